@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "workloads/common.h"
+#include "studies/common/common.h"
 
 #define BENCH_TRY WORK_TRY
 #define BENCH_FAIL WORK_FAIL

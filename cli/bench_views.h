@@ -4,7 +4,7 @@
 
 #include "bench/measure.h"
 #include "bench/paper.h"
-#include "cli/bench_report.h"
+#include "bench/report/report.h"
 
 /* Each starts with no rows. */
 table table_of_rows(const row *first);

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "base/sized.h"
-#include "net/send.h"
-#include "net/state.h"
-#include "producers/source.h"
+#include "net/client/send.h"
+#include "net/server/state.h"
+#include "producers/source/source.h"
 
 typedef struct link_run {
     kn_server *server;

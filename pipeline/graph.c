@@ -6,7 +6,7 @@
 #include "base/sized.h"
 #include "base/system.h"
 #include "cuda/backend.h"
-#include "pipeline/settings.h"
+#include "pipeline/backend/settings.h"
 #include "queue/timeline.h"
 
 struct kn_graph {

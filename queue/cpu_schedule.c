@@ -12,7 +12,7 @@
 
 #include "base/error.h"
 #include "base/system.h"
-#include "queue/board.h"
+#include "queue/task_table.h"
 #include "queue/schedule.h"
 
 typedef struct cpu_schedule cpu_schedule;

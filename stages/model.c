@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/custody.h"
+#include "base/save_guard.h"
 #include "base/sized.h"
 #include "base/system.h"
 #include "base/text.h"

@@ -1,5 +1,5 @@
 /* The CPU's op table: filled with the scalar reference, then overwritten by vector code.
- * tests/test_ops.c holds every entry to the reference's bits. */
+ * tests/stages/test_ops.c holds every entry to the reference's bits. */
 #ifndef KN_STAGES_OPS_H
 #define KN_STAGES_OPS_H
 

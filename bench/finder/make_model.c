@@ -6,9 +6,9 @@
 #include "base/error.h"
 #include "kenyon/pipeline.h"
 #include "kenyon/source.h"
-#include "pipeline/model_file.h"
-#include "producers/augment.h"
-#include "producers/pen.h"
+#include "pipeline/model/file.h"
+#include "producers/source/augment.h"
+#include "producers/pen/pen.h"
 #include "stages/model.h"
 
 #define SIDE 28

@@ -3,7 +3,7 @@ file(GLOB finder_sources CONFIGURE_DEPENDS producers/finder/*.c)
 target_sources(kenyon_core PRIVATE ${finder_sources})
 
 set(bundled_model ${PROJECT_SOURCE_DIR}/models/bundled.kenyon)
-set_source_files_properties(pipeline/bundled.c PROPERTIES
+set_source_files_properties(pipeline/model/bundled.c PROPERTIES
   COMPILE_DEFINITIONS "KN_BUNDLED_PATH=\"${bundled_model}\"" OBJECT_DEPENDS "${bundled_model}")
 
 if(KENYON_TESTS)

@@ -8,9 +8,9 @@ target_link_libraries(kenyon_command PRIVATE kenyon_studies)
 set_target_properties(kenyon_command PROPERTIES LINKER_LANGUAGE C)
 
 # These give the same bits everywhere. Without traps, a loop that chooses between floats vectorizes.
-set_source_files_properties(workloads/hunters_cpu.c workloads/dendrite_cpu.c
+set_source_files_properties(studies/hunters/cpu.c studies/dendrite/cpu.c
                             PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
-set_source_files_properties(cuda/workloads/hunters.cu cuda/workloads/dendrite.cu
+set_source_files_properties(studies/hunters/kernels.cu studies/dendrite/kernels.cu
                             PROPERTIES COMPILE_OPTIONS --fmad=false)
 
 if(kenyon_has_cuda)
@@ -19,7 +19,7 @@ if(kenyon_has_cuda)
   kenyon_use_cuda(kenyon_studies)
   target_compile_options(kenyon_studies PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${any_card_flags}>")
 else()
-  target_sources(kenyon_studies PRIVATE cuda/workloads/absent.c)
+  target_sources(kenyon_studies PRIVATE studies/common/gpu_absent.c)
 endif()
 
 if(kenyon_has_cuda AND KENYON_TESTS)

@@ -5,7 +5,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
-#include "producers/bytes.h"
+#include "producers/io/bytes.h"
 
 #define LIGHT_INK 160
 #define TILE 64 /* pixels a side that are turned together, for the cache */

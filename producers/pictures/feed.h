@@ -2,7 +2,7 @@
 #ifndef KN_PRODUCERS_PICTURES_FEED_H
 #define KN_PRODUCERS_PICTURES_FEED_H
 
-#include "producers/reader.h"
+#include "producers/source/reader.h"
 
 /* The first member of each kind's own struct. */
 typedef struct kn_feed kn_feed;

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
-#include "producers/labels.h"
+#include "producers/source/labels.h"
 #include "producers/pictures/feed.h"
 #include "producers/pictures/splitter.h"
 

@@ -8,7 +8,7 @@
 #include <jerror.h>
 
 #include "base/error.h"
-#include "producers/bytes.h"
+#include "producers/io/bytes.h"
 #include "producers/pictures/canvas.h"
 
 #define MAX_SCANS 256 /* encoders write about ten; each costs a pass over the picture */

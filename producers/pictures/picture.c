@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/replace.h"
-#include "producers/bytes.h"
+#include "producers/io/bytes.h"
 #include "producers/pictures/canvas.h"
 
 typedef struct decoder {

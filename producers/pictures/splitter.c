@@ -5,7 +5,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
-#include "producers/bytes.h"
+#include "producers/io/bytes.h"
 #include "producers/pictures/canvas.h"
 
 #define STEP ((size_t)1 << 16)

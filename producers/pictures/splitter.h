@@ -3,7 +3,7 @@
 #define KN_PRODUCERS_PICTURES_SPLITTER_H
 
 #include "kenyon/picture.h"
-#include "producers/input.h"
+#include "producers/io/input.h"
 
 #define KN_MAX_PICTURE_FILE ((size_t)1 << 30)
 

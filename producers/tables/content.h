@@ -2,8 +2,8 @@
 #ifndef KN_PRODUCERS_TABLES_CONTENT_H
 #define KN_PRODUCERS_TABLES_CONTENT_H
 
-#include "producers/input.h"
-#include "producers/spool.h"
+#include "producers/io/input.h"
+#include "producers/io/spool.h"
 
 /* The most that is unpacked, or kept from a pipe, for one array or table. */
 #define KN_MAX_UNPACKED (UINT64_C(4) << 30)

@@ -6,7 +6,7 @@
 #include <strings.h>
 
 #include "base/error.h"
-#include "producers/bytes.h"
+#include "producers/io/bytes.h"
 
 #define STEP 65536
 #define MARK "\xEF\xBB\xBF"

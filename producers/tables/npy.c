@@ -9,7 +9,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
-#include "producers/bytes.h"
+#include "producers/io/bytes.h"
 
 #define MAX_STRING 4096 /* bytes in an element */
 

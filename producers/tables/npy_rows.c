@@ -4,7 +4,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
-#include "producers/bytes.h"
+#include "producers/io/bytes.h"
 #include "producers/tables/lines.h"
 #include "producers/tables/npy.h"
 #include "producers/tables/rows.h"

@@ -2,7 +2,7 @@
 #ifndef KN_PRODUCERS_TABLES_STORE_H
 #define KN_PRODUCERS_TABLES_STORE_H
 
-#include "producers/labels.h"
+#include "producers/source/labels.h"
 #include "producers/tables/content.h"
 
 typedef struct kn_store {

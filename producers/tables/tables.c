@@ -5,7 +5,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
-#include "producers/bytes.h"
+#include "producers/io/bytes.h"
 #include "producers/tables/store.h"
 
 static bool is_text(const uint8_t *head, size_t size) {

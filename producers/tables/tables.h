@@ -2,7 +2,7 @@
 #ifndef KN_PRODUCERS_TABLES_TABLES_H
 #define KN_PRODUCERS_TABLES_TABLES_H
 
-#include "producers/labels.h"
+#include "producers/source/labels.h"
 
 typedef enum kn_table_kind { KN_NO_TABLE, KN_NPY, KN_NPZ, KN_TEXT_TABLE } kn_table_kind;
 

@@ -4,7 +4,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
-#include "producers/bytes.h"
+#include "producers/io/bytes.h"
 
 enum { END_RECORD = 22, LOCATOR = 20, END_RECORD_64 = 56, ENTRY = 46, LOCAL_HEADER = 30 };
 enum { STORED = 0, DEFLATED = 8, ENCRYPTED_FLAG = 1, STEP = 65536 };

@@ -2,7 +2,7 @@
 #ifndef KN_PRODUCERS_VIDEO_VIDEO_H
 #define KN_PRODUCERS_VIDEO_VIDEO_H
 
-#include "producers/reader.h"
+#include "producers/source/reader.h"
 #include "producers/video/decoder.h"
 
 /* By the first bytes alone, so that no other file makes FFmpeg load. */

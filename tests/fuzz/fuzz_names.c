@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "net/endpoint.h"
-#include "net/keys.h"
+#include "net/wire/endpoint.h"
+#include "net/wire/keys.h"
 #include "producers/video/address.h"
 #include "tests/fuzz/support/fuzz.h"
 

@@ -2,7 +2,7 @@
  * name, a newline and its content: so they can change without breaking sizes and checksums. */
 #include <zlib.h>
 
-#include "producers/bytes.h"
+#include "producers/io/bytes.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #define MEMBER_END "\xFE\xFD"

@@ -3,7 +3,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "producers/bytes.h"
+#include "producers/io/bytes.h"
 #include "producers/pictures/canvas.h"
 #include "producers/pictures/splitter.h"
 #include "tests/fuzz/support/fuzz.h"

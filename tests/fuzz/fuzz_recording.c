@@ -3,7 +3,7 @@
 #include <lz4frame.h>
 #include <unistd.h>
 
-#include "producers/recording.h"
+#include "producers/recording/recording.h"
 #include "tests/fuzz/support/fuzz.h"
 
 enum { AS_SOURCE = 4, CUT = 8, AS_SOURCE_OPTIONS = 0x33, MOST_HELD = 4096 };

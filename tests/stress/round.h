@@ -3,7 +3,7 @@
 #ifndef KN_TESTS_STRESS_ROUND_H
 #define KN_TESTS_STRESS_ROUND_H
 
-#include "tests/stress/meddle.h"
+#include "tests/stress/jitter.h"
 #include "tests/stress/subject.h"
 
 typedef enum round_end {

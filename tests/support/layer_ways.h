@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "tests/support/check.h"
-#include "workloads/layers.h"
+#include "studies/layers/layers.h"
 
 typedef void way_check(const void *data, layers_form form, const kn_graph_settings *settings);
 

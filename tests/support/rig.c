@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/arith.h"
-#include "producers/pen.h"
+#include "producers/pen/pen.h"
 #include "tests/support/check.h"
 
 kn_network rig_network(kn_net net, const char *changes) {

@@ -7,7 +7,7 @@
 
 #include "base/arith.h"
 #include "kenyon/kenyon.h"
-#include "net/wire.h"
+#include "net/wire/wire.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "net/label_files.h"
+#include "net/client/label_files.h"
 #include "tests/fuzz/support/fuzz.h"
 
 enum { GZIPPED = 1, PIPED = 2, AS_LABELS = 4, TRAINING = 8, SHUFFLED = 16, INSPECTED = 32 };

@@ -1,0 +1,181 @@
+#include "bench/report/table.h"
+
+#include <math.h>
+#include <string.h>
+
+static const void *cell_at(const table *rows, size_t index, const column *field) {
+    return (const char *)rows->rows + index * rows->row_size + field->offset;
+}
+
+double cell_number(const table *rows, size_t index, const column *field) {
+    return *(const double *)cell_at(rows, index, field);
+}
+
+phrase number_text(double number, cell_kind kind) {
+    phrase result = {"-"};
+    double size = fabs(number);
+    if (!isfinite(number))
+        return result;
+    if (kind == CELL_SHARE || kind == CELL_PERCENT)
+        snprintf(result.text, sizeof result.text, "%.*f%%", kind == CELL_SHARE ? 0 : 2,
+                 100 * number);
+    else if (kind == CELL_WHOLE || size >= 100)
+        snprintf(result.text, sizeof result.text, "%s%.40s", number < 0 ? "-" : "",
+                 grouped((uint64_t)(size + 0.5)).text);
+    else if (size > 0 && size < 0.001)
+        snprintf(result.text, sizeof result.text, "%.1e", number);
+    else
+        snprintf(result.text, sizeof result.text, "%.*f",
+                 size >= 10  ? 1
+                 : size >= 1 ? 2
+                             : 3,
+                 number);
+    return result;
+}
+
+const char *cell_text(const table *rows, size_t index, const column *field, phrase *room) {
+    if (index == TITLES)
+        return field->title;
+    if (field->kind == CELL_TEXT) {
+        const char *text = cell_at(rows, index, field);
+        return *text ? text : "-";
+    }
+    *room = number_text(cell_number(rows, index, field), field->kind);
+    return room->text;
+}
+
+column_set column_bit(const table *rows, const column *field) {
+    return UINT64_C(1) << (field - rows->columns);
+}
+
+const column *column_named(const table *rows, const char *key) {
+    const column *field = rows->columns;
+    size_t length = strcspn(key, " ");
+    while (field->key && (strlen(field->key) != length || strncmp(field->key, key, length) != 0))
+        field++;
+    return field;
+}
+
+column_set columns_named(const table *rows, const char *keys) {
+    column_set set = 0;
+    for (; *keys; keys += strspn(keys, " ")) {
+        set |= column_bit(rows, column_named(rows, keys));
+        keys += strcspn(keys, " ");
+    }
+    return set;
+}
+
+static bool is_filled(const table *rows, size_t index, const column *field) {
+    return field->kind == CELL_TEXT ? *(const char *)cell_at(rows, index, field) != '\0'
+                                    : isfinite(cell_number(rows, index, field));
+}
+
+column_set table_filled(const table *rows, size_t index) {
+    column_set set = 0;
+    for (const column *field = rows->columns; field->key; field++)
+        if (is_filled(rows, index, field))
+            set |= column_bit(rows, field);
+    return set;
+}
+
+static bool cells_differ(const table *rows, size_t a, size_t b, const column *field) {
+    if (field->kind == CELL_TEXT)
+        return strcmp(cell_at(rows, a, field), cell_at(rows, b, field)) != 0;
+    return is_filled(rows, a, field) != is_filled(rows, b, field) ||
+           islessgreater(cell_number(rows, a, field), cell_number(rows, b, field));
+}
+
+column_set table_differences(const table *rows, size_t a, size_t b, column_set among) {
+    column_set set = 0;
+    for (const column *field = rows->columns; field->key; field++)
+        if ((among & column_bit(rows, field)) && cells_differ(rows, a, b, field))
+            set |= column_bit(rows, field);
+    return set;
+}
+
+column_set table_varying(const table *rows) {
+    column_set set = 0;
+    for (size_t i = 1; i < rows->count; i++)
+        set |= table_differences(rows, 0, i, ~set);
+    return set;
+}
+
+void table_describe(FILE *out, const table *rows, size_t index, column_set which,
+                    void (*print)(FILE *, const char *)) {
+    const char *joint = "";
+    for (const column *field = rows->columns; field->key; field++) {
+        phrase room;
+        if (!(which & column_bit(rows, field)) || !is_filled(rows, index, field))
+            continue;
+        fprintf(out, "%s%s ", joint, field->title);
+        print(out, cell_text(rows, index, field, &room));
+        joint = ", ";
+    }
+}
+
+static void print_plain(FILE *out, const char *text) {
+    text_print(out, text, QUOTE_PLAIN);
+}
+
+/* Spaces wait until something follows them. */
+static void text_line(FILE *out, const table *rows, size_t index) {
+    int owed = 0;
+    for (const column *field = rows->columns; field->key; field++) {
+        if (!(rows->shown & column_bit(rows, field)))
+            continue;
+        phrase room;
+        const char *text = cell_text(rows, index, field, &room);
+        int width = (int)fmax(field->width, text_width(field->title));
+        int spare = (int)fmax(width - text_width(text), 0);
+        fprintf(out, "%*s", owed + (field->kind == CELL_TEXT ? 0 : spare), "");
+        text_print(out, text, QUOTE_PLAIN);
+        owed = 2 + (field->kind == CELL_TEXT ? spare : 0);
+    }
+    fputc('\n', out);
+}
+
+void table_text_row(FILE *out, const table *rows, size_t index) {
+    if (index == 0 || table_differences(rows, index - 1, index, rows->context)) {
+        table_describe(out, rows, index, rows->context, print_plain);
+        if (rows->context)
+            fputc('\n', out);
+        text_line(out, rows, TITLES);
+    }
+    text_line(out, rows, index);
+}
+
+static void print_value(FILE *out, const table *rows, size_t index, const column *field,
+                        quoting how) {
+    if (!is_filled(rows, index, field))
+        fputs(how == QUOTE_JSON ? "null" : "", out);
+    else if (field->kind == CELL_TEXT)
+        text_print(out, cell_at(rows, index, field), how);
+    else
+        fprintf(out, "%.9g", cell_number(rows, index, field));
+}
+
+void table_csv_row(FILE *out, const table *rows, size_t index) {
+    for (const column *field = rows->columns; index == 0 && field->key; field++)
+        fprintf(out, "%s%c", field->key, field[1].key ? ',' : '\n');
+    for (const column *field = rows->columns; field->key; field++) {
+        print_value(out, rows, index, field, QUOTE_CSV);
+        fputc(field[1].key ? ',' : '\n', out);
+    }
+}
+
+void table_json_row(FILE *out, const table *rows, size_t index) {
+    for (const column *field = rows->columns; field->key; field++) {
+        fprintf(out, "%s\"%s\": ", field == rows->columns ? "{" : ", ", field->key);
+        print_value(out, rows, index, field, QUOTE_JSON);
+    }
+    fputc('}', out);
+}
+
+void table_json(FILE *out, const table *rows) {
+    fputc('[', out);
+    for (size_t i = 0; i < rows->count; i++) {
+        fputs(i ? ",\n    " : "\n    ", out);
+        table_json_row(out, rows, i);
+    }
+    fputs(rows->count ? "\n  ]" : "]", out);
+}

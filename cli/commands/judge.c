@@ -1,0 +1,71 @@
+/* kenyon judge */
+#include "cli/command.h"
+#include "cli/commands/serve.h"
+#include "cli/output/summary.h"
+#include "cli/text.h"
+
+static double accuracy_of(const kn_judge_counts *counts) {
+    return (double)counts->correct / (double)counts->labelled;
+}
+
+static void put_figures(FILE *out, const void *subject) {
+    const kn_judge_counts *counts = subject;
+    summary_put_count(out, "frames", counts->answers, true);
+    summary_put_count(out, "labelled", counts->labelled, true);
+    summary_put_count(out, "correct", counts->correct, counts->labelled > 0);
+    if (counts->labelled)
+        fprintf(out, "  \"accuracy\": %.15g,\n", accuracy_of(counts));
+    else
+        summary_put_count(out, "accuracy", 0, false);
+    serve_put_rewards(out, counts->rewards);
+}
+
+static void print_report(const kn_judge_counts *counts) {
+    fprintf(stderr, "%-10s %s\n", "judged", counted(counts->answers, "answer").text);
+    if (counts->labelled)
+        fprintf(stderr, "%-10s %.2f%% (%s of %s)\n", "accuracy", 100 * accuracy_of(counts),
+                grouped(counts->correct).text, grouped(counts->labelled).text);
+    serve_print_rewards(counts->rewards);
+}
+
+static outcome judge(const options *given, kn_client *client) {
+    kn_judge_settings settings;
+    kn_judge_defaults(&settings, sizeof settings);
+    settings.files = given->labels.items;
+    settings.file_count = given->labels.count;
+    settings.teach = given->teach;
+    settings.limit = given->source.limit;
+    settings.notice = serve_tell;
+    kn_judge_counts counts;
+    kn_error error;
+    TRY(check(kn_judge(client, &settings, &counts, sizeof counts, &error), &error));
+    if (counts.labelled < counts.answers)
+        say("warning: %s had a tag that finds no label, and got no verdict",
+            counted(counts.answers - counts.labelled, "answer").text);
+    if (!given->quiet)
+        print_report(&counts);
+    return summary_write_figures(given, put_figures, &counts);
+}
+
+static outcome run_judge(const options *given) {
+    if (given->operands.count || !given->labels.count)
+        return MISUSE("judge needs --labels FILE, and takes no source");
+    TRY(summary_check(given));
+    kn_client *client;
+    TRY(client_open(given, &client));
+    outcome result = judge(given, client);
+    client_close(client);
+    return result;
+}
+
+const command judge_command = {
+    .name = "judge",
+    .usage = "--labels FILE... [--connect ENDPOINT] [OPTION...]",
+    .brief = "reward a server's answers from a file of labels",
+    .description =
+        "Attaches to a server, finds each answer's label by the frame's tag, and says right or "
+        "wrong. Waits for the server, and reconnects if it restarts. Ends on Ctrl-C, after "
+        "--frames, or when the source of 'learn --listen' has ended.",
+    .groups = GROUP_LABELS | GROUP_JUDGE | GROUP_CLIENT | GROUP_REPORT,
+    .run = run_judge,
+};

@@ -1,0 +1,57 @@
+/* kenyon read */
+#include "cli/command.h"
+#include "cli/session/stream.h"
+
+/* `learn pen` draws digit n for sequence n, so from here on `pen` draws what no model has seen. */
+#define UNSEEN_SEQUENCE (UINT64_C(1) << 62)
+
+static void warn_of_unknown_labels(const stream *s) {
+    for (const tally_row *row = s->tally.rows; row < s->tally.rows + s->tally.labels; row++) {
+        if (row->frames && row->class_index == KN_MAX_CLASSES) {
+            say("warning: %s has no class for some labels, such as '%s'; they count as wrong",
+                stream_model_title(s), row->label);
+            return;
+        }
+    }
+}
+
+static outcome read_stream(stream *s) {
+    const options *given = s->given;
+    /* With these, pictures are searched at other times than their digits are answered. */
+    if (given->pictures.annotate &&
+        (given->labels.count || given->source.skip || given->source.passes > 1))
+        return MISUSE("--annotate does not go with --labels, --skip or --passes");
+    TRY(stream_plan(s));
+    TRY(stream_load_model(s, given->model));
+    kn_network network;
+    kn_model_network(s->model, &network, sizeof network);
+    TRY(stream_open_input(s, &network, UNSEEN_SEQUENCE + given->source.skip));
+    TRY(stream_open_pipeline(s));
+    if (s->input.info.live)
+        note("the input is live: Ctrl-C stops");
+    TRY(stream_run(s, FORMAT_TEXT));
+    if (s->tally.labelled)
+        warn_of_unknown_labels(s);
+    return stream_conclude(s);
+}
+
+static outcome run_read(const options *given) {
+    stream s = {.given = given};
+    outcome result = read_stream(&s);
+    stream_close(&s);
+    return result;
+}
+
+const command read_command = {
+    .name = "read",
+    .usage = "SOURCE... [--labels FILE]... [--model FILE] [OPTION...]",
+    .brief = "read the digits in pictures, video or data files",
+    .description = "Prints the answers of the model, by default the bundled one, and leaves it as "
+                   "it is; with labels, also reports the accuracy. A SOURCE is a picture (PNG, "
+                   "JPEG, BMP, PNM) or a folder of them; a video, a camera such as /dev/video0, or "
+                   "an rtsp or http URL; an IDX, NumPy or CSV file; a recording; - for standard "
+                   "input; or pen: endless drawn digits, other ones than 'learn pen' gets.",
+    .groups = GROUP_LABELS | GROUP_STREAM | GROUP_MODEL | GROUP_PIPELINE | GROUP_ANSWERS |
+              GROUP_ANNOTATE | GROUP_SEEN | GROUP_REPORT | GROUP_SOCKETS | GROUP_RECORDING,
+    .run = run_read,
+};

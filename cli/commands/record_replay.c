@@ -1,0 +1,137 @@
+#include <limits.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "cli/session/files.h"
+#include "cli/session/new_model.h"
+#include "cli/output/output.h"
+#include "cli/commands/record.h"
+#include "cli/output/summary.h"
+#include "cli/text.h"
+
+typedef struct path_text {
+    char text[PATH_MAX + 8];
+} path_text;
+
+static path_text start_of(const char *recording) {
+    path_text path;
+    snprintf(path.text, sizeof path.text, "%s.start", recording);
+    return path;
+}
+
+outcome record_check(const options *given) {
+    const char *path = given->serve.server.record;
+    if (!path)
+        return DONE;
+    if (is_standard_stream(path))
+        return MISUSE("a recording goes to a file, not to standard output");
+    TRY(output_check(given, (output){"recording to", "recording", path}));
+    if (!given->pipeline.learn)
+        return DONE;
+    path_text start = start_of(path);
+    if (strcmp(start.text, given->model) == 0 || same_file(start.text, given->model) ||
+        (file_exists(start.text) && !is_model_file(start.text)))
+        return MISUSE("--record keeps the starting model in %s, which is in other use", start.text);
+    kn_error error;
+    return check(kn_model_check_path(start.text, &error), &error);
+}
+
+outcome record_keep_start(const stream *s) {
+    const char *path = s->given->serve.server.record;
+    if (!path || !s->given->pipeline.learn)
+        return DONE;
+    kn_error error;
+    TRY(check(kn_model_save(s->model, start_of(path).text, &error), &error));
+    note("recording to %s; its starting model is in %s", path, start_of(path).text);
+    return DONE;
+}
+
+bool is_replay(const options *given) {
+    return given->operands.count == 1 && given->labels.count == 0 && !given->serve.server.listen &&
+           is_recording_file(given->operands.items[0]);
+}
+
+const char *recording_kind_name(const kn_recording_info *info) {
+    static const char *const names[] = {"frames alone", "reading", "learning in exact mode",
+                                        "learning in live mode"};
+    return names[info->kind];
+}
+
+outcome recording_describe(const char *path, kn_recording_info *info) {
+    kn_error error;
+    TRY(check(kn_recording_describe(path, info, sizeof *info, &error), &error));
+    if (info->cut)
+        say("warning: %s is cut off; up to its last whole block it has %s and %s", path,
+            counted(info->frames, "frame").text, counted(info->rewards, "reward").text);
+    return DONE;
+}
+
+typedef struct replayed {
+    const stream *stream;
+    kn_recording_info info;
+    double seconds;
+} replayed;
+
+static void put_figures(FILE *out, const void *subject) {
+    const replayed *r = subject;
+    summary_put_count(out, "frames", r->info.frames, true);
+    summary_put_count(out, "replayed_rewards", r->info.rewards, true);
+    fprintf(out, "  \"cut\": %s,\n  \"seconds\": %.6f,\n  \"frames_per_second\": %.1f,\n",
+            r->info.cut ? "true" : "false", r->seconds, (double)r->info.frames / r->seconds);
+    summary_put_text(out, "model_hash", hash_text(kn_model_hash(r->stream->model)).text);
+    summary_put_count(out, "model_sequence", kn_model_sequence(r->stream->model), true);
+}
+
+static outcome check_replayable(const options *given, const kn_recording_info *info) {
+    const kn_source_settings *source = &given->source;
+    const char *path = given->operands.items[0];
+    if (info->kind != KN_RECORDED_EXACT && info->kind != KN_RECORDED_LIVE)
+        return MISUSE("%s is a recording of %s, without rewards: learning from it needs --labels "
+                      "FILE or --listen",
+                      path, recording_kind_name(info));
+    if (source->passes > 1 || source->skip || source->limit != KN_ENDLESS || given->teach ||
+        source->augment || source->normalise || given->pictures.seen ||
+        source->shuffle == KN_SHUFFLE_ALWAYS || given->classes || given->pipeline.live ||
+        given->pipeline.lag != KN_MODEL_LAG || given->serve.is_linked ||
+        given->serve.server.record || (given->format != NOT_GIVEN && given->format != FORMAT_NONE))
+        return MISUSE("%s is replayed just as it was recorded: only --from, --model, --summary and "
+                      "the options for speed apply",
+                      path);
+    return DONE;
+}
+
+static outcome load_start(stream *s, const char *recording) {
+    const options *given = s->given;
+    path_text kept = start_of(recording);
+    const char *path = given->from                 ? given->from
+                       : file_exists(given->model) ? given->model
+                                                   : kept.text;
+    if (path == kept.text && !file_exists(path))
+        return MISUSE("replaying %s needs --from MODEL, the model that the run started from",
+                      recording);
+    TRY(stream_load_model(s, path));
+    kn_network network;
+    kn_model_network(s->model, &network, sizeof network);
+    return network_check_agrees(given, &network, path);
+}
+
+outcome replay(stream *s) {
+    const options *given = s->given;
+    const char *path = given->operands.items[0];
+    replayed r = {.stream = s};
+    TRY(recording_describe(path, &r.info));
+    if (given->trace)
+        return MISUSE("a replay cannot be traced: leave --trace out");
+    TRY(check_replayable(given, &r.info));
+    TRY(load_start(s, path));
+    TRY(stream_claim_model(s));
+    kn_error error;
+    uint64_t started_at = kn_now();
+    TRY(check(kn_replay(path, s->model, &given->pipeline, NULL, 0, &error), &error));
+    r.seconds = (double)(kn_now() - started_at) / KN_SECOND;
+    TRY(stream_save_model(s));
+    note("replayed %s and %s; saved %s (hash %s)", counted(r.info.frames, "frame").text,
+         counted(r.info.rewards, "reward").text, given->model,
+         hash_text(kn_model_hash(s->model)).text);
+    return summary_write_figures(given, put_figures, &r);
+}

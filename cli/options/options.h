@@ -1,0 +1,97 @@
+/* The options of all commands. To add one: a field here, and a row in option_table.c. */
+#ifndef KN_CLI_OPTIONS_OPTIONS_H
+#define KN_CLI_OPTIONS_OPTIONS_H
+
+#include <stddef.h>
+
+#include "cli/options/bench_options.h"
+#include "cli/message.h"
+#include "cli/options/serve_options.h"
+#include "cli/options/study_options.h"
+#include "cli/options/view_options.h"
+#include "cli/options/words.h"
+#include "kenyon/kenyon.h"
+
+/* A command takes whole groups of options. */
+typedef enum option_group {
+    GROUP_LABELS = 1 << 0,
+    GROUP_STREAM = 1 << 1,
+    GROUP_MODEL = 1 << 2,
+    GROUP_LEARNING = 1 << 3,
+    GROUP_NETWORK = 1 << 4, /* --net, and the library's settings */
+    GROUP_PIPELINE = 1 << 5,
+    GROUP_ANSWERS = 1 << 6,
+    GROUP_REPORT = 1 << 7,
+    GROUP_BENCH = 1 << 8,
+    GROUP_INFO = 1 << 9,
+    GROUP_SEEN = 1 << 10,
+    GROUP_ANNOTATE = 1 << 11,
+    GROUP_VIEW = 1 << 12,
+    GROUP_STUDY = 1 << 14,
+    GROUP_TABLES = 1 << 15,
+    GROUP_SOCKETS = 1 << 16, /* what a server binds, and who may connect */
+    GROUP_REWARDS = 1 << 17,
+    GROUP_RECORDING = 1 << 18,
+    GROUP_CLIENT = 1 << 19,
+    GROUP_SERVE = 1 << 20, /* the rest are their commands' own */
+    GROUP_SEND = 1 << 21,
+    GROUP_JUDGE = 1 << 22,
+    GROUP_RECORD = 1 << 23,
+    GROUP_SERVE_INPUT = 1 << 24
+} option_group;
+
+/* In the order of --format's choices. */
+typedef enum answer_format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSONL, FORMAT_NONE } answer_format;
+
+#define NOT_GIVEN UINT32_MAX
+
+typedef struct picture_options {
+    const char *annotate, *seen;
+    uint32_t reconnect; /* seconds, or NOT_GIVEN */
+} picture_options;
+
+typedef struct options {
+    words operands, labels;
+    words setting_names, setting_values; /* of the network, in pairs */
+    const char *model, *from, *classes, *condition, *summary, *trace;
+    uint32_t net;    /* kn_net, or NOT_GIVEN */
+    uint32_t format; /* answer_format, or NOT_GIVEN */
+    uint32_t teach, quiet, help;
+    double min_confidence;
+    picture_options pictures;
+    kn_source_settings source;
+    kn_pipeline_settings pipeline;
+    serve_options serve;
+    view_options view;
+    bench_options bench;
+    study_options study;
+} options;
+
+typedef enum option_kind {
+    OPTION_SWITCH, /* a uint32_t, set to `most` */
+    OPTION_NUMBER, /* a uint32_t or uint64_t, from `least` to `most` */
+    OPTION_CHOICE, /* a uint32_t: the value's place in `value`, such as "a|b" */
+    OPTION_SHARE,  /* a double, from 0 to 1 */
+    OPTION_SIDES,  /* two uint32_t in a row, from WIDTHxHEIGHT, each from `least` to `most` */
+    OPTION_TEXT,   /* a const char * */
+    OPTION_LIST    /* words: it may be given many times */
+} option_kind;
+
+typedef struct option {
+    const char *name;
+    const char *value; /* as the help shows it; NULL for a switch */
+    option_group group;
+    option_kind kind;
+    size_t offset, size; /* of its field in `options` */
+    uint64_t least, most;
+    const char *help;
+} option;
+
+/* Ends with a row without a name. */
+extern const option option_table[];
+
+/* `arguments` are those after the command's name, and end with NULL. Free whatever the outcome. */
+outcome options_parse(options *given, const char *command_name, unsigned groups, char **arguments);
+void options_free(options *given);
+
+#endif

@@ -1,0 +1,323 @@
+/* All that a line says about a source, a class or a label is quoted once, with its punctuation, so
+ * that a line is a few copies and two numbers. */
+#include "cli/output/printer.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/output/tally.h"
+#include "cli/text.h"
+
+enum { FLUSH_AT = 1 << 18, NUMBERS_SIZE = 256, LONGEST_PIECE = 6 * PATH_MAX + 64 };
+
+/* NULL is no text. */
+typedef struct layout {
+    quoting quoting;
+    const char *header;
+    const char *before_id; /* NULL for no id */
+    const char *around_source[2], *around_answer[2], *around_label[2];
+    const char *no_label, *line_end;
+    /* What follows the label where the sources have pictures. */
+    const char *box_header, *no_box;
+    const char *before_number[6], *after_box; /* picture, row, x, y, width, height */
+    const char *before_track, *no_track;
+} layout;
+
+static const layout layouts[] = {
+    [FORMAT_TEXT] = {.quoting = QUOTE_PLAIN,
+                     .around_source = {"", "\t"},
+                     .around_answer = {"\t", "\t"},
+                     .around_label = {"\t", ""},
+                     .line_end = "\n"},
+    [FORMAT_CSV] = {.quoting = QUOTE_CSV,
+                    .header = "id,source,index,answer,confidence,label",
+                    .before_id = "",
+                    .around_source = {",", ","},
+                    .around_answer = {",", ","},
+                    .around_label = {",", ""},
+                    .no_label = ",",
+                    .line_end = "\n",
+                    .box_header = ",picture,row,x,y,width,height,track",
+                    .no_box = ",,,,,,,",
+                    .before_number = {",", ",", ",", ",", ",", ","},
+                    .before_track = ",",
+                    .no_track = ","},
+    [FORMAT_JSONL] = {.quoting = QUOTE_JSON,
+                      .before_id = "{\"id\":\"",
+                      .around_source = {"\",\"source\":", ",\"index\":"},
+                      .around_answer = {",\"answer\":", ",\"confidence\":"},
+                      .around_label = {",\"label\":", ""},
+                      .line_end = "}\n",
+                      .before_number = {",\"picture\":", ",\"row\":", ",\"box\":[", ",", ",", ","},
+                      .after_box = "]",
+                      .before_track = ",\"track\":"},
+    [FORMAT_NONE] = {.around_source = {"", ""},
+                     .around_answer = {"", ""},
+                     .around_label = {"", ""}},
+};
+
+typedef struct piece {
+    char *text;
+    size_t length;
+} piece;
+
+struct printer {
+    answer_format format;
+    const layout *layout;
+    const input *input;
+    double min_confidence;
+    scene *scene;    /* NULL unless the sources have pictures */
+    char *last_rows; /* of a video, as text printed them */
+    uint64_t last_track;
+    namer names;
+    uint32_t class_count;
+    char *buffer, *end;
+    int error;
+    size_t longest_piece, piece_count;
+    piece *sources, *unsure, *classes, *labels; /* within `pieces` */
+    piece pieces[];
+};
+
+static piece make_piece(const printer *p, const char *name, const char *const around[2]) {
+    char *quoted = text_quoted(name, p->layout->quoting), *text = NULL;
+    int length = quoted ? asprintf(&text, "%s%s%s", around[0], quoted, around[1]) : -1;
+    free(quoted);
+    return length < 0 ? (piece){0} : (piece){text, (size_t)length};
+}
+
+static outcome add_piece(printer *p, const char *name, const char *const around[2]) {
+    piece made = p->pieces[p->piece_count++] = make_piece(p, name, around);
+    if (p->longest_piece < made.length)
+        p->longest_piece = made.length;
+    return made.text ? DONE : FAIL_MEMORY();
+}
+
+static char *put_text(char *at, const char *text) {
+    while (text && *text)
+        *at++ = *text++;
+    return at;
+}
+
+/* A judge outside may name a new class at any time. */
+static outcome add_classes(printer *p) {
+    for (const char *name; (name = p->names.class_name(p->names.owner, p->class_count));) {
+        TRY(add_piece(p, name, p->layout->around_answer));
+        p->class_count++;
+    }
+    return DONE;
+}
+
+static outcome add_pieces(printer *p, const input *in) {
+    p->sources = p->pieces;
+    for (size_t i = 0; i < in->count; i++)
+        TRY(add_piece(p, input_part(in, i).name, p->layout->around_source));
+    p->labels = p->pieces + p->piece_count;
+    for (uint32_t i = 0; i < in->info.labels; i++)
+        TRY(add_piece(p, kn_source_label_name(in->source, i), p->layout->around_label));
+    p->unsure = p->pieces + p->piece_count;
+    TRY(add_piece(p, "unsure", p->layout->around_answer));
+    p->classes = p->pieces + p->piece_count;
+    return add_classes(p);
+}
+
+outcome printer_open(printer **opened, answer_format format, double min_confidence, const input *in,
+                     namer names) {
+    size_t pieces = in->count + 1 + KN_MAX_CLASSES + in->info.labels;
+    printer *p = *opened = calloc(1, sizeof *p + pieces * sizeof(piece));
+    if (!p)
+        return FAIL_MEMORY();
+    p->layout = &layouts[format];
+    p->format = format;
+    p->input = in;
+    p->min_confidence = min_confidence;
+    p->names = names;
+    p->longest_piece = LONGEST_PIECE; /* of those to come: a class, or a file in a folder */
+    TRY(add_pieces(p, in));
+    /* Four pieces: the fourth covers the layout's own text before the id. */
+    size_t longest_line = 4 * p->longest_piece + KN_ID_SIZE + NUMBERS_SIZE;
+    if (!(p->buffer = malloc(FLUSH_AT + longest_line)))
+        return FAIL_MEMORY();
+    if (in->info.has_pictures && !(p->scene = calloc(1, sizeof *p->scene)))
+        return FAIL_MEMORY();
+    p->end = put_text(p->buffer, p->layout->header);
+    p->end = put_text(p->end, p->scene ? p->layout->box_header : NULL);
+    p->end = put_text(p->end, p->layout->header ? "\n" : NULL);
+    return DONE;
+}
+
+static char *put_piece(char *at, const piece *what) {
+    return mempcpy(at, what->text, what->length);
+}
+
+static char *put_number(char *at, uint64_t number) {
+    char digits[20], *first = digits + sizeof digits;
+    do {
+        *--first = (char)('0' + number % 10);
+        number /= 10;
+    } while (number);
+    return mempcpy(at, first, (size_t)(digits + sizeof digits - first));
+}
+
+/* From 0.000 to 1.000. */
+static char *put_confidence(char *at, float confidence) {
+    unsigned thousandths = thousandths_of(confidence);
+    *at++ = (char)('0' + thousandths / 1000);
+    *at++ = '.';
+    for (unsigned unit = 100; unit; unit /= 10)
+        *at++ = (char)('0' + thousandths / unit % 10);
+    return at;
+}
+
+static char *put_box(const layout *l, char *at, const kn_origin *origin) {
+    if (!(origin->flags & KN_FROM_PICTURE))
+        return put_text(at, l->no_box);
+    const uint64_t numbers[] = {origin->picture, origin->row,   origin->x,
+                                origin->y,       origin->width, origin->height};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+        at = put_number(put_text(at, l->before_number[i]), numbers[i]);
+    at = put_text(at, l->after_box);
+    return origin->track ? put_number(put_text(at, l->before_track), origin->track)
+                         : put_text(at, l->no_track);
+}
+
+static void flush_if_full(printer *p) {
+    if (p->end - p->buffer >= FLUSH_AT)
+        printer_flush(p);
+}
+
+static void add_line(printer *p, const piece *source, const kn_answer *answer,
+                     const kn_origin *origin) {
+    const layout *l = p->layout;
+    char *at = p->end;
+    if (l->before_id) {
+        at = stpcpy(at, l->before_id);
+        p->names.id(p->names.owner, answer->sequence, at);
+        at += strlen(at);
+    }
+    at = put_number(put_piece(at, source), origin->index);
+    bool is_sure = !is_unsure(answer, p->min_confidence);
+    at = put_piece(at, is_sure ? &p->classes[answer->class_index] : p->unsure);
+    at = put_confidence(at, answer->confidence);
+    at = origin->label == KN_NO_LABEL ? put_text(at, l->no_label)
+                                      : put_piece(at, &p->labels[origin->label]);
+    p->end = put_text(p->scene ? put_box(l, at, origin) : at, l->line_end);
+    flush_if_full(p);
+}
+
+/* A video's rows are printed when they change, or when other digits have taken their place. */
+static bool is_news(printer *p) {
+    char *rows = scene_rows(p->scene, "");
+    uint64_t track = p->scene->origins[0].track;
+    bool is_same =
+        rows && p->last_rows && track == p->last_track && strcmp(rows, p->last_rows) == 0;
+    free(p->last_rows);
+    p->last_rows = rows;
+    p->last_track = track;
+    return !is_same;
+}
+
+static bool add_rows(printer *p, const piece *source) {
+    const kn_origin *origin = &p->scene->origins[0];
+    bool is_video = origin->flags & KN_FROM_VIDEO;
+    if (is_video && !is_news(p))
+        return true;
+    bool is_alone = p->input->count == 1 && input_part(p->input, 0).is_one_picture;
+    char *prefix, number[NUMBERS_SIZE] = "";
+    if (is_video)
+        snprintf(number, sizeof number, "%" PRIu64 "\t", origin->picture);
+    if (asprintf(&prefix, "%s%s", is_alone ? "" : source->text, number) < 0)
+        return false;
+    char *rows = scene_rows(p->scene, prefix);
+    bool is_made = rows;
+    for (const char *at = rows; at && *at; at++) {
+        *p->end++ = *at;
+        flush_if_full(p);
+    }
+    free(rows);
+    free(prefix);
+    return is_made;
+}
+
+static bool add_scene(printer *p) {
+    scene *s = p->scene;
+    const input *in = p->input;
+    if ((s->origins[0].flags & KN_FROM_VIDEO) && !in->info.shuffled && scene_steady(s) != DONE)
+        return false;
+    for (size_t i = 0; i < s->count; i++)
+        s->names[i] = is_unsure(&s->answers[i], p->min_confidence)
+                          ? NULL
+                          : p->names.class_name(p->names.owner, s->answers[i].class_index);
+    if (in->annotator)
+        annotator_write(in->annotator, s);
+    const char *name = kn_source_origin_name(in->source, &s->origins[0]);
+    piece source = make_piece(p, name, p->layout->around_source);
+    bool is_made = source.text && (p->format != FORMAT_TEXT || add_rows(p, &source));
+    for (size_t i = 0; is_made && p->layout->before_id && i < s->count; i++)
+        add_line(p, &source, &s->answers[i], &s->origins[i]);
+    free(source.text);
+    return is_made;
+}
+
+static void end_scene(printer *p) {
+    if (p->scene->count && !add_scene(p))
+        p->error = ENOMEM;
+    p->scene->count = 0;
+}
+
+void printer_add(printer *p, const kn_answer *answers, const kn_origin *origins, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (answers[i].class_index >= p->class_count && add_classes(p) != DONE) {
+            p->error = ENOMEM;
+            return;
+        }
+        if (p->scene && !scene_accepts(p->scene, &origins[i]))
+            end_scene(p);
+        if (!p->scene || !(origins[i].flags & KN_FROM_PICTURE)) {
+            if (p->format != FORMAT_NONE)
+                add_line(p, &p->sources[origins[i].part], &answers[i], &origins[i]);
+        } else if (scene_add(p->scene, &answers[i], &origins[i])) {
+            end_scene(p);
+        }
+    }
+}
+
+void printer_finish(printer *p) {
+    if (p->scene)
+        end_scene(p);
+    printer_flush(p);
+}
+
+void printer_flush(printer *p) {
+    for (const char *at = p->buffer; at < p->end && !p->error;) {
+        ssize_t written = write(STDOUT_FILENO, at, (size_t)(p->end - at));
+        if (written >= 0)
+            at += written;
+        else if (errno == EAGAIN) /* whoever shares the descriptor has made it non-blocking */
+            poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
+        else if (errno != EINTR)
+            p->error = errno;
+    }
+    p->end = p->buffer;
+}
+
+int printer_error(const printer *p) {
+    return p->error;
+}
+
+void printer_close(printer *p) {
+    if (!p)
+        return;
+    for (size_t i = 0; i < p->piece_count; i++)
+        free(p->pieces[i].text);
+    if (p->scene)
+        scene_clear(p->scene);
+    free(p->scene);
+    free(p->last_rows);
+    free(p->buffer);
+    free(p);
+}

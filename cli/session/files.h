@@ -1,0 +1,21 @@
+/* Questions about paths. */
+#ifndef KN_CLI_SESSION_FILES_H
+#define KN_CLI_SESSION_FILES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* True unless the path is known to lead nowhere: for other errors, opening it tells the cause. */
+bool file_exists(const char *path);
+
+/* Whether both lead to one regular file, through links too. Either may be NULL. */
+bool same_file(const char *a, const char *b);
+
+/* The name of the model that is built into the library. */
+bool is_bundled(const char *name);
+
+/* By content. Reads nothing from a pipe. */
+bool is_model_file(const char *path);
+bool is_recording_file(const char *path); /* or any other LZ4 frame */
+
+#endif

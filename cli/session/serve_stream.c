@@ -1,0 +1,85 @@
+#include <inttypes.h>
+
+#include "cli/commands/serve.h"
+#include "cli/session/stop.h"
+#include "cli/output/summary.h"
+#include "cli/text.h"
+
+void serve_tell(void *context, const char *text) {
+    (void)context;
+    say("%s", text);
+}
+
+static void stop_server(void *server) {
+    kn_server_stop(server);
+}
+
+outcome serve_open(stream *s) {
+    kn_server_settings settings = s->given->serve.server;
+    settings.notice = serve_tell;
+    kn_error error;
+    TRY(check_blame(kn_server_open(s->model, s->pipeline, &settings, &s->server, &error), &error));
+    stop_also(stop_server, s->server);
+    if (settings.publish)
+        note("publishing on %s", kn_server_feed_endpoint(s->server));
+    if (settings.listen)
+        note("listening on %s%s", kn_server_endpoint(s->server), settings.key ? " with CURVE" : "");
+    return DONE;
+}
+
+void serve_close(stream *s) {
+    if (!s->server)
+        return;
+    stop_also(NULL, NULL);
+    kn_server_close(s->server);
+}
+
+outcome serve_salvage(const stream *s, const kn_error *cause) {
+    say("%s", cause->message);
+    if (!s->given->pipeline.learn)
+        return FAILED;
+    TRY(stream_save_model(s));
+    return FAIL("saved %s, which has learned from %s", s->given->model,
+                counted(kn_model_sequence(s->model), "frame").text);
+}
+
+void serve_put_rewards(FILE *out, const uint64_t rewards[4]) {
+    fprintf(out,
+            "  \"rewards\": {\"learned\": %" PRIu64 ", \"duplicate\": %" PRIu64
+            ", \"expired\": %" PRIu64 ", \"unknown\": %" PRIu64 "},\n",
+            rewards[KN_LEARNED], rewards[KN_DUPLICATE], rewards[KN_EXPIRED], rewards[KN_UNKNOWN]);
+}
+
+void serve_print_rewards(const uint64_t rewards[4]) {
+    fprintf(stderr, "%-10s %s learned, %s duplicate, %s expired, %s unknown\n", "rewards",
+            grouped(rewards[KN_LEARNED]).text, grouped(rewards[KN_DUPLICATE]).text,
+            grouped(rewards[KN_EXPIRED]).text, grouped(rewards[KN_UNKNOWN]).text);
+}
+
+void serve_put_counts(FILE *out, const kn_server *server) {
+    kn_server_counts counts;
+    kn_server_count(server, &counts, sizeof counts);
+    serve_put_rewards(out, counts.rewards);
+    summary_put_count(out, "errors", counts.errors, true);
+    fprintf(out,
+            "  \"dropped\": {\"pictures\": %" PRIu64 ", \"requests\": %" PRIu64
+            ", \"replies\": %" PRIu64 ", \"deliveries\": %" PRIu64 "},\n",
+            counts.dropped_pictures, counts.dropped_requests, counts.dropped_replies,
+            counts.missed);
+}
+
+static void interrupt_client(void *client) {
+    kn_client_interrupt(client);
+}
+
+outcome client_open(const options *given, kn_client **client) {
+    kn_error error;
+    TRY(check_blame(kn_client_open(&given->serve.client, client, &error), &error));
+    stop_also(interrupt_client, *client);
+    return DONE;
+}
+
+void client_close(kn_client *client) {
+    stop_also(NULL, NULL);
+    kn_client_close(client);
+}

@@ -1,0 +1,177 @@
+#include "net/server/door.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CONNECTION_SLOTS = 1 << 17, QUEUED_REQUESTS = 32, BACKLOG = 1024 };
+
+/* What libzmq spends on a queued part, about. */
+enum { PART_OVERHEAD = 160 };
+
+kn_status kn_door_open(kn_door *door, void *context, const kn_guard *guard,
+                       const kn_server_settings *settings, kn_error *error) {
+    door->most_served = settings->clients;
+    if (!(door->connections = calloc(CONNECTION_SLOTS, sizeof *door->connections)))
+        return KN_FAIL_MEMORY(error, "the connections");
+    KN_TRY(kn_socket_open(context, ZMQ_ROUTER, &door->socket, error));
+    kn_socket_set(door->socket, ZMQ_ROUTER_MANDATORY, 1);
+    kn_socket_set(door->socket, ZMQ_ROUTER_HANDOVER, 1);
+    kn_socket_set(door->socket, ZMQ_SNDHWM, 0);
+    kn_socket_set(door->socket, ZMQ_RCVHWM, QUEUED_REQUESTS);
+    kn_socket_set(door->socket, ZMQ_BACKLOG, BACKLOG);
+    kn_socket_set(door->socket, ZMQ_LINGER, KN_LINGER_MS);
+    KN_TRY(kn_guard_protect(guard, door->socket, error));
+    if (zmq_bind(door->socket, KN_INPROC_ENDPOINT) != 0)
+        return KN_FAIL_ZMQ(error, "bind " KN_INPROC_ENDPOINT);
+    if (!settings->listen)
+        return KN_OK;
+    KN_TRY(kn_monitor_open(context, door->socket, ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_DISCONNECTED,
+                           &door->monitor, error));
+    KN_TRY(kn_endpoint_parse(settings->listen, true, &door->endpoint, error));
+    return kn_endpoint_bind(&door->endpoint, door->socket, error);
+}
+
+void kn_door_close(kn_door *door) {
+    kn_endpoint_release(&door->endpoint);
+    kn_monitor_close(door->socket, &door->monitor);
+    kn_socket_close(&door->socket);
+}
+
+void kn_door_free(kn_door *door) {
+    free(door->connections);
+}
+
+static kn_connection *connection_at(kn_door *door, int descriptor) {
+    return &door->connections[(unsigned)(descriptor + 1) % CONNECTION_SLOTS];
+}
+
+kn_connection *kn_door_connection(kn_door *door, const kn_route *route) {
+    return connection_at(door, route->connection);
+}
+
+void kn_door_watch(kn_door *door) {
+    uint16_t event;
+    uint32_t descriptor;
+    while (kn_monitor_next(door->monitor, &event, &descriptor)) {
+        kn_connection *connection = connection_at(door, (int)descriptor);
+        door->served -= connection->is_served;
+        connection->is_served = connection->was_warned = false;
+        connection->is_open = event == ZMQ_EVENT_ACCEPTED;
+    }
+}
+
+/* A REQ socket or a proxy ends the envelope with an empty part. A DEALER need not. */
+static size_t envelope_parts(kn_message *message, size_t room) {
+    size_t size = 0;
+    for (size_t i = 0; i + 1 < message->count; i++) {
+        size_t length = zmq_msg_size(&message->parts[i]);
+        size += 1 + length;
+        if (length > UINT8_MAX || size > room)
+            break;
+        if (length == 0)
+            return i + 1;
+    }
+    return 1;
+}
+
+bool kn_door_receive(kn_door *door, kn_letter *letter) {
+    kn_message *message = &letter->message;
+    if (!kn_message_receive(door->socket, message))
+        return false;
+    kn_route *route = &letter->route;
+    size_t hops = envelope_parts(message, sizeof route->envelope);
+    route->size = 0;
+    for (size_t i = 0; i < hops; i++) {
+        kn_view hop = kn_view_of(&message->parts[i]);
+        route->envelope[route->size] = (uint8_t)hop.size;
+        memcpy(route->envelope + route->size + 1, hop.data, hop.size);
+        route->size += 1 + hop.size;
+    }
+    route->connection = zmq_msg_get(&message->parts[1], ZMQ_SRCFD);
+    letter->parts = message->parts + hops;
+    letter->count = message->total - hops;
+    return true;
+}
+
+/* A client that has left already takes no place. */
+bool kn_door_admit(kn_door *door, const kn_route *route) {
+    kn_connection *connection = kn_door_connection(door, route);
+    if (connection->is_served || route->connection < 0)
+        return true;
+    kn_door_watch(door);
+    if (!connection->is_open)
+        return true;
+    connection->is_served = door->served < door->most_served;
+    door->served += connection->is_served;
+    return connection->is_served;
+}
+
+bool kn_door_is_clogged(kn_door *door, const kn_route *route) {
+    return route->connection >= 0 && kn_door_connection(door, route)->unread > KN_MOST_UNREAD;
+}
+
+/* A reply's last part, which is charged to its client until libzmq frees it. */
+typedef struct charged_part {
+    kn_connection *connection;
+    uint64_t charge;
+    uint8_t data[];
+} charged_part;
+
+static void release_part(void *data, void *hint) {
+    (void)data;
+    KN_AFTER_RECEIVING();
+    charged_part *part = hint;
+    part->connection->unread -= part->charge;
+    free(part);
+}
+
+static bool charge_part(kn_connection *connection, kn_view view, zmq_msg_t *message) {
+    charged_part *part = malloc(sizeof *part + view.size);
+    if (!part || zmq_msg_init_data(message, part->data, view.size, release_part, part) != 0) {
+        free(part);
+        return false;
+    }
+    part->connection = connection;
+    part->charge = view.size + 2 * PART_OVERHEAD;
+    connection->unread += part->charge;
+    if (view.size)
+        memcpy(part->data, view.data, view.size);
+    return true;
+}
+
+static bool send_more(void *socket, const void *data, size_t size) {
+    while (zmq_send(socket, data, size, ZMQ_SNDMORE | ZMQ_DONTWAIT) < 0)
+        if (zmq_errno() != EINTR)
+            return false;
+    return true;
+}
+
+/* Short enough for libzmq to hold without memory. No reply at all would leave the client waiting.
+ */
+static void init_out_of_memory(zmq_msg_t *message) {
+    static const char text[] = "{\"error\":\"out of memory\"}";
+    zmq_msg_init_size(message, sizeof text - 1);
+    memcpy(zmq_msg_data(message), text, sizeof text - 1);
+}
+
+bool kn_door_send(kn_door *door, const kn_route *route, kn_view header, const kn_view *payload) {
+    zmq_msg_t last;
+    if (!charge_part(kn_door_connection(door, route), payload ? *payload : header, &last)) {
+        init_out_of_memory(&last);
+        payload = NULL;
+    }
+    KN_BEFORE_SENDING();
+    bool sent = true;
+    for (size_t at = 0; sent && at < route->size; at += 1u + route->envelope[at])
+        sent = send_more(door->socket, route->envelope + at + 1, route->envelope[at]);
+    sent = sent && (!payload || send_more(door->socket, header.data, header.size));
+    while (sent && zmq_msg_send(&last, door->socket, ZMQ_DONTWAIT) < 0)
+        sent = zmq_errno() == EINTR;
+    zmq_msg_close(&last);
+    return sent;
+}
+
+bool kn_route_equals(const kn_route *a, const kn_route *b) {
+    return a->size == b->size && memcmp(a->envelope, b->envelope, a->size) == 0;
+}

@@ -1,0 +1,39 @@
+/* The newest pictures, kept small for `watch` until their digits have been answered. */
+#ifndef KN_NET_SERVER_SCENES_H
+#define KN_NET_SERVER_SCENES_H
+
+#include <pthread.h>
+
+#include "kenyon/finder.h"
+#include "kenyon/network.h"
+#include "kenyon/picture.h"
+#include "net/wire/bytes.h"
+
+enum { KN_SHOWN_SIDE = 640, KN_MOST_SHOWN = 256 };
+
+typedef struct kn_scene {
+    uint64_t number;                    /* from 1; 0 if there is none */
+    uint32_t width, height;             /* of the picture, which the boxes lie in */
+    uint32_t shown_width, shown_height; /* of `pixels` */
+    size_t count;                       /* of its digits, up to KN_MOST_SHOWN */
+    uint64_t first; /* the first one's sequence or, from the server's own source, its tag */
+    uint64_t seen_at;
+    kn_bytes pixels, frames, boxes;
+} kn_scene;
+
+typedef struct kn_scenes {
+    const kn_network *network;
+    pthread_mutex_t mutex; /* guards all below: a source's thread may offer pictures */
+    /* In a busy server the newest is always in flight, so `held` stays until it is answered. */
+    kn_scene newest, held;
+    uint64_t offered, watched_at;
+} kn_scenes;
+
+void kn_scenes_open(kn_scenes *scenes, const kn_network *network);
+void kn_scenes_close(kn_scenes *scenes);
+
+/* While nobody watches, it takes one picture a second. `found->boxes` may be NULL. */
+void kn_scenes_offer(kn_scenes *scenes, const kn_picture *picture, const kn_found *found,
+                     uint64_t first);
+
+#endif

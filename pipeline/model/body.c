@@ -1,0 +1,174 @@
+#include "pipeline/model/body.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "kenyon/pipeline.h"
+#include "stages/settings.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "model files are little-endian");
+
+/* One walk over a model's parts serves reading, writing, measuring and hashing. */
+typedef struct walk {
+    const uint8_t *in;
+    uint8_t *out;
+    size_t at, size;
+    bool hashes;
+    uint64_t hash;
+} walk;
+
+/* Reading past the end leaves `value` alone; `at` tells afterwards. */
+static void visit(walk *body, void *value, size_t bytes) {
+    if (body->in && body->at + bytes <= body->size)
+        memcpy(value, body->in + body->at, bytes);
+    if (body->out)
+        memcpy(body->out + body->at, value, bytes);
+    for (size_t done = 0; body->hashes && done < bytes; done += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, (char *)value + done, KN_MIN(bytes - done, sizeof word));
+        body->hash = kn_mix(body->hash ^ word);
+    }
+    body->at += bytes;
+}
+
+/* Settings that a later version adds are not in format 1, nor in its hash. */
+enum { FORMAT_1_SETTINGS = 24 };
+
+static void visit_network(walk *body, kn_network *network) {
+    for (size_t index = 0; index < FORMAT_1_SETTINGS; index++) {
+        uint64_t bits = kn_setting_bits(network, index);
+        visit(body, &bits, sizeof bits);
+        if (body->in)
+            kn_setting_from_bits(network, index, bits);
+    }
+}
+
+static void visit_classes(walk *body, kn_classes *classes) {
+    visit(body, &classes->count, sizeof classes->count);
+    visit(body, classes->names, KN_MIN(classes->count, KN_MAX_CLASSES) * sizeof *classes->names);
+}
+
+static void visit_array(walk *body, const kn_plan *plan, void *array, size_t entry_bytes,
+                        uint32_t classes) {
+    for (uint32_t class_index = 0; class_index < classes; class_index++)
+        for (uint32_t cell = 0; cell < plan->cells; cell++)
+            visit(body, (char *)array + kn_weight_at(plan, class_index, cell) * entry_bytes,
+                  entry_bytes);
+}
+
+static void visit_cells_and_weights(walk *body, kn_model *model) {
+    const kn_plan *plan = &model->plan;
+    if (plan->cell_kind == KN_NET_LOCAL)
+        visit(body, model->cells.taps, plan->cells * sizeof(uint16_t) * (plan->on + plan->off));
+    else
+        visit(body, model->cells.thresholds, plan->cells * sizeof(uint16_t));
+    visit_array(body, plan, model->weights, sizeof(int16_t), model->classes.count);
+    if (plan->rule == KN_NET_LOCAL)
+        visit_array(body, plan, model->average, sizeof(int32_t), model->classes.count);
+}
+
+static void visit_place(walk *body, kn_model *model) {
+    visit(body, &model->sequence, sizeof model->sequence);
+    visit(body, &model->lag, sizeof model->lag);
+    visit(body, model->snapshot_classes, sizeof model->snapshot_classes);
+}
+
+static void visit_snapshots(walk *body, kn_model *model) {
+    for (int i = 0; model->lag > 0 && i < 2; i++)
+        visit_array(body, &model->plan, model->snapshots[i], sizeof(int16_t),
+                    model->snapshot_classes[i]);
+}
+
+uint64_t kn_model_hash(const kn_model *model) {
+    kn_model *unchanged = (kn_model *)model;
+    walk body = {.hashes = true};
+    visit_network(&body, &unchanged->network);
+    visit_classes(&body, &unchanged->classes);
+    visit_cells_and_weights(&body, unchanged);
+    return body.hash;
+}
+
+size_t kn_model_encode(const kn_model *model, uint8_t *bytes) {
+    kn_model *unchanged = (kn_model *)model;
+    walk body = {.out = bytes};
+    visit_network(&body, &unchanged->network);
+    visit_classes(&body, &unchanged->classes);
+    visit_place(&body, unchanged);
+    visit_cells_and_weights(&body, unchanged);
+    visit_snapshots(&body, unchanged);
+    return body.at;
+}
+
+static kn_status take_classes(walk *body, kn_model *model, kn_error *error) {
+    kn_classes listed = {0};
+    visit_classes(body, &listed);
+    if (listed.count == 0 || listed.count > KN_MAX_CLASSES)
+        return KN_FAIL(error, KN_ERR_FORMAT, "it lists %u classes", listed.count);
+    for (uint32_t i = 0; i < listed.count; i++) {
+        if (listed.names[i][KN_MAX_NAME] != '\0')
+            return KN_FAIL(error, KN_ERR_FORMAT, "a class name has no end");
+        KN_TRY(kn_classes_add(&model->classes, listed.names[i], error));
+    }
+    return KN_OK;
+}
+
+static bool is_place_sound(const kn_model *model) {
+    for (int i = 0; i < 2; i++)
+        if (model->snapshot_classes[i] == 0 || model->snapshot_classes[i] > model->classes.count)
+            return false;
+    return model->lag <= KN_MAX_LAG && model->sequence < UINT64_C(1) << 62;
+}
+
+/* The kernels rely on these bounds, for their indices and their narrow sums. */
+static bool are_values_sound(const kn_model *model) {
+    const kn_plan *plan = &model->plan;
+    for (size_t i = 0; model->cells.taps && i < (size_t)plan->cells * (plan->on + plan->off); i++)
+        if (model->cells.taps[i] >= plan->inputs)
+            return false;
+    for (size_t cell = 0; model->cells.thresholds && cell < plan->cells; cell++)
+        if (model->cells.thresholds[cell] > plan->inputs)
+            return false;
+    int32_t most =
+        plan->rule == KN_NET_LOCAL ? plan->clip + (int32_t)(model->sequence % KN_TICK) : INT16_MAX;
+    for (size_t at = 0; at < kn_weight_count(plan, model->classes.count); at++)
+        if (abs(model->weights[at]) > most ||
+            llabs(model->average[at]) > (int64_t)plan->clip * 65536 ||
+            abs(model->snapshots[0][at]) > KN_TABLE_MAX ||
+            abs(model->snapshots[1][at]) > KN_TABLE_MAX)
+            return false;
+    return true;
+}
+
+static kn_status take_contents(walk *body, kn_model *model, kn_error *error) {
+    KN_TRY(take_classes(body, model, error));
+    visit_place(body, model);
+    if (!is_place_sound(model))
+        return KN_FAIL(error, KN_ERR_FORMAT, "its sequence, lag or snapshots are out of range");
+    visit_cells_and_weights(body, model);
+    visit_snapshots(body, model);
+    if (body->at != body->size)
+        return KN_FAIL(error, KN_ERR_FORMAT, "its settings call for %zu bytes, and it has %zu",
+                       body->at, body->size);
+    if (!are_values_sound(model))
+        return KN_FAIL(error, KN_ERR_FORMAT, "a cell or a weight is out of range");
+    return KN_OK;
+}
+
+kn_status kn_model_decode(const uint8_t *bytes, size_t size, kn_model **model, kn_error *error) {
+    walk body = {.in = bytes, .size = size};
+    kn_network network;
+    kn_model *made;
+    kn_network_defaults(&network, sizeof network, KN_NET_LOCAL);
+    visit_network(&body, &network);
+    if (body.at > size || network.cells > size)
+        return KN_FAIL(error, KN_ERR_FORMAT, "it is too short for its settings");
+    KN_TRY(kn_model_allocate(&network, &made, error));
+    kn_status status = take_contents(&body, made, error);
+    if (status == KN_OK)
+        *model = made;
+    else
+        kn_model_free(made);
+    return status;
+}

@@ -1,0 +1,180 @@
+/* Turns a pipeline's events, or frames alone, into a recording's entries. */
+#include "pipeline/record/recorder.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "base/error.h"
+#include "pipeline/record/block_writer.h"
+#include "pipeline/model/body.h"
+#include "pipeline/core/state.h"
+#include "producers/recording/recording.h"
+
+struct kn_recorder {
+    kn_tap tap;
+    kn_pipeline *pipeline; /* NULL for frames alone */
+    kn_block_writer *writer;
+    kn_recording_header header;
+    uint64_t frames;
+};
+
+kn_status kn_model_checksum(const kn_model *model, uint32_t *checksum, kn_error *error) {
+    size_t size = kn_model_encode(model, NULL);
+    uint8_t *body = malloc(size);
+    if (!body)
+        return KN_FAIL_MEMORY(error, "a copy of the model");
+    kn_model_encode(model, body);
+    *checksum = (uint32_t)crc32_z(0, body, size);
+    free(body);
+    return KN_OK;
+}
+
+/* With the writer locked. Gives the body, for the caller to fill. */
+static uint8_t *start_entry(kn_recorder *self, kn_entry_type type) {
+    uint8_t *entry =
+        kn_block_writer_room(self->writer, 1 + kn_entry_body_size(&self->header, type));
+    entry[0] = (uint8_t)type;
+    return entry + 1;
+}
+
+static void add_entry(kn_tap *tap, kn_entry_type type, const void *body) {
+    kn_recorder *self = (kn_recorder *)tap;
+    kn_block_writer_lock(self->writer);
+    memcpy(start_entry(self, type), body, kn_entry_body_size(&self->header, type));
+    kn_block_writer_unlock(self->writer);
+}
+
+static void add_frames(kn_tap *tap, const uint8_t *frames, bool is_packed, const uint64_t *tags,
+                       size_t count) {
+    kn_recorder *self = (kn_recorder *)tap;
+    kn_entry_type type = is_packed ? KN_ENTRY_PACKED : KN_ENTRY_FRAME;
+    size_t size = kn_entry_body_size(&self->header, type) - KN_TAG_BYTES;
+    kn_block_writer_lock(self->writer);
+    for (size_t i = 0; i < count; i++, self->frames++) {
+        uint8_t *body = start_entry(self, type);
+        memcpy(body, tags ? &tags[i] : &self->frames, KN_TAG_BYTES);
+        memcpy(body + KN_TAG_BYTES, frames + i * size, size);
+    }
+    kn_block_writer_unlock(self->writer);
+}
+
+static void add_answers(kn_tap *tap, const kn_answer *answers, size_t count) {
+    kn_recorder *self = (kn_recorder *)tap;
+    kn_block_writer_lock(self->writer);
+    for (size_t i = 0; i < count; i++) {
+        kn_recorded_answer answer = {answers[i].class_index, answers[i].confidence};
+        memcpy(start_entry(self, KN_ENTRY_ANSWER), &answer, sizeof answer);
+    }
+    kn_block_writer_unlock(self->writer);
+}
+
+static void add_reward(kn_tap *tap, kn_reward reward) {
+    if (reward.verdict != KN_LABEL)
+        reward.class_index = 0;
+    add_entry(tap, KN_ENTRY_REWARD, &reward);
+}
+
+static void add_class(kn_tap *tap, const char *name) {
+    char padded[KN_MAX_NAME + 1] = {0};
+    memcpy(padded, name, strnlen(name, KN_MAX_NAME));
+    add_entry(tap, KN_ENTRY_CLASS, padded);
+}
+
+static void add_sync(kn_tap *tap, const kn_model *model) {
+    uint64_t hash = kn_model_hash(model);
+    add_entry(tap, KN_ENTRY_SYNC, &hash);
+}
+
+static void add_rehearsal(kn_tap *tap, uint64_t sequence) {
+    add_entry(tap, KN_ENTRY_REHEARSAL, &sequence);
+}
+
+static kn_status start(const char *path, kn_recording_header header, kn_recorder **recorder,
+                       kn_error *error) {
+    KN_TRY(kn_reader_check_sides(path, header.width, header.height, error));
+    kn_recorder *self = malloc(sizeof *self);
+    if (!self)
+        return KN_FAIL_MEMORY(error, "a recorder");
+    memcpy(header.magic, KN_RECORDING_MAGIC, sizeof header.magic);
+    header.format = KN_RECORDING_FORMAT;
+    *self = (kn_recorder){
+        .tap = {add_frames, add_answers, add_reward, add_class, add_sync, add_rehearsal},
+        .header = header};
+    kn_status status = kn_block_writer_open(path, &header, sizeof header, &self->writer, error);
+    if (status == KN_OK)
+        *recorder = self;
+    else
+        free(self);
+    return status;
+}
+
+static kn_recording_header header_for(const kn_pipeline *pipeline) {
+    const kn_pipeline_settings *settings = &pipeline->settings;
+    const kn_model *model = pipeline->model;
+    kn_recorded learning = settings->live ? KN_RECORDED_LIVE : KN_RECORDED_EXACT;
+    return (kn_recording_header){.kind = settings->learn ? learning : KN_RECORDED_READING,
+                                 .width = model->plan.width,
+                                 .height = model->plan.height,
+                                 .levels = model->plan.levels,
+                                 .lag = settings->lag,
+                                 .keep = settings->keep,
+                                 .in_flight = settings->batch * settings->depth,
+                                 .model_hash = kn_model_hash(model),
+                                 .sequence = model->sequence};
+}
+
+static kn_status attach(kn_pipeline *pipeline, const char *path, kn_recorder **recorder,
+                        kn_error *error) {
+    if (pipeline->tap)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "the pipeline has a recorder already");
+    if (pipeline->submitted != pipeline->first_sequence)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "a recording must start before the first frame");
+    kn_recording_header header = header_for(pipeline);
+    KN_TRY(kn_model_checksum(pipeline->model, &header.model_checksum, error));
+    KN_TRY(start(path, header, recorder, error));
+    (*recorder)->pipeline = pipeline;
+    pipeline->tap = &(*recorder)->tap;
+    for (uint32_t i = pipeline->model->classes.count; i < pipeline->classes.count; i++)
+        add_class(pipeline->tap, pipeline->classes.names[i]);
+    return KN_OK;
+}
+
+kn_status kn_recorder_attach(kn_pipeline *pipeline, const char *path, kn_recorder **recorder,
+                             kn_error *error) {
+    *recorder = NULL;
+    KN_TRY(kn_pipeline_enter(pipeline, error));
+    return kn_pipeline_leave(pipeline, attach(pipeline, path, recorder, error));
+}
+
+kn_status kn_recorder_open(const char *path, uint32_t width, uint32_t height,
+                           kn_recorder **recorder, kn_error *error) {
+    *recorder = NULL;
+    kn_recording_header header = {.kind = KN_RECORDED_FRAMES, .width = width, .height = height};
+    return start(path, header, recorder, error);
+}
+
+kn_status kn_recorder_add(kn_recorder *recorder, const uint8_t *frames, const uint64_t *tags,
+                          size_t count, kn_error *error) {
+    if (recorder->pipeline)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "this recorder takes its frames from a pipeline");
+    add_frames(&recorder->tap, frames, false, tags, count);
+    return kn_recorder_check(recorder, error);
+}
+
+kn_status kn_recorder_check(kn_recorder *recorder, kn_error *error) {
+    return kn_block_writer_check(recorder->writer, error);
+}
+
+kn_status kn_recorder_close(kn_recorder *recorder, kn_error *error) {
+    if (!recorder)
+        return KN_OK;
+    if (recorder->pipeline) {
+        pthread_mutex_lock(&recorder->pipeline->mutex);
+        recorder->pipeline->tap = NULL;
+        pthread_mutex_unlock(&recorder->pipeline->mutex);
+    }
+    kn_status status = kn_block_writer_close(recorder->writer, error);
+    free(recorder);
+    return status;
+}

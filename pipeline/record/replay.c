@@ -1,0 +1,311 @@
+/* Plays a recording through a pipeline of any shape.
+ *
+ * Frames wait in a ring as large as the recorded pipeline was, and go in when an entry needs them
+ * to have gone. In exact mode a frame waits for its reward too, so that the pipeline never holds
+ * one that it cannot finish. Frames are numbered from the recording's first. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/sized.h"
+#include "pipeline/record/recorder.h"
+#include "pipeline/core/state.h"
+#include "producers/recording/recording.h"
+
+enum { AT_ONCE = 4096 };
+#define MOST_RING_BYTES (UINT64_C(8) << 30)
+
+typedef struct waiting_frame {
+    uint32_t answer; /* the recorded one or ours, whichever came first */
+    uint32_t verdict, class_index;
+    bool is_packed, has_reward;
+} waiting_frame;
+
+typedef struct replay {
+    kn_recording *recording;
+    kn_pipeline *pipeline;
+    bool is_exact;
+    waiting_frame *waiting;
+    uint8_t *frames;
+    size_t frame_size;
+    uint64_t read, answered, rewarded; /* by the recording; `rewarded` in exact mode, in a row */
+    uint64_t played;
+    size_t queued;
+    kn_reward rewards[AT_ONCE];
+    uint8_t outcomes[AT_ONCE];
+    kn_answer answers[AT_ONCE];
+} replay;
+
+static size_t place_of(const replay *self, uint64_t frame) {
+    return frame % self->recording->header.in_flight;
+}
+
+static kn_status impossible(const replay *self, const char *what, kn_error *error) {
+    return KN_FAIL(error, KN_ERR_FORMAT, "%s: near frame %" PRIu64 " it has %s",
+                   self->recording->name, self->read, what);
+}
+
+static kn_status give_rewards(replay *self, kn_error *error) {
+    size_t count = self->queued;
+    self->queued = 0;
+    if (count > 0)
+        KN_TRY(kn_pipeline_offer(self->pipeline, self->rewards, count, self->outcomes, error));
+    for (size_t i = 0; i < count; i++)
+        if (self->outcomes[i] != KN_LEARNED)
+            return impossible(self, "a reward that no run could have taken", error);
+    return KN_OK;
+}
+
+static kn_status compare(const replay *self, uint64_t frame, uint32_t answer, bool is_second,
+                         kn_error *error) {
+    waiting_frame *waiting = &self->waiting[place_of(self, frame)];
+    if (is_second && waiting->answer != answer)
+        return KN_FAIL(error, KN_ERR_FORMAT,
+                       "%s: the replay's answer to frame %" PRIu64 " is not the recorded one",
+                       self->recording->name, frame);
+    waiting->answer = answer;
+    return KN_OK;
+}
+
+static kn_status take_answers(replay *self, kn_error *error) {
+    size_t count;
+    KN_TRY(kn_pipeline_poll(self->pipeline, self->answers, AT_ONCE, &count, KN_FOREVER, error));
+    for (size_t i = 0; i < count; i++, self->played++) {
+        const waiting_frame *frame = &self->waiting[place_of(self, self->played)];
+        KN_TRY(compare(self, self->played, self->answers[i].class_index,
+                       self->played < self->answered, error));
+        if (self->is_exact)
+            self->rewards[self->queued++] =
+                (kn_reward){self->answers[i].sequence, frame->verdict, frame->class_index};
+    }
+    return give_rewards(self, error);
+}
+
+static kn_status play_buffer(replay *self, uint64_t end, kn_error *error) {
+    const kn_plan *plan = &self->pipeline->model->plan;
+    bool is_packed = self->waiting[place_of(self, self->played)].is_packed;
+    size_t size = is_packed ? kn_packed_size(plan) : plan->pixels, count = 0;
+    kn_buffer buffer;
+    KN_TRY(kn_pipeline_acquire(self->pipeline, &buffer, KN_FOREVER, error));
+    for (; count < buffer.capacity && self->played + count < end; count++) {
+        size_t place = place_of(self, self->played + count);
+        if (self->waiting[place].is_packed != is_packed)
+            break;
+        memcpy(buffer.frames + count * size, self->frames + place * self->frame_size, size);
+    }
+    KN_TRY(
+        (is_packed ? kn_pipeline_submit_packed : kn_pipeline_submit)(self->pipeline, count, error));
+    for (end = self->played + count; self->played < end;)
+        KN_TRY(take_answers(self, error));
+    return KN_OK;
+}
+
+/* The queued rewards came before every frame that still waits. */
+static kn_status catch_up(replay *self, kn_error *error) {
+    uint64_t end = self->is_exact ? self->rewarded : self->read;
+    KN_TRY(give_rewards(self, error));
+    while (self->played < end)
+        KN_TRY(play_buffer(self, end, error));
+    return KN_OK;
+}
+
+static kn_status read_frame(replay *self, kn_entry entry, kn_error *error) {
+    const kn_recording_header *header = &self->recording->header;
+    if (self->read - (self->is_exact ? self->rewarded : self->answered) == header->in_flight)
+        return impossible(self, "more frames in flight than its header allows", error);
+    if (self->read - self->played == header->in_flight)
+        KN_TRY(catch_up(self, error));
+    size_t place = place_of(self, self->read++);
+    self->waiting[place] = (waiting_frame){.is_packed = entry.type == KN_ENTRY_PACKED};
+    memcpy(self->frames + place * self->frame_size, entry.body + KN_TAG_BYTES,
+           kn_entry_body_size(header, entry.type) - KN_TAG_BYTES);
+    return KN_OK;
+}
+
+static kn_status read_answer(replay *self, const uint8_t *body, kn_error *error) {
+    kn_recorded_answer answer;
+    memcpy(&answer, body, sizeof answer);
+    if (self->answered == self->read)
+        return impossible(self, "an answer without a frame", error);
+    uint64_t frame = self->answered++;
+    return compare(self, frame, answer.class_index, frame < self->played, error);
+}
+
+static kn_status hold_reward(replay *self, kn_reward reward, kn_error *error) {
+    uint64_t frame = reward.sequence - self->recording->header.sequence;
+    waiting_frame *waiting = &self->waiting[place_of(self, frame)];
+    if (frame < self->rewarded || frame >= self->answered || waiting->has_reward)
+        return impossible(self, "a reward that no run could have taken", error);
+    waiting->has_reward = true;
+    /* With one class it taught nothing, though there may be two by the time that it is given. */
+    waiting->verdict = self->pipeline->classes.count < 2 ? KN_NONE : reward.verdict;
+    waiting->class_index = reward.class_index;
+    while (self->rewarded < self->answered &&
+           self->waiting[place_of(self, self->rewarded)].has_reward)
+        self->rewarded++;
+    return KN_OK;
+}
+
+static kn_status read_reward(replay *self, const uint8_t *body, kn_error *error) {
+    kn_reward reward;
+    memcpy(&reward, body, sizeof reward);
+    if (reward.verdict > KN_LABEL || reward.class_index >= self->pipeline->classes.count)
+        return impossible(self, "a reward with an unknown verdict or class", error);
+    if (self->is_exact)
+        return hold_reward(self, reward, error);
+    if (self->played < self->read || self->queued == AT_ONCE)
+        KN_TRY(catch_up(self, error));
+    self->rewards[self->queued++] = reward;
+    return KN_OK;
+}
+
+static kn_status read_class(replay *self, const uint8_t *body, kn_error *error) {
+    uint32_t class_index;
+    if (body[KN_MAX_NAME] != '\0')
+        return impossible(self, "a class name without an end", error);
+    KN_TRY(catch_up(self, error));
+    return kn_pipeline_class(self->pipeline, (const char *)body, &class_index, error);
+}
+
+static kn_status read_rehearsal(replay *self, const uint8_t *body, kn_error *error) {
+    uint64_t sequence;
+    memcpy(&sequence, body, sizeof sequence);
+    KN_TRY(catch_up(self, error));
+    kn_status status = kn_pipeline_rehearse(self->pipeline, sequence, NULL, error);
+    return status == KN_ERR_ARGUMENT
+               ? impossible(self, "a rehearsal that no run could have made", error)
+               : status;
+}
+
+static kn_status sync_model(replay *self, kn_error *error) {
+    KN_TRY(catch_up(self, error));
+    return kn_pipeline_sync(self->pipeline, error);
+}
+
+static kn_status read_sync(replay *self, const uint8_t *body, kn_error *error) {
+    KN_TRY(sync_model(self, error));
+    uint64_t recorded, ours = kn_model_hash(self->pipeline->model);
+    memcpy(&recorded, body, sizeof recorded);
+    if (ours == recorded)
+        return KN_OK;
+    return KN_FAIL(error, KN_ERR_FORMAT,
+                   "%s: after %" PRIu64 " frames the replay's model_hash is %016" PRIx64
+                   ", and the recorded one %016" PRIx64,
+                   self->recording->name, self->read, ours, recorded);
+}
+
+static kn_status play_entry(replay *self, kn_error *error) {
+    kn_entry entry;
+    KN_TRY(kn_recording_next(self->recording, &entry, error));
+    switch (entry.type) {
+    case KN_ENTRY_ANSWER:
+        return read_answer(self, entry.body, error);
+    case KN_ENTRY_REWARD:
+        return read_reward(self, entry.body, error);
+    case KN_ENTRY_CLASS:
+        return read_class(self, entry.body, error);
+    case KN_ENTRY_REHEARSAL:
+        return read_rehearsal(self, entry.body, error);
+    case KN_ENTRY_SYNC:
+        return read_sync(self, entry.body, error);
+    default:
+        return read_frame(self, entry, error);
+    }
+}
+
+static kn_status check_model(const kn_recording *recording, const kn_model *model,
+                             kn_error *error) {
+    const kn_recording_header *header = &recording->header;
+    if (header->kind == KN_RECORDED_FRAMES)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "%s: holds frames alone, and no run to replay",
+                       recording->name);
+    uint64_t hash = kn_model_hash(model);
+    if (hash != header->model_hash || model->sequence != header->sequence)
+        return KN_FAIL(error, KN_ERR_ARGUMENT,
+                       "%s: starts from the model with model_hash %016" PRIx64
+                       " at sequence %" PRIu64 ", but this one has %016" PRIx64 " at %" PRIu64,
+                       recording->name, header->model_hash, header->sequence, hash,
+                       model->sequence);
+    uint32_t checksum;
+    KN_TRY(kn_model_checksum(model, &checksum, error));
+    if (checksum != header->model_checksum)
+        return KN_FAIL(error, KN_ERR_ARGUMENT,
+                       "%s: starts from a model with this model_hash, but another lag or snapshots",
+                       recording->name);
+    if (header->width != model->plan.width || header->height != model->plan.height ||
+        header->levels != model->plan.levels)
+        return KN_FAIL(error, KN_ERR_FORMAT, "%s: its frames do not fit its model",
+                       recording->name);
+    return KN_OK;
+}
+
+static kn_status set_up(replay *self, kn_model *model, const kn_pipeline_settings *asked,
+                        kn_error *error) {
+    const kn_recording_header *header = &self->recording->header;
+    KN_TRY(check_model(self->recording, model, error));
+    self->is_exact = header->kind == KN_RECORDED_EXACT;
+    self->frame_size = kn_slot_frame_size(&model->plan);
+    if ((uint64_t)header->in_flight * self->frame_size > MOST_RING_BYTES)
+        return impossible(self, "over 8 GiB of frames in flight", error);
+    self->waiting = kn_alloc(header->in_flight * sizeof *self->waiting);
+    self->frames = kn_alloc(header->in_flight * self->frame_size);
+    if (!self->waiting || !self->frames)
+        return KN_FAIL_MEMORY(error, "the replay's frames");
+    kn_pipeline_settings settings;
+    kn_pipeline_defaults(&settings, sizeof settings);
+    KN_TRY(kn_settings_take(&settings, sizeof settings, asked, error));
+    settings.learn = header->kind != KN_RECORDED_READING;
+    settings.live = header->kind == KN_RECORDED_LIVE;
+    settings.lag = header->lag;
+    settings.keep = header->keep;
+    return kn_pipeline_open(model, &settings, &self->pipeline, error);
+}
+
+static kn_status play(kn_recording *recording, kn_model *model,
+                      const kn_pipeline_settings *settings, kn_error *error) {
+    replay *self = calloc(1, sizeof *self);
+    if (!self)
+        return KN_FAIL_MEMORY(error, "a replay");
+    self->recording = recording;
+    kn_status status = set_up(self, model, settings, error);
+    while (status == KN_OK)
+        status = play_entry(self, error);
+    if (status == KN_ENDED)
+        status = sync_model(self, error);
+    kn_pipeline_close(self->pipeline);
+    kn_free(self->waiting);
+    kn_free(self->frames);
+    free(self);
+    return status;
+}
+
+/* Without a model, the entries are only checked and counted. */
+static kn_status read_file(const char *path, kn_model *model, const kn_pipeline_settings *settings,
+                           kn_recording_info *info, size_t size, kn_error *error) {
+    kn_stop stop;
+    kn_input *input = NULL;
+    kn_recording recording = {0};
+    KN_TRY(kn_file_check_inherited(path, error));
+    KN_TRY(kn_stop_open(&stop, error));
+    kn_status status = kn_input_open(path, &stop, &input, error);
+    if (status == KN_OK)
+        status = kn_recording_open(&recording, input, error);
+    if (status == KN_OK)
+        status = model ? play(&recording, model, settings, error)
+                       : kn_recording_skip_all(&recording, error);
+    if (info)
+        kn_sized_give(info, size, &recording.info, sizeof recording.info);
+    kn_recording_close(&recording);
+    kn_input_close(input);
+    kn_stop_close(&stop);
+    return status;
+}
+
+kn_status kn_recording_describe(const char *path, kn_recording_info *info, size_t size,
+                                kn_error *error) {
+    return read_file(path, NULL, NULL, info, size, error);
+}
+
+kn_status kn_replay(const char *path, kn_model *model, const kn_pipeline_settings *settings,
+                    kn_recording_info *info, size_t size, kn_error *error) {
+    return read_file(path, model, settings, info, size, error);
+}

@@ -1,0 +1,84 @@
+/* Both host stages on one thread, for frames that are in memory. */
+#include "base/sized.h"
+#include "pipeline/core/state.h"
+#include "pipeline/run/verdict.h"
+
+enum { JUDGED_AT_ONCE = 1024 };
+
+static kn_status check_run(const kn_pipeline *pipeline, const kn_frame_run *run, kn_error *error) {
+    if (run->size != sizeof *run || run->submitted > run->count || run->answered > run->submitted)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "the run was not zeroed and given its size");
+    if (run->count > 0 && (!run->frames || !run->answers))
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "the run lacks its frames, or room for answers");
+    if (run->classes && !pipeline->settings.learn)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "this pipeline only reads, and takes no classes");
+    if (run->count > 0 && !run->classes && kn_is_exact(pipeline))
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "exact mode needs each frame's class");
+    return KN_OK;
+}
+
+/* `classes` may be NULL, for no opinion. */
+static kn_status reward(kn_pipeline *pipeline, const kn_answer *answers, const int32_t *classes,
+                        size_t count, bool teach, kn_error *error) {
+    kn_reward rewards[JUDGED_AT_ONCE];
+    if (!classes && !kn_is_exact(pipeline))
+        return KN_OK;
+    for (size_t i = 0; i < count; i++)
+        rewards[i] = kn_judge_by_class(answers[i], classes ? classes[i] : KN_NO_LABEL, teach);
+    return kn_pipeline_reward(pipeline, rewards, count, error);
+}
+
+static kn_status drop_left_answers(kn_pipeline *pipeline, kn_error *error) {
+    while (pipeline->polled < pipeline->submitted) {
+        kn_answer answers[JUDGED_AT_ONCE];
+        size_t count;
+        KN_TRY(kn_pipeline_poll(pipeline, answers, JUDGED_AT_ONCE, &count, KN_FOREVER, error));
+        KN_TRY(reward(pipeline, answers, NULL, count, false, error));
+    }
+    return KN_OK;
+}
+
+/* Asking for a buffer when none is free costs a system call, which would tell at lag 0. */
+static bool has_room(const kn_pipeline *pipeline, const kn_frame_run *run) {
+    size_t batch = pipeline->settings.batch;
+    return run->submitted - run->answered + batch <= batch * pipeline->settings.depth;
+}
+
+static kn_status submit_buffer(kn_pipeline *pipeline, kn_frame_run *run, kn_error *error) {
+    kn_buffer buffer;
+    kn_status status = kn_pipeline_acquire(pipeline, &buffer, KN_FOREVER, error);
+    if (status == KN_ENDED)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "the stream has finished, and takes no more frames");
+    KN_TRY(status);
+    size_t pixels = pipeline->model->plan.pixels;
+    size_t count = KN_MIN(buffer.capacity, run->count - run->submitted);
+    memcpy(buffer.frames, run->frames + run->submitted * pixels, count * pixels);
+    for (size_t i = 0; i < count; i++)
+        buffer.tags[i] = run->submitted++;
+    return kn_pipeline_submit(pipeline, count, error);
+}
+
+static kn_status take_answers(kn_pipeline *pipeline, kn_frame_run *run, int timeout_ms,
+                              kn_error *error) {
+    kn_answer *answers = run->answers + run->answered;
+    const int32_t *classes = run->classes ? run->classes + run->answered : NULL;
+    size_t room = KN_MIN(JUDGED_AT_ONCE, run->submitted - run->answered), count;
+    KN_TRY(kn_pipeline_poll(pipeline, answers, room, &count, timeout_ms, error));
+    run->answered += count;
+    return reward(pipeline, answers, classes, count, run->teach, error);
+}
+
+kn_status kn_run_frames(kn_pipeline *pipeline, kn_frame_run *run, int timeout_ms, kn_error *error) {
+    uint64_t deadline = kn_deadline(timeout_ms);
+    KN_TRY(check_run(pipeline, run, error));
+    if (run->submitted == 0)
+        KN_TRY(drop_left_answers(pipeline, error));
+    while (run->answered < run->count) {
+        while (run->submitted < run->count && has_room(pipeline, run))
+            KN_TRY(submit_buffer(pipeline, run, error));
+        KN_TRY(take_answers(pipeline, run, timeout_ms, error));
+        if (run->answered < run->count && kn_now() >= deadline)
+            return KN_AGAIN;
+    }
+    return KN_OK;
+}

@@ -1,0 +1,88 @@
+#include "producers/io/spool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/arith.h"
+#include "base/error.h"
+#include "base/system.h"
+
+static const char *temporary_folder(void) {
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+/* These two leave the cause of a failure in errno. */
+static bool create_file(kn_spool *spool) {
+    char path[PATH_MAX];
+    if (snprintf(path, sizeof path, "%s/kenyon-XXXXXX", temporary_folder()) >= PATH_MAX) {
+        errno = ENAMETOOLONG;
+        return false;
+    }
+    spool->descriptor = mkostemp(path, O_CLOEXEC);
+    spool->has_file = spool->descriptor >= 0;
+    return spool->has_file && unlink(path) == 0;
+}
+
+static bool append_to_file(kn_spool *spool, const uint8_t *bytes, size_t size) {
+    if (size && !spool->has_file && !create_file(spool))
+        return false;
+    for (size_t done = 0; done < size;) {
+        ssize_t put = write(spool->descriptor, bytes + done, size - done);
+        if (put < 0 && errno != EINTR)
+            return false;
+        done += (size_t)KN_MAX(put, 0);
+    }
+    return true;
+}
+
+/* How many of `size` bytes from `offset` on belong in memory. */
+static size_t memory_share(const kn_spool *spool, uint64_t offset, size_t size) {
+    return offset < spool->allowance ? KN_MIN(size, spool->allowance - (size_t)offset) : 0;
+}
+
+kn_status kn_spool_append(kn_spool *spool, const uint8_t *bytes, size_t size, const char *name,
+                          kn_error *error) {
+    size_t share = memory_share(spool, spool->size, size);
+    if (share) {
+        if (!spool->memory)
+            spool->memory = kn_alloc(spool->allowance);
+        if (!spool->memory)
+            return KN_FAIL_MEMORY(error, name);
+        memcpy(spool->memory + spool->size, bytes, share);
+    }
+    if (!append_to_file(spool, bytes + share, size - share))
+        return KN_FAIL_SYSTEM(error, errno,
+                              "%s: cannot keep a temporary copy in %s (TMPDIR sets the folder)",
+                              name, temporary_folder());
+    spool->size += size;
+    return KN_OK;
+}
+
+kn_status kn_spool_read(const kn_spool *spool, uint64_t offset, uint8_t *bytes, size_t size,
+                        kn_error *error) {
+    size_t done = memory_share(spool, offset, size);
+    if (done)
+        memcpy(bytes, spool->memory + offset, done);
+    while (done < size) {
+        ssize_t got = pread(spool->descriptor, bytes + done, size - done,
+                            (off_t)(offset + done - spool->allowance));
+        if (got == 0 || (got < 0 && errno != EINTR))
+            return KN_FAIL_SYSTEM(error, got ? errno : EIO, "cannot read a temporary file in %s",
+                                  temporary_folder());
+        done += (size_t)KN_MAX(got, 0);
+    }
+    return KN_OK;
+}
+
+void kn_spool_clear(kn_spool *spool) {
+    kn_free(spool->memory);
+    if (spool->has_file)
+        close(spool->descriptor);
+    *spool = (kn_spool){.allowance = spool->allowance};
+}

@@ -1,0 +1,133 @@
+#include "producers/recording/recording.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "producers/recording/lz4_frame.h"
+
+size_t kn_entry_body_size(const kn_recording_header *header, uint32_t type) {
+    bool has_model = header->kind != KN_RECORDED_FRAMES, learns = header->kind >= KN_RECORDED_EXACT;
+    switch (type) {
+    case KN_ENTRY_FRAME:
+        return KN_TAG_BYTES + (size_t)header->width * header->height;
+    case KN_ENTRY_PACKED:
+        return has_model ? KN_TAG_BYTES + sizeof(uint64_t) * header->height * header->levels : 0;
+    case KN_ENTRY_ANSWER:
+        return has_model ? sizeof(kn_recorded_answer) : 0;
+    case KN_ENTRY_REWARD:
+        return learns ? sizeof(kn_reward) : 0;
+    case KN_ENTRY_CLASS:
+        return learns ? KN_MAX_NAME + 1 : 0;
+    case KN_ENTRY_SYNC:
+        return learns ? sizeof(uint64_t) : 0;
+    case KN_ENTRY_REHEARSAL:
+        return header->kind == KN_RECORDED_LIVE ? sizeof(uint64_t) : 0;
+    default:
+        return 0;
+    }
+}
+
+static bool is_header_sound(const kn_recording_header *header) {
+    if (header->kind > KN_RECORDED_LIVE || header->reserved != 0)
+        return false;
+    if (header->kind == KN_RECORDED_FRAMES)
+        return true;
+    return header->levels >= 1 &&
+           header->levels <= KN_MAX_RECORD / sizeof(uint64_t) / KN_MAX_SIDE &&
+           header->lag <= KN_MAX_LAG && header->keep <= KN_MAX_KEEP && header->in_flight >= 1;
+}
+
+static kn_status take_header(kn_recording *recording, kn_error *error) {
+    enum { COMMON = offsetof(kn_recording_header, kind) }; /* to all formats */
+    kn_recording_header *header = &recording->header;
+    const uint8_t *bytes;
+    KN_TRY(kn_unpacker_take(recording->unpacker, COMMON, &bytes, error));
+    memcpy(header, bytes, COMMON);
+    if (memcmp(header->magic, KN_RECORDING_MAGIC, sizeof header->magic) != 0)
+        return KN_ENDED;
+    if (header->format != KN_RECORDING_FORMAT)
+        return KN_FAIL(error, KN_ERR_FORMAT,
+                       "%s: is a recording of format %u, and this version reads format %d: a newer "
+                       "version than Kenyon %s wrote it, or it is damaged",
+                       recording->name, header->format, KN_RECORDING_FORMAT, kn_version());
+    KN_TRY(kn_unpacker_take(recording->unpacker, sizeof *header - COMMON, &bytes, error));
+    memcpy((char *)header + COMMON, bytes, sizeof *header - COMMON);
+    if (header->in_flight > KN_MAX_BATCH * KN_MAX_DEPTH)
+        return KN_FAIL(
+            error, KN_ERR_FORMAT,
+            "%s: its count of frames in flight is out of range: %u, where the most is %d",
+            recording->name, header->in_flight, KN_MAX_BATCH * KN_MAX_DEPTH);
+    if (!is_header_sound(header))
+        return KN_FAIL(error, KN_ERR_FORMAT, "%s: a field of its header is out of range",
+                       recording->name);
+    return kn_reader_check_sides(recording->name, header->width, header->height, error);
+}
+
+static kn_status explain_no_header(const kn_recording *recording, kn_error *error) {
+    static const kn_recording_header unread;
+    if (memcmp(recording->header.magic, KN_RECORDING_MAGIC, sizeof unread.magic) == 0)
+        return KN_FAIL(error, KN_ERR_FORMAT, "%s: is cut short within its header", recording->name);
+    if (memcmp(&recording->header, &unread, sizeof unread) == 0 &&
+        !kn_unpacker_is_whole(recording->unpacker))
+        return KN_FAIL(error, KN_ERR_FORMAT, "%s: is cut short before its first whole block",
+                       recording->name);
+    return KN_FAIL(error, KN_ERR_FORMAT,
+                   "%s: is an LZ4 file, but not a recording; `lz4 -d` unpacks it", recording->name);
+}
+
+kn_status kn_recording_open(kn_recording *recording, kn_input *input, kn_error *error) {
+    *recording = (kn_recording){.name = input->file.name};
+    kn_status status = kn_unpacker_open(input, &recording->unpacker, error);
+    if (status == KN_OK)
+        status = take_header(recording, error);
+    if (status == KN_ENDED)
+        return explain_no_header(recording, error);
+    const kn_recording_header *header = &recording->header;
+    recording->info = (kn_recording_info){.kind = header->kind,
+                                          .width = header->width,
+                                          .height = header->height,
+                                          .lag = header->lag,
+                                          .keep = header->keep,
+                                          .model_hash = header->model_hash,
+                                          .sequence = header->sequence};
+    return status;
+}
+
+void kn_recording_close(kn_recording *recording) {
+    kn_unpacker_close(recording->unpacker);
+    recording->unpacker = NULL;
+}
+
+static kn_status take_entry(kn_recording *recording, kn_entry *entry, kn_error *error) {
+    const uint8_t *type;
+    KN_TRY(kn_unpacker_take(recording->unpacker, 1, &type, error));
+    size_t size = kn_entry_body_size(&recording->header, *type);
+    if (size == 0)
+        return KN_FAIL(error, KN_ERR_FORMAT, "%s: has an entry of the unknown type %u",
+                       recording->name, *type);
+    entry->type = (kn_entry_type)*type;
+    kn_status status = kn_unpacker_take(recording->unpacker, size, &entry->body, error);
+    if (status == KN_ENDED && kn_unpacker_is_whole(recording->unpacker))
+        return KN_FAIL(error, KN_ERR_FORMAT, "%s: ends within an entry", recording->name);
+    return status;
+}
+
+kn_status kn_recording_next(kn_recording *recording, kn_entry *entry, kn_error *error) {
+    kn_recording_info *info = &recording->info;
+    kn_status status = take_entry(recording, entry, error);
+    if (status == KN_ENDED)
+        info->cut = !kn_unpacker_is_whole(recording->unpacker);
+    KN_TRY(status);
+    info->frames += entry->type == KN_ENTRY_FRAME || entry->type == KN_ENTRY_PACKED;
+    info->answers += entry->type == KN_ENTRY_ANSWER;
+    info->rewards += entry->type == KN_ENTRY_REWARD;
+    return KN_OK;
+}
+
+kn_status kn_recording_skip_all(kn_recording *recording, kn_error *error) {
+    kn_entry entry;
+    kn_status status = KN_OK;
+    while (status == KN_OK)
+        status = kn_recording_next(recording, &entry, error);
+    return status == KN_ENDED ? KN_OK : status;
+}

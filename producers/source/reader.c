@@ -1,0 +1,115 @@
+#include "producers/source/reader.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/arith.h"
+#include "base/error.h"
+#include "producers/io/bytes.h"
+#include "producers/idx/idx.h"
+#include "producers/pictures/feed.h"
+#include "producers/recording/recording.h"
+#include "producers/tables/tables.h"
+#include "producers/video/address.h"
+#include "producers/video/video.h"
+
+#define SHOWN_BYTES 4
+
+/* Kinds that people bring, and that are not read. */
+static const struct {
+    size_t offset;
+    const char *magic, *advice;
+} foreign[] = {
+    {4, "ftyphei", "a HEIC picture; save it as JPEG or PNG"},
+    {4, "ftypmif1", "a HEIF picture; save it as JPEG or PNG"},
+    {4, "ftypavif", "an AVIF picture; save it as JPEG or PNG"},
+    {8, "WEBP", "a WebP picture; save it as JPEG or PNG"},
+    {0, "II*", "a TIFF picture; save it as JPEG or PNG"},
+    {0, "%PDF", "a PDF document; save its pages as JPEG or PNG"},
+    {0, "\xD0\xCF\x11\xE0", "an Office document; save it as CSV"},
+    {0, "BZh9", "packed with bzip2; unpack it first"},
+    {0, "\xFD\x37zXZ", "packed with xz; unpack it first"},
+    {0, "KENYONMB", "a model, not a source of frames"},
+};
+
+static const char *advice_on(const kn_input *input) {
+    for (size_t i = 0; i < KN_COUNT(foreign); i++) {
+        size_t size = strlen(foreign[i].magic);
+        if (foreign[i].offset + size <= input->head_size &&
+            memcmp(input->head + foreign[i].offset, foreign[i].magic, size) == 0)
+            return foreign[i].advice;
+    }
+    return NULL;
+}
+
+kn_status kn_reader_refuse_kind(const kn_input *input, kn_error *error) {
+    if (advice_on(input))
+        return KN_FAIL(error, KN_ERR_FORMAT, "%s: is %s", input->file.name, advice_on(input));
+    char start[3 * SHOWN_BYTES + 1] = "";
+    for (size_t i = 0; i < KN_MIN(input->head_size, SHOWN_BYTES); i++)
+        snprintf(start + 3 * i, sizeof start - 3 * i, " %02x", input->head[i]);
+    return KN_FAIL(error, KN_ERR_FORMAT,
+                   "%s: is not an IDX file, nor any other kind that is read here (%s with the "
+                   "bytes%s)%s",
+                   input->file.name, input->gunzip ? "unzipped, it starts" : "it starts", start,
+                   input->file.pipe ? KN_RAW_ADVICE : "");
+}
+
+static kn_status open_recording(kn_input *input, kn_context *context, kn_reader **reader,
+                                kn_error *error) {
+    KN_TRY(kn_recording_reader_open(input, reader, error));
+    kn_recording_reader_excuse_cut(*reader, context);
+    (*reader)->kind = "a recording";
+    return KN_OK;
+}
+
+/* Kinds are told apart by `input->head`. IDX comes last, and refuses what is not its own. */
+static kn_status open_by_content(kn_input *input, kn_context *context, kn_reader **reader,
+                                 kn_error *error) {
+    if (advice_on(input))
+        return kn_reader_refuse_kind(input, error);
+    if (kn_is_recording(input->head, input->head_size))
+        return open_recording(input, context, reader, error);
+    if (kn_picture_kind(input->head, input->head_size))
+        return kn_picture_reader_open(input, context, reader, error);
+    if (kn_is_video(input->head, input->head_size))
+        return kn_video_file_open(input, context, reader, error);
+    if (!kn_is_idx(input->head, input->head_size) && kn_raw_is_likely(input))
+        return kn_raw_reader_assume(input, context, reader, error);
+    if (kn_table_kind_of(input) != KN_NO_TABLE)
+        return kn_table_reader_open(input, context, reader, error);
+    return kn_idx_reader_open(input, reader, error);
+}
+
+kn_status kn_reader_open(const char *path, kn_context *context, kn_reader **reader,
+                         kn_error *error) {
+    struct stat facts;
+    if (kn_is_url(path) || kn_is_camera(path))
+        return kn_video_address_open(path, NULL, context, reader, error);
+    if (strcmp(path, "-") != 0 && stat(path, &facts) == 0 && S_ISDIR(facts.st_mode))
+        return kn_folder_reader_open(path, context, reader, error);
+    if (context->settings->raw_width || context->settings->raw_height)
+        return kn_raw_reader_open(path, context, reader, error);
+    kn_input *input;
+    KN_TRY(kn_input_open(path, &context->stop, &input, error));
+    kn_status status = open_by_content(input, context, reader, error);
+    if (status != KN_OK)
+        kn_input_close(input);
+    return status;
+}
+
+kn_status kn_reader_finish(kn_reader *reader, kn_error *error) {
+    size_t count;
+    kn_status status = reader->read(reader, reader->frames, (kn_room){0}, &count, error);
+    return status == KN_ENDED ? KN_OK : status;
+}
+
+kn_status kn_reader_check_sides(const char *name, uint32_t width, uint32_t height,
+                                kn_error *error) {
+    if (KN_MIN(width, height) >= KN_MIN_SIDE && KN_MAX(width, height) <= KN_MAX_SIDE)
+        return KN_OK;
+    return KN_FAIL(error, KN_ERR_LIMIT,
+                   "%s: its frames are %" PRIu32 "x%" PRIu32 "; each side must be %d to %d pixels",
+                   name, width, height, KN_MIN_SIDE, KN_MAX_SIDE);
+}

@@ -1,0 +1,84 @@
+/* A reader gives one part's frames by index. Parts, passes, skipping, sampling and shuffling are
+ * written once above it, in source.c. A new kind of file needs a reader, and a line in reader.c. */
+#ifndef KN_PRODUCERS_SOURCE_READER_H
+#define KN_PRODUCERS_SOURCE_READER_H
+
+#include <string.h>
+
+#include "kenyon/source.h"
+#include "producers/source/context.h"
+#include "producers/io/input.h"
+
+typedef enum kn_access {
+    KN_ACCESS_ANY,     /* every index is as quick as the next */
+    KN_ACCESS_FORWARD, /* going back means reading again from the start */
+    KN_ACCESS_ONCE     /* there is no going back */
+} kn_access;
+
+/* Room for a run of frames. */
+typedef struct kn_room {
+    uint8_t *frames;
+    kn_origin *origins; /* may be NULL */
+    size_t capacity;
+} kn_room;
+
+/* The first member of each kind's own struct. */
+typedef struct kn_reader kn_reader;
+struct kn_reader {
+    /* Gives 1 to `capacity` frames from the index-th. At index `frames` it checks what follows the
+     * last, touches no room, and gives KN_ENDED. The frames before a fault come before its error.
+     * An uncounted reader sets `frames` when it meets its end, and gives KN_ENDED from there on. */
+    kn_status (*read)(kn_reader *reader, uint64_t index, kn_room room, size_t *count,
+                      kn_error *error);
+    void (*close)(kn_reader *reader);
+    const char *name;
+    uint64_t frames; /* or KN_ENDLESS, or KN_UNCOUNTED */
+    uint32_t width, height;
+    uint32_t own_labels; /* if not 0, `read` sets each origin's label to a number below this */
+    kn_access access;
+    /* The rest may be left 0. */
+    const char *kind;               /* as in kn_part_info */
+    const char *const *own_names;   /* of the own labels; without them, their numbers */
+    const struct kn_labels *labels; /* one for each frame, if the file holds them */
+    const char *(*picture_name)(const kn_reader *reader, uint64_t picture);
+    bool has_pictures; /* `read` sets all of each origin but its index and part */
+    bool is_one_picture;
+    bool is_sorted;  /* by its own labels */
+    bool is_at_hand; /* though it is read once, it never waits for a writer */
+    bool is_live;
+};
+
+static inline bool kn_is_blank(const uint8_t *frame, size_t pixels) {
+    return memcmp(frame, frame + 1, pixels - 1) == 0;
+}
+
+static inline bool kn_reader_is_counted(const kn_reader *reader) {
+    return reader->frames < KN_UNCOUNTED;
+}
+
+/* Chooses the kind by the file's content. */
+kn_status kn_reader_open(const char *path, kn_context *context, kn_reader **reader,
+                         kn_error *error);
+
+/* Ends a message about a pipe whose content is of no known kind. */
+#define KN_RAW_ADVICE "; raw video needs its size, as in --raw-size 640x480"
+
+/* The error for content of no kind that is read. */
+kn_status kn_reader_refuse_kind(const kn_input *input, kn_error *error);
+
+/* Replaces `*reader` by one that owns it, and makes each frame anew in this size. */
+kn_status kn_reader_normalise(kn_reader **reader, uint32_t width, uint32_t height, kn_error *error);
+
+/* Reads to the end of a finite reader, which checks it. */
+kn_status kn_reader_finish(kn_reader *reader, kn_error *error);
+
+kn_status kn_reader_check_sides(const char *name, uint32_t width, uint32_t height, kn_error *error);
+
+/* On success the reader owns `input`. */
+kn_status kn_idx_reader_open(kn_input *input, kn_reader **reader, kn_error *error);
+
+/* Its index-th frame is the seed's digit number `first + index`. */
+kn_status kn_pen_reader_open(uint64_t seed, uint64_t first, uint32_t width, uint32_t height,
+                             kn_reader **reader, kn_error *error);
+
+#endif

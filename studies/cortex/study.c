@@ -1,0 +1,165 @@
+/* kenyon study cortex: the schedules over sizes, and the cortices that the rate would carry. */
+#include "studies/cortex/study.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "studies/layers/study.h"
+#include "studies/common/gpu_kernels.h"
+
+enum { TIMED_DIGITS = 4096, BLOCKS_PER_SM = 8, SMALL = 256 };
+
+static kn_status open_system(const void *problem, const kn_graph_settings *settings,
+                             void **instance, kn_graph **graph, kn_error *error) {
+    const formed_problem *formed = problem;
+    cortex *self = *instance = malloc(sizeof *self);
+    if (!self)
+        return BENCH_FAIL_MEMORY(error);
+    BENCH_TRY(cortex_open(self, formed->problem, formed->form, settings, error));
+    *graph = self->stack.graph;
+    return KN_OK;
+}
+
+static kn_status run_system(void *instance, uint64_t steps, kn_error *error) {
+    return cortex_show(instance, steps, true, error);
+}
+
+static kn_status give_result(void *instance, study_result *result, kn_error *error) {
+    cortex_state state;
+    BENCH_TRY(cortex_look(instance, &state, error));
+    *result = (study_result){.exact = state.columns, .exact_bytes = state.bytes};
+    return KN_OK;
+}
+
+static void close_system(void *instance) {
+    cortex_close(instance);
+    free(instance);
+}
+
+static const study_system cortex_system = {open_system, run_system, give_result, close_system, 0};
+
+/* The newborn, the reference, the system and its copy. A size counts as the next that is allowed.
+ */
+static double bytes_for(uint64_t size) {
+    const double columns = 2 * exp2(ceil(log2((double)size)));
+    return columns * (4 * sizeof(hypercolumn) + LAYER_BUFFERS * MINICOLUMNS);
+}
+
+static kn_status try_size(study_run *run, uint64_t size, layers_part part, const void *data,
+                          kn_error *error) {
+    cortex_problem problem = *(const cortex_problem *)data;
+    hypercolumn *newborn = cortex_newborn((uint32_t)size, problem.seed);
+    if (!newborn)
+        return BENCH_FAIL_MEMORY(error);
+    problem.bottom = (uint32_t)size;
+    problem.newborn = newborn;
+    const double synapses = (double)cortex_columns(problem.bottom) * sizeof newborn->weights;
+    const study_case which = {.system = &cortex_system,
+                              .problem = &problem,
+                              .size = (double)size,
+                              .checked_steps = LAYER_BUFFERS + 2 + (1 << 14) / size,
+                              .work = synapses,
+                              .bytes = synapses};
+    const kn_status status = layers_try(run, which, part, NULL, BLOCKS_PER_SM, error);
+    free(newborn);
+    return status;
+}
+
+static const study_view views[] = LAYERS_VIEWS(
+    "cortex",
+    "A size counts the lowest level's hypercolumns; the tree has twice as many, less one. A step "
+    "learns from one image, and GB/s counts the weights read. Launch is the host's time in the "
+    "driver, and kernel the time in which any item ran.",
+    "gigabytes_per_second");
+
+static const layers_study parts = {views, (const uint64_t[]){16, 64, 256, 1024, 4096, 32768, 0},
+                                   bytes_for, try_size};
+
+static void find_launch_shares(study_run *run) {
+    const row_filter lockstep = {.backend = "cuda", .schedule = "lockstep", .variant = ""};
+    const row_range launch = range_of_rows(run, lockstep, offsetof(study_row, launch_share));
+    const row_range busy = range_of_rows(run, lockstep, offsetof(study_row, kernel_share));
+    study_find(run, "lock-step's time in launch calls, cuda", "1.9 to 13.5%", launch.most,
+               "%.1f to %.1f%%", 100 * launch.least, 100 * launch.most);
+    study_find(run, "lock-step's time with no item running, cuda", "1.9 to 13.5%", 1 - busy.least,
+               "%.1f to %.1f%%", 100 - 100 * busy.most, 100 - 100 * busy.least);
+}
+
+static void find_best_when_small(study_run *run) {
+    double least = NAN, most = NAN;
+    for (uint32_t size = DIGIT_FIELDS; size <= SMALL; size *= 2) {
+        const double best = ROW_RANGE(run, speedup, "schedules", "cuda", .size = size).most;
+        least = fmin(least, best);
+        most = fmax(most, best);
+    }
+    study_find(run, "best schedule over lock-step at sizes up to 256, cuda", "", least,
+               "%.1f to %.1f×", least, most);
+    const row_range gain = ROW_RANGE(run, over_serial, "schedules", "cuda", .size = 0);
+    study_find(run, "the GPU over the serial reference", "4 to 330×", gain.most, "%.2g to %.0f×",
+               gain.least, gain.most);
+}
+
+/* The paper's equation 3, with the measured rate for its cores times their clock. The largest size
+ * gives the rate, since a cortex would not fit a cache. */
+static void find_animals(study_run *run, const char *backend, const char *machines) {
+    static const struct {
+        const char *name, *paper;
+        double neurons;
+    } animals[] = {{"rat", "4 Tesla C1060", 15e6},
+                   {"cat", "64", 300e6},
+                   {"chimpanzee", "1,325", 6200e6},
+                   {"human", "2,458", 11500e6}};
+    const double neurons_in_minicolumn = 100, synapses = 10000, firings_a_second = 100;
+    const double size = ROW_RANGE(run, size, "schedules", backend, .size = 0).most;
+    const double rate = ROW_RANGE(run, rate, "schedules", backend, .size = size).most;
+    char what[sizeof run->findings->what];
+    snprintf(what, sizeof what, "synapses a second at size %.0f, %s", size, backend);
+    study_find(run, what, "312 G (cores × clock)", rate, "%.1f G", rate / 1e9);
+    for (size_t i = 0; i < COUNT_OF(animals); i++) {
+        const double count =
+            animals[i].neurons / neurons_in_minicolumn * synapses * firings_a_second / rate;
+        snprintf(what, sizeof what, "%s for a %s's cortex in real time", machines, animals[i].name);
+        study_find(run, what, animals[i].paper, count, count < 100 ? "%.2f" : "%.0f", count);
+    }
+}
+
+static kn_status run_timed_parts(study_run *run, kn_error *error) {
+    const size_t count = LEAST(run->training.count, TIMED_DIGITS);
+    uint8_t *fields = malloc(count * PADDED_PIXELS);
+    if (!fields)
+        return BENCH_FAIL_MEMORY(error);
+    cortex_pad(run->training.frames, count, fields);
+    const cortex_problem problem = {.seed = run->asked.seed,
+                                    .fields = fields,
+                                    .digits = (uint32_t)count,
+                                    .gpu_kernels = cortex_gpu_kernels()};
+    const kn_status status = layers_run_parts(run, &parts, &problem, error);
+    free(fields);
+    return status;
+}
+
+static kn_status run_study(study_run *run, kn_error *error) {
+    BENCH_TRY(study_load_digits(run, error));
+    if (study_wants_part(run, "learning"))
+        BENCH_TRY(cortex_study_learning(run, error));
+    BENCH_TRY(run_timed_parts(run, error));
+    find_launch_shares(run);
+    find_best_when_small(run);
+    find_forms(run, NULL, "wins only when small", "up to 3.5×");
+    find_animals(run, run->has_gpu ? "cuda" : "cpu", run->has_gpu ? "GPUs" : "machines like this");
+    return KN_OK;
+}
+
+static kn_status check_request(study_run *run, kn_error *error) {
+    BENCH_TRY(study_check_sizes(run, DIGIT_FIELDS, CORTEX_MOST_BOTTOM, bytes_for, error));
+    for (size_t i = 0; i < run->asked.sizes.count; i++) {
+        const uint64_t size = run->asked.sizes.values[i];
+        if (size & (size - 1))
+            return BENCH_FAIL(error, KN_ERR_ARGUMENT,
+                              "cortex: a size is a power of two, not %" PRIu64, size);
+    }
+    return KN_OK;
+}
+
+const study cortex_study = {"cortex", "learning,schedules,forms,blocks", check_request, run_study};

@@ -1,0 +1,177 @@
+/* `kenyon study dendrite`: what copying costs, and what overlap and resident data win back. */
+#include <math.h>
+
+#include "studies/dendrite/study_case.h"
+
+/* The thesis repeats 100 times. Large sizes get fewer passes, for the serial reference's sake. */
+enum { THESIS_PASSES = 100, LEAST_PASSES = 4, MOST_WORK = 200000000, MILLION = 1000000 };
+
+static const uint64_t thesis_sizes[] = {10000, 100000, MILLION, 10000000, 25000000, 0};
+static const char *const thesis_shares[] = {"63%", "90%", "92%", "96%", "95%"};
+
+typedef struct transfer_rows {
+    study_row serial, openmp, copied, overlapped, resident;
+} transfer_rows;
+
+typedef struct part {
+    study_view view;
+    const uint64_t *sizes;
+    dendrite_transfer transfer;
+    bool repeats, needs_gpu;
+    kn_status (*measure)(study_run *run, dendrite_case *used, kn_error *error);
+} part;
+
+static const char *describe(const dendrite_case *used, const char *figure, char what[96]) {
+    snprintf(what, 96, "%u neurons, %s: %s", used->job.neurons, used->name, figure);
+    return what;
+}
+
+static const char *thesis_share(const dendrite_job *job) {
+    for (size_t i = 0; thesis_sizes[i]; i++)
+        if (thesis_sizes[i] == job->neurons && !job->divides)
+            return thesis_shares[i];
+    return "";
+}
+
+static kn_status try_transfers(study_run *run, dendrite_case *used, const char *schedule,
+                               transfer_rows *rows, kn_error *error) {
+    const struct {
+        dendrite_way way;
+        study_row *row;
+    } tries[] = {{{.backend = "scalar"}, &rows->serial},
+                 {{.backend = "cpu", .schedule = "lockstep"}, &rows->openmp},
+                 {{"cuda", schedule, DENDRITE_COPIED, .costs = true}, &rows->copied},
+                 {{"cuda", "pipelined", DENDRITE_OVERLAPPED, .costs = true}, &rows->overlapped},
+                 {{"cuda", schedule, .transfer = DENDRITE_RESIDENT}, &rows->resident}};
+    for (size_t i = 0; i < COUNT_OF(tries); i++)
+        BENCH_TRY(dendrite_case_try(run, used, tries[i].way, tries[i].row, error));
+    return KN_OK;
+}
+
+/* As in the thesis, copying is all the time that the same job on resident data does not take. */
+static kn_status measure_once(study_run *run, dendrite_case *used, kn_error *error) {
+    transfer_rows rows;
+    char what[96];
+    BENCH_TRY(try_transfers(run, used, "lockstep", &rows, error));
+    const double share = 1 - rows.resident.step_us / rows.copied.step_us;
+    const double gain = rows.copied.step_us / rows.overlapped.step_us;
+    study_find(run, describe(used, "share spent copying", what), thesis_share(&used->job), share,
+               "%.0f%%", 100 * share);
+    if (used->job.neurons >= MILLION)
+        study_find(run, describe(used, "gain from overlap", what), "", gain, "%.2f times", gain);
+    return KN_OK;
+}
+
+static kn_status measure_repeated(study_run *run, dendrite_case *used, kn_error *error) {
+    transfer_rows rows;
+    char what[96];
+    BENCH_TRY(try_transfers(run, used, "pipelined", &rows, error));
+    const double gain = rows.serial.step_us / rows.copied.step_us;
+    if (used->job.neurons == MILLION)
+        study_find(run, describe(used, "GPU with copies over serial", what),
+                   used->job.divides ? "" : "17 to 20 times", gain, "%.1f times", gain);
+    return KN_OK;
+}
+
+/* Smaller arrays fit a card's cache, and say nothing of its memory. */
+static kn_status measure_resident(study_run *run, dendrite_case *used, kn_error *error) {
+    study_rows rows;
+    char what[96];
+    BENCH_TRY(study_try_all(run, &used->which, false, &rows, error));
+    const dendrite_way in_halves = {"cuda", "queue", .transfer = DENDRITE_HALVED};
+    study_row halved;
+    BENCH_TRY(dendrite_case_try(run, used, in_halves, &halved, error));
+    const study_row *best = study_best(rows.gpu);
+    best = halved.step_us < best->step_us ? &halved : best;
+    const double share = best->gigabytes_per_second * 1e9 / run->gpu.bytes_per_second;
+    if (used->job.neurons >= 20 * MILLION && isfinite(share))
+        study_find(run, describe(used, "share of the card's bandwidth", what), "", share,
+                   "%.1f%% of %.0f GB/s, %s%s", 100 * share, run->gpu.bytes_per_second / 1e9,
+                   best->schedule, best == &halved ? " in halves" : "");
+    return KN_OK;
+}
+
+static kn_status measure_items(study_run *run, dendrite_case *used, kn_error *error) {
+    study_row row;
+    for (int schedule = STUDY_PIPELINED; schedule <= STUDY_QUEUE; schedule++)
+        for (uint32_t items = 1; items <= 16; items *= 4) {
+            dendrite_way way = {"cuda", study_schedule_names[schedule], .items_a_worker = items};
+            BENCH_TRY(dendrite_case_try(run, used, way, &row, error));
+        }
+    return KN_OK;
+}
+
+#define TRANSFER_COLUMNS                                                                           \
+    "size variant backend schedule step_us interval over_serial copy_share hidden_copy_share "     \
+    "check"
+#define BANDWIDTH_COLUMNS                                                                          \
+    "size variant backend schedule step_us interval gigabytes_per_second speedup over_serial "     \
+    "check"
+
+static const part parts[] = {
+    {{"once", "One pass",
+      "On the GPU the sums are copied in and the excitation out, whole or in pieces that overlap, "
+      "or both stay resident. The thesis spent 63 to 96% of its GPU's time on copies.",
+      TRANSFER_COLUMNS, "size", "step_us", "variant backend"},
+     thesis_sizes,
+     DENDRITE_COPIED,
+     .measure = measure_once},
+    {{"repeated", "Many passes for one copy each way", "A step is all of the passes.",
+      .shown = TRANSFER_COLUMNS},
+     thesis_sizes,
+     DENDRITE_COPIED,
+     .repeats = true,
+     .measure = measure_repeated},
+    {{"resident", "Resident data under each schedule",
+      "Each pass waits for the last, and reads and writes four bytes for each neuron.",
+      .shown = BANDWIDTH_COLUMNS},
+     (const uint64_t[]){10000, MILLION, 25000000, 0},
+     DENDRITE_RESIDENT,
+     .measure = measure_resident},
+    {{"items", "Items of a pass for each block, on resident data", .shown = BANDWIDTH_COLUMNS},
+     (const uint64_t[]){25000000, 0},
+     DENDRITE_RESIDENT,
+     .needs_gpu = true,
+     .measure = measure_items},
+};
+
+static kn_status measure_size(study_run *run, const part *which, uint32_t neurons,
+                              kn_error *error) {
+    const uint32_t passes = (uint32_t)fmax(LEAST(MOST_WORK / neurons, THESIS_PASSES), LEAST_PASSES);
+    for (int divides = 0; divides <= 1; divides++) {
+        const dendrite_job job = {.neurons = neurons,
+                                  .passes = which->repeats ? passes : 1,
+                                  .divides = divides,
+                                  .transfer = which->transfer};
+        dendrite_case used;
+        kn_status status = dendrite_case_open(run, job, &used, error);
+        BENCH_TRY(dendrite_case_close(&used, status == KN_OK ? which->measure(run, &used, error)
+                                                             : status));
+    }
+    return KN_OK;
+}
+
+static kn_status run_study(study_run *run, kn_error *error) {
+    for (const part *each = parts; each < parts + COUNT_OF(parts); each++) {
+        if (!study_wants_part(run, each->view.part))
+            continue;
+        if (each->needs_gpu && !run->has_gpu) {
+            if (run->asked.parts)
+                run->on_skip(run, "dendrite: the part 'items' needs a GPU");
+            continue;
+        }
+        const study_numbers sizes = study_numbers_or(&run->asked.sizes, each->sizes);
+        BENCH_TRY(study_begin(run, &each->view, error));
+        for (size_t i = 0; i < sizes.count; i++)
+            if (study_fits(run, sizes.values[i], dendrite_bytes_for))
+                BENCH_TRY(measure_size(run, each, (uint32_t)sizes.values[i], error));
+    }
+    return study_wants_part(run, "crossing") ? dendrite_find_crossings(run, error) : KN_OK;
+}
+
+static kn_status check_request(study_run *run, kn_error *error) {
+    return study_check_sizes(run, 1, DENDRITE_MOST_NEURONS, dendrite_bytes_for, error);
+}
+
+const study dendrite_study = {"dendrite", "once,repeated,resident,items,crossing", check_request,
+                              run_study};

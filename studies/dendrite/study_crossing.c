@@ -1,0 +1,158 @@
+/* Holds the model that "auto" chooses by against crossings that are found by measuring. */
+#include <math.h>
+
+#include "studies/dendrite/study_case.h"
+#include "kenyon/break_even.h"
+
+/* As "auto" does, the model times one frame and one batch. A frame here is the fewest neurons that
+ * two threads can share, and the batch is that of the thesis's worked example. */
+enum { FRAME_NEURONS = 2 * DENDRITE_LINE, BATCH_NEURONS = 1000000, RUNGS = 9 };
+
+enum { SERIAL, OPENMP, COPIED, RESIDENT, WAYS };
+
+static const dendrite_way waited_for[WAYS] = {{.backend = "scalar"},
+                                              {.backend = "cpu", .schedule = "lockstep"},
+                                              {"cuda", "lockstep", .transfer = DENDRITE_COPIED},
+                                              {"cuda", "lockstep", .transfer = DENDRITE_RESIDENT}};
+
+static const dendrite_way back_to_back[WAYS] = {
+    [OPENMP] = {.backend = "cpu", .schedule = "lockstep"},
+    [COPIED] = {"cuda", "pipelined", .transfer = DENDRITE_COPIED},
+    [RESIDENT] = {"cuda", "pipelined", .transfer = DENDRITE_RESIDENT}};
+
+typedef struct ladder {
+    double amounts[RUNGS], seconds[WAYS][RUNGS];
+} ladder;
+
+double dendrite_crossing(const double *amounts, const double *usual, const double *rival,
+                         size_t count) {
+    double crossing = 0;
+    for (size_t i = 0; i < count; i++) {
+        const double lag = rival[i] - usual[i];
+        const double lag_before = i ? rival[i - 1] - usual[i - 1] : -1;
+        if (isnan(lag))
+            return NAN;
+        if (lag >= 0)
+            crossing = INFINITY;
+        else if (lag_before >= 0)
+            crossing =
+                amounts[i - 1] + (amounts[i] - amounts[i - 1]) * lag_before / (lag_before - lag);
+    }
+    return crossing;
+}
+
+/* Times the ways from `first` to `last`, and leaves the others' seconds NAN. */
+static kn_status time_ways(study_run *run, uint32_t neurons, uint32_t passes,
+                           const dendrite_way ways[WAYS], int first, int last, double seconds[WAYS],
+                           kn_error *error) {
+    const dendrite_job job = {.neurons = neurons, .passes = passes, .divides = true};
+    dendrite_case used;
+    kn_status status = dendrite_case_open(run, job, &used, error);
+    for (int way = 0; way < WAYS; way++) {
+        study_row row = study_blank_row();
+        if (status == KN_OK && way >= first && way <= last)
+            status = dendrite_case_try(run, &used, ways[way], &row, error);
+        seconds[way] = row.step_us / 1e6;
+    }
+    return dendrite_case_close(&used, status);
+}
+
+static void add_rung(ladder *steps, int rung, double amount, const double seconds[WAYS]) {
+    steps->amounts[rung] = amount;
+    for (int way = 0; way < WAYS; way++)
+        steps->seconds[way][rung] = seconds[way];
+}
+
+static const char *amount_text(double amount, const ladder *steps, char text[24]) {
+    const double least = steps->amounts[0], most = steps->amounts[RUNGS - 1];
+    if (amount < least || amount > most)
+        snprintf(text, 24, amount > most ? "over %.0f" : "under %.0f",
+                 amount > most ? most : least);
+    else
+        snprintf(text, 24, amount < 100 ? "%.1f" : "%.0f", amount);
+    return text;
+}
+
+/* The finding's value is the factor between the two, with each held to the ladder's range. */
+static void compare(study_run *run, const char *what, const char *thesis, double predicted,
+                    const ladder *steps, int usual, int rival) {
+    const double measured =
+        dendrite_crossing(steps->amounts, steps->seconds[usual], steps->seconds[rival], RUNGS);
+    if (isnan(measured))
+        return;
+    const double least = steps->amounts[0], most = steps->amounts[RUNGS - 1];
+    const double ratio = fmin(fmax(predicted, least), most) / fmin(fmax(measured, least), most);
+    char model[24], found[24];
+    study_find(run, what, thesis, fmax(ratio, 1 / ratio), "%s; by the model %s",
+               amount_text(measured, steps, found), amount_text(predicted, steps, model));
+}
+
+static void compare_sizes(study_run *run, const double alone[WAYS], const double together[WAYS],
+                          const ladder *steps) {
+    static const struct {
+        int usual, rival;
+        const char *what, *thesis;
+    } pairs[] = {{SERIAL, OPENMP, "Neurons from which OpenMP beats serial", ""},
+                 {SERIAL, COPIED, "Neurons from which the GPU with copies beats serial", "none"},
+                 {OPENMP, COPIED, "Neurons from which the GPU with copies beats OpenMP", ""},
+                 {SERIAL, RESIDENT, "Neurons from which resident data beats serial", "over 10000"},
+                 {OPENMP, RESIDENT, "Neurons from which resident data beats OpenMP", ""}};
+    kn_pace paces[WAYS];
+    for (int way = 0; way < WAYS; way++)
+        paces[way] = kn_pace_fit(alone[way], together[way], (double)BATCH_NEURONS / FRAME_NEURONS);
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        const double frames = kn_break_even(paces[pairs[i].usual], paces[pairs[i].rival], 0);
+        compare(run, pairs[i].what, pairs[i].thesis, frames * FRAME_NEURONS, steps, pairs[i].usual,
+                pairs[i].rival);
+    }
+}
+
+#define COLUMNS "size variant backend schedule step_us interval check"
+
+static kn_status cross_by_size(study_run *run, kn_error *error) {
+    static const study_view fit = {"crossing", "What the break-even model is given",
+                                   "One small frame and one batch, as for --backend auto.",
+                                   .shown = COLUMNS};
+    static const study_view sizes = {"crossing", "The crossing by size", NULL, COLUMNS, "size",
+                                     "step_us",  "variant backend"};
+    double alone[WAYS], together[WAYS], seconds[WAYS];
+    ladder steps;
+    BENCH_TRY(study_begin(run, &fit, error));
+    BENCH_TRY(time_ways(run, FRAME_NEURONS, 1, waited_for, SERIAL, RESIDENT, alone, error));
+    BENCH_TRY(time_ways(run, BATCH_NEURONS, 1, waited_for, SERIAL, RESIDENT, together, error));
+    BENCH_TRY(study_begin(run, &sizes, error));
+    for (uint32_t rung = 0, neurons = 600; rung < RUNGS; rung++, neurons *= 3) {
+        BENCH_TRY(time_ways(run, neurons, 1, waited_for, SERIAL, RESIDENT, seconds, error));
+        add_rung(&steps, (int)rung, neurons, seconds);
+    }
+    compare_sizes(run, alone, together, &steps);
+    return KN_OK;
+}
+
+/* The thesis's own inequality: a frame is a pass, and the copies are the GPU's start. */
+static kn_status cross_by_passes(study_run *run, kn_error *error) {
+    static const study_view view = {"crossing", "The crossing by passes for one copy each way",
+                                    "The model is given the first three rows.", .shown = COLUMNS};
+    static const uint32_t passes[RUNGS] = {1, 2, 4, 6, 10, 16, 28, 48, 100};
+    double once[WAYS], seconds[WAYS];
+    ladder steps;
+    BENCH_TRY(study_begin(run, &view, error));
+    BENCH_TRY(time_ways(run, BATCH_NEURONS, 1, back_to_back, OPENMP, RESIDENT, once, error));
+    add_rung(&steps, 0, 1, once);
+    for (int rung = 1; rung < RUNGS; rung++) {
+        BENCH_TRY(time_ways(run, BATCH_NEURONS, passes[rung], back_to_back, OPENMP, COPIED, seconds,
+                            error));
+        add_rung(&steps, rung, passes[rung], seconds);
+    }
+    const kn_pace on_cpu = {.a_frame = once[OPENMP]};
+    const kn_pace on_gpu = {.start = once[COPIED] - once[RESIDENT], .a_frame = once[RESIDENT]};
+    if (!isnan(on_gpu.start))
+        compare(run, "Passes over 1000000 neurons from which the GPU beats OpenMP", "about 10",
+                kn_break_even(on_cpu, on_gpu, 0), &steps, OPENMP, COPIED);
+    return KN_OK;
+}
+
+kn_status dendrite_find_crossings(study_run *run, kn_error *error) {
+    BENCH_TRY(cross_by_size(run, error));
+    return run->has_gpu ? cross_by_passes(run, error) : KN_OK;
+}

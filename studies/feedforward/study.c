@@ -1,0 +1,128 @@
+/* kenyon study feedforward: the four-layer net, trained here and then run on each schedule. */
+#include "studies/feedforward/feedforward.h"
+
+#include <stdlib.h>
+
+#include "studies/layers/study.h"
+#include "studies/common/gpu_kernels.h"
+
+enum { TIMED_DIGITS = 1024, STRETCH = 5000, STRETCHES = 4, BLOCKS_PER_SM = 4 };
+#define FIRST_RATE 0.01f
+
+static kn_status open_system(const void *problem, const kn_graph_settings *settings,
+                             void **instance, kn_graph **graph, kn_error *error) {
+    const formed_problem *formed = problem;
+    feedforward *self = *instance = malloc(sizeof *self);
+    if (!self)
+        return BENCH_FAIL_MEMORY(error);
+    BENCH_TRY(feedforward_open(self, formed->problem, formed->form, settings, error));
+    *graph = self->stack.graph;
+    return KN_OK;
+}
+
+static kn_status run_system(void *instance, uint64_t steps, kn_error *error) {
+    return feedforward_run(instance, steps, error);
+}
+
+static kn_status give_result(void *instance, study_result *result, kn_error *error) {
+    return feedforward_scores(instance, &result->floats, &result->float_count, error);
+}
+
+static void close_system(void *instance) {
+    feedforward_close(instance);
+    free(instance);
+}
+
+static const study_system net_system = {open_system, run_system, give_result, close_system,
+                                        FEEDFORWARD_TOLERANCE};
+
+static kn_status try_size(study_run *run, uint64_t size, layers_part part, const void *data,
+                          kn_error *error) {
+    feedforward_problem problem = *(const feedforward_problem *)data;
+    problem.batch = (uint32_t)size;
+    const study_case which = {.system = &net_system,
+                              .problem = &problem,
+                              .size = (double)size,
+                              .checked_steps = size == 1 ? NET_KEPT_STEPS : LAYER_BUFFERS + 2,
+                              .work = (double)size};
+    return layers_try(run, which, part, NULL, BLOCKS_PER_SM, error);
+}
+
+/* The scores are there three times: the reference's, the system's and their copy. */
+static double bytes_for(uint64_t size) {
+    return (double)size * sizeof(float) *
+           (LAYER_BUFFERS * net_plan_make().activations + 3 * NET_KEPT_STEPS * NET_CLASSES);
+}
+
+static const study_view views[] = LAYERS_VIEWS(
+    "feedforward", "A step reads as many digits as the size; the paper's reads one.", "per_second");
+
+static const layers_study parts = {views, (const uint64_t[]){1, 32, 0}, bytes_for, try_size};
+
+static const study_view training_view = {
+    "learning",
+    "feedforward: training on one core",
+    "The size is the digits learned from, and accuracy is on held-out digits.",
+    "size accuracy",
+    NULL,
+    NULL,
+    NULL};
+
+static kn_status add_accuracy(study_run *run, float *weights, size_t seen, kn_error *error) {
+    const digits *held_out = &run->testing;
+    study_row row = study_blank_row();
+    row.size = (double)seen;
+    BENCH_TRY(net_pass(weights, held_out->frames, held_out->labels, held_out->count, 0,
+                       &row.accuracy, error));
+    study_find(run, "accuracy of the trained net", "", row.accuracy, "%.1f%%", 100 * row.accuracy);
+    return study_add(run, &row, error);
+}
+
+/* The rate falls in even steps, a stretch of digits at a time. */
+static kn_status train(study_run *run, float *weights, kn_error *error) {
+    const digits *lessons = &run->training;
+    const size_t all = run->asked.epochs ? run->asked.epochs * lessons->count
+                                         : LEAST(lessons->count, (size_t)STRETCHES * STRETCH);
+    BENCH_TRY(study_begin(run, &training_view, error));
+    for (size_t seen = 0, count; seen < all; seen += count) {
+        const size_t first = seen % lessons->count;
+        double accuracy;
+        count = LEAST(LEAST(all - seen, lessons->count - first), STRETCH);
+        BENCH_TRY(net_pass(weights, lessons->frames + first * lessons->pixels,
+                           lessons->labels + first, count,
+                           FIRST_RATE * (float)(all - seen) / (float)all, &accuracy, error));
+    }
+    return add_accuracy(run, weights, all, error);
+}
+
+static kn_status run_on(study_run *run, float *weights, float *inputs, kn_error *error) {
+    const digits *held_out = &run->testing;
+    const feedforward_problem problem = {weights, inputs,
+                                         (uint32_t)LEAST(held_out->count, TIMED_DIGITS), 0,
+                                         feedforward_gpu_kernels()};
+    for (size_t i = 0; i < problem.digits; i++)
+        net_pad(held_out->frames + i * held_out->pixels, inputs + i * NET_INPUTS);
+    if (study_wants_part(run, training_view.part))
+        BENCH_TRY(train(run, weights, error));
+    BENCH_TRY(layers_run_parts(run, &parts, &problem, error));
+    find_forms(run, NULL, "about 0.33×", "1.10 to 1.16×");
+    return KN_OK;
+}
+
+static kn_status run_study(study_run *run, kn_error *error) {
+    BENCH_TRY(study_load_digits(run, error));
+    float *weights = net_newborn(run->asked.seed);
+    float *inputs = malloc(sizeof(float) * TIMED_DIGITS * NET_INPUTS);
+    const kn_status status =
+        weights && inputs ? run_on(run, weights, inputs, error) : BENCH_FAIL_MEMORY(error);
+    free(inputs);
+    free(weights);
+    return status;
+}
+
+static kn_status check_request(study_run *run, kn_error *error) {
+    return study_check_sizes(run, 1, FEEDFORWARD_MOST_BATCH, bytes_for, error);
+}
+
+const study feedforward_study = {"feedforward", "learning,schedules,forms,blocks", check_request,
+                                 run_study};

@@ -1,0 +1,147 @@
+#include "studies/layers/study.h"
+
+#include <math.h>
+
+static const char *const form_names[LAYERS_FORMS] = {"", "in turn", "fused"};
+static const char *const backends[] = {"cpu", "cuda"};
+
+typedef struct variant_text {
+    char text[sizeof((study_row *)0)->variant];
+} variant_text;
+
+static variant_text variant_of(const char *own, layers_form form) {
+    variant_text variant;
+    snprintf(variant.text, sizeof variant.text, "%s%s%s", own ? own : "",
+             own && *form_names[form] ? ", " : "", form_names[form]);
+    return variant;
+}
+
+static kn_status run_part(study_run *run, const layers_study *which, layers_part part,
+                          const void *data, kn_error *error) {
+    const study_numbers sizes = study_numbers_or(&run->asked.sizes, which->own_sizes);
+    BENCH_TRY(study_begin(run, &which->views[part], error));
+    for (size_t i = 0; i < sizes.count; i++)
+        if (study_fits(run, sizes.values[i], which->bytes_for))
+            BENCH_TRY(which->try_size(run, sizes.values[i], part, data, error));
+    return KN_OK;
+}
+
+kn_status layers_run_parts(study_run *run, const layers_study *which, const void *data,
+                           kn_error *error) {
+    for (layers_part part = 0; part < LAYERS_PARTS; part++) {
+        if (!study_wants_part(run, which->views[part].part))
+            continue;
+        if (part == PART_BLOCKS && !run->has_gpu)
+            run->on_skip(run, "blocks for each SM need a GPU");
+        else
+            BENCH_TRY(run_part(run, which, part, data, error));
+    }
+    return KN_OK;
+}
+
+/* A case, whose own problem is the overlapped form. */
+typedef struct formed_case {
+    study_case which;
+    formed_problem problems[LAYERS_FORMS];
+    variant_text variants[LAYERS_FORMS];
+} formed_case;
+
+static kn_status try_form(study_run *run, formed_case *formed, layers_form form, int schedule,
+                          study_way way, kn_error *error) {
+    study_row row;
+    way.schedule = study_schedule_names[schedule];
+    way.problem = form == LAYERS_OVERLAPPED ? NULL : &formed->problems[form];
+    way.variant = formed->variants[form].text;
+    return study_try(run, &formed->which, way, &row, error);
+}
+
+static kn_status try_schedules(study_run *run, formed_case *formed, const study_way *peer,
+                               kn_error *error) {
+    study_rows rows;
+    BENCH_TRY(study_try_all(run, &formed->which, true, &rows, error));
+    return peer ? study_try(run, &formed->which, *peer, &rows.serial, error) : KN_OK;
+}
+
+static kn_status try_forms(study_run *run, formed_case *formed, kn_error *error) {
+    for (size_t i = 0; i < COUNT_OF(backends); i++) {
+        const study_way way = {.backend = backends[i]};
+        BENCH_TRY(try_form(run, formed, LAYERS_OVERLAPPED, STUDY_LOCKSTEP, way, error));
+        BENCH_TRY(try_form(run, formed, LAYERS_IN_TURN, STUDY_QUEUE, way, error));
+        BENCH_TRY(try_form(run, formed, LAYERS_IN_TURN, STUDY_FOLLOW, way, error));
+        BENCH_TRY(try_form(run, formed, LAYERS_FUSED, STUDY_LOCKSTEP, way, error));
+    }
+    return KN_OK;
+}
+
+static kn_status try_blocks(study_run *run, formed_case *formed, uint64_t most, kn_error *error) {
+    const study_numbers blocks =
+        study_numbers_or(&run->asked.blocks_per_sm, (const uint64_t[]){1, most, 0});
+    for (size_t i = 0; i < blocks.count; i++)
+        for (int schedule = 0; schedule < STUDY_SCHEDULES; schedule++) {
+            const study_way way = {.backend = "cuda",
+                                   .blocks_per_sm = (uint32_t)blocks.values[i],
+                                   .costs = schedule == STUDY_LOCKSTEP};
+            BENCH_TRY(try_form(run, formed, LAYERS_OVERLAPPED, schedule, way, error));
+        }
+    return KN_OK;
+}
+
+kn_status layers_try(study_run *run, study_case which, layers_part part, const study_way *peer,
+                     uint64_t most_blocks, kn_error *error) {
+    formed_case formed = {.which = which};
+    for (layers_form form = 0; form < LAYERS_FORMS; form++) {
+        formed.problems[form] = (formed_problem){which.problem, form};
+        formed.variants[form] = variant_of(which.variant, form);
+    }
+    formed.which.problem = &formed.problems[LAYERS_OVERLAPPED];
+    const kn_status status = part == PART_SCHEDULES ? try_schedules(run, &formed, peer, error)
+                             : part == PART_FORMS   ? try_forms(run, &formed, error)
+                                                    : try_blocks(run, &formed, most_blocks, error);
+    study_case_free(&formed.which);
+    return status;
+}
+
+static bool is_or_any(const char *wanted, const char *text) {
+    return !wanted || strcmp(wanted, text) == 0;
+}
+
+row_range range_of_rows(const study_run *run, row_filter filter, size_t field) {
+    row_range range = {NAN, NAN};
+    for (const study_row *row = run->rows; row < run->rows + run->row_count; row++) {
+        double value;
+        memcpy(&value, (const char *)row + field, sizeof value);
+        if (is_or_any(run->study, row->study) && is_or_any(filter.part, row->part) &&
+            is_or_any(filter.backend, row->backend) && is_or_any(filter.schedule, row->schedule) &&
+            is_or_any(filter.variant, row->variant) && (!filter.size || filter.size == row->size))
+            range = (row_range){fmin(range.least, value), fmax(range.most, value)};
+    }
+    return range;
+}
+
+void find_speedups(study_run *run, const char *what, const char *paper, row_filter filter) {
+    const row_range range = range_of_rows(run, filter, offsetof(study_row, speedup));
+    char title[sizeof run->findings->what];
+    snprintf(title, sizeof title, "%s over lock-step, %s", what, filter.backend);
+    if (range.least < range.most)
+        study_find(run, title, paper, range.most, "%.2f to %.2f×", range.least, range.most);
+    else
+        study_find(run, title, paper, range.most, "%.2f×", range.most);
+}
+
+void find_forms(study_run *run, const char *variant, const char *paper_queue,
+                const char *paper_pipelining) {
+    const variant_text in_turn = variant_of(variant, LAYERS_IN_TURN);
+    const variant_text fused = variant_of(variant, LAYERS_FUSED);
+    for (size_t i = 0; i < COUNT_OF(backends); i++) {
+        const char *backend = backends[i];
+        const bool is_gpu = strcmp(backend, "cuda") == 0;
+        find_speedups(run, "the paper's queue (inputs in turn)", is_gpu ? paper_queue : "",
+                      (row_filter){"forms", backend, "queue", in_turn.text, 0});
+        find_speedups(run, "the same with queue-follow", "",
+                      (row_filter){"forms", backend, "queue-follow", in_turn.text, 0});
+        find_speedups(run, "the paper's pipelining (fused)", is_gpu ? paper_pipelining : "",
+                      (row_filter){"forms", backend, "lockstep", fused.text, 0});
+        find_speedups(run, "the queue with inputs overlapped", "",
+                      (row_filter){"schedules", backend, "queue", variant, 0});
+    }
+}

@@ -1,0 +1,85 @@
+/* The parts that cortex, reduce and feedforward share, and figures drawn from their rows. */
+#ifndef KN_STUDIES_LAYERS_STUDY_H
+#define KN_STUDIES_LAYERS_STUDY_H
+
+#include "studies/common/measure.h"
+#include "studies/layers/layers.h"
+
+/* What these studies' systems take as their problem. */
+typedef struct formed_problem {
+    const void *problem;
+    layers_form form;
+} formed_problem;
+
+typedef enum layers_part { PART_SCHEDULES, PART_FORMS, PART_BLOCKS, LAYERS_PARTS } layers_part;
+
+#define LAYERS_COLUMNS "size variant backend schedule step_us interval speedup "
+
+/* The shared parts' views. `sizes` says what a size and a step are, and `rate` is a column. */
+#define LAYERS_VIEWS(name, sizes, rate)                                                            \
+    {                                                                                              \
+        {"schedules",                                                                              \
+         name ": the schedules",                                                                   \
+         sizes,                                                                                    \
+         LAYERS_COLUMNS "over_serial " rate " launch_share kernel_share check",                    \
+         "size",                                                                                   \
+         "step_us",                                                                                \
+         "variant backend schedule"},                                                              \
+            {"forms",                                                                              \
+             name ": the paper's queue and pipelining",                                            \
+             "In turn, an input waits until the last has left the top, as in the paper's queue. "  \
+             "Fused, one task holds all levels, each on another input, as in its pipelining.",     \
+             LAYERS_COLUMNS "check",                                                               \
+             "size",                                                                               \
+             "speedup",                                                                            \
+             "variant backend schedule"},                                                          \
+            {"blocks",                                                                             \
+             name ": blocks for each SM",                                                          \
+             "Lock-step has as many blocks as the row.",                                           \
+             LAYERS_COLUMNS "blocks_per_sm launch_share kernel_share check",                       \
+             "size",                                                                               \
+             "step_us",                                                                            \
+             "variant schedule blocks_per_sm"},                                                    \
+    }
+
+typedef struct layers_study {
+    const study_view *views;
+    const uint64_t *own_sizes;
+    double (*bytes_for)(uint64_t size);
+    /* Makes the cases of a size, and gives each to layers_try. */
+    kn_status (*try_size)(study_run *run, uint64_t size, layers_part part, const void *data,
+                          kn_error *error);
+} layers_study;
+
+kn_status layers_run_parts(study_run *run, const layers_study *which, const void *data,
+                           kn_error *error);
+
+/* Adds the part's rows for a case, whose problem is the workload's own. `peer` may be NULL, and
+ * `most_blocks` is how many the kernels were made to put on an SM. */
+kn_status layers_try(study_run *run, study_case which, layers_part part, const study_way *peer,
+                     uint64_t most_blocks, kn_error *error);
+
+/* Rows of the running study. What is NULL or 0 matches all. */
+typedef struct row_filter {
+    const char *part, *backend, *schedule, *variant;
+    double size;
+} row_filter;
+
+/* Both are NAN if no row has the field. */
+typedef struct row_range {
+    double least, most;
+} row_range;
+
+row_range range_of_rows(const study_run *run, row_filter filter, size_t field);
+#define ROW_RANGE(run, field, ...)                                                                 \
+    range_of_rows(run, (row_filter){__VA_ARGS__}, offsetof(study_row, field))
+
+/* A finding of the range of speed-ups on the filter's back end. Its value is the greatest. */
+void find_speedups(study_run *run, const char *what, const char *paper, row_filter filter);
+
+/* The speed-ups of the paper's queue and pipelining, and of the overlapped queue, on each back end.
+ * `variant` is the case's, or NULL. */
+void find_forms(study_run *run, const char *variant, const char *paper_queue,
+                const char *paper_pipelining);
+
+#endif

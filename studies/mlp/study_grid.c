@@ -1,0 +1,146 @@
+/* The paper's three tables: the time of a step over sizes of picture and of layer. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "studies/mlp/study.h"
+
+enum { PATTERNS = 8, USUAL_WIDTH = 32, LARGER_SIDE = 128, CHECKED_STEPS = 2 };
+
+#define PAPER_RATE 0.2f
+#define SHOWN "size variant backend schedule step_us interval over_serial difference check"
+
+typedef struct paper_table {
+    study_view view;
+    uint32_t side; /* or 0, if the sizes are sides */
+    uint64_t sizes[8];
+    double (*bytes_for)(uint64_t size);
+    const char *crossing, *paper_crossing;
+    const char *gain, *paper_gain;
+} paper_table;
+
+static const paper_table by_side = {{"inputs", "One example a step, by the picture's side",
+                                     "The paper's table 1.", SHOWN, "size", "step_us",
+                                     "backend schedule"},
+                                    0,
+                                    {16, 32, 64, 128, 256, 512, 1024},
+                                    mlp_bytes_for_side,
+                                    "the GPU wins from this side of picture",
+                                    "above 128",
+                                    "GPU over CPU at the largest picture",
+                                    "12.2× at 1024"};
+
+static const paper_table by_width[] = {
+    {{"layers", "One example a step on 16×16, by the first layer's neurons", "The paper's table 2.",
+      SHOWN, "size", "step_us", "backend schedule"},
+     16,
+     {32, 64, 128, 256, 512, 1024, 2048},
+     mlp_bytes_for_width,
+     "on 16×16, the GPU wins from this many neurons",
+     "1024",
+     "on 16×16, GPU over CPU at the largest net",
+     "2.8× at 2048"},
+    {{"layers", "One example a step on 128×128, by the first layer's neurons",
+      "The paper's table 3.", SHOWN, "size", "step_us", "backend schedule"},
+     LARGER_SIDE,
+     {32, 64, 128, 256, 512},
+     mlp_bytes_for_width,
+     "on 128×128, the GPU wins from this many neurons",
+     "64",
+     "on 128×128, GPU over CPU at the largest net",
+     "5.4× at 512"}};
+
+static kn_status shape_for(mlp_shape *shape, uint64_t side, uint64_t width, kn_error *error) {
+    const uint32_t neurons[] = {(uint32_t)width, (uint32_t)width / 2, PATTERNS};
+    return mlp_shape_for(shape, (uint32_t)(side * side), neurons, COUNT_OF(neurons), error);
+}
+
+/* The net, and beside it the first weights, the reference's changes and its own. */
+static double bytes_for(uint64_t side, uint64_t width) {
+    mlp_shape shape;
+    kn_error unused;
+    if (shape_for(&shape, side, width, &unused) != KN_OK)
+        return 0;
+    size_t floats = 3 * shape.weights + (size_t)2 * PATTERNS * shape.layers[0].depth;
+    return (double)(mlp_bytes(&shape, (mlp_batches){{1, 0}}) + floats * sizeof(float));
+}
+
+double mlp_bytes_for_side(uint64_t side) {
+    return bytes_for(side, USUAL_WIDTH);
+}
+
+double mlp_bytes_for_width(uint64_t width) {
+    return bytes_for(LARGER_SIDE, width);
+}
+
+static kn_status time_problem(study_run *run, mlp_problem *problem, uint64_t size, study_rows *rows,
+                              kn_error *error) {
+    char name[sizeof rows->serial.variant];
+    mlp_name_layers(&problem->shape, name, sizeof name);
+    BENCH_TRY(mlp_problem_make(problem, run->asked.seed, error));
+    mlp_draw_noise(problem, run->asked.seed);
+    study_case which = {.system = &mlp_stepping,
+                        .problem = problem,
+                        .variant = name,
+                        .size = (double)size,
+                        .checked_steps = CHECKED_STEPS,
+                        .work = 1};
+    kn_status status = study_try_all(run, &which, false, rows, error);
+    study_case_free(&which);
+    return status;
+}
+
+/* The best CPU schedule's time over the best GPU schedule's, or NAN. */
+static kn_status find_gain(study_run *run, const paper_table *table, uint64_t size, double *gain,
+                           kn_error *error) {
+    mlp_problem problem = {.examples.count = PATTERNS, .batch = 1, .rate = PAPER_RATE};
+    BENCH_TRY(shape_for(&problem.shape, table->side ? table->side : size,
+                        table->side ? size : USUAL_WIDTH, error));
+    study_rows rows;
+    kn_status status = time_problem(run, &problem, size, &rows, error);
+    mlp_problem_free(&problem);
+    BENCH_TRY(status);
+    *gain = study_best(rows.cpu)->step_us / study_best(rows.gpu)->step_us;
+    return KN_OK;
+}
+
+/* The GPU wins from the smallest size that lies above all its losses. */
+static void report(study_run *run, const paper_table *table, const study_numbers *sizes,
+                   const double *gains) {
+    uint64_t lost = 0, won = UINT64_MAX, largest = 0;
+    double gain = NAN;
+    for (size_t i = 0; i < sizes->count; i++)
+        lost = gains[i] <= 1 ? KN_MAX(lost, sizes->values[i]) : lost;
+    for (size_t i = 0; i < sizes->count; i++) {
+        won = gains[i] > 1 && sizes->values[i] > lost ? KN_MIN(won, sizes->values[i]) : won;
+        if (!isnan(gains[i]) && sizes->values[i] > largest)
+            largest = sizes->values[i], gain = gains[i];
+    }
+    if (won != UINT64_MAX)
+        study_find(run, table->crossing, table->paper_crossing, (double)won, "%" PRIu64 "%s", won,
+                   lost ? "" : ", the least tried");
+    else if (lost)
+        study_find(run, table->crossing, table->paper_crossing, 0, "none up to %" PRIu64, lost);
+    study_find(run, table->gain, table->paper_gain, gain, "%.1f× at %" PRIu64, gain, largest);
+}
+
+static kn_status run_table(study_run *run, const paper_table *table, kn_error *error) {
+    const study_numbers sizes = study_numbers_or(&run->asked.sizes, table->sizes);
+    double gains[STUDY_MOST_VALUES];
+    BENCH_TRY(study_begin(run, &table->view, error));
+    for (size_t i = 0; i < sizes.count; i++) {
+        gains[i] = NAN;
+        if (study_fits(run, sizes.values[i], table->bytes_for))
+            BENCH_TRY(find_gain(run, table, sizes.values[i], &gains[i], error));
+    }
+    report(run, table, &sizes, gains);
+    return KN_OK;
+}
+
+kn_status mlp_run_inputs(study_run *run, kn_error *error) {
+    return run_table(run, &by_side, error);
+}
+
+kn_status mlp_run_layers(study_run *run, kn_error *error) {
+    BENCH_TRY(run_table(run, &by_width[0], error));
+    return run_table(run, &by_width[1], error);
+}

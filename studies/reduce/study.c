@@ -1,0 +1,135 @@
+/* kenyon study reduce: a tree of sums on each schedule, with CUB as its peer. */
+#include "studies/reduce/reduce.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "studies/layers/study.h"
+#include "studies/common/gpu_kernels.h"
+#include "studies/reduce/cub.h"
+
+enum { BLOCKS_PER_SM = 4 };
+
+/* The paper's lie from 64 to 1,024. The second leaves a block enough loads to fill the bus. */
+static const struct {
+    const char *variant;
+    uint16_t fan_in;
+} trees[] = {{"fan-in 512", 512}, {"fan-in 16384", 16384}};
+
+static kn_status open_system(const void *problem, const kn_graph_settings *settings,
+                             void **instance, kn_graph **graph, kn_error *error) {
+    const formed_problem *formed = problem;
+    reduce *self = *instance = malloc(sizeof *self);
+    if (!self)
+        return BENCH_FAIL_MEMORY(error);
+    BENCH_TRY(reduce_open(self, formed->problem, formed->form, settings, error));
+    *graph = self->stack.graph;
+    return KN_OK;
+}
+
+static kn_status run_system(void *instance, uint64_t steps, kn_error *error) {
+    return reduce_run(instance, steps, error);
+}
+
+static study_result result_of(const uint32_t *sums) {
+    return (study_result){.exact = sums, .exact_bytes = REDUCE_ROUNDS * sizeof *sums};
+}
+
+static kn_status give_result(void *instance, study_result *result, kn_error *error) {
+    const uint32_t *sums;
+    BENCH_TRY(reduce_sums(instance, &sums, error));
+    *result = result_of(sums);
+    return KN_OK;
+}
+
+static void close_system(void *instance) {
+    reduce_close(instance);
+    free(instance);
+}
+
+static const study_system reduce_system = {open_system, run_system, give_result, close_system, 0};
+
+static kn_status open_peer(const void *problem, const kn_graph_settings *settings, void **instance,
+                           kn_graph **graph, kn_error *error) {
+    (void)settings, (void)graph;
+    const reduce_problem *sums = ((const formed_problem *)problem)->problem;
+    return reduce_cub_peer()->open(sums->values, sums->count, instance, error);
+}
+
+static kn_status give_peer_result(void *instance, study_result *result, kn_error *error) {
+    const uint32_t *sums;
+    BENCH_TRY(reduce_cub_peer()->sums(instance, &sums, error));
+    *result = result_of(sums);
+    return KN_OK;
+}
+
+static kn_status try_tree(study_run *run, reduce_problem problem, size_t tree, layers_part part,
+                          kn_error *error) {
+    const reduce_peer *cub = tree + 1 == COUNT_OF(trees) ? reduce_cub_peer() : NULL;
+    const study_system peer_system = {open_peer, cub ? cub->run : NULL, give_peer_result,
+                                      cub ? cub->close : NULL, 0};
+    const study_way peer = {.backend = "cuda", .system = &peer_system, .variant = "CUB"};
+    problem.fan_in = trees[tree].fan_in;
+    const study_case which = {.system = &reduce_system,
+                              .problem = &problem,
+                              .variant = trees[tree].variant,
+                              .size = (double)problem.count,
+                              .checked_steps = LAYER_BUFFERS + 2,
+                              .work = (double)problem.count,
+                              .bytes = (double)problem.count * sizeof *problem.values};
+    return layers_try(run, which, part, cub ? &peer : NULL, BLOCKS_PER_SM, error);
+}
+
+static kn_status try_size(study_run *run, uint64_t size, layers_part part, const void *data,
+                          kn_error *error) {
+    (void)data;
+    uint32_t *values = reduce_values(size, run->asked.seed);
+    const reduce_problem problem = {values, size, 0, reduce_gpu_kernels()};
+    kn_status status = values ? KN_OK : BENCH_FAIL_MEMORY(error);
+    for (size_t tree = 0; status == KN_OK && tree < COUNT_OF(trees); tree++)
+        status = try_tree(run, problem, tree, part, error);
+    free(values);
+    return status;
+}
+
+/* The partial sums add less than a fiftieth. */
+static double bytes_for(uint64_t size) {
+    return 1.02 * (double)reduce_bytes(size);
+}
+
+static const study_view views[] = LAYERS_VIEWS(
+    "reduce", "A step sums as many 32-bit values as the size. The smaller sizes stay in a cache.",
+    "gigabytes_per_second");
+
+static const layers_study parts = {views, (const uint64_t[]){1 << 17, 1 << 21, 1 << 25, 0},
+                                   bytes_for, try_size};
+
+static void find_against_peer(study_run *run) {
+    const study_numbers sizes = study_numbers_or(&run->asked.sizes, parts.own_sizes);
+    for (size_t i = 0; i < sizes.count; i++) {
+        row_filter rows = {"schedules", "cuda", NULL, "CUB", (double)sizes.values[i]};
+        const size_t field = offsetof(study_row, gigabytes_per_second);
+        double theirs = range_of_rows(run, rows, field).most, ours = NAN;
+        for (size_t tree = 0; tree < COUNT_OF(trees); tree++) {
+            rows.variant = trees[tree].variant;
+            ours = fmax(ours, range_of_rows(run, rows, field).most);
+        }
+        char what[sizeof run->findings->what];
+        snprintf(what, sizeof what, "best schedule over CUB at size %.0f", rows.size);
+        study_find(run, what, "", ours / theirs, "%.2f× (%.0f and %.0f GB/s)", ours / theirs, ours,
+                   theirs);
+    }
+}
+
+static kn_status run_study(study_run *run, kn_error *error) {
+    BENCH_TRY(layers_run_parts(run, &parts, NULL, error));
+    find_forms(run, trees[0].variant, "0.17 to 0.5×", "1.11 to 1.27×");
+    find_against_peer(run);
+    return KN_OK;
+}
+
+static kn_status check_request(study_run *run, kn_error *error) {
+    return study_check_sizes(run, 1, REDUCE_MOST_VALUES, bytes_for, error);
+}
+
+const study reduce_study = {"reduce", "schedules,forms,blocks", check_request, run_study};

@@ -1,0 +1,132 @@
+/* The bundled model and what goes into it: distortions, rare forms, its packing, confidence. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+#include "kenyon/bundled.h"
+#include "pipeline/core/confidence.h"
+#include "pipeline/model/file.h"
+#include "producers/source/augment.h"
+#include "producers/pen/pen.h"
+#include "tests/support/check.h"
+
+#define SIDE 28
+#define PIXELS (SIDE * SIDE)
+#define BUNDLED_HASH UINT64_C(0xfc79908c18ffdece)
+
+/* The bundled model is made from these pixels, bit for bit, on any machine. */
+static void distortions_and_rare_forms_are_pinned(void **state) {
+    (void)state;
+    uLong sum = 0;
+    for (uint32_t i = 0; i < 1000; i++) {
+        uint32_t width = i % 2 ? SIDE : 8 + i % 57, height = i % 2 ? SIDE : 64 - i % 53;
+        uint8_t *frame = test_malloc((size_t)width * height);
+        uint8_t digit = (uint8_t)kn_pen_draw_rare(i % 3, i, width, height, frame);
+        kn_augment(i % 5, i, width, height, frame);
+        sum = crc32(crc32(sum, frame, width * height), &digit, 1);
+        test_free(frame);
+    }
+    assert_int_equal(sum, 0xE457F43F);
+}
+
+static uint32_t ink_of(const uint8_t *frame) {
+    uint32_t sum = 0;
+    for (size_t i = 0; i < PIXELS; i++)
+        sum += frame[i];
+    return sum;
+}
+
+static void a_distortion_changes_a_digit_and_keeps_it_in_view(void **state) {
+    (void)state;
+    uint8_t plain[PIXELS], frames[2][PIXELS] = {0};
+    kn_pen_draw(1, 0, SIDE, SIDE, plain);
+    for (uint32_t i = 0; i < 500; i++) {
+        memcpy(frames[i % 2], plain, PIXELS);
+        kn_augment(1 + i % 2, i / 2, SIDE, SIDE, frames[i % 2]);
+        assert_memory_not_equal(frames[0], frames[1], PIXELS);
+        assert_in_range(ink_of(frames[i % 2]), ink_of(plain) / 5, ink_of(plain) * 4);
+    }
+    memset(plain, 0, PIXELS);
+    kn_augment(1, 1, SIDE, SIDE, plain);
+    assert_int_equal(ink_of(plain), 0);
+}
+
+static void the_bundled_model_is_the_documented_one_and_under_two_megabytes(void **state) {
+    (void)state;
+    kn_model *model, *again;
+    assert_ok(kn_model_load_bundled(&model, &test_error));
+    assert_int_equal(kn_model_hash(model), BUNDLED_HASH);
+    assert_int_equal(kn_model_classes(model), 10);
+    const char *path = scratch_path("small.kenyon");
+    assert_ok(kn_model_save_small(model, path, &test_error));
+    struct stat file;
+    assert_int_equal(stat(path, &file), 0);
+    assert_in_range(file.st_size, 1, 2000000 - 1);
+    assert_ok(kn_model_load(path, &again, &test_error));
+    assert_int_equal(kn_model_hash(again), BUNDLED_HASH);
+    kn_model_free(again);
+    kn_model_free(model);
+}
+
+/* Adds to one 32-bit word of a small model's file, mends its checksum, and reads it. */
+static kn_status read_altered(size_t word, uint32_t change) {
+    kn_network network;
+    kn_model *model;
+    kn_network_defaults(&network, sizeof network, KN_NET_LOCAL);
+    network.cells = 37;
+    assert_ok(kn_model_create(&network, NULL, 0, NULL, 0, &model, &test_error));
+    const char *path = scratch_path("altered.kenyon");
+    assert_ok(kn_model_save_small(model, path, &test_error));
+    kn_model_free(model);
+    uint32_t words[2048];
+    FILE *file = fopen(path, "rb");
+    size_t size = fread(words, 1, sizeof words, file);
+    fclose(file);
+    words[word] += change;
+    uint32_t crc = (uint32_t)crc32(0, (Bytef *)words, size - sizeof crc);
+    memcpy((char *)words + size - sizeof crc, &crc, sizeof crc);
+    file = fmemopen(words, size, "rb");
+    model = NULL;
+    kn_status status = kn_model_read(file, "altered", &model, &test_error);
+    fclose(file);
+    kn_model_free(model);
+    return status;
+}
+
+static void a_tightly_packed_file_is_checked(void **state) {
+    (void)state;
+    enum { PACKING = 3, BODY_BYTES = 4, IN_THE_STREAM = 40 };
+    assert_ok(read_altered(PACKING, 0));
+    assert_refused(read_altered(PACKING, 1), KN_ERR_FORMAT, "header makes no sense");
+    assert_refused(read_altered(PACKING, UINT32_MAX), KN_ERR_FORMAT, "does not unpack");
+    assert_refused(read_altered(BODY_BYTES, 1), KN_ERR_FORMAT, "does not unpack");
+    assert_refused(read_altered(BODY_BYTES, UINT32_MAX), KN_ERR_FORMAT, "does not unpack");
+    assert_refused(read_altered(BODY_BYTES, 100000000), KN_ERR_FORMAT, "header makes no sense");
+    assert_refused(read_altered(IN_THE_STREAM, 1), KN_ERR_FORMAT, "does not unpack");
+}
+
+static void confidence_rises_with_the_lead_from_a_tie_to_one(void **state) {
+    (void)state;
+    kn_plan plan = {.rule = KN_NET_LOCAL, .read_scale = 16};
+    float before = kn_confidence(&plan, true, (kn_result){-5, -5, 999, 0});
+    assert_true(before == 0);
+    for (int32_t lead = 1; lead < 10000; lead *= 2) {
+        float learning = kn_confidence(&plan, true, (kn_result){lead, 0, 999, 0});
+        assert_true(learning > before && learning < 1);
+        assert_true(learning == kn_confidence(&plan, false, (kn_result){16 * lead, 0, 999, 0}));
+        before = learning;
+    }
+    assert_true(kn_confidence(&plan, true, (kn_result){INT32_MAX, INT32_MIN, 0, 0}) == 1);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(distortions_and_rare_forms_are_pinned),
+        cmocka_unit_test(a_distortion_changes_a_digit_and_keeps_it_in_view),
+        cmocka_unit_test(the_bundled_model_is_the_documented_one_and_under_two_megabytes),
+        cmocka_unit_test(a_tightly_packed_file_is_checked),
+        cmocka_unit_test(confidence_rises_with_the_lead_from_a_tie_to_one),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

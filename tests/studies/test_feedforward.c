@@ -1,0 +1,147 @@
+/* The four-layer net: its shape, that it learns, and that every way to run it agrees. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "studies/common/measure.h"
+#include "studies/common/gpu_kernels.h"
+#include "producers/pen/pen.h"
+#include "tests/support/layer_ways.h"
+#include "studies/feedforward/feedforward.h"
+
+enum { SIDE = 28, TRAINING = 1000, HELD_OUT = 200, TIMED = 7, STEPS = LAYER_BUFFERS + 2 };
+
+static uint8_t frames[TRAINING + HELD_OUT][SIDE * SIDE], labels[TRAINING + HELD_OUT];
+static float inputs[TIMED][NET_INPUTS], *weights;
+static double untrained;
+
+static kn_status read_held_out(double *accuracy) {
+    return net_pass(weights, frames[TRAINING], labels + TRAINING, HELD_OUT, 0, accuracy,
+                    &test_error);
+}
+
+static int train(void **state) {
+    (void)state;
+    for (size_t i = 0; i < KN_COUNT(labels); i++)
+        labels[i] = (uint8_t)kn_pen_draw(1, i, SIDE, SIDE, frames[i]);
+    for (size_t i = 0; i < TIMED; i++)
+        net_pad(frames[TRAINING + i], inputs[i]);
+    double accuracy;
+    return !(weights = net_newborn(3)) || read_held_out(&untrained) != KN_OK ||
+           net_pass(weights, frames[0], labels, TRAINING, 0.005f, &accuracy, &test_error) != KN_OK;
+}
+
+static int forget(void **state) {
+    (void)state;
+    free(weights);
+    return 0;
+}
+
+static void layers_have_their_sizes(void **state) {
+    (void)state;
+    static const uint32_t neurons[] = {1014, 1250, 100, 10}, taps[] = {25, 150, 1250, 100};
+    const net_plan plan = net_plan_make();
+    for (int level = 0; level < NET_LAYERS; level++) {
+        const net_layer *layer = &plan.layers[level];
+        assert_int_equal(layer->side * layer->side * layer->maps, neurons[level]);
+        assert_int_equal(layer->window * layer->row, taps[level]);
+    }
+}
+
+/* Map 2 has one weight, at row 1 and column 3, so pixel (7, 11) reaches position (2, 5) alone. */
+static void a_pixel_reaches_the_window_that_holds_it(void **state) {
+    (void)state;
+    float lone[256] = {0}, input[NET_INPUTS] = {0}, output[1014];
+    const net_site site = {net_plan_make().layers[0], lone, input, output, 0, 6};
+    lone[net_first_weight(&site.layer, 2) + site.layer.padded_row + 3] = 2;
+    input[11 * NET_SIDE + 7] = 0.5f;
+    net_maps_plain(&site);
+    for (size_t i = 0; i < KN_COUNT(output); i++)
+        assert_true(output[i] == (i == (5 * 13 + 2) * 6 + 2 ? 28.0f / 36 : 0));
+    assert_true(net_activate(&site.layer, -40) == -1);
+    assert_true(isnan(net_activate(&site.layer, NAN)));
+}
+
+static void it_learns_to_read(void **state) {
+    (void)state;
+    double trained;
+    assert_ok(read_held_out(&trained));
+    assert_true(untrained < 0.3);
+    assert_true(trained > 0.7);
+}
+
+static void portable_vectors_agree(void **state) {
+    (void)state;
+    const net_plan plan = net_plan_make();
+    float *plain = calloc(plan.activations, 2 * sizeof *plain), *wide = plain + plan.activations;
+    assert_non_null(plain);
+    for (const net_layer *layer = plan.layers; layer < plan.layers + NET_LAYERS; layer++) {
+        const float *input = layer > plan.layers ? plain + layer[-1].first_output : inputs[0];
+        net_site site = {*layer, weights, input, plain + layer->first_output, 0, layer->maps};
+        net_maps_plain(&site);
+        site.output = wide + layer->first_output;
+        net_maps_portable(&site);
+    }
+    const study_result expected = {.floats = plain, .float_count = plan.activations};
+    const study_result found = {.floats = wide, .float_count = plan.activations};
+    assert_true(study_difference(&expected, &found) <= FEEDFORWARD_TOLERANCE);
+    free(plain);
+}
+
+typedef struct trial {
+    feedforward_problem problem;
+    study_result expected;
+} trial;
+
+static study_result run_trial(const trial *plan, feedforward *net, layers_form form,
+                              const kn_graph_settings *settings) {
+    study_result result = {0};
+    assert_ok(feedforward_open(net, &plan->problem, form, settings, &test_error));
+    assert_ok(feedforward_run(net, 1, &test_error));
+    assert_ok(feedforward_run(net, STEPS, &test_error));
+    assert_ok(feedforward_scores(net, &result.floats, &result.float_count, &test_error));
+    return result;
+}
+
+static void check_way(const void *data, layers_form form, const kn_graph_settings *settings) {
+    const trial *plan = data;
+    feedforward net;
+    const study_result found = run_trial(plan, &net, form, settings);
+    const double difference = study_difference(&plan->expected, &found);
+    if (difference > FEEDFORWARD_TOLERANCE)
+        fail_msg("%s in form %d differs by %g", settings->schedule, form, difference);
+    feedforward_close(&net);
+}
+
+static void check_backend(const char *backend) {
+    trial plan = {.problem = {weights, inputs[0], TIMED, 2, feedforward_gpu_kernels()}};
+    feedforward reference;
+    plan.expected = run_trial(&plan, &reference, LAYERS_OVERLAPPED, NULL);
+    assert_true(plan.expected.floats[(2 * STEPS + 1) * NET_CLASSES] != 0);
+    check_each_way(backend, check_way, &plan);
+    feedforward_close(&reference);
+}
+
+static void cpu_schedules_agree_with_the_reference(void **state) {
+    (void)state;
+    check_backend("cpu");
+}
+
+static void gpu_schedules_agree_with_the_reference(void **state) {
+    (void)state;
+    skip_without_card();
+    check_backend("cuda");
+}
+
+int main(int count, char **arguments) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(layers_have_their_sizes),
+        cmocka_unit_test(a_pixel_reaches_the_window_that_holds_it),
+        cmocka_unit_test(it_learns_to_read),
+        cmocka_unit_test(portable_vectors_agree),
+        cmocka_unit_test(cpu_schedules_agree_with_the_reference),
+        cmocka_unit_test(gpu_schedules_agree_with_the_reference),
+    };
+    if (count > 1)
+        cmocka_set_test_filter(arguments[1]);
+    return cmocka_run_group_tests(tests, train, forget);
+}
