@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.18)
 project(kenyon VERSION 0.1.0 LANGUAGES C)
 
 set(KENYON_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
+set(KENYON_FFMPEG AUTO CACHE STRING "Build the video module: AUTO, ON or OFF")
+set(KENYON_VIEW AUTO CACHE STRING "Build the live page: AUTO, ON or OFF")
 option(KENYON_OPENMP "Spread the lockstep and pipelined schedules over cores with OpenMP" ON)
 option(KENYON_WERROR "Treat warnings as errors" OFF)
 set(KENYON_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
@@ -26,6 +28,12 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+if(NOT CMAKE_RUNTIME_OUTPUT_DIRECTORY)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()
+if(NOT CMAKE_LIBRARY_OUTPUT_DIRECTORY)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 # Fused multiply-adds would make `pen` draw other pixels on other processors.
@@ -39,24 +47,20 @@ if(KENYON_SANITIZE)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_flags}>")
 
-find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
-find_path(LZ4_INCLUDE_DIR lz4.h REQUIRED)
-find_library(LZ4_LIBRARY lz4 REQUIRED)
+include(cmake/dependencies.cmake)
+include(cmake/cuda.cmake)
+set(kenyon_include_folders ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 
 # The tests link these objects too, so they run the very code that ships.
-file(GLOB core_sources CONFIGURE_DEPENDS
-     base/*.c queue/*.c producers/*.c stages/*.c stages/vector/*.c pipeline/*.c)
-add_library(kenyon_core OBJECT ${core_sources})
-target_include_directories(kenyon_core PUBLIC . include PRIVATE ${LZ4_INCLUDE_DIR})
+add_library(kenyon_core OBJECT)
+target_include_directories(kenyon_core
+  PUBLIC ${kenyon_include_folders} ${ZMQ_INCLUDE_DIR} ${JANSSON_INCLUDE_DIR}
+  PRIVATE ${LZ4_INCLUDE_DIR})
 target_compile_definitions(kenyon_core PRIVATE KN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(kenyon_core PUBLIC Threads::Threads ZLIB::ZLIB ${LZ4_LIBRARY} m)
-
-if(KENYON_OPENMP)
-  find_package(OpenMP COMPONENTS C)
-  if(OpenMP_C_FOUND)
-    target_link_libraries(kenyon_core PUBLIC OpenMP::OpenMP_C)
-  endif()
+target_link_libraries(kenyon_core PUBLIC Threads::Threads ZLIB::ZLIB PNG::PNG JPEG::JPEG
+                      ${LZ4_LIBRARY} ${ZMQ_LIBRARY} ${JANSSON_LIBRARY} ${CMAKE_DL_LIBS} m)
+if(KENYON_OPENMP AND OpenMP_C_FOUND)
+  target_link_libraries(kenyon_core PUBLIC OpenMP::OpenMP_C)
 endif()
 
 add_library(kenyon SHARED)
@@ -67,16 +71,14 @@ target_include_directories(kenyon PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 target_link_options(kenyon PRIVATE -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(kenyon PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 LINKER_LANGUAGE C)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
-add_executable(kenyon_command ${cli_sources})
-target_include_directories(kenyon_command PRIVATE .)
-target_link_libraries(kenyon_command PRIVATE kenyon m)
-set_target_properties(kenyon_command PROPERTIES OUTPUT_NAME kenyon)
+add_executable(kenyon_command)
+target_include_directories(kenyon_command PRIVATE . ${JANSSON_INCLUDE_DIR})
+target_link_libraries(kenyon_command PRIVATE kenyon ${JANSSON_LIBRARY} m)
+set_target_properties(kenyon_command PROPERTIES OUTPUT_NAME kenyon LINKER_LANGUAGE C)
 
-# Each part adds its own sources and dependencies to the targets above.
-file(GLOB parts CONFIGURE_DEPENDS cmake/parts/*.cmake)
-foreach(part ${parts})
-  include(${part})
+# Each folder adds its own sources to the targets above.
+foreach(folder base queue producers stages cuda pipeline net bench studies cli)
+  add_subdirectory(${folder})
 endforeach()
 
 if(KENYON_INSTALL AND NOT KENYON_SANITIZE)
@@ -85,5 +87,6 @@ endif()
 
 if(KENYON_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()

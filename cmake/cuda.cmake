@@ -1,4 +1,4 @@
-# Adds the CUDA back end to kenyon_core, or the file that says why there is none.
+# Finds the CUDA toolkit, and says how targets use it.
 set(kenyon_has_cuda OFF)
 if(KENYON_CUDA)
   include(CheckLanguage)
@@ -22,14 +22,11 @@ endif()
 
 if(NOT kenyon_has_cuda)
   message(STATUS "Kenyon: building without CUDA")
-  target_sources(kenyon_core PRIVATE cuda/absent.c)
   return()
 endif()
 
 message(STATUS "Kenyon: building with CUDA ${CMAKE_CUDA_COMPILER_VERSION}")
 find_package(CUDAToolkit REQUIRED)
-file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cu cuda/stages/*.cu)
-target_sources(kenyon_core PRIVATE ${cuda_sources})
 
 function(kenyon_use_cuda target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/cuda/include)
@@ -43,13 +40,6 @@ function(kenyon_use_cuda target)
   # The static runtime looks for the driver when first called, so a program loads without one.
   target_link_libraries(${target} PUBLIC CUDA::cudart_static stdc++)
 endfunction()
-kenyon_use_cuda(kenyon_core)
 
 # Ready for Hopper; the driver compiles it for any other card from Turing on.
 set(any_card_flags -gencode=arch=compute_75,code=compute_75 -gencode=arch=compute_90,code=sm_90)
-
-# Hopper gets the portable kernels from Turing's source, so that its tests run Turing's path too.
-set_source_files_properties(cuda/stages/portable.cu PROPERTIES COMPILE_OPTIONS
-  "--threads=2;-gencode=arch=compute_75,code=[sm_75,sm_90];-gencode=arch=compute_80,code=[sm_80,compute_80]")
-set_source_files_properties(cuda/stages/hopper.cu PROPERTIES COMPILE_OPTIONS
-  "-gencode=arch=compute_90a,code=sm_90a")

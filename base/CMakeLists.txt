@@ -1,0 +1,7 @@
+target_sources(kenyon_core PRIVATE
+  error.c
+  free_memory.c
+  lock.c
+  replace.c
+  save_guard.c
+  system.c)

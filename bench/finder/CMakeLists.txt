@@ -1,0 +1,5 @@
+foreach(name make_model time_pictures)
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} PRIVATE kenyon_core)
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
+endforeach()

@@ -1,0 +1,14 @@
+target_sources(kenyon_command PRIVATE
+  bench.c
+  info.c
+  judge.c
+  keygen.c
+  learn.c
+  read.c
+  record.c
+  record_replay.c
+  send.c
+  serve.c
+  study.c
+  study_request.c
+  view.c)

@@ -1,0 +1,7 @@
+target_sources(kenyon_command PRIVATE
+  complete.c
+  help.c
+  man_page.c
+  option_table.c
+  options.c
+  serve_options.c)

@@ -1,0 +1,12 @@
+target_sources(kenyon_core PRIVATE
+  engine.cu
+  hopper.cu
+  portable.cu
+  setup.cu
+  single_reader.cu)
+
+# Hopper gets the portable kernels from Turing's source, so that its tests run Turing's path too.
+set_source_files_properties(portable.cu TARGET_DIRECTORY kenyon_core PROPERTIES COMPILE_OPTIONS
+  "--threads=2;-gencode=arch=compute_75,code=[sm_75,sm_90];-gencode=arch=compute_80,code=[sm_80,compute_80]")
+set_source_files_properties(hopper.cu TARGET_DIRECTORY kenyon_core PROPERTIES COMPILE_OPTIONS
+  "-gencode=arch=compute_90a,code=sm_90a")

@@ -1,0 +1,5 @@
+if(KENYON_SANITIZE MATCHES thread)
+  target_compile_definitions(kenyon_core PRIVATE KN_THREAD_SANITIZER)
+  target_sources(kenyon INTERFACE suppressions.c)
+  target_sources(kenyon_core INTERFACE suppressions.c)
+endif()

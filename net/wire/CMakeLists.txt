@@ -1,0 +1,9 @@
+target_sources(kenyon_core PRIVATE
+  base64.c
+  bytes.c
+  endpoint.c
+  json.c
+  keys.c
+  ndarray.c
+  socket.c
+  wire.c)

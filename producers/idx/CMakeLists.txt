@@ -1,0 +1,1 @@
+target_sources(kenyon_core PRIVATE idx.c reader.c)

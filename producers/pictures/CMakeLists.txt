@@ -1,0 +1,12 @@
+target_sources(kenyon_core PRIVATE
+  bmp.c
+  canvas.c
+  feed.c
+  folder.c
+  jpeg.c
+  picture.c
+  picture_reader.c
+  png.c
+  pnm.c
+  raw.c
+  splitter.c)

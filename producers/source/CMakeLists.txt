@@ -1,0 +1,12 @@
+target_sources(kenyon_core PRIVATE
+  augment.c
+  context.c
+  describe.c
+  label_file.c
+  labels.c
+  normalise.c
+  open.c
+  part.c
+  reader.c
+  shuffle.c
+  source.c)

@@ -1,0 +1,6 @@
+target_sources(kenyon_core PRIVATE
+  cpu_runner.c
+  cpu_schedule.c
+  task_table.c
+  timeline.c
+  trace.c)

@@ -1,0 +1,5 @@
+target_sources(kenyon_core PRIVATE
+  avx2.c
+  avx512.c
+  choose.c
+  portable.c)

@@ -1,0 +1,1 @@
+target_sources(kenyon_studies PRIVATE layers.c study.c)

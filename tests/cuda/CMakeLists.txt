@@ -1,0 +1,2 @@
+kenyon_add_test(test_cuda_agreement)
+kenyon_add_test(test_cuda_streams)

@@ -1,0 +1,8 @@
+kenyon_add_test(test_faults SOURCES inject.c jobs.c LIBRARIES ${CMAKE_DL_LIBS})
+
+# The Python tests preload the module into the command.
+add_library(fault_injector MODULE inject.c)
+target_include_directories(fault_injector PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(fault_injector PRIVATE PRELOADED)
+target_link_libraries(fault_injector PRIVATE ${CMAKE_DL_LIBS})
+set_source_files_properties(inject.c PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-fno-builtin")

@@ -1,0 +1,7 @@
+kenyon_add_test(test_finder)
+kenyon_add_test(test_pen)
+kenyon_add_test(test_source)
+kenyon_add_test(test_source_camera)
+kenyon_add_test(test_source_faults)
+kenyon_add_test(test_source_pipes)
+kenyon_add_test(test_tracker)

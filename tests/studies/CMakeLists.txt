@@ -1,0 +1,7 @@
+kenyon_add_test(test_cortex LIBRARIES kenyon_studies kenyon_bench)
+kenyon_add_test(test_dendrite LIBRARIES kenyon_studies kenyon_bench)
+kenyon_add_test(test_feedforward LIBRARIES kenyon_studies kenyon_bench)
+kenyon_add_test(test_hunters LIBRARIES kenyon_studies kenyon_bench)
+kenyon_add_test(test_mlp LIBRARIES kenyon_studies kenyon_bench)
+kenyon_add_test(test_reduce LIBRARIES kenyon_studies kenyon_bench)
+kenyon_add_test(test_study LIBRARIES kenyon_studies kenyon_bench)
