@@ -24,7 +24,7 @@ typedef struct sighting {
     uint64_t place, spelling, version;
 } sighting;
 
-struct kn_custody {
+struct kn_save_guard {
     pthread_mutex_t mutex;
     sighting *sightings;
     size_t count;
@@ -39,20 +39,20 @@ typedef struct visit {
     sighting now;
 } visit;
 
-kn_custody *kn_custody_create(void) {
-    kn_custody *custody = calloc(1, sizeof *custody);
-    if (custody)
-        pthread_mutex_init(&custody->mutex, NULL);
-    return custody;
+kn_save_guard *kn_save_guard_create(void) {
+    kn_save_guard *guard = calloc(1, sizeof *guard);
+    if (guard)
+        pthread_mutex_init(&guard->mutex, NULL);
+    return guard;
 }
 
-void kn_custody_free(kn_custody *custody) {
-    if (!custody)
+void kn_save_guard_free(kn_save_guard *guard) {
+    if (!guard)
         return;
-    kn_lock_release(&custody->claim);
-    pthread_mutex_destroy(&custody->mutex);
-    free(custody->sightings);
-    free(custody);
+    kn_lock_release(&guard->claim);
+    pthread_mutex_destroy(&guard->mutex);
+    free(guard->sightings);
+    free(guard);
 }
 
 static uint64_t version_of(uint64_t size, uint32_t checksum) {
@@ -91,56 +91,55 @@ static void identify(visit *file) {
     file->now.spelling = key_of(file->path[0] == '/' ? "/" : ".", file->path);
 }
 
-static bool has_seen_file(const kn_custody *custody, sighting now) {
-    for (size_t i = 0; i < custody->count; i++)
-        if (custody->sightings[i].place == now.place ||
-            custody->sightings[i].spelling == now.spelling)
+static bool has_seen_file(const kn_save_guard *guard, sighting now) {
+    for (size_t i = 0; i < guard->count; i++)
+        if (guard->sightings[i].place == now.place || guard->sightings[i].spelling == now.spelling)
             return true;
     return false;
 }
 
-static bool has_seen_version(const kn_custody *custody, uint64_t version) {
-    for (size_t i = 0; i < custody->count; i++)
-        if (custody->sightings[i].version == version)
+static bool has_seen_version(const kn_save_guard *guard, uint64_t version) {
+    for (size_t i = 0; i < guard->count; i++)
+        if (guard->sightings[i].version == version)
             return true;
     return version == ABSENT;
 }
 
 /* Apart from remembering, so that nothing can fail once a file has been replaced. */
-static kn_status make_room(kn_custody *custody, kn_error *error) {
-    sighting *more = realloc(custody->sightings, (custody->count + 1) * sizeof *more);
+static kn_status make_room(kn_save_guard *guard, kn_error *error) {
+    sighting *more = realloc(guard->sightings, (guard->count + 1) * sizeof *more);
     if (!more)
         return KN_FAIL_MEMORY(error, "the list of a model's files");
-    custody->sightings = more;
+    guard->sightings = more;
     return KN_OK;
 }
 
-static void remember(kn_custody *custody, sighting now) {
+static void remember(kn_save_guard *guard, sighting now) {
     size_t at = 0;
-    while (at < custody->count && (custody->sightings[at].place != now.place ||
-                                   custody->sightings[at].spelling != now.spelling))
+    while (at < guard->count && (guard->sightings[at].place != now.place ||
+                                 guard->sightings[at].spelling != now.spelling))
         at++;
-    custody->sightings[at] = now;
-    custody->count += at == custody->count;
+    guard->sightings[at] = now;
+    guard->count += at == guard->count;
 }
 
-kn_status kn_custody_note_read(kn_custody *custody, const char *path, int descriptor,
-                               kn_error *error) {
+kn_status kn_save_guard_note_read(kn_save_guard *guard, const char *path, int descriptor,
+                                  kn_error *error) {
     visit file = {.path = path, .now.version = read_version(descriptor)};
     if (file.now.version == UNREADABLE || kn_target_follow(&file.target, path) != 0)
         return KN_OK; /* a pipe, which no save can replace */
     identify(&file);
-    KN_TRY(make_room(custody, error));
-    remember(custody, file.now);
+    KN_TRY(make_room(guard, error));
+    remember(guard, file.now);
     return KN_OK;
 }
 
 /* Takes the lock, unless that is the claim, and then looks at the file. */
-static kn_status begin_visit(kn_custody *custody, visit *file, kn_lock *lock, kn_error *error) {
+static kn_status begin_visit(kn_save_guard *guard, visit *file, kn_lock *lock, kn_error *error) {
     KN_TRY(kn_target_find(&file->target, file->path, error));
-    KN_TRY(make_room(custody, error));
+    KN_TRY(make_room(guard, error));
     identify(file);
-    if (custody->claimed_place != file->now.place || !kn_lock_is_held(&custody->claim))
+    if (guard->claimed_place != file->now.place || !kn_lock_is_held(&guard->claim))
         KN_TRY(kn_lock_take(lock, &file->target, file->path, error));
     errno = 0;
     file->now.version = version_at(file->target.path);
@@ -149,75 +148,75 @@ static kn_status begin_visit(kn_custody *custody, visit *file, kn_lock *lock, kn
     return KN_OK;
 }
 
-static kn_status check_version(const kn_custody *custody, const visit *file, kn_error *error) {
-    if (has_seen_version(custody, file->now.version))
+static kn_status check_version(const kn_save_guard *guard, const visit *file, kn_error *error) {
+    if (has_seen_version(guard, file->now.version))
         return KN_OK;
     return KN_FAIL(error, KN_ERR_CONFLICT, "%s: another writer has saved there meanwhile",
                    file->path);
 }
 
-static kn_status claim(kn_custody *custody, visit *file, kn_lock *lock, kn_error *error) {
-    KN_TRY(begin_visit(custody, file, lock, error));
-    KN_TRY(check_version(custody, file, error));
-    remember(custody, file->now);
+static kn_status claim(kn_save_guard *guard, visit *file, kn_lock *lock, kn_error *error) {
+    KN_TRY(begin_visit(guard, file, lock, error));
+    KN_TRY(check_version(guard, file, error));
+    remember(guard, file->now);
     if (lock->path) {
-        kn_lock_release(&custody->claim);
-        custody->claim = *lock;
-        custody->claimed_place = file->now.place;
+        kn_lock_release(&guard->claim);
+        guard->claim = *lock;
+        guard->claimed_place = file->now.place;
         *lock = (kn_lock){0};
     }
     return KN_OK;
 }
 
-kn_status kn_custody_claim(kn_custody *custody, const char *path, kn_error *error) {
+kn_status kn_save_guard_claim(kn_save_guard *guard, const char *path, kn_error *error) {
     visit file = {.path = path};
     kn_lock lock = {0};
-    pthread_mutex_lock(&custody->mutex);
-    kn_status status = claim(custody, &file, &lock, error);
+    pthread_mutex_lock(&guard->mutex);
+    kn_status status = claim(guard, &file, &lock, error);
     kn_lock_release(&lock);
-    pthread_mutex_unlock(&custody->mutex);
+    pthread_mutex_unlock(&guard->mutex);
     return status;
 }
 
-static kn_status replace(kn_custody *custody, visit *file, kn_lock *lock, const char *bytes,
+static kn_status replace(kn_save_guard *guard, visit *file, kn_lock *lock, const char *bytes,
                          size_t size, kn_error *error) {
-    KN_TRY(begin_visit(custody, file, lock, error));
-    if (has_seen_file(custody, file->now))
-        KN_TRY(check_version(custody, file, error));
+    KN_TRY(begin_visit(guard, file, lock, error));
+    if (has_seen_file(guard, file->now))
+        KN_TRY(check_version(guard, file, error));
     KN_TRY(kn_replace_file(file->path, bytes, size, error));
     uint32_t checksum;
     memcpy(&checksum, bytes + size - sizeof checksum, sizeof checksum);
     file->now.version = version_of(size, checksum);
-    remember(custody, file->now);
+    remember(guard, file->now);
     return KN_OK;
 }
 
-static kn_status rescue(kn_custody *custody, const kn_target *target, const void *bytes,
+static kn_status rescue(kn_save_guard *guard, const kn_target *target, const void *bytes,
                         size_t size, const kn_error *refusal, kn_error *error) {
     char path[PATH_MAX + 256];
     kn_error cause;
-    if (!custody->rescue_number)
-        custody->rescue_number = (uint32_t)kn_unique_number();
+    if (!guard->rescue_number)
+        guard->rescue_number = (uint32_t)kn_unique_number();
     snprintf(path, sizeof path, "%.*s%.200s.rescued-%08" PRIx32, (int)target->folder_length,
-             target->path, target->path + target->folder_length, custody->rescue_number);
+             target->path, target->path + target->folder_length, guard->rescue_number);
     if (kn_replace_file(path, bytes, size, &cause) != KN_OK)
         return KN_FAIL(error, cause.status, "%s; and %s", refusal->message, cause.message);
     return KN_FAIL(error, KN_ERR_CONFLICT, "%s; it is left as it is, and this model is saved as %s",
                    refusal->message, path);
 }
 
-kn_status kn_custody_write(kn_custody *custody, const char *path, const void *bytes, size_t size,
-                           kn_error *error) {
+kn_status kn_save_guard_write(kn_save_guard *guard, const char *path, const void *bytes,
+                              size_t size, kn_error *error) {
     visit file = {.path = path};
     kn_lock lock = {0};
     kn_error cause;
-    pthread_mutex_lock(&custody->mutex);
-    kn_status status = replace(custody, &file, &lock, bytes, size, &cause);
+    pthread_mutex_lock(&guard->mutex);
+    kn_status status = replace(guard, &file, &lock, bytes, size, &cause);
     kn_lock_release(&lock);
     if (status == KN_ERR_CONFLICT)
-        status = rescue(custody, &file.target, bytes, size, &cause, error);
+        status = rescue(guard, &file.target, bytes, size, &cause, error);
     else if (status != KN_OK)
         kn_error_copy(error, &cause);
-    pthread_mutex_unlock(&custody->mutex);
+    pthread_mutex_unlock(&guard->mutex);
     return status;
 }

@@ -2,8 +2,8 @@
 #ifndef KN_CLI_STUDY_VIEWS_H
 #define KN_CLI_STUDY_VIEWS_H
 
-#include "studies/common/study.h"
 #include "bench/report/report.h"
+#include "studies/common/study.h"
 
 table table_of_study_rows(const study_row *first);
 table table_of_findings(const study_finding *first);

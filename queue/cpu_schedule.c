@@ -12,8 +12,8 @@
 
 #include "base/error.h"
 #include "base/system.h"
-#include "queue/task_table.h"
 #include "queue/schedule.h"
+#include "queue/task_table.h"
 
 typedef struct cpu_schedule cpu_schedule;
 
@@ -32,7 +32,7 @@ struct cpu_schedule {
     kn_cpu_workload workload;
     pthread_mutex_t mutex;
     pthread_cond_t work_ready, task_done;
-    kn_board board;
+    kn_task_table table;
     bool stopping;
     const kn_error *_Atomic failure;
     worker poster;
@@ -74,15 +74,15 @@ static void run_items(const worker *self, kn_claim claim) {
         run_item(self, 0, claim, item);
 }
 
-static uint32_t first_ready_lane(const kn_board *board, uint32_t lane, uint32_t end) {
-    while (lane < end && !kn_board_is_ready(board, lane))
+static uint32_t first_ready_lane(const kn_task_table *table, uint32_t lane, uint32_t end) {
+    while (lane < end && !kn_task_table_is_ready(table, lane))
         lane++;
     return lane;
 }
 
 /* In the pool any one thread will do, and it wakes the next; a lane has only its own. */
 static void wake_workers(cpu_schedule *schedule) {
-    if (first_ready_lane(&schedule->board, 0, KN_LANES) == KN_LANES)
+    if (first_ready_lane(&schedule->table, 0, KN_LANES) == KN_LANES)
         return;
     if (schedule->kind != KN_PIPELINED)
         pthread_cond_signal(&schedule->work_ready);
@@ -93,14 +93,14 @@ static void wake_workers(cpu_schedule *schedule) {
 /* Called and returns with the mutex held. */
 static void serve_lane(const worker *self, uint32_t lane) {
     cpu_schedule *schedule = self->schedule;
-    kn_claim claim = kn_board_claim(&schedule->board, lane, self->most_items);
+    kn_claim claim = kn_task_table_claim(&schedule->table, lane, self->most_items);
     while (claim.task) {
         wake_workers(schedule);
         pthread_mutex_unlock(&schedule->mutex);
         run_items(self, claim);
         pthread_mutex_lock(&schedule->mutex);
-        kn_claim next = kn_board_follow(&schedule->board, claim);
-        if (kn_board_finish(&schedule->board, claim)) {
+        kn_claim next = kn_task_table_follow(&schedule->table, claim);
+        if (kn_task_table_finish(&schedule->table, claim)) {
             pthread_cond_broadcast(&schedule->task_done);
             wake_workers(schedule);
         }
@@ -113,7 +113,7 @@ static void *work(void *argument) {
     cpu_schedule *schedule = self->schedule;
     pthread_mutex_lock(&schedule->mutex);
     while (!schedule->stopping) {
-        uint32_t lane = first_ready_lane(&schedule->board, self->first_lane, self->end_lane);
+        uint32_t lane = first_ready_lane(&schedule->table, self->first_lane, self->end_lane);
         if (lane < self->end_lane)
             serve_lane(self, lane);
         else
@@ -124,14 +124,14 @@ static void *work(void *argument) {
 }
 
 static bool wait_locked(cpu_schedule *schedule, kn_ticket ticket, uint64_t deadline) {
-    if (kn_board_is_done(&schedule->board, ticket))
+    if (kn_task_table_is_done(&schedule->table, ticket))
         return true;
     kn_trace_event wait = {kn_trace_start(schedule->workload.trace),
                            .lane = (uint8_t)kn_ticket_lane(ticket), .kind = KN_TRACED_WAIT};
     if (deadline <= wait.start)
         return false;
     bool in_time = true;
-    while (in_time && !kn_board_is_done(&schedule->board, ticket))
+    while (in_time && !kn_task_table_is_done(&schedule->table, ticket))
         in_time = kn_condition_wait(&schedule->task_done, &schedule->mutex, deadline);
     kn_trace_end(schedule->workload.trace, wait);
     return in_time;
@@ -141,13 +141,13 @@ static kn_status post(kn_schedule *base, uint32_t lane, const kn_task *task, kn_
                       kn_error *error) {
     (void)error;
     cpu_schedule *schedule = (cpu_schedule *)base;
-    kn_board *board = &schedule->board;
+    kn_task_table *table = &schedule->table;
     pthread_mutex_lock(&schedule->mutex);
-    wait_locked(schedule, kn_board_room(board, lane), KN_NEVER);
-    bool lane_was_idle = board->done[lane] == board->lanes[lane].posted;
-    *ticket = kn_board_post(board, lane, task);
+    wait_locked(schedule, kn_task_table_room(table, lane), KN_NEVER);
+    bool lane_was_idle = table->done[lane] == table->lanes[lane].posted;
+    *ticket = kn_task_table_post(table, lane, task);
     if (schedule->kind == KN_LOCKSTEP ||
-        (task->is_brief && lane_was_idle && kn_board_is_ready(board, lane)))
+        (task->is_brief && lane_was_idle && kn_task_table_is_ready(table, lane)))
         serve_lane(&schedule->poster, lane);
     else
         wake_workers(schedule);
@@ -167,7 +167,7 @@ static kn_status wait_for(kn_schedule *base, kn_ticket ticket, uint64_t deadline
 static uint64_t busy_time(kn_schedule *base, uint32_t lane) {
     cpu_schedule *schedule = (cpu_schedule *)base;
     pthread_mutex_lock(&schedule->mutex);
-    uint64_t time = schedule->board.lanes[lane].busy_time;
+    uint64_t time = schedule->table.lanes[lane].busy_time;
     pthread_mutex_unlock(&schedule->mutex);
     return time;
 }
@@ -223,7 +223,7 @@ kn_status kn_cpu_schedule_open(kn_schedule_kind kind, const kn_cpu_workload *wor
     if (!schedule)
         return KN_FAIL_MEMORY(error, "a schedule");
     schedule->base = (kn_schedule){post, wait_for, busy_time, close_schedule, NULL, NULL};
-    schedule->board.follows = kind == KN_QUEUE_FOLLOW;
+    schedule->table.follows = kind == KN_QUEUE_FOLLOW;
     schedule->kind = kind;
     schedule->workload = *workload;
     schedule->workload.scratch_bytes = kn_round_up((uint32_t)workload->scratch_bytes, KN_ALIGNMENT);

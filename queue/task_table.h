@@ -20,11 +20,11 @@ typedef struct kn_lane {
     uint64_t busy_since, busy_time;
 } kn_lane;
 
-typedef struct kn_board {
+typedef struct kn_task_table {
     kn_lane lanes[KN_LANES];
     uint64_t done[KN_LANES];
     bool follows;
-} kn_board;
+} kn_task_table;
 
 /* Items of one task that a worker has taken. The task stays in place until they are finished. */
 typedef struct kn_claim {
@@ -32,23 +32,23 @@ typedef struct kn_claim {
     uint32_t lane, first_item, items;
 } kn_claim;
 
-bool kn_board_is_done(const kn_board *board, kn_ticket ticket);
+bool kn_task_table_is_done(const kn_task_table *table, kn_ticket ticket);
 
 /* The task whose place the lane's next one takes. */
-kn_ticket kn_board_room(const kn_board *board, uint32_t lane);
-kn_ticket kn_board_post(kn_board *board, uint32_t lane, const kn_task *task);
+kn_ticket kn_task_table_room(const kn_task_table *table, uint32_t lane);
+kn_ticket kn_task_table_post(kn_task_table *table, uint32_t lane, const kn_task *task);
 
 /* Whether the lane's next item has all its inputs. */
-bool kn_board_is_ready(const kn_board *board, uint32_t lane);
+bool kn_task_table_is_ready(const kn_task_table *table, uint32_t lane);
 
 /* Takes up to `most` items from a lane that is ready. */
-kn_claim kn_board_claim(kn_board *board, uint32_t lane, uint32_t most);
+kn_claim kn_task_table_claim(kn_task_table *table, uint32_t lane, uint32_t most);
 
 /* True if more tasks are done now. */
-bool kn_board_finish(kn_board *board, kn_claim claim);
+bool kn_task_table_finish(kn_task_table *table, kn_claim claim);
 
 /* Before finishing a claim of one item: claims the item that it was the last input of. If there is
  * none, the claim has no task. */
-kn_claim kn_board_follow(kn_board *board, kn_claim claim);
+kn_claim kn_task_table_follow(kn_task_table *table, kn_claim claim);
 
 #endif

@@ -16,7 +16,7 @@ enum { BRIEF_CELL_FRAMES = 2, BRIEF_TAPS = 1 << 19 };
 /* Items a thread that the cells are cut into, at least, so that threads finish together. */
 enum { CELL_ITEMS_A_THREAD = 4 };
 
-typedef enum cpu_op { BINARIZE, CELLS, OUTPUT, LEARN, GROW, AWAIT_SENSER, NOTHING } cpu_op;
+typedef enum cpu_op { BINARIZE, CELLS, OUTPUT, LEARN, GROW, AWAIT_ENCODER, NOTHING } cpu_op;
 
 typedef struct cpu_engine {
     kn_engine base;
@@ -28,7 +28,7 @@ typedef struct cpu_engine {
     kn_learner learner;
     uint64_t *packed[KN_MAX_SLOTS];
     uint32_t *activity[KN_MAX_SLOTS];
-    kn_error senser_failure;
+    kn_error encoder_failure;
     kn_ticket last_awaited;
 } cpu_engine;
 
@@ -87,7 +87,7 @@ static void cells_item(const cpu_engine *engine, kn_span span, uint32_t item, vo
 
 /* Whole tiles, so that an item can run right behind the cells that it reads. */
 static uint32_t output_frames(const cpu_engine *engine, kn_span span) {
-    bool can_follow = engine->settings.schedule == KN_QUEUE_FOLLOW && !engine->base.senser &&
+    bool can_follow = engine->settings.schedule == KN_QUEUE_FOLLOW && !engine->base.encoder &&
                       span.flags & KN_SPAN_NEVER_LEARNED;
     return can_follow ? engine->layer.tile_frames : OUTPUT_FRAMES;
 }
@@ -108,11 +108,11 @@ static void output_item(const cpu_engine *engine, kn_span span, uint32_t item) {
 }
 
 /* These tasks run one at a time, and the first failure is kept. */
-static const kn_error *await_senser(cpu_engine *engine, kn_ticket ticket) {
-    kn_schedule *remote = engine->base.senser->schedule;
-    if (engine->senser_failure.status == KN_OK)
-        remote->wait(remote, ticket, KN_NEVER, &engine->senser_failure);
-    return engine->senser_failure.status == KN_OK ? NULL : &engine->senser_failure;
+static const kn_error *await_encoder(cpu_engine *engine, kn_ticket ticket) {
+    kn_schedule *remote = engine->base.encoder->schedule;
+    if (engine->encoder_failure.status == KN_OK)
+        remote->wait(remote, ticket, KN_NEVER, &engine->encoder_failure);
+    return engine->encoder_failure.status == KN_OK ? NULL : &engine->encoder_failure;
 }
 
 static const kn_error *run_item(void *context, const kn_task *task, uint32_t item, void *scratch) {
@@ -136,8 +136,8 @@ static const kn_error *run_item(void *context, const kn_task *task, uint32_t ite
     case GROW:
         kn_learner_grow(&engine->learner, span.classes - 1);
         break;
-    case AWAIT_SENSER:
-        return await_senser(engine, span.sequence);
+    case AWAIT_ENCODER:
+        return await_encoder(engine, span.sequence);
     case NOTHING:
         break;
     }
@@ -150,8 +150,8 @@ static kn_status post(kn_engine *engine, uint32_t lane, kn_task task, bool is_br
     return engine->schedule->post(engine->schedule, lane, &task, ticket, error);
 }
 
-static kn_status sense(kn_engine *base, kn_span span, kn_ticket after, kn_ticket also_after,
-                       kn_ticket *ticket, kn_error *error) {
+static kn_status encode(kn_engine *base, kn_span span, kn_ticket after, kn_ticket also_after,
+                        kn_ticket *ticket, kn_error *error) {
     const cpu_engine *engine = (const cpu_engine *)base;
     uint32_t items = kn_ceil_div(span.count, BINARIZE_FRAMES);
     KN_TRY(post(base, KN_LANE_BINARIZE, kn_span_task(BINARIZE, items, span, after, also_after),
@@ -161,19 +161,19 @@ static kn_status sense(kn_engine *base, kn_span span, kn_ticket after, kn_ticket
                 are_cells_brief(engine, span), ticket, error);
 }
 
-/* The senser knows nothing of this schedule's tickets, so the host waits in both directions. */
-static kn_status sense_elsewhere(kn_engine *base, kn_span span, kn_ticket after,
-                                 kn_ticket also_after, kn_ticket *ticket, kn_error *error) {
+/* The encoder knows nothing of this schedule's tickets, so the host waits in both directions. */
+static kn_status encode_elsewhere(kn_engine *base, kn_span span, kn_ticket after,
+                                  kn_ticket also_after, kn_ticket *ticket, kn_error *error) {
     cpu_engine *engine = (cpu_engine *)base;
-    kn_schedule *remote = base->senser->schedule;
+    kn_schedule *remote = base->encoder->schedule;
     KN_TRY(base->schedule->wait(base->schedule, after, KN_NEVER, error));
     KN_TRY(base->schedule->wait(base->schedule, also_after, KN_NEVER, error));
     kn_span awaited = {0};
-    KN_TRY(base->senser->sense(base->senser, span, 0, 0, &awaited.sequence, error));
+    KN_TRY(base->encoder->encode(base->encoder, span, 0, 0, &awaited.sequence, error));
     if (remote->flush)
         KN_TRY(remote->flush(remote, error));
     KN_TRY(post(base, KN_LANE_CELLS,
-                kn_span_task(AWAIT_SENSER, 1, awaited, engine->last_awaited, 0), false, ticket,
+                kn_span_task(AWAIT_ENCODER, 1, awaited, engine->last_awaited, 0), false, ticket,
                 error));
     engine->last_awaited = *ticket;
     return KN_OK;
@@ -187,7 +187,7 @@ static kn_status answer(kn_engine *base, kn_span span, kn_ticket after, kn_ticke
     const cpu_engine *engine = (const cpu_engine *)base;
     uint32_t frames = output_frames(engine, span);
     kn_task task = kn_span_task(OUTPUT, kn_ceil_div(span.count, frames), span, after, also_after);
-    if (!base->senser && span.flags & KN_SPAN_NEVER_LEARNED && frames == engine->layer.tile_frames)
+    if (!base->encoder && span.flags & KN_SPAN_NEVER_LEARNED && frames == engine->layer.tile_frames)
         task.fan_in = (uint16_t)cell_parts(engine, span);
     return post(base, KN_LANE_OUTPUT, task, span.count <= BRIEF_FRAMES, ticket, error);
 }
@@ -229,14 +229,14 @@ static void close_engine(kn_engine *base) {
     if (base->schedule)
         base->schedule->close(base->schedule);
     for (uint32_t slot = 0; slot < engine->settings.depth; slot++) {
-        kn_free(base->senser ? NULL : base->slots[slot].frames);
+        kn_free(base->encoder ? NULL : base->slots[slot].frames);
         kn_free(base->slots[slot].results);
         kn_free(base->slots[slot].lessons);
         kn_free(engine->packed[slot]);
-        kn_free(base->senser ? NULL : engine->activity[slot]);
+        kn_free(base->encoder ? NULL : engine->activity[slot]);
     }
-    if (base->senser)
-        base->senser->close(base->senser);
+    if (base->encoder)
+        base->encoder->close(base->encoder);
     void **arrays = engine->learner.arrays;
     if (arrays[KN_WEIGHTS] == arrays[KN_TABLE_NOW])
         arrays[KN_WEIGHTS] = NULL;
@@ -251,9 +251,9 @@ static bool allocate_slot(cpu_engine *engine, uint32_t index) {
     kn_slot *slot = &engine->base.slots[index];
     slot->results = kn_alloc(batch * sizeof(kn_result));
     slot->lessons = kn_alloc(batch * sizeof(kn_lesson));
-    if (engine->base.senser) {
-        slot->frames = engine->base.senser->slots[index].frames;
-        engine->activity[index] = engine->base.senser->slots[index].activity;
+    if (engine->base.encoder) {
+        slot->frames = engine->base.encoder->slots[index].frames;
+        engine->activity[index] = engine->base.encoder->slots[index].activity;
         return slot->results && slot->lessons;
     }
     slot->frames = kn_alloc(batch * kn_slot_frame_size(engine->plan));
@@ -293,8 +293,8 @@ static kn_status set_up(cpu_engine *engine, kn_error *error) {
         kn_ops_reference(&engine->ops);
     else
         KN_TRY(kn_ops_vector(&engine->ops, settings->kernels, error));
-    engine->base.kernels = settings->senser ? settings->senser->kernels : engine->ops.name;
-    if (!settings->senser)
+    engine->base.kernels = settings->encoder ? settings->encoder->kernels : engine->ops.name;
+    if (!settings->encoder)
         KN_TRY(engine->ops.cells[engine->plan->cell_kind].prepare(&engine->layer, error));
     for (uint32_t slot = 0; slot < settings->depth; slot++)
         if (!allocate_slot(engine, slot))
@@ -308,13 +308,13 @@ static kn_status set_up(cpu_engine *engine, kn_error *error) {
 kn_status kn_cpu_engine_open(const kn_engine_settings *settings, kn_engine **opened,
                              kn_error *error) {
     cpu_engine *engine = malloc(sizeof *engine);
-    if (!engine && settings->senser)
-        settings->senser->close(settings->senser);
+    if (!engine && settings->encoder)
+        settings->encoder->close(settings->encoder);
     if (!engine)
         return KN_FAIL_MEMORY(error, "the back end");
     const kn_model *model = settings->model;
     *engine = (cpu_engine){
-        .base = {.sense = settings->senser ? sense_elsewhere : sense,
+        .base = {.encode = settings->encoder ? encode_elsewhere : encode,
                  .answer = answer,
                  .learn = learn,
                  .grow = grow,
@@ -322,7 +322,7 @@ kn_status kn_cpu_engine_open(const kn_engine_settings *settings, kn_engine **ope
                  .get = get,
                  .reschedule = reschedule,
                  .close = close_engine,
-                 .senser = settings->senser},
+                 .encoder = settings->encoder},
         .settings = *settings,
         .plan = &model->plan,
         .layer = {.plan = &model->plan, .cells = &model->cells},

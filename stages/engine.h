@@ -30,7 +30,7 @@ typedef enum kn_array {
 } kn_array;
 
 typedef enum kn_span_flag {
-    /* sense: the slot's `frames` hold packed frames, kn_packed_size apart, with no stray bits. */
+    /* encode: the slot's `frames` hold packed frames, kn_packed_size apart, with no stray bits. */
     KN_SPAN_PACKED = 1,
     /* answer: these frames will never be given to `learn`. The span may cross ticks, and its
      * sequence keys ties only: it says nothing of the learner's. */
@@ -60,8 +60,8 @@ typedef struct kn_slot {
     uint8_t *frames; /* kn_slot_frame_size bytes for each frame, so that either form fits */
     kn_result *results;
     kn_lesson *lessons;
-    const uint64_t *packed; /* what `sense` made of them; NULL if the host cannot see that */
-    uint32_t *activity;     /* only from an engine that `senses_only` */
+    const uint64_t *packed; /* what `encode` made of them; NULL if the host cannot see that */
+    uint32_t *activity;     /* only from an engine that `encodes_only` */
 } kn_slot;
 
 typedef struct kn_engine kn_engine;
@@ -72,10 +72,10 @@ typedef struct kn_engine_settings {
     kn_schedule_kind schedule;
     uint32_t batch, depth, threads;
     bool learn;
-    bool has_no_lag;  /* each frame is answered, then learned, before the next is answered */
-    bool senses_only; /* GPU: it will be a `senser`, and leaves activity in host memory */
+    bool has_no_lag;   /* each frame is answered, then learned, before the next is answered */
+    bool encodes_only; /* GPU: it will be an `encoder`, and leaves activity in host memory */
     kn_engine
-        *senser;     /* CPU: binarize and cells run there. It is closed with this, or on failure */
+        *encoder;    /* CPU: binarize and cells run there. It is closed with this, or on failure */
     kn_trace *trace; /* may be NULL */
 } kn_engine_settings;
 
@@ -84,7 +84,7 @@ typedef kn_status kn_step(kn_engine *engine, kn_span span, kn_ticket after, kn_t
                           kn_ticket *ticket, kn_error *error);
 
 struct kn_engine {
-    kn_step *sense;  /* a whole buffer's frames to activity */
+    kn_step *encode; /* a whole buffer's frames to activity */
     kn_step *answer; /* activity to results */
     kn_step *learn;  /* lessons to weights, then the tick and the copy where they are due */
     kn_step *grow;   /* the last of span.classes starts at the mean of the others */
@@ -99,7 +99,7 @@ struct kn_engine {
     void (*close)(kn_engine *engine);
     kn_schedule *schedule;
     const char *kernels;
-    kn_engine *senser; /* may be NULL */
+    kn_engine *encoder; /* may be NULL */
     kn_slot slots[KN_MAX_SLOTS];
 };
 

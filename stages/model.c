@@ -19,9 +19,9 @@ static kn_status allocate_parts(kn_model *model, kn_error *error) {
     model->snapshots[0] = kn_alloc(room * sizeof(int16_t));
     model->snapshots[1] = kn_alloc(room * sizeof(int16_t));
     model->tanh_table = kn_alloc((2 * (size_t)plan->tanh_reach + 1) * sizeof(int16_t));
-    model->custody = kn_custody_create();
+    model->save_guard = kn_save_guard_create();
     if (!model->weights || !model->average || !model->snapshots[0] || !model->snapshots[1] ||
-        !model->tanh_table || !model->custody)
+        !model->tanh_table || !model->save_guard)
         return KN_FAIL_MEMORY(error, "the weights");
     for (int32_t weight = -plan->tanh_reach; weight <= plan->tanh_reach; weight++)
         model->tanh_table[weight + plan->tanh_reach] =
@@ -48,7 +48,7 @@ kn_status kn_model_allocate(const kn_network *network, kn_model **model, kn_erro
 void kn_model_free(kn_model *model) {
     if (!model)
         return;
-    kn_custody_free(model->custody);
+    kn_save_guard_free(model->save_guard);
     kn_cells_free(&model->cells);
     kn_free(model->tanh_table);
     kn_free(model->weights);

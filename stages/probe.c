@@ -31,7 +31,7 @@ void kn_probe_close(kn_probe *probe) {
     *probe = (kn_probe){0};
 }
 
-void kn_probe_sense(kn_probe *probe, const uint8_t *frame) {
+void kn_probe_encode(kn_probe *probe, const uint8_t *frame) {
     const kn_plan *plan = probe->layer.plan;
     probe->ops.binarize(plan, frame, probe->packed);
     probe->ops.cells[plan->cell_kind].fire(&probe->layer, probe->packed, 1, 0, plan->padded_cells,

@@ -7,8 +7,8 @@
 #include "kenyon/pipeline.h"
 #include "kenyon/source.h"
 #include "pipeline/model/file.h"
-#include "producers/source/augment.h"
 #include "producers/pen/pen.h"
+#include "producers/source/augment.h"
 #include "stages/model.h"
 
 #define SIDE 28

@@ -3,8 +3,8 @@
 #ifndef KN_BENCH_REPORT_REPORT_H
 #define KN_BENCH_REPORT_REPORT_H
 
-#include "bench/timing.h"
 #include "bench/report/table.h"
+#include "bench/timing.h"
 #include "cli/options/options.h"
 
 enum { MOST_PLOTS = 12, MOST_SECTIONS = 48, MOST_FACTS = 12, MOST_TABLES = 4 };

@@ -7,8 +7,8 @@
 #include "base/clock.h"
 #include "cli/command.h"
 #include "cli/commands/serve.h"
-#include "cli/session/stop.h"
 #include "cli/output/summary.h"
+#include "cli/session/stop.h"
 #include "cli/text.h"
 
 enum { QUIET_WAIT_MS = 500 };

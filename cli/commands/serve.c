@@ -2,10 +2,10 @@
 #include "cli/commands/serve.h"
 
 #include "cli/command.h"
-#include "cli/session/files.h"
-#include "cli/session/new_model.h"
 #include "cli/commands/record.h"
 #include "cli/output/report.h"
+#include "cli/session/files.h"
+#include "cli/session/new_model.h"
 #include "cli/text.h"
 
 /* A client waits for each answer, so the cells cannot be conditioned on what clients send. */

@@ -2,8 +2,8 @@
 #ifndef KN_CLI_COMMANDS_STUDY_REQUEST_H
 #define KN_CLI_COMMANDS_STUDY_REQUEST_H
 
-#include "studies/common/study.h"
 #include "cli/options/options.h"
+#include "studies/common/study.h"
 
 enum { STUDY_COUNT = 6 };
 

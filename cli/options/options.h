@@ -4,8 +4,8 @@
 
 #include <stddef.h>
 
-#include "cli/options/bench_options.h"
 #include "cli/message.h"
+#include "cli/options/bench_options.h"
 #include "cli/options/serve_options.h"
 #include "cli/options/study_options.h"
 #include "cli/options/view_options.h"

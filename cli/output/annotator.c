@@ -11,8 +11,8 @@
 #include <sys/stat.h>
 
 #include "cli/output/drawing.h"
-#include "cli/session/files.h"
 #include "cli/output/output.h"
+#include "cli/session/files.h"
 
 enum { LONGEST_STEM = 100 };
 

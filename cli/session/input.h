@@ -2,8 +2,8 @@
 #ifndef KN_CLI_SESSION_INPUT_H
 #define KN_CLI_SESSION_INPUT_H
 
-#include "cli/output/annotator.h"
 #include "cli/options/options.h"
+#include "cli/output/annotator.h"
 #include "cli/output/sheet.h"
 
 typedef struct input {

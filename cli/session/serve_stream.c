@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
 #include "cli/commands/serve.h"
-#include "cli/session/stop.h"
 #include "cli/output/summary.h"
+#include "cli/session/stop.h"
 #include "cli/text.h"
 
 void serve_tell(void *context, const char *text) {

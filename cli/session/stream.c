@@ -8,13 +8,13 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cli/session/files.h"
-#include "cli/output/output.h"
 #include "cli/commands/record.h"
-#include "cli/output/report.h"
 #include "cli/commands/serve.h"
-#include "cli/session/stop.h"
+#include "cli/output/output.h"
+#include "cli/output/report.h"
 #include "cli/output/summary.h"
+#include "cli/session/files.h"
+#include "cli/session/stop.h"
 #include "cli/text.h"
 #include "kenyon/bundled.h"
 

@@ -17,7 +17,7 @@ bool is_hopper(const card &on) {
 class cuda_engine : public kn_engine {
   public:
     explicit cuda_engine(const card &on) : kn_engine{}, card_(on) {
-        sense = step<&cuda_engine::post_sensing>;
+        encode = step<&cuda_engine::post_encoding>;
         answer = step<&cuda_engine::post_answering>;
         learn = step<&cuda_engine::post_learning>;
         grow = step<&cuda_engine::post_growing>;
@@ -53,7 +53,7 @@ class cuda_engine : public kn_engine {
         KN_TRY(allocate_network(settings, memory_, &net_, error));
         steps_ = settings.has_no_lag && net_.plan.rule == KN_NET_PAPER;
         fuses_ =
-            net_.is_single || (card_.knobs.fuse > 1 && !settings.learn && !settings.senses_only);
+            net_.is_single || (card_.knobs.fuse > 1 && !settings.learn && !settings.encodes_only);
         for (uint32_t slot = 0; slot < settings.depth; slot++) {
             kn_span span = {};
             span.slot = slot;
@@ -63,7 +63,7 @@ class cuda_engine : public kn_engine {
             slots[slot].results = net_.host_results + first;
             slots[slot].lessons =
                 net_.host_lessons ? const_cast<kn_lesson *>(net_.host_lessons) + first : nullptr;
-            slots[slot].activity = settings.senses_only ? activity_of(net_, span, 0) : nullptr;
+            slots[slot].activity = settings.encodes_only ? activity_of(net_, span, 0) : nullptr;
         }
         return open_schedule(settings.schedule, error);
     }
@@ -154,9 +154,9 @@ class cuda_engine : public kn_engine {
         return schedule->post(schedule, KN_LANE_UPLOAD, &upload, uploaded, tasks.error);
     }
 
-    kn_status post_sensing(chain &tasks) {
+    kn_status post_encoding(chain &tasks) {
         const uint32_t frames = tasks.span.count;
-        sensed_[tasks.span.slot] = tasks.span;
+        encoded_[tasks.span.slot] = tasks.span;
         if (fuses_)
             return KN_OK;
         kn_ticket uploaded;
@@ -170,7 +170,7 @@ class cuda_engine : public kn_engine {
 
     // Only when reading, where a span is a whole buffer.
     kn_status post_fused(chain &tasks) {
-        tasks.span.flags |= sensed_[tasks.span.slot].flags;
+        tasks.span.flags |= encoded_[tasks.span.slot].flags;
         if (single_)
             return single_->read(tasks.span, &tasks.after, tasks.error);
         kn_ticket uploaded;
@@ -205,7 +205,7 @@ class cuda_engine : public kn_engine {
         ahead_.frames = {span.sequence + first - span.first,
                          span.slot,
                          first,
-                         KN_MIN(step_frames, sensed_[span.slot].count - first),
+                         KN_MIN(step_frames, encoded_[span.slot].count - first),
                          span.classes,
                          lesson};
         kn_task task = kn_span_task(op_step, net_.plan.padded_cells / KN_CELL_TILE, span,
@@ -220,12 +220,12 @@ class cuda_engine : public kn_engine {
 
     kn_status answer_by_steps(chain &tasks) {
         const step_task &known = ahead_.frames;
-        if (ahead_.sensed == tasks.after && ahead_.table == tasks.also_after &&
+        if (ahead_.encoded == tasks.after && ahead_.table == tasks.also_after &&
             known.classes == tasks.span.classes && tasks.span.first - known.first < known.count) {
             tasks.after = ahead_.ready;
             return KN_OK;
         }
-        ahead_.sensed = tasks.after;
+        ahead_.encoded = tasks.after;
         ahead_.table = tasks.also_after;
         return post_step(tasks, tasks.span.first, {KN_NO_CLASS, KN_NO_CLASS});
     }
@@ -291,11 +291,11 @@ class cuda_engine : public kn_engine {
     gpu_workload workload_ = {};
     bool fuses_ = false;
     single_reader *single_ = nullptr; // the same as `schedule`, if any
-    kn_span sensed_[KN_MAX_SLOTS] = {};
+    kn_span encoded_[KN_MAX_SLOTS] = {};
     bool steps_ = false;
     struct {
         step_task frames;
-        kn_ticket sensed, table, ready; // they hold while the first two do
+        kn_ticket encoded, table, ready; // they hold while the first two do
     } ahead_ = {};
     struct {
         uint64_t sequence;

@@ -76,7 +76,7 @@ void lay_out_for_single(const kn_plan &plan, const kn_cells &cells, uint32_t *wo
 
 bool can_read_singly(const kn_engine_settings &settings, const card &on) {
     const kn_plan &plan = settings.model->plan;
-    return on.knobs.fuse > 0 && settings.batch == 1 && !settings.learn && !settings.senses_only &&
+    return on.knobs.fuse > 0 && settings.batch == 1 && !settings.learn && !settings.encodes_only &&
            plan.levels == 1 && plan.width <= 32 && plan.height <= single_rows &&
            settings.model->classes.count < single_sums &&
            plan.padded_cells / block_threads < on.blocks;
@@ -212,7 +212,7 @@ kn_status allocate_network(const kn_engine_settings &settings, card_memory &memo
     KN_TRY(memory.on_card(&net->frames, frames * kn_slot_frame_size(&plan), error));
     KN_TRY(memory.on_card(&net->packed, frames * net->packed_words, error));
     KN_TRY(upload_cells(settings.model->cells, memory, net, error));
-    if (settings.senses_only)
+    if (settings.encodes_only)
         return memory.on_host(&net->activity, frames * plan.words, error);
     KN_TRY(memory.on_card(&net->activity, frames * plan.words, error));
     if (net->is_single) {

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/sized.h"
-#include "net/wire/json.h"
 #include "net/server/state.h"
+#include "net/wire/json.h"
 
 enum { IDLE_MS = 100, REFUSALS_BEFORE_GIVING_UP = 3 };
 

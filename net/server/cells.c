@@ -1,8 +1,8 @@
 /* The operation `cells`: what the network makes of one frame. */
 #include <string.h>
 
-#include "net/wire/base64.h"
 #include "net/server/state.h"
+#include "net/wire/base64.h"
 
 static void count_levels(const kn_plan *plan, const uint64_t *packed, uint8_t *levels) {
     memset(levels, 0, plan->pixels);
@@ -29,7 +29,7 @@ kn_status kn_show_cells(kn_server *server, kn_asker asker, const json_t *request
         return KN_FAIL(error, KN_ERR_FORMAT, "\"frame\" must be %ux%u bytes in base64", plan->width,
                        plan->height);
     KN_TRY(kn_probe_open(&server->probe, server->model, error));
-    kn_probe_sense(&server->probe, frame);
+    kn_probe_encode(&server->probe, frame);
     write_reply(&server->probe, plan, kn_bytes_reset(&server->text));
     kn_reply_written(server, asker);
     return KN_OK;

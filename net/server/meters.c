@@ -66,14 +66,14 @@ static json_t *describe_stages(kn_server *server) {
     const kn_intake *intake = &server->intake;
     uint64_t room = (uint64_t)server->used.batch * server->used.depth;
     uint64_t submitted = counts->frames - intake->filled;
-    uint64_t unsensed = kn_pipeline_unsensed(server->pipeline);
+    uint64_t unencoded = kn_pipeline_unencoded(server->pipeline);
     const stage stages[] = {
         {"producer", counts->frames, intake->waiting_frames, room, dropped_at_the_door(server),
          working(server, KN_STAGE_PRODUCER, server->meters.framing)},
         {"binarize", submitted, intake->filled, server->used.batch, 0,
          working(server, KN_STAGE_BINARIZE, 0)},
-        {"cells", submitted - unsensed, unsensed, room, 0, working(server, KN_STAGE_CELLS, 0)},
-        {"output", counts->answers, kn_in_flight(server) - unsensed, room,
+        {"cells", submitted - unencoded, unencoded, room, 0, working(server, KN_STAGE_CELLS, 0)},
+        {"output", counts->answers, kn_in_flight(server) - unencoded, room,
          counts->dropped_replies + counts->missed, working(server, KN_STAGE_OUTPUT, 0)},
         reward_stage(server, room)};
     json_t *list = json_array();

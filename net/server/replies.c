@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "net/wire/base64.h"
 #include "net/server/state.h"
+#include "net/wire/base64.h"
 
 kn_status kn_classes_refresh(kn_server *server, kn_error *error) {
     kn_class_texts *classes = &server->classes;

@@ -1,8 +1,8 @@
 /* What kind of request a message is, and whether it may be made. */
 #include <string.h>
 
-#include "net/wire/json.h"
 #include "net/server/state.h"
+#include "net/wire/json.h"
 
 typedef struct request {
     kn_asker asker;

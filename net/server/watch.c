@@ -1,8 +1,8 @@
 /* The operation `watch`: a glance at what the server is reading, which holds nothing up. */
 #include <string.h>
 
-#include "net/wire/base64.h"
 #include "net/server/state.h"
+#include "net/wire/base64.h"
 
 enum { LATEST_FRAMES = 24 };
 

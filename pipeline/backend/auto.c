@@ -127,7 +127,7 @@ static kn_status choose_schedule(kn_pipeline *pipeline, kn_speed speed, kn_error
     uint64_t trial_frames = (uint64_t)SCHEDULE_TRIAL_BUFFERS * settings->batch;
     bool is_worth_it = settings->expected_frames ? settings->expected_frames > 20 * trial_frames
                                                  : (double)trial_frames * speed.pace.a_frame < 0.1;
-    if (settings->learn || pipeline->engine->senser || !is_worth_it) {
+    if (settings->learn || pipeline->engine->encoder || !is_worth_it) {
         explain(pipeline, "schedule queue: %s\n",
                 settings->learn ? "learning is a chain of small tasks, and it starts those soonest"
                                 : "trying the others would cost more than it could save");

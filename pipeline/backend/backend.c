@@ -45,12 +45,12 @@ static void resolve_sizes(const kn_plan *plan, bool on_gpu, kn_pipeline_settings
         settings->batch /= 2;
 }
 
-/* The GPU senses, and a CPU engine in front of it does the rest. */
+/* The GPU encodes, and a CPU engine in front of it does the rest. */
 static kn_status open_split(kn_engine_settings wanted, kn_engine **engine, kn_error *error) {
-    kn_engine_settings sensing = wanted;
-    sensing.learn = false;
-    sensing.senses_only = true;
-    KN_TRY(kn_cuda_engine_open(&sensing, &wanted.senser, error));
+    kn_engine_settings encoding = wanted;
+    encoding.learn = false;
+    encoding.encodes_only = true;
+    KN_TRY(kn_cuda_engine_open(&encoding, &wanted.encoder, error));
     wanted.kernels = "auto";
     wanted.schedule = wanted.schedule == KN_GRAPH ? KN_LOCKSTEP : wanted.schedule;
     return kn_cpu_engine_open(&wanted, engine, error);

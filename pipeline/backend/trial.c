@@ -31,7 +31,7 @@ static kn_status time_once(kn_pipeline *pipeline, uint32_t slots, uint32_t frame
                         .count = frames,
                         .classes = pipeline->model->classes.count,
                         .table = KN_TABLE_NOW};
-        KN_TRY(engine->sense(engine, span, 0, 0, &ticket, error));
+        KN_TRY(engine->encode(engine, span, 0, 0, &ticket, error));
         span.flags = KN_SPAN_NEVER_LEARNED;
         KN_TRY(engine->answer(engine, span, ticket, 0, &ticket, error));
     }

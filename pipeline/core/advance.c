@@ -93,7 +93,7 @@ static kn_status ask_span(kn_pipeline *pipeline, kn_error *error) {
     span.table = table_of_window(pipeline, pipeline->asked_window);
     span.classes = pipeline->tables[span.table].classes;
     span.flags = kn_is_exact(pipeline) ? 0 : KN_SPAN_NEVER_LEARNED;
-    KN_TRY(pipeline->engine->answer(pipeline->engine, span, batch->sensed,
+    KN_TRY(pipeline->engine->answer(pipeline->engine, span, batch->encoded,
                                     pipeline->tables[span.table].ready, &pipeline->last_output,
                                     error));
     pipeline->spans[pipeline->asked_spans++ % KN_COUNT(pipeline->spans)] =

@@ -69,11 +69,11 @@ static uint32_t lesson_slot(const kn_pipeline *pipeline) {
     return pipeline->settings.depth + pipeline->live.turn;
 }
 
-static kn_status teach_span(kn_pipeline *pipeline, kn_span span, kn_ticket sensed,
+static kn_status teach_span(kn_pipeline *pipeline, kn_span span, kn_ticket encoded,
                             kn_error *error) {
     kn_engine *engine = pipeline->engine;
     span.flags = KN_SPAN_RESULTS_UNUSED;
-    KN_TRY(engine->answer(engine, span, sensed, pipeline->last_learning, &pipeline->last_output,
+    KN_TRY(engine->answer(engine, span, encoded, pipeline->last_learning, &pipeline->last_output,
                           error));
     span.flags = 0;
     return engine->learn(engine, span, pipeline->last_learning, pipeline->last_output,
@@ -90,13 +90,13 @@ kn_status kn_live_teach(kn_pipeline *pipeline, kn_error *error) {
                     .classes = pipeline->learner_classes,
                     .table = KN_TABLE_NOW,
                     .flags = live->is_packed ? KN_SPAN_PACKED : 0};
-    kn_ticket sensed;
-    KN_TRY(pipeline->engine->sense(pipeline->engine, span, 0, 0, &sensed, error));
+    kn_ticket encoded;
+    KN_TRY(pipeline->engine->encode(pipeline->engine, span, 0, 0, &encoded, error));
     for (; span.first < live->waiting; span.first += span.count) {
         span.sequence = pipeline->taught;
         span.count =
             KN_MIN(live->waiting - span.first, KN_TICK - (uint32_t)(span.sequence % KN_TICK));
-        KN_TRY(teach_span(pipeline, span, sensed, error));
+        KN_TRY(teach_span(pipeline, span, encoded, error));
         pipeline->taught += span.count;
     }
     pipeline->tables[KN_TABLE_NOW].ready = live->last_use[live->turn] = pipeline->last_learning;

@@ -8,8 +8,8 @@
 
 #include "base/error.h"
 #include "pipeline/core/state.h"
-#include "producers/source/augment.h"
 #include "producers/pen/pen.h"
+#include "producers/source/augment.h"
 
 enum { KEPT_PER_CLASS = 16, TRIED_DIGITS = 32 };
 enum { ROUNDS = 32, DIGITS_PER_ROUND = 15 }; /* docs/live-mode.md tells how they were chosen */
@@ -138,7 +138,7 @@ static uint32_t count_digits_read(rehearsal *self, kn_probe *probe, const int16_
     for (uint32_t index = 0; index < TRIED_DIGITS; index++) {
         uint32_t digit = draw_digit(self, index), winner = 0;
         int32_t scores[KN_MAX_CLASSES];
-        kn_probe_sense(probe, self->frame);
+        kn_probe_encode(probe, self->frame);
         probe->ops.score(self->plan, probe->activity, weights, classes, scores);
         for (uint32_t other = 1; other < classes; other++)
             winner = scores[other] > scores[winner] ? other : winner;

@@ -24,7 +24,7 @@ typedef struct kn_batch {
     uint64_t *tags;
     bool *has_reward;
     bool is_packed;
-    kn_ticket sensed;
+    kn_ticket encoded;
     kn_ticket last_use; /* the slot's next batch starts after this */
 } kn_batch;
 
@@ -114,10 +114,10 @@ static inline void kn_stopwatch_stop(kn_pipeline *pipeline, kn_stage stage) {
     watch->since = 0;
 }
 
-/* With a senser, binarize and cells run on its schedule. */
+/* With an encoder, binarize and cells run on its schedule. */
 static inline uint64_t kn_lane_time(const kn_engine *engine, uint32_t lane) {
     kn_schedule *schedule =
-        engine->senser && lane >= KN_LANE_BINARIZE ? engine->senser->schedule : engine->schedule;
+        engine->encoder && lane >= KN_LANE_BINARIZE ? engine->encoder->schedule : engine->schedule;
     return schedule->busy_time(schedule, lane);
 }
 
@@ -134,7 +134,7 @@ kn_status kn_pipeline_stick(kn_pipeline *pipeline, kn_status status, const kn_er
 kn_status kn_pipeline_advance(kn_pipeline *pipeline, bool flush, kn_error *error);
 
 /* How many of the submitted frames still wait for their cells. It takes the mutex. */
-uint64_t kn_pipeline_unsensed(kn_pipeline *pipeline);
+uint64_t kn_pipeline_unencoded(kn_pipeline *pipeline);
 
 /* What a reward teaches, given how its frame was answered. */
 kn_lesson kn_lesson_from(const kn_pipeline *pipeline, kn_reward reward, kn_result result);

@@ -20,7 +20,7 @@ void kn_pipeline_statistics(kn_pipeline *pipeline, kn_statistics *statistics, si
     kn_sized_give(statistics, size, &counts, sizeof counts);
 }
 
-uint64_t kn_pipeline_unsensed(kn_pipeline *pipeline) {
+uint64_t kn_pipeline_unencoded(kn_pipeline *pipeline) {
     uint64_t frames = 0;
     pthread_mutex_lock(&pipeline->mutex);
     const kn_engine *engine = pipeline->engine;
@@ -28,7 +28,7 @@ uint64_t kn_pipeline_unsensed(kn_pipeline *pipeline) {
     for (uint64_t i = pipeline->freed_batches; i < pipeline->submitted_batches; i++) {
         const kn_batch *batch = kn_batch_at(pipeline, i);
         if (batch->end > KN_MAX(batch->first, pipeline->polled) &&
-            schedule->wait(schedule, batch->sensed, 0, NULL) == KN_AGAIN)
+            schedule->wait(schedule, batch->encoded, 0, NULL) == KN_AGAIN)
             frames += batch->end - batch->first;
     }
     pthread_mutex_unlock(&pipeline->mutex);

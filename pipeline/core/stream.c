@@ -65,7 +65,7 @@ static void clear_stray_bits(const kn_plan *plan, uint8_t *packed, size_t count)
     }
 }
 
-static kn_status sense_batch(kn_pipeline *pipeline, uint32_t slot, kn_error *error) {
+static kn_status encode_batch(kn_pipeline *pipeline, uint32_t slot, kn_error *error) {
     kn_batch *batch = &pipeline->batches[slot];
     uint8_t *frames = pipeline->engine->slots[slot].frames;
     kn_span span = {.sequence = batch->first,
@@ -76,8 +76,8 @@ static kn_status sense_batch(kn_pipeline *pipeline, uint32_t slot, kn_error *err
         clear_stray_bits(&pipeline->model->plan, frames, span.count);
     /* The answers must wait for these lessons, so their cells go first. */
     KN_TRY(kn_live_teach(pipeline, error));
-    KN_TRY(
-        pipeline->engine->sense(pipeline->engine, span, batch->last_use, 0, &batch->sensed, error));
+    KN_TRY(pipeline->engine->encode(pipeline->engine, span, batch->last_use, 0, &batch->encoded,
+                                    error));
     if (pipeline->tap)
         pipeline->tap->frames(pipeline->tap, frames, batch->is_packed, batch->tags, span.count);
     return KN_OK;
@@ -103,7 +103,7 @@ static kn_status submit(kn_pipeline *pipeline, size_t count, bool is_packed, kn_
         memset(batch->has_reward, 0, count * sizeof *batch->has_reward);
     if (count > 0) {
         kn_error cause;
-        kn_status status = sense_batch(pipeline, slot, &cause);
+        kn_status status = encode_batch(pipeline, slot, &cause);
         KN_TRY(kn_pipeline_stick(pipeline, status, &cause, error));
         /* A poll that found nothing to wait for may now be held up by a reward. */
         pthread_cond_signal(&pipeline->span_asked);

@@ -7,14 +7,14 @@ static const char *const caller_names[] = {
     [KN_STAGE_PRODUCER] = "producer", [KN_STAGE_REWARD] = "reward"};
 
 static kn_status collect(const kn_engine *engine, kn_error *error) {
-    for (; engine; engine = engine->senser)
+    for (; engine; engine = engine->encoder)
         if (engine->schedule->collect)
             KN_TRY(engine->schedule->collect(engine->schedule, error));
     return KN_OK;
 }
 
 static uint64_t bytes_back(const kn_pipeline *pipeline) {
-    if (pipeline->engine->senser)
+    if (pipeline->engine->encoder)
         return pipeline->counts.answered * pipeline->model->plan.words * sizeof(uint32_t);
     return strcmp(pipeline->settings.output, "gpu") == 0
                ? pipeline->counts.answered * sizeof(kn_result)

@@ -9,9 +9,9 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "base/save_guard.h"
 #include "base/error.h"
 #include "base/replace.h"
+#include "base/save_guard.h"
 #include "pipeline/model/body.h"
 
 #define MAGIC "KENYONMB"
@@ -96,7 +96,7 @@ static kn_status save(const kn_model *model, const char *path, uint32_t packing,
     uint8_t *file = malloc(kn_model_max_bytes(model));
     size_t size = file ? fill_file(model, packing, file) : 0;
     kn_status status =
-        size ? kn_custody_write(model->custody, path, file, size, error)
+        size ? kn_save_guard_write(model->save_guard, path, file, size, error)
              : KN_FAIL(error, KN_ERR_MEMORY, "%s: out of memory for saving the model", path);
     free(file);
     return status;
@@ -122,7 +122,7 @@ kn_status kn_model_save_small(const kn_model *model, const char *path, kn_error 
 }
 
 kn_status kn_model_claim(kn_model *model, const char *path, kn_error *error) {
-    return kn_custody_claim(model->custody, path, error);
+    return kn_save_guard_claim(model->save_guard, path, error);
 }
 
 kn_status kn_model_check_path(const char *path, kn_error *error) {
@@ -224,7 +224,7 @@ kn_status kn_model_load(const char *path, kn_model **model, kn_error *error) {
         return KN_FAIL_SYSTEM(error, errno, "%s: cannot open the model", path);
     kn_status status = kn_model_read(file, path, model, error);
     if (status == KN_OK)
-        status = kn_custody_note_read((*model)->custody, path, fileno(file), error);
+        status = kn_save_guard_note_read((*model)->save_guard, path, fileno(file), error);
     fclose(file);
     if (status != KN_OK) {
         kn_model_free(*model);

@@ -6,9 +6,9 @@
 #include <zlib.h>
 
 #include "base/error.h"
-#include "pipeline/record/block_writer.h"
-#include "pipeline/model/body.h"
 #include "pipeline/core/state.h"
+#include "pipeline/model/body.h"
+#include "pipeline/record/block_writer.h"
 #include "producers/recording/recording.h"
 
 struct kn_recorder {

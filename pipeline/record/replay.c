@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 #include "base/sized.h"
-#include "pipeline/record/recorder.h"
 #include "pipeline/core/state.h"
+#include "pipeline/record/recorder.h"
 #include "producers/recording/recording.h"
 
 enum { AT_ONCE = 4096 };

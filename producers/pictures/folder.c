@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
-#include "producers/source/labels.h"
 #include "producers/pictures/feed.h"
 #include "producers/pictures/splitter.h"
+#include "producers/source/labels.h"
 
 #define MAX_FILES 10000000
 #define MAX_DEPTH 32

@@ -4,8 +4,8 @@
 #define KN_PRODUCERS_SOURCE_LABELS_H
 
 #include "kenyon/model.h"
-#include "producers/source/reader.h"
 #include "producers/io/spool.h"
+#include "producers/source/reader.h"
 
 typedef struct kn_label_class {
     char name[KN_MAX_NAME + 1];

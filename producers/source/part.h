@@ -2,8 +2,8 @@
 #ifndef KN_PRODUCERS_SOURCE_PART_H
 #define KN_PRODUCERS_SOURCE_PART_H
 
-#include "producers/source/reader.h"
 #include "producers/io/spool.h"
+#include "producers/source/reader.h"
 
 typedef enum kn_keeping {
     KN_KEEP_NOTHING, /* what is kept already is dropped once reading has passed it */

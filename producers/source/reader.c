@@ -6,8 +6,8 @@
 
 #include "base/arith.h"
 #include "base/error.h"
-#include "producers/io/bytes.h"
 #include "producers/idx/idx.h"
+#include "producers/io/bytes.h"
 #include "producers/pictures/feed.h"
 #include "producers/recording/recording.h"
 #include "producers/tables/tables.h"

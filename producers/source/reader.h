@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "kenyon/source.h"
-#include "producers/source/context.h"
 #include "producers/io/input.h"
+#include "producers/source/context.h"
 
 typedef enum kn_access {
     KN_ACCESS_ANY,     /* every index is as quick as the next */

@@ -5,8 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "studies/layers/study.h"
 #include "studies/common/gpu_kernels.h"
+#include "studies/layers/study.h"
 
 enum { TIMED_DIGITS = 4096, BLOCKS_PER_SM = 8, SMALL = 256 };
 

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "studies/cortex/study.h"
-#include "studies/common/measure.h"
 #include "studies/common/gpu_kernels.h"
+#include "studies/common/measure.h"
+#include "studies/cortex/study.h"
 
 static const study_view view = {
     "learning",

@@ -4,8 +4,8 @@
 #define KN_STUDIES_DENDRITE_DENDRITE_H
 
 #include "kenyon/graph.h"
-#include "studies/dendrite/items.h"
 #include "studies/common/widest.h"
+#include "studies/dendrite/items.h"
 
 #define DENDRITE_MOST_NEURONS (UINT32_C(1) << 31)
 

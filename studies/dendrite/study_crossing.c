@@ -1,8 +1,8 @@
 /* Holds the model that "auto" chooses by against crossings that are found by measuring. */
 #include <math.h>
 
-#include "studies/dendrite/study_case.h"
 #include "kenyon/break_even.h"
+#include "studies/dendrite/study_case.h"
 
 /* As "auto" does, the model times one frame and one batch. A frame here is the fewest neurons that
  * two threads can share, and the batch is that of the thesis's worked example. */

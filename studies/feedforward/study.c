@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "studies/layers/study.h"
 #include "studies/common/gpu_kernels.h"
+#include "studies/layers/study.h"
 
 enum { TIMED_DIGITS = 1024, STRETCH = 5000, STRETCHES = 4, BLOCKS_PER_SM = 4 };
 #define FIRST_RATE 0.01f

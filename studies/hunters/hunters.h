@@ -4,8 +4,8 @@
 #define KN_STUDIES_HUNTERS_HUNTERS_H
 
 #include "kenyon/graph.h"
-#include "studies/hunters/items.h"
 #include "studies/common/widest.h"
+#include "studies/hunters/items.h"
 
 enum { HUNTERS_MOST = 1 << 20, HUNTERS_MOST_MINES = 1 << 20 };
 

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "studies/hunters/study_picture.h"
-#include "studies/common/measure.h"
 #include "studies/common/gpu_kernels.h"
+#include "studies/common/measure.h"
+#include "studies/hunters/study_picture.h"
 
 enum { PAPER_HUNTERS = 128, PAPER_MINES = 8192 };
 

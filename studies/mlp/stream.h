@@ -2,8 +2,8 @@
 #ifndef KN_STUDIES_MLP_STREAM_H
 #define KN_STUDIES_MLP_STREAM_H
 
-#include "studies/mlp/mlp.h"
 #include "studies/mlp/features.h"
+#include "studies/mlp/mlp.h"
 
 enum { MLP_STREAM_SLOTS = 3 }; /* one each for preprocessing, copying and classifying */
 

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "studies/mlp/study.h"
 #include "studies/mlp/stream.h"
+#include "studies/mlp/study.h"
 
 enum { BATCHES = 4, BATCH = 2048, TAUGHT_FRAMES = 12288, CLASSES = 10 };
 

@@ -10,7 +10,8 @@
 extern "C" {
 #endif
 
-/* As the functions of studies/reduce/reduce.h. Close it whatever the outcome, once `*peer` is set. */
+/* As the functions of studies/reduce/reduce.h. Close it whatever the outcome, once `*peer` is set.
+ */
 typedef struct reduce_peer {
     kn_status (*open)(const uint32_t *values, uint64_t count, void **peer, kn_error *error);
     kn_status (*run)(void *peer, uint64_t rounds, kn_error *error);

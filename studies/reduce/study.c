@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "studies/layers/study.h"
 #include "studies/common/gpu_kernels.h"
+#include "studies/layers/study.h"
 #include "studies/reduce/cub.h"
 
 enum { BLOCKS_PER_SM = 4 };

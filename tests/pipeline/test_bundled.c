@@ -7,8 +7,8 @@
 #include "kenyon/bundled.h"
 #include "pipeline/core/confidence.h"
 #include "pipeline/model/file.h"
-#include "producers/source/augment.h"
 #include "producers/pen/pen.h"
+#include "producers/source/augment.h"
 #include "tests/support/check.h"
 
 #define SIDE 28

@@ -200,7 +200,7 @@ static void test_the_probe_shows_the_cells_that_learn(void **state) {
     assert_ok(kn_pipeline_sync(pipeline, &test_error));
     kn_probe probe = {0};
     assert_ok(kn_probe_open(&probe, model, &test_error));
-    kn_probe_sense(&probe, drawn_frame(0));
+    kn_probe_encode(&probe, drawn_frame(0));
     uint32_t active = 0;
     for (uint32_t cell = 0; cell < model->plan.cells; cell++) {
         uint32_t fired = probe.activity[cell / 32] >> cell % 32 & 1;

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/arith.h"
+#include "producers/io/spool.h"
 #include "producers/pen/pen.h"
 #include "producers/source/shuffle.h"
-#include "producers/io/spool.h"
 #include "tests/support/check.h"
 #include "tests/support/idx.h"
 

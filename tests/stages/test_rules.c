@@ -25,7 +25,7 @@ typedef struct plain_learner {
     int active_count;
 } plain_learner;
 
-static void sense(plain_learner *learner, const kn_model *model, const uint8_t *frame) {
+static void encode(plain_learner *learner, const kn_model *model, const uint8_t *frame) {
     kn_ops ops;
     uint64_t packed[KN_MAX_SIDE];
     uint32_t activity[KN_CELL_TILE / 32], scratch[28 * 28];
@@ -142,7 +142,7 @@ static void check_against_plain(kn_net net, uint32_t lag, size_t frames) {
 
     weights two_back = learner.now, one_back = learner.now;
     for (size_t i = 0; i < frames; i++) {
-        sense(&learner, model, stream.frames + i * stream.pixels);
+        encode(&learner, model, stream.frames + i * stream.pixels);
         assert_int_equal(answer_and_learn(&learner, lag ? &two_back : &one_back, stream.digits[i]),
                          answers[i].class_index);
         if (++learner.sequence % 1024 == 0)
@@ -196,7 +196,7 @@ static void conditioned_cells_fire_for_their_share(void **state) {
     rig_stream stream = rig_stream_make(&learner.network, 400);
     int firings = 0;
     for (size_t i = 0; i < stream.count; i++) {
-        sense(&learner, model, stream.frames + i * stream.pixels);
+        encode(&learner, model, stream.frames + i * stream.pixels);
         firings += learner.active_count;
     }
     /* Whole thresholds cannot hit the share exactly, and stay under it. */

@@ -7,11 +7,11 @@
 #include "pipeline/core/state.h"
 #include "queue/task_table.h"
 
-static meddling current;
+static jitter current;
 static atomic_uint_fast64_t threads_seen;
 
 __typeof__(clock_gettime) __real_clock_gettime, __wrap_clock_gettime;
-__typeof__(kn_board_room) __real_kn_board_room, __wrap_kn_board_room;
+__typeof__(kn_task_table_room) __real_kn_task_table_room, __wrap_kn_task_table_room;
 __typeof__(kn_trace_start) __real_kn_trace_start, __wrap_kn_trace_start;
 
 uint32_t roll(dice *from, uint32_t bound) {
@@ -24,7 +24,7 @@ uint32_t roll_size(dice *from, uint32_t most) {
     return bound - roll(from, (bound + 1) / 2);
 }
 
-void meddle(meddling how) {
+void set_jitter(jitter how) {
     current = how;
 }
 
@@ -35,7 +35,7 @@ static uint64_t undelayed_now(void) {
 }
 
 /* The longest sleep outlasts the time for which the GPU's kernel stays when idle. */
-void dawdle(void) {
+void inject_jitter(void) {
     static _Thread_local dice mine;
     if (!current.delay_odds)
         return;
@@ -56,23 +56,23 @@ void dawdle(void) {
 
 /* The library reads the clock in nearly every step, with its locks held and without. */
 int __wrap_clock_gettime(clockid_t clock, struct timespec *now) {
-    dawdle();
+    inject_jitter();
     return __real_clock_gettime(clock, now);
 }
 
 /* This comes before each item of each stage on the CPU, and before each launch on the GPU. */
 uint64_t __wrap_kn_trace_start(const kn_trace *trace) {
-    dawdle();
+    inject_jitter();
     return __real_kn_trace_start(trace);
 }
 
 /* A post's first step, under the schedule's lock. */
-kn_ticket __wrap_kn_board_room(const kn_board *board, uint32_t lane) {
-    kn_board *aged = (kn_board *)board;
-    if (board->lanes[lane].posted == 0)
+kn_ticket __wrap_kn_task_table_room(const kn_task_table *table, uint32_t lane) {
+    kn_task_table *aged = (kn_task_table *)table;
+    if (table->lanes[lane].posted == 0)
         aged->lanes[lane].posted = aged->lanes[lane].claimed = aged->done[lane] =
             current.first_count;
-    return __real_kn_board_room(board, lane);
+    return __real_kn_task_table_room(table, lane);
 }
 
 void age_pipeline(kn_pipeline *pipeline) {

@@ -17,17 +17,17 @@ uint32_t roll_size(dice *from, uint32_t most);
 
 #define ROLL_AMONG(from, array) (array)[roll(from, sizeof(array) / sizeof *(array))]
 
-typedef struct meddling {
+typedef struct jitter {
     uint64_t seed;
     uint32_t delay_odds; /* one step in so many is delayed; 0 for none */
     uint64_t first_count;
-} meddling;
+} jitter;
 
 /* Only while no pipeline is open. */
-void meddle(meddling how);
+void set_jitter(jitter how);
 
 /* May yield, spin or sleep. Any thread may call it, and it orders nothing between threads. */
-void dawdle(void);
+void inject_jitter(void);
 
 /* Moves a new pipeline's counts of buffers, spans and windows on to `first_count`. */
 void age_pipeline(kn_pipeline *pipeline);

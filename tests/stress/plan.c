@@ -18,7 +18,7 @@ static round_plan plain_plan(subject *chosen, bool on_gpu, dice *from, uint32_t 
     const char *schedule = schedules[turn % (KN_COUNT(schedules) - !on_gpu)];
     round_plan plan = {.subject = chosen,
                        .settings = rig_settings(on_gpu ? "cuda" : "cpu", schedule, chosen->lag),
-                       .meddling = {.seed = from->state},
+                       .jitter = {.seed = from->state},
                        .deadline = KN_NEVER};
     plan.settings.threads = 1 + roll(from, 4);
     plan.settings.output = on_gpu ? "gpu" : "auto";
@@ -28,7 +28,7 @@ static round_plan plain_plan(subject *chosen, bool on_gpu, dice *from, uint32_t 
 static void start_under_a_wrap(round_plan *plan, dice *from, uint32_t farthest,
                                const char *tuning) {
     uint32_t bits = ROLL_AMONG(from, wraps), distance = roll_size(from, farthest);
-    plan->meddling.first_count = (UINT64_C(1) << bits) - distance;
+    plan->jitter.first_count = (UINT64_C(1) << bits) - distance;
     snprintf(plan->tuning, sizeof plan->tuning, "wrap_bits=%u,wrap_in=%u%s", bits, distance,
              tuning);
 }
@@ -72,7 +72,7 @@ round_plan plan_short_round(subject *subjects, bool on_gpu, uint64_t seed) {
     plan.settings.kernels = roll(&from, 6) ? "auto" : "portable";
     if (roll(&from, 6) == 0)
         plan.settings.output = "cpu";
-    plan.meddling.delay_odds = ROLL_AMONG(&from, delay_odds);
+    plan.jitter.delay_odds = ROLL_AMONG(&from, delay_odds);
     plan.wait = (round_wait)roll(&from, ROUND_WAITS);
     choose_length(&plan, &from);
     /* Long enough to pass the wrap of the GPU's mailbox, which starts a lap further back. */
@@ -92,7 +92,7 @@ round_plan plan_long_round(subject *subjects, bool on_gpu, uint64_t seed, uint32
     plan.settings.learn = 0;
     plan.settings.batch = batch - roll(&from, batch / 2);
     plan.settings.depth = 4 + roll(&from, 4);
-    plan.meddling.delay_odds = on_gpu ? 2000 : 50;
+    plan.jitter.delay_odds = on_gpu ? 2000 : 50;
     plan.frames = frames;
     plan.is_long = true;
     char tuning[80];
@@ -118,5 +118,5 @@ void describe_round(const round_plan *plan, char *text, size_t capacity) {
              settings->learn ? "learning" : "reading", plan->subject->name, settings->backend,
              settings->schedule, settings->kernels, settings->output, settings->batch,
              settings->depth, settings->threads, plan->frames, plan->end, plan->stop_after,
-             plan->wait, plan->meddling.delay_odds, plan->tuning);
+             plan->wait, plan->jitter.delay_odds, plan->tuning);
 }

@@ -44,13 +44,13 @@ static void fill(producer *self, kn_buffer buffer, size_t count, bool is_packed)
 
 static kn_status send_batch(producer *self) {
     kn_buffer buffer;
-    dawdle();
+    inject_jitter();
     int timeout_ms = roll(&self->dice, 4) ? KN_FOREVER : (int)roll(&self->dice, 2);
     KN_TRY(kn_pipeline_acquire(self->pipeline, &buffer, timeout_ms, &self->error));
     size_t count = batch_size(self, (uint32_t)buffer.capacity);
     bool is_packed = !self->plan->is_long && roll(&self->dice, 4) == 0;
     fill(self, buffer, count, is_packed);
-    dawdle();
+    inject_jitter();
     kn_status status = (is_packed ? kn_pipeline_submit_packed
                                   : kn_pipeline_submit)(self->pipeline, count, &self->error);
     self->sent += status == KN_OK ? count : 0;

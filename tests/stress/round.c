@@ -32,7 +32,7 @@ static kn_status give_rewards(judge *self, size_t count) {
     }
     if (count == 0)
         return KN_OK;
-    dawdle();
+    inject_jitter();
     self->held_count -= count;
     return kn_pipeline_reward(self->pipeline, self->held + self->held_count, count, self->error);
 }
@@ -78,7 +78,7 @@ static kn_status check_answers(judge *self, size_t count) {
 
 static kn_status poll_once(judge *self, size_t *count, int timeout_ms) {
     uint32_t capacity = roll(&self->dice, 2) ? MOST_POLLED : roll_size(&self->dice, MOST_POLLED);
-    dawdle();
+    inject_jitter();
     return kn_pipeline_poll(self->pipeline, self->answers, capacity, count, timeout_ms,
                             self->error);
 }
@@ -118,7 +118,7 @@ static kn_status judge_all(judge *self) {
     round_end end = self->plan->end;
     while (end != PRODUCER_FINISHES && self->answered < self->plan->stop_after)
         KN_TRY(judge_some(self));
-    dawdle();
+    inject_jitter();
     if (end == JUDGE_SYNCS || end == JUDGE_LEAVES)
         return end == JUDGE_SYNCS ? checkpoint(self) : KN_OK;
     if (end == JUDGE_FINISHES)
@@ -168,9 +168,9 @@ kn_status play_round(const round_plan *plan, uint64_t *answered, kn_error *error
     judge self = {.plan = plan,
                   .model = model,
                   .error = error,
-                  .dice = {plan->meddling.seed + 1},
+                  .dice = {plan->jitter.seed + 1},
                   .first_sequence = kn_model_sequence(model)};
-    meddle(plan->meddling);
+    set_jitter(plan->jitter);
     setenv("KENYON_CUDA_TUNING", plan->tuning, 1);
     kn_status status = kn_pipeline_open(model, &plan->settings, &self.pipeline, error);
     if (status == KN_OK) {
@@ -178,7 +178,7 @@ kn_status play_round(const round_plan *plan, uint64_t *answered, kn_error *error
         status = play_stream(&self);
     }
     kn_pipeline_close(self.pipeline);
-    meddle((meddling){0});
+    set_jitter((jitter){0});
     *answered += self.answered;
     return status == KN_OK ? graduate(&self) : status;
 }

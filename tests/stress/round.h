@@ -20,7 +20,7 @@ typedef struct round_plan {
     subject *subject;
     kn_pipeline_settings settings;
     char tuning[240];
-    meddling meddling;
+    jitter jitter;
     uint64_t frames;     /* that the producer has */
     uint64_t stop_after; /* answers, unless the producer finishes */
     uint64_t deadline;   /* the producer finishes early at this time */

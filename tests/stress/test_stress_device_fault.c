@@ -74,7 +74,7 @@ static void cause_fault(kn_pipeline *pipeline) {
     kn_engine *engine = pipeline->engine;
     kn_span astray = {.first = 0xF0000000u, .count = 1};
     kn_ticket ticket;
-    kn_status status = engine->sense(engine, astray, 0, 0, &ticket, &test_error);
+    kn_status status = engine->encode(engine, astray, 0, 0, &ticket, &test_error);
     if (status == KN_OK)
         status = engine->schedule->wait(engine->schedule, ticket, KN_NEVER, &test_error);
     assert_refused(status, KN_ERR_DEVICE, "the GPU failed");

@@ -1,10 +1,10 @@
 /* The cortex: its rule, that it learns, and that every way to run it gives the reference's bits. */
 #include <stdlib.h>
 
-#include "studies/common/gpu_kernels.h"
 #include "producers/pen/pen.h"
-#include "tests/support/layer_ways.h"
+#include "studies/common/gpu_kernels.h"
 #include "studies/cortex/cortex.h"
+#include "tests/support/layer_ways.h"
 
 enum { SIDE = 28, TRAINING = 3000, HELD_OUT = 1000, DIGITS = TRAINING + HELD_OUT };
 

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/arith.h"
-#include "studies/dendrite/study_case.h"
 #include "studies/common/gpu_kernels.h"
+#include "studies/dendrite/study_case.h"
 #include "tests/support/check.h"
 
 static const float edge_sums[] = {4, -4, 0, 1e-8f, -1e-9f, 2e-8f, NAN};

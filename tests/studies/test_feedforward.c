@@ -2,11 +2,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "studies/common/measure.h"
-#include "studies/common/gpu_kernels.h"
 #include "producers/pen/pen.h"
-#include "tests/support/layer_ways.h"
+#include "studies/common/gpu_kernels.h"
+#include "studies/common/measure.h"
 #include "studies/feedforward/feedforward.h"
+#include "tests/support/layer_ways.h"
 
 enum { SIDE = 28, TRAINING = 1000, HELD_OUT = 200, TIMED = 7, STEPS = LAYER_BUFFERS + 2 };
 

@@ -2,10 +2,10 @@
 #include <math.h>
 
 #include "base/arith.h"
-#include "studies/common/measure.h"
 #include "studies/common/gpu_kernels.h"
-#include "tests/support/check.h"
+#include "studies/common/measure.h"
 #include "studies/hunters/hunters.h"
+#include "tests/support/check.h"
 
 static hunters_system *open_on(const hunters_map *map, const char *backend, const char *schedule,
                                vector_limit limit) {

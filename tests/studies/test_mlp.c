@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 #include "studies/common/gpu_kernels.h"
-#include "tests/support/check.h"
 #include "studies/mlp/problem.h"
 #include "studies/mlp/stream.h"
 #include "studies/mlp/train.h"
+#include "tests/support/check.h"
 
 static const char *const schedules[] = {"lockstep", "pipelined", "queue", "queue-follow", "graph"};
 

@@ -3,8 +3,8 @@
 
 #include "studies/common/gpu_kernels.h"
 #include "studies/reduce/cub.h"
-#include "tests/support/layer_ways.h"
 #include "studies/reduce/reduce.h"
+#include "tests/support/layer_ways.h"
 
 enum { ROUNDS = 3 * LAYER_BUFFERS };
 

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "tests/support/check.h"
 #include "studies/layers/layers.h"
+#include "tests/support/check.h"
 
 typedef void way_check(const void *data, layers_form form, const kn_graph_settings *settings);
 

@@ -1,5 +1,5 @@
-#include "pipeline/model/body.h"
 #include "pipeline/core/state.h"
+#include "pipeline/model/body.h"
 #include "tests/fuzz/support/fuzz.h"
 
 enum { SAMPLE = 256 };
