@@ -1,7 +1,7 @@
 #include "net/server/meters.h"
 
 #include "net/server/state.h"
-#include "pipeline/core/state.h"
+#include "pipeline/core/pipeline.h"
 
 void kn_curve_add(kn_curve *curve, bool is_right) {
     if (curve->verdicts >> curve->shift == KN_CURVE_POINTS) {

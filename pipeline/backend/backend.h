@@ -3,7 +3,7 @@
 #define KN_PIPELINE_BACKEND_BACKEND_H
 
 #include "pipeline/backend/settings.h"
-#include "pipeline/core/state.h"
+#include "pipeline/core/pipeline.h"
 
 /* Sets the pipeline's engine and settings. `chosen` names a back end; other settings that are still
  * "auto" or zero get their usual values. */

@@ -3,7 +3,7 @@
 #define KN_PIPELINE_BACKEND_TRIAL_H
 
 #include "kenyon/break_even.h"
-#include "pipeline/core/state.h"
+#include "pipeline/core/pipeline.h"
 
 /* One core scores a frame in `a_score` seconds. */
 typedef struct kn_speed {

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "pipeline/core/state.h"
+#include "pipeline/core/pipeline.h"
 
 /* How soon the thread sees that it is to stop while the engine is stuck. */
 enum { PATIENCE_MS = 100 };

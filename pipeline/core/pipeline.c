@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/sized.h"
-#include "pipeline/core/state.h"
+#include "pipeline/core/pipeline.h"
 
 static kn_status set_up(kn_pipeline *pipeline, const kn_pipeline_settings *settings,
                         kn_error *error) {

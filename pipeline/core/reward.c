@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/error.h"
-#include "pipeline/core/state.h"
+#include "pipeline/core/pipeline.h"
 #include "stages/rules.h"
 
 kn_lesson kn_lesson_from(const kn_pipeline *pipeline, kn_reward reward, kn_result result) {

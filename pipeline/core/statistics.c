@@ -1,6 +1,6 @@
 /* Counts, and where each stage's time went. */
 #include "base/sized.h"
-#include "pipeline/core/state.h"
+#include "pipeline/core/pipeline.h"
 
 static double seconds(uint64_t nanoseconds) {
     return (double)nanoseconds / (double)KN_SECOND;

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "pipeline/core/confidence.h"
-#include "pipeline/core/state.h"
+#include "pipeline/core/pipeline.h"
 
 /* Waits to be signalled. If a missing reward is what stands in the way, its deadline runs. */
 static kn_status await(kn_pipeline *pipeline, pthread_cond_t *change, uint64_t deadline,

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "pipeline/core/state.h"
+#include "pipeline/core/pipeline.h"
 
 /* `table` is the learner's own. At another lag than the model's, both snapshots start from it. */
 static kn_status load_learner(kn_pipeline *pipeline, const int16_t *table, kn_error *error) {

@@ -1,7 +1,7 @@
 /* A pipeline's trace, from its first acquire. */
 #include "queue/timeline.h"
 #include "base/sized.h"
-#include "pipeline/core/state.h"
+#include "pipeline/core/pipeline.h"
 
 static const char *const caller_names[] = {
     [KN_STAGE_PRODUCER] = "producer", [KN_STAGE_REWARD] = "reward"};

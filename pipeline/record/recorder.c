@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 #include "base/error.h"
-#include "pipeline/core/state.h"
+#include "pipeline/core/pipeline.h"
 #include "pipeline/model/body.h"
 #include "pipeline/record/block_writer.h"
 #include "producers/recording/recording.h"

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "base/sized.h"
-#include "pipeline/core/state.h"
+#include "pipeline/core/pipeline.h"
 #include "pipeline/record/recorder.h"
 #include "producers/recording/recording.h"
 

@@ -5,8 +5,8 @@
 
 #include "base/sized.h"
 #include "kenyon/recording.h"
-#include "pipeline/core/state.h"
-#include "pipeline/run/verdict.h"
+#include "pipeline/core/pipeline.h"
+#include "pipeline/run/driver.h"
 
 enum { IDLE_CALL_MS = 100, JUDGED_AT_ONCE = 4096 };
 

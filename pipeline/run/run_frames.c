@@ -1,7 +1,7 @@
 /* Both host stages on one thread, for frames that are in memory. */
 #include "base/sized.h"
-#include "pipeline/core/state.h"
-#include "pipeline/run/verdict.h"
+#include "pipeline/core/pipeline.h"
+#include "pipeline/run/driver.h"
 
 enum { JUDGED_AT_ONCE = 1024 };
 

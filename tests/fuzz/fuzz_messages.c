@@ -1,7 +1,7 @@
 /* Requests to a new server in this process. Each must get one reply, in valid JSON or the binary
  * form, and none may make the server fail. */
 #include "net/server/state.h"
-#include "pipeline/core/state.h"
+#include "pipeline/core/pipeline.h"
 #include "tests/fuzz/support/fuzz.h"
 
 enum { PACKS = 4, PUBLISHED = 8, PAPER = 16, LAGGED = 32 };

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "pipeline/core/window.h"
+#include "pipeline/modes/exact.h"
 #include "stages/model.h"
 #include "stages/ops.h"
 #include "tests/support/check.h"

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <time.h>
 
-#include "pipeline/core/state.h"
+#include "pipeline/core/pipeline.h"
 #include "queue/task_table.h"
 
 static jitter current;

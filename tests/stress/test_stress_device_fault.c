@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "pipeline/core/state.h"
+#include "pipeline/core/pipeline.h"
 #include "tests/support/check.h"
 #include "tests/support/rig.h"
 #include "tests/support/streams.h"

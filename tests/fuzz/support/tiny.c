@@ -1,4 +1,4 @@
-#include "pipeline/core/state.h"
+#include "pipeline/core/pipeline.h"
 #include "pipeline/model/body.h"
 #include "tests/fuzz/support/fuzz.h"
 

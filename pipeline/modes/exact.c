@@ -1,8 +1,8 @@
 /* Turns the cursors into work for the engine. This is where the lag is kept: window n is answered
  * from the table that learning left at the end of window n - 2. */
 #include "base/error.h"
-#include "pipeline/core/state.h"
-#include "pipeline/core/window.h"
+#include "pipeline/core/pipeline.h"
+#include "pipeline/modes/exact.h"
 
 static kn_span span_from(kn_pipeline *pipeline, uint64_t batch_number, uint64_t sequence,
                          uint64_t end) {

@@ -1,6 +1,6 @@
 /* Live mode: a small sample of each class's rewarded frames, and lessons made up from it. */
-#ifndef KN_PIPELINE_CORE_REHEARSAL_H
-#define KN_PIPELINE_CORE_REHEARSAL_H
+#ifndef KN_PIPELINE_MODES_REHEARSAL_H
+#define KN_PIPELINE_MODES_REHEARSAL_H
 
 #include "stages/engine.h"
 #include "stages/probe.h"

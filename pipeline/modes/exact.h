@@ -1,6 +1,6 @@
 /* Where windows end. It depends on the sequence and the lag alone, so no state need be saved. */
-#ifndef KN_PIPELINE_CORE_WINDOW_H
-#define KN_PIPELINE_CORE_WINDOW_H
+#ifndef KN_PIPELINE_MODES_EXACT_H
+#define KN_PIPELINE_MODES_EXACT_H
 
 #include <stdint.h>
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "pipeline/core/state.h"
+#include "pipeline/core/pipeline.h"
 #include "producers/pen/pen.h"
 #include "producers/source/augment.h"
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "pipeline/core/state.h"
+#include "pipeline/core/pipeline.h"
 
 #define MOST_KEPT_BYTES (UINT64_C(8) << 30)
 

@@ -1,8 +1,8 @@
 /* Live mode: the ring of frames that can still be rewarded, and the lessons made from them. */
-#ifndef KN_PIPELINE_CORE_LIVE_H
-#define KN_PIPELINE_CORE_LIVE_H
+#ifndef KN_PIPELINE_MODES_LIVE_H
+#define KN_PIPELINE_MODES_LIVE_H
 
-#include "pipeline/core/rehearsal.h"
+#include "pipeline/modes/rehearsal.h"
 
 typedef struct kn_kept_frame kn_kept_frame;
 

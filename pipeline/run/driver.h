@@ -1,6 +1,6 @@
 /* How a frame's true class judges its answer. */
-#ifndef KN_PIPELINE_RUN_VERDICT_H
-#define KN_PIPELINE_RUN_VERDICT_H
+#ifndef KN_PIPELINE_RUN_DRIVER_H
+#define KN_PIPELINE_RUN_DRIVER_H
 
 #include <stdbool.h>
 

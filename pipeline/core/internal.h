@@ -1,7 +1,7 @@
 /* A listener to all that decides a run's results. It is called with the pipeline's mutex held, so
  * it hears the events in the order in which they took effect. */
-#ifndef KN_PIPELINE_CORE_TAP_H
-#define KN_PIPELINE_CORE_TAP_H
+#ifndef KN_PIPELINE_CORE_INTERNAL_H
+#define KN_PIPELINE_CORE_INTERNAL_H
 
 #include <stdbool.h>
 

@@ -9,13 +9,13 @@
  *
  * In live mode a frame is done once it is polled. `rewarded` stands still, and `taught` counts
  * lessons, which the learner numbers by themselves: see live.c. */
-#ifndef KN_PIPELINE_CORE_STATE_H
-#define KN_PIPELINE_CORE_STATE_H
+#ifndef KN_PIPELINE_CORE_PIPELINE_H
+#define KN_PIPELINE_CORE_PIPELINE_H
 
 #include "base/system.h"
-#include "pipeline/core/live.h"
+#include "pipeline/modes/live.h"
 #include "pipeline/core/notifier.h"
-#include "pipeline/core/tap.h"
+#include "pipeline/core/internal.h"
 #include "stages/engine.h"
 
 /* The frames in one of the engine's slots. */

@@ -1,0 +1,4 @@
+target_sources(kenyon_core PRIVATE
+  exact.c
+  live.c
+  rehearsal.c)
