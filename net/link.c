@@ -3,7 +3,7 @@
 
 #include "base/sized.h"
 #include "net/client/send.h"
-#include "net/server/state.h"
+#include "net/server/server.h"
 #include "producers/source/source.h"
 
 typedef struct link_run {

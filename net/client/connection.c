@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/sized.h"
-#include "net/server/state.h"
+#include "net/server/server.h"
 #include "net/wire/json.h"
 
 enum { IDLE_MS = 100, REFUSALS_BEFORE_GIVING_UP = 3 };

@@ -1,7 +1,7 @@
 /* The operation `cells`: what the network makes of one frame. */
 #include <string.h>
 
-#include "net/server/state.h"
+#include "net/server/server.h"
 #include "net/wire/base64.h"
 
 static void count_levels(const kn_plan *plan, const uint64_t *packed, uint8_t *levels) {

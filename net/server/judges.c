@@ -1,7 +1,7 @@
 /* Attached judges. Each is a cursor into the ledger, so a slow one costs no memory. */
 #include <string.h>
 
-#include "net/server/state.h"
+#include "net/server/server.h"
 
 enum { USUAL_CREDIT = 1, MOST_CREDIT = 1 << 24, MOST_DELIVERED = 4096 };
 

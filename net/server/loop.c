@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <sched.h>
 
-#include "net/server/state.h"
+#include "net/server/server.h"
 
 enum { IDLE_MS = 20, BUSY_MS = 1, MOST_POLLED = KN_MAX_SUBSCRIPTIONS + 3 };
 

@@ -1,7 +1,7 @@
 /* What kind of request a message is, and whether it may be made. */
 #include <string.h>
 
-#include "net/server/state.h"
+#include "net/server/server.h"
 #include "net/wire/json.h"
 
 typedef struct request {

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "net/server/state.h"
+#include "net/server/server.h"
 
 const char *const kn_outcome_names[KN_UNKNOWN + 1] = {"learned", "duplicate", "expired", "unknown"};
 

@@ -1,5 +1,5 @@
 /* Checkpoints. Only a sync changes the model, so a thread can write it while the stream goes on. */
-#include "net/server/state.h"
+#include "net/server/server.h"
 
 bool kn_saver_has_file(const kn_server *server) {
     return server->settings.save && server->mode != KN_MODE_READING;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/sized.h"
-#include "net/server/state.h"
+#include "net/server/server.h"
 
 enum { MOST_LATENCY_US = 1000000 };
 

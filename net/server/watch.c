@@ -1,7 +1,7 @@
 /* The operation `watch`: a glance at what the server is reading, which holds nothing up. */
 #include <string.h>
 
-#include "net/server/state.h"
+#include "net/server/server.h"
 #include "net/wire/base64.h"
 
 enum { LATEST_FRAMES = 24 };

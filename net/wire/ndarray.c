@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/arith.h"
-#include "net/server/job.h"
+#include "net/server/frames/job.h"
 
 typedef struct dtype {
     const char *name, *code; /* NumPy's two spellings; the code's letter and digit say all */

@@ -1,6 +1,6 @@
 /* Requests to a new server in this process. Each must get one reply, in valid JSON or the binary
  * form, and none may make the server fail. */
-#include "net/server/state.h"
+#include "net/server/server.h"
 #include "pipeline/core/pipeline.h"
 #include "tests/fuzz/support/fuzz.h"
 

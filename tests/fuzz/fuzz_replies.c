@@ -1,7 +1,7 @@
 /* The client, hearing from a server in this process that says whatever the input does. */
 #include <zlib.h>
 
-#include "net/server/state.h"
+#include "net/server/server.h"
 #include "tests/fuzz/support/fuzz.h"
 
 enum { PACKS = 1, MOST_MESSAGES = 16 };

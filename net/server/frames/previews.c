@@ -1,4 +1,4 @@
-#include "net/server/scenes.h"
+#include "net/server/frames/previews.h"
 
 #include "base/arith.h"
 #include "base/system.h"

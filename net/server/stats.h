@@ -1,6 +1,6 @@
 /* What `stats` tells beyond the counts: the learning curve, and how each stage is doing. */
-#ifndef KN_NET_SERVER_METERS_H
-#define KN_NET_SERVER_METERS_H
+#ifndef KN_NET_SERVER_STATS_H
+#define KN_NET_SERVER_STATS_H
 
 #include <jansson.h>
 #include <stdbool.h>

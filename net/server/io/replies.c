@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "net/server/state.h"
+#include "net/server/server.h"
 #include "net/wire/base64.h"
 
 kn_status kn_classes_refresh(kn_server *server, kn_error *error) {

@@ -1,4 +1,4 @@
-#include "net/server/ledger.h"
+#include "net/server/frames/history.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Many clients' frames go into shared buffers, and each message is answered once it is whole. */
 #include <string.h>
 
-#include "net/server/state.h"
+#include "net/server/server.h"
 
 /* Only exact mode comes near it: there the socket must be read on, since rewards come by it. */
 #define MOST_WAITING_BYTES (UINT64_C(256) << 20)

@@ -2,15 +2,15 @@
  *
  *   door, feeds -> requests -> intake -> pipeline -> ledger -> replies, judges, onlookers
  *                          \-> rewards -> pipeline */
-#ifndef KN_NET_SERVER_STATE_H
-#define KN_NET_SERVER_STATE_H
+#ifndef KN_NET_SERVER_SERVER_H
+#define KN_NET_SERVER_SERVER_H
 
 #include "base/arith.h"
 #include "base/system.h"
 #include "kenyon/recording.h"
-#include "net/server/job.h"
-#include "net/server/meters.h"
-#include "net/server/scenes.h"
+#include "net/server/frames/job.h"
+#include "net/server/stats.h"
+#include "net/server/frames/previews.h"
 #include "stages/probe.h"
 
 enum { KN_MAX_JUDGES = 64, KN_MOST_HEADER_BYTES = 1 << 20, KN_POLLED_AT_ONCE = 4096 };

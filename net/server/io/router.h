@@ -1,6 +1,6 @@
 /* The ROUTER socket: who sent a message, whether they may, and replies that never wait. */
-#ifndef KN_NET_SERVER_DOOR_H
-#define KN_NET_SERVER_DOOR_H
+#ifndef KN_NET_SERVER_IO_ROUTER_H
+#define KN_NET_SERVER_IO_ROUTER_H
 
 #include <stdatomic.h>
 

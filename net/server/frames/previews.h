@@ -1,6 +1,6 @@
 /* The newest pictures, kept small for `watch` until their digits have been answered. */
-#ifndef KN_NET_SERVER_SCENES_H
-#define KN_NET_SERVER_SCENES_H
+#ifndef KN_NET_SERVER_FRAMES_PREVIEWS_H
+#define KN_NET_SERVER_FRAMES_PREVIEWS_H
 
 #include <pthread.h>
 

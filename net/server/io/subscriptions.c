@@ -1,7 +1,7 @@
 /* The lossy ends: publishers that the server subscribes to, and the feed for onlookers. */
 #include <stdlib.h>
 
-#include "net/server/state.h"
+#include "net/server/server.h"
 
 /* ZMQ_CONFLATE cannot keep the newest of messages with two parts, so the queue is ours. */
 enum { QUEUED = 256, QUEUED_BY_ZMQ = 64, DRAINED_AT_ONCE = 4096 };

@@ -1,6 +1,6 @@
 /* What the server remembers of its newest frames, for replies, judges and onlookers. */
-#ifndef KN_NET_SERVER_LEDGER_H
-#define KN_NET_SERVER_LEDGER_H
+#ifndef KN_NET_SERVER_FRAMES_HISTORY_H
+#define KN_NET_SERVER_FRAMES_HISTORY_H
 
 #include <stdbool.h>
 

@@ -1,12 +1,12 @@
 /* A message's frames, from its arrival until its reply. */
-#ifndef KN_NET_SERVER_JOB_H
-#define KN_NET_SERVER_JOB_H
+#ifndef KN_NET_SERVER_FRAMES_JOB_H
+#define KN_NET_SERVER_FRAMES_JOB_H
 
 #include <jansson.h>
 
 #include "kenyon/picture.h"
-#include "net/server/door.h"
-#include "net/server/ledger.h"
+#include "net/server/io/router.h"
+#include "net/server/frames/history.h"
 
 #define KN_NO_REF (-1)
 

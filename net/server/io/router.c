@@ -1,4 +1,4 @@
-#include "net/server/door.h"
+#include "net/server/io/router.h"
 
 #include <errno.h>
 #include <stdlib.h>

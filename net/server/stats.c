@@ -1,6 +1,6 @@
-#include "net/server/meters.h"
+#include "net/server/stats.h"
 
-#include "net/server/state.h"
+#include "net/server/server.h"
 #include "pipeline/core/pipeline.h"
 
 void kn_curve_add(kn_curve *curve, bool is_right) {

@@ -1,4 +1,4 @@
-#include "net/server/job.h"
+#include "net/server/frames/job.h"
 
 #include <stdlib.h>
 #include <string.h>
