@@ -21,6 +21,13 @@ KN_ARITH uint32_t kn_round_up(uint32_t value, uint32_t step) {
     return kn_ceil_div(value, step) * step;
 }
 
+KN_ARITH uint64_t kn_power_of_two_from(uint64_t least) {
+    uint64_t power = 1;
+    while (power < least)
+        power *= 2;
+    return power;
+}
+
 KN_ARITH int32_t kn_clamp(int32_t value, int32_t low, int32_t high) {
     return KN_MIN(KN_MAX(value, low), high);
 }

@@ -1,10 +1,10 @@
 #include "bench/rig.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 
+#include "base/clock.h"
 #include "bench/fail.h"
 #include "kenyon/server.h"
 
@@ -18,8 +18,7 @@ typedef struct stream {
     double sampled_at;
     uint64_t sampled_frames;
     atomic_bool enough;
-    kn_status producer_status;
-    kn_error producer_error;
+    uint64_t sent;
 } stream;
 
 kn_status rig_open(rig *self, kn_model *model, const kn_pipeline_settings *settings,
@@ -62,23 +61,19 @@ static void put_frames(const rig *self, kn_buffer buffer, size_t place, size_t f
         buffer.tags[place + i] = from + i;
 }
 
-static kn_status submit(const rig *self, size_t count, kn_error *error) {
-    return (self->packed ? kn_pipeline_submit_packed : kn_pipeline_submit)(self->pipeline, count,
-                                                                           error);
-}
-
-/* Puts frames into the buffer just acquired, going round the pass if need be. */
-static void load(rig *self, kn_buffer buffer, size_t first, size_t count, bool in_place) {
+/* Fills the buffer just reserved, going round the pass if need be. */
+static void load(rig *self, kn_filler *filler, size_t first, size_t count, bool in_place) {
     const digits *data = self->data;
     size_t slot = next_slot(self);
     self->acquired++;
+    filler->filled = count;
     if (in_place && self->held[slot].first == first && self->held[slot].count >= count)
         return;
     self->held[slot].first = first;
     self->held[slot].count = count;
     for (size_t done = 0; done < count;) {
         size_t from = (first + done) % data->count, run = LEAST(count - done, data->count - from);
-        put_frames(self, buffer, done, from, run);
+        put_frames(self, filler->buffer, done, from, run);
         done += run;
     }
 }
@@ -87,10 +82,11 @@ static void load(rig *self, kn_buffer buffer, size_t first, size_t count, bool i
 kn_status rig_fill(rig *self, kn_error *error) {
     size_t depth = self->settings.depth, batch = self->settings.batch;
     for (size_t left = depth + (depth - next_slot(self)) % depth; left > 0; left--) {
-        kn_buffer buffer;
-        BENCH_TRY(kn_pipeline_acquire(self->pipeline, &buffer, KN_FOREVER, error));
-        load(self, buffer, next_slot(self) * batch, batch, true);
-        BENCH_TRY(submit(self, 0, error));
+        kn_filler filler = {.pipeline = self->pipeline};
+        BENCH_TRY(kn_filler_reserve(&filler, self->packed, KN_FOREVER, error));
+        load(self, &filler, next_slot(self) * batch, batch, true);
+        filler.filled = 0;
+        BENCH_TRY(kn_filler_submit(&filler, error));
     }
     return KN_OK;
 }
@@ -105,34 +101,30 @@ static size_t frames_due(const stream *s, uint64_t sent, size_t most) {
     return due > sent ? LEAST(due - sent, most) : 1;
 }
 
-static kn_status produce_all(stream *s, kn_error *error) {
-    rig *self = s->rig;
-    const flow *plan = s->plan;
-    bool repeats = plan->in_place && !self->settings.learn;
-    s->started_at = s->sampled_at = timing_now();
-    for (uint64_t sent = 0; sent < plan->frames && !atomic_load(&s->enough);) {
-        kn_buffer buffer;
-        if (plan->rate > 0)
-            timing_wait_until(due_time(s, sent), plan->spin);
-        BENCH_TRY(kn_pipeline_acquire(self->pipeline, &buffer, KN_FOREVER, error));
-        size_t count = LEAST(buffer.capacity, plan->frames - sent);
-        if (plan->rate > 0)
-            count = frames_due(s, sent, count);
-        load(self, buffer, repeats ? next_slot(self) * buffer.capacity : sent, count,
-             plan->in_place);
-        BENCH_TRY(submit(self, count, error));
-        sent += count;
-    }
-    return KN_OK;
-}
-
-static void *produce(void *argument) {
-    stream *s = argument;
+static void start_producing(stream *s) {
     /* Linux may otherwise wake a sleeper 50 microseconds late, which would count as latency. */
     prctl(PR_SET_TIMERSLACK, 1UL);
-    s->producer_status = produce_all(s, &s->producer_error);
-    kn_pipeline_finish(s->rig->pipeline);
-    return NULL;
+    s->started_at = s->sampled_at = timing_now();
+}
+
+static kn_status produce(void *context, kn_filler *filler, kn_error *error) {
+    stream *s = context;
+    rig *self = s->rig;
+    const flow *plan = s->plan;
+    if (s->sent == 0)
+        start_producing(s);
+    if (s->sent == plan->frames || atomic_load(&s->enough))
+        return KN_ENDED;
+    if (plan->rate > 0)
+        timing_wait_until(due_time(s, s->sent), plan->spin);
+    BENCH_TRY(kn_filler_reserve(filler, self->packed, KN_FOREVER, error));
+    size_t capacity = filler->buffer.capacity, count = LEAST(capacity, plan->frames - s->sent);
+    if (plan->rate > 0)
+        count = frames_due(s, s->sent, count);
+    bool repeats = plan->in_place && !self->settings.learn;
+    load(self, filler, repeats ? next_slot(self) * capacity : s->sent, count, plan->in_place);
+    s->sent += count;
+    return kn_filler_submit(filler, error);
 }
 
 static void check_answers(rig *self, const kn_answer *answers, size_t count) {
@@ -140,20 +132,20 @@ static void check_answers(rig *self, const kn_answer *answers, size_t count) {
         self->differing += ledger_check(self->book, answers, count);
 }
 
-static kn_status judge(rig *self, size_t count, flow_result *result, kn_error *error) {
+static kn_status reward(rig *self, const kn_answer *answers, size_t count, flow_result *result,
+                        kn_error *error) {
     if (self->settings.learn) {
         for (size_t i = 0; i < count; i++) {
-            const kn_answer *answer = &self->answers[i];
-            bool right = answer->tag < self->data->count &&
-                         answer->class_index == self->data->labels[answer->tag];
-            self->rewards[i] = (kn_reward){answer->sequence, right ? KN_RIGHT : KN_WRONG, 0};
-            result->right += right;
+            uint64_t tag = answers[i].tag;
+            int32_t truth = tag < self->data->count ? self->data->labels[tag] : KN_MAX_CLASSES;
+            self->rewards[i] = kn_judge_by_class(answers[i], truth, false);
+            result->right += self->rewards[i].verdict == KN_RIGHT;
         }
         BENCH_TRY(kn_pipeline_reward(self->pipeline, self->rewards, count, error));
     }
     /* A learner answers a frame differently each time round, so only the first round is checked. */
     size_t first_round = self->data->count - LEAST(result->frames, self->data->count);
-    check_answers(self, self->answers, self->settings.learn ? LEAST(count, first_round) : count);
+    check_answers(self, answers, self->settings.learn ? LEAST(count, first_round) : count);
     result->frames += count;
     return KN_OK;
 }
@@ -184,19 +176,14 @@ static void note_latencies(const stream *s, size_t count) {
         s->plan->latencies[frame] = (float)(time - due_time(s, frame));
 }
 
-/* Gives KN_ENDED when all went well. */
-static kn_status poll_all(stream *s, kn_error *error) {
-    rig *self = s->rig;
-    for (;;) {
-        size_t count;
-        BENCH_TRY(kn_pipeline_poll(self->pipeline, self->answers, POLLED_AT_ONCE, &count,
-                                   KN_FOREVER, error));
-        if (s->plan->latencies)
-            note_latencies(s, count);
-        BENCH_TRY(judge(self, count, s->result, error));
-        if (s->plan->samples)
-            sample_if_due(s);
-    }
+static kn_status judge(void *context, const kn_answer *answers, size_t count, kn_error *error) {
+    stream *s = context;
+    if (s->plan->latencies)
+        note_latencies(s, count);
+    BENCH_TRY(reward(s->rig, answers, count, s->result, error));
+    if (s->plan->samples)
+        sample_if_due(s);
+    return KN_OK;
 }
 
 static double pipeline_seconds(const rig *self) {
@@ -207,7 +194,7 @@ static double pipeline_seconds(const rig *self) {
 
 /* The pipeline's clock stops at the last answer, and a sync moves that to the last learning. */
 static kn_status conclude(stream *s, kn_error *error) {
-    double time = timing_now(), answered = pipeline_seconds(s->rig);
+    double time = (double)s->rig->driver.ended_at / KN_SECOND, answered = pipeline_seconds(s->rig);
     s->result->seconds = time - s->started_at;
     if (s->plan->samples && s->result->frames > s->sampled_frames)
         take_sample(s, time);
@@ -228,17 +215,9 @@ kn_status rig_stream(rig *self, const flow *plan, flow_result *result, kn_error 
     *result = (flow_result){0};
     add_working(self, -1, result);
     stream s = {.rig = self, .plan = plan, .result = result};
-    pthread_t producer;
-    if ((errno = pthread_create(&producer, NULL, produce, &s)) != 0)
-        return BENCH_FAIL_SYSTEM(error, "start a thread");
-    kn_status status = poll_all(&s, error);
-    if (status == KN_ENDED)
-        status = conclude(&s, error);
-    kn_pipeline_finish(self->pipeline);
-    pthread_join(producer, NULL);
-    BENCH_TRY(status);
-    *error = s.producer_error;
-    BENCH_TRY(s.producer_status);
+    kn_host_stages stages = {produce, judge, .context = &s, .idle_ms = KN_FOREVER};
+    BENCH_TRY(kn_drive(&self->driver, self->pipeline, stages, error));
+    BENCH_TRY(conclude(&s, error));
     add_working(self, 1, result);
     return kn_pipeline_revert(self->pipeline, error);
 }
@@ -248,15 +227,16 @@ kn_status rig_single_frames(rig *self, float *times, size_t *count, double secon
     flow_result result = {0};
     double end = timing_now() + seconds;
     do {
-        kn_buffer buffer;
+        kn_filler filler = {.pipeline = self->pipeline};
+        kn_answer answer;
         size_t polled;
-        BENCH_TRY(kn_pipeline_acquire(self->pipeline, &buffer, KN_FOREVER, error));
-        load(self, buffer, result.frames, 1, false);
+        BENCH_TRY(kn_filler_reserve(&filler, self->packed, KN_FOREVER, error));
+        load(self, &filler, result.frames, 1, false);
         double start = timing_now();
-        BENCH_TRY(submit(self, 1, error));
-        BENCH_TRY(kn_pipeline_poll(self->pipeline, self->answers, 1, &polled, KN_FOREVER, error));
+        BENCH_TRY(kn_filler_submit(&filler, error));
+        BENCH_TRY(kn_pipeline_poll(self->pipeline, &answer, 1, &polled, KN_FOREVER, error));
         times[result.frames] = (float)(timing_now() - start);
-        BENCH_TRY(judge(self, polled, &result, error));
+        BENCH_TRY(reward(self, &answer, polled, &result, error));
     } while (result.frames < *count && timing_now() < end);
     *count = result.frames;
     return kn_pipeline_revert(self->pipeline, error);

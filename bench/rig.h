@@ -5,10 +5,11 @@
 #include "bench/digits.h"
 #include "bench/ledger.h"
 #include "bench/timing.h"
+#include "pipeline/run/driver.h"
 
 #define TUNING_VARIABLE "KENYON_CUDA_TUNING"
 
-enum { STAGES = KN_STAGE_LEARN + 1, POLLED_AT_ONCE = 4096 };
+enum { STAGES = KN_STAGE_LEARN + 1 };
 
 typedef struct rig {
     digits *data;
@@ -25,8 +26,8 @@ typedef struct rig {
     struct {
         size_t first, count;
     } held[KN_MAX_DEPTH]; /* the frames that each buffer has */
-    kn_answer answers[POLLED_AT_ONCE];
-    kn_reward rewards[POLLED_AT_ONCE];
+    kn_driver driver;
+    kn_reward rewards[KN_POLLED_AT_ONCE];
 } rig;
 
 typedef struct flow {

@@ -29,7 +29,8 @@ static void note_labels(void *context, const kn_origin *origins, size_t count) {
 
 static void show_picture(void *server, const kn_picture *picture, const kn_found *found,
                          uint32_t part, uint64_t index) {
-    kn_scenes_offer(&((kn_server *)server)->scenes, picture, found, part * KN_PART_TAGS + index);
+    kn_previews_offer(&((kn_server *)server)->previews, picture, found,
+                      part * KN_PART_TAGS + index);
 }
 
 static int32_t find_label(void *context, const kn_answer *answer) {
@@ -82,7 +83,7 @@ static kn_status run_sender(link_run *self, kn_error *error) {
     kn_send_defaults(&settings, sizeof settings);
     settings.observer = self->settings.observer ? observe : NULL;
     settings.context = self;
-    settings.batch = self->server->used.batch;
+    settings.batch = self->server->used->batch;
     kn_status status =
         kn_send_tapped(self->sender, self->source, &settings, note_labels, self, error);
     return status == KN_ENDED ? KN_OK : status;
@@ -112,7 +113,7 @@ static kn_status adopt_labels(link_run *self, kn_error *error) {
                            (name = kn_source_label_name(self->source, self->name_count));) {
         uint32_t class_index;
         self->names[self->name_count++] = name;
-        if (self->server->mode != KN_MODE_READING)
+        if (self->server->mode->learns)
             KN_TRY(kn_pipeline_class(self->server->pipeline, name, &class_index, error));
     }
     return KN_OK;
@@ -124,12 +125,13 @@ static kn_status set_up(link_run *self, const kn_run_settings *asked, kn_error *
     KN_TRY(kn_settings_take(&self->settings, sizeof self->settings, asked, error));
     KN_TRY(adopt_labels(self, error));
     server->source = self->source;
+    server->watcher.finds_by_tag = true;
     self->source->context.on_found = show_picture;
     self->source->context.onlooker = server;
-    self->next_sequence = server->ledger.first;
-    self->label_capacity = server->ledger.capacity + KN_SEND_WINDOW * server->used.batch;
+    self->next_sequence = server->history.first;
+    self->label_capacity = server->history.capacity + KN_SEND_WINDOW * server->used->batch;
     self->labels = calloc(self->label_capacity, sizeof *self->labels);
-    self->answers = calloc(server->used.batch, sizeof *self->answers);
+    self->answers = calloc(server->used->batch, sizeof *self->answers);
     if (!self->labels || !self->answers)
         return KN_FAIL_MEMORY(error, "a run");
     kn_client_settings settings;
@@ -137,7 +139,7 @@ static kn_status set_up(link_run *self, const kn_run_settings *asked, kn_error *
     settings.server = server;
     settings.raw = 1; /* the pipeline binarizes on all its threads, and judges get true pictures */
     KN_TRY(kn_client_open(&settings, &self->sender, error));
-    bool judges_itself = !server->settings.listen && server->mode != KN_MODE_READING;
+    bool judges_itself = !server->settings.listen && server->mode->learns;
     return judges_itself ? kn_client_open(&settings, &self->judge, error) : KN_OK;
 }
 

@@ -35,8 +35,6 @@ KN_API void kn_client_interrupt(kn_client *client);
  * KN_EVENT_LOST. While connected it does nothing. */
 KN_API kn_status kn_client_connect(kn_client *client, int timeout_ms, kn_error *error);
 
-typedef enum kn_mode { KN_MODE_READING, KN_MODE_EXACT, KN_MODE_LIVE } kn_mode;
-
 typedef struct kn_server_info {
     uint64_t run;      /* differs after a restart */
     uint64_t sequence; /* that the next frame was to get */

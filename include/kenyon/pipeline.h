@@ -24,6 +24,9 @@ extern "C" {
 
 typedef struct kn_pipeline kn_pipeline;
 
+/* What the settings `learn` and `live` choose between. */
+typedef enum kn_mode { KN_MODE_READING, KN_MODE_EXACT, KN_MODE_LIVE } kn_mode;
+
 /* Names and zeros left at their defaults mean "the best that this machine has". Of all these
  * settings only `learn`, `lag`, `live` and `keep` change results. */
 typedef struct kn_pipeline_settings {

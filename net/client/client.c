@@ -98,16 +98,28 @@ kn_status kn_client_reward(kn_client *client, const kn_reward *rewards, size_t c
     return KN_OK;
 }
 
+static kn_status post_request(kn_client *client, const json_t *request, const kn_view *payload,
+                              kn_error *error) {
+    char *text = json_dumps(request, JSON_COMPACT);
+    zmq_msg_t part;
+    kn_status status = text ? KN_OK : KN_FAIL_MEMORY(error, "a request");
+    if (status == KN_OK && payload &&
+        (status = begin_payload(client, 0, payload->size, &part, error)) == KN_OK)
+        memcpy(zmq_msg_data(&part), payload->data, payload->size);
+    if (status == KN_OK)
+        kn_client_post(client, text, strlen(text), payload ? &part : NULL);
+    free(text);
+    return status;
+}
+
 kn_status kn_client_judge(kn_client *client, uint32_t credit, uint32_t wants_pictures,
                           kn_error *error) {
     KN_TRY(check_connected(client, error));
-    char text[128];
-    int size = snprintf(text, sizeof text,
-                        "{\"op\":\"judge\",\"binary\":true,\"open\":true,\"pictures\":%s,"
-                        "\"credit\":%u}",
-                        wants_pictures ? "true" : "false", credit);
-    kn_client_post(client, text, (size_t)size, NULL);
-    return KN_OK;
+    json_t *request = json_pack("{ss sb sb sb sI}", "op", "judge", "binary", true, "open", true,
+                                "pictures", wants_pictures != 0, "credit", (json_int_t)credit);
+    kn_status status = post_request(client, request, NULL, error);
+    json_decref(request);
+    return status;
 }
 
 /* --- Receiving --- */
@@ -206,20 +218,6 @@ static kn_status await_reply(kn_client *client, json_int_t ref, uint64_t deadlin
            (status == KN_OK && !is_reply_to(client->json, ref)));
     if (status == KN_ERR_UNAVAILABLE)
         return KN_FAIL(error, status, "the connection to %s was lost", client->endpoint.text);
-    return status;
-}
-
-static kn_status post_request(kn_client *client, const json_t *request, const kn_view *payload,
-                              kn_error *error) {
-    char *text = json_dumps(request, JSON_COMPACT);
-    zmq_msg_t part;
-    kn_status status = text ? KN_OK : KN_FAIL_MEMORY(error, "a request");
-    if (status == KN_OK && payload &&
-        (status = begin_payload(client, 0, payload->size, &part, error)) == KN_OK)
-        memcpy(zmq_msg_data(&part), payload->data, payload->size);
-    if (status == KN_OK)
-        kn_client_post(client, text, strlen(text), payload ? &part : NULL);
-    free(text);
     return status;
 }
 

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/sized.h"
-#include "net/server/server.h"
 #include "net/wire/json.h"
 
 enum { IDLE_MS = 100, REFUSALS_BEFORE_GIVING_UP = 3 };
@@ -32,7 +31,7 @@ static kn_status set_up(kn_client *client, const kn_client_settings *asked, kn_e
         return KN_FAIL(error, KN_ERR_ARGUMENT,
                        "the client's key (--key) and the server's (--server-key) go together");
     if (settings->server) {
-        client->context = settings->server->context;
+        client->context = ((const kn_inproc_host *)settings->server)->context;
         client->endpoint = (kn_endpoint){.text = KN_INPROC_ENDPOINT};
         return KN_OK;
     }
@@ -62,7 +61,7 @@ static void forget_message(kn_client *client) {
     client->json = NULL;
 }
 
-static void hang_up(kn_client *client) {
+static void disconnect(kn_client *client) {
     kn_monitor_close(client->socket, &client->monitor);
     kn_socket_close(&client->socket);
     client->is_connected = client->is_broken = false;
@@ -75,7 +74,7 @@ void kn_client_close(kn_client *client) {
     forget_message(client);
     if (client->is_connected)
         kn_socket_set(client->socket, ZMQ_LINGER, KN_LINGER_MS);
-    hang_up(client);
+    disconnect(client);
     if (!client->settings.server)
         kn_zmq_close(client->context);
     if (client->wake >= 0)
@@ -127,7 +126,7 @@ static void watch_connection(kn_client *client) {
 }
 
 /* The clock starts at the ping, so a caller who was away for long loses nothing. */
-static void check_pulse(kn_client *client, uint64_t now) {
+static void check_heartbeat(kn_client *client, uint64_t now) {
     static const char ping[] = "{\"op\":\"ping\"}";
     if (client->settings.server)
         return;
@@ -141,7 +140,7 @@ static void check_pulse(kn_client *client, uint64_t now) {
 }
 
 /* False if it was woken. */
-static bool doze(kn_client *client, uint64_t deadline) {
+static bool await_event(kn_client *client, uint64_t deadline) {
     zmq_pollitem_t items[] = {{NULL, client->wake, ZMQ_POLLIN, 0},
                               {client->socket, 0, ZMQ_POLLIN, 0},
                               {client->monitor, 0, ZMQ_POLLIN, 0}};
@@ -173,15 +172,15 @@ kn_status kn_client_next(kn_client *client, uint64_t deadline, kn_error *error) 
     for (bool may_wait = true; !client->is_interrupted;) {
         if (kn_message_receive(client->socket, &client->message))
             return take_message(client, error);
-        check_pulse(client, kn_now());
+        check_heartbeat(client, kn_now());
         if (client->is_broken) {
             watch_connection(client);
-            hang_up(client);
+            disconnect(client);
             return KN_ERR_UNAVAILABLE;
         }
         if (!may_wait)
             return KN_AGAIN;
-        may_wait = doze(client, deadline) && kn_now() < deadline;
+        may_wait = await_event(client, deadline) && kn_now() < deadline;
     }
     return KN_ENDED;
 }
@@ -193,7 +192,7 @@ kn_status kn_client_refusal(const kn_client *client, kn_error *error) {
 
 /* --- Connecting --- */
 
-static kn_status dial(kn_client *client, kn_error *error) {
+static kn_status start_connecting(kn_client *client, kn_error *error) {
     static const char hello[] = "{\"op\":\"hello\"}";
     const int events = ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CLOSED | ZMQ_EVENT_CONNECT_RETRIED |
                        ZMQ_EVENT_HANDSHAKE_FAILED_AUTH | ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL |
@@ -254,11 +253,11 @@ static kn_status read_hello(kn_client *client, kn_error *error) {
 /* KN_AGAIN if nobody is there yet. */
 static kn_status try_connecting(kn_client *client, uint64_t deadline, kn_error *error) {
     if (!client->socket && kn_now() < client->retry_at) {
-        doze(client, KN_MIN(deadline, client->retry_at));
+        await_event(client, KN_MIN(deadline, client->retry_at));
         return client->is_interrupted ? KN_ENDED : KN_AGAIN;
     }
     if (!client->socket)
-        KN_TRY(dial(client, error));
+        KN_TRY(start_connecting(client, error));
     kn_status status = kn_client_next(client, deadline, error);
     if (status == KN_OK)
         return read_hello(client, error);
@@ -280,33 +279,32 @@ kn_status kn_client_connect(kn_client *client, int timeout_ms, kn_error *error) 
         status = try_connecting(client, deadline, error);
     while (status == KN_AGAIN && kn_now() < deadline);
     if (status > KN_ENDED)
-        hang_up(client);
+        disconnect(client);
     if (status != KN_AGAIN)
         client->refused_handshakes = 0;
     client->is_connected = status == KN_OK;
     return status;
 }
 
-static void tell(const kn_client *client, kn_patience patience, const char *what) {
+static void tell(const kn_client *client, kn_wait_hooks hooks, const char *what) {
     char text[sizeof client->endpoint.text + 64];
     snprintf(text, sizeof text, "%s %s", what, client->endpoint.text);
-    if (patience.notice)
-        patience.notice(patience.context, text);
+    if (hooks.notice)
+        hooks.notice(hooks.context, text);
 }
 
-kn_status kn_client_await(kn_client *client, kn_patience patience, kn_error *error) {
+kn_status kn_client_await(kn_client *client, kn_wait_hooks hooks, kn_error *error) {
     uint64_t tell_at = kn_now() + WORTH_TELLING;
     kn_status status;
     while ((status = kn_client_connect(client, IDLE_MS, error)) == KN_AGAIN) {
         if (kn_now() > tell_at) {
-            tell(client, patience, "waiting for a server at");
+            tell(client, hooks, "waiting for a server at");
             tell_at = KN_NEVER;
         }
-        if (patience.idle &&
-            (status = patience.idle(patience.context, NULL, NULL, 0, error)) > KN_ENDED)
+        if (hooks.idle && (status = hooks.idle(hooks.context, NULL, NULL, 0, error)) > KN_ENDED)
             return status;
     }
     if (status == KN_OK && tell_at == KN_NEVER)
-        tell(client, patience, "connected to");
+        tell(client, hooks, "connected to");
     return status;
 }

@@ -53,12 +53,12 @@ void kn_client_keep_class(kn_client *client, uint32_t index, const char *name);
 void kn_client_wake(kn_client *client);
 
 /* Connects, calling `idle` ten times a second and telling `notice` if it takes long. */
-typedef struct kn_patience {
+typedef struct kn_wait_hooks {
     kn_listener notice;
     kn_observer idle;
     void *context;
-} kn_patience;
+} kn_wait_hooks;
 
-kn_status kn_client_await(kn_client *client, kn_patience patience, kn_error *error);
+kn_status kn_client_await(kn_client *client, kn_wait_hooks hooks, kn_error *error);
 
 #endif

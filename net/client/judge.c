@@ -4,6 +4,7 @@
 #include "base/sized.h"
 #include "net/client/connection.h"
 #include "net/client/label_files.h"
+#include "pipeline/run/driver.h"
 
 enum { CREDIT = 65536 };
 
@@ -42,16 +43,13 @@ static void match_classes(const judge *self, const kn_event *event, int32_t *lab
     }
 }
 
-/* Unless it is to teach, the label goes no further than this. */
-static kn_reward judge_answer(judge *self, const kn_answer *answer, int32_t answered_label,
+/* By labels, since the server's classes may be in another order, or lack the true one. */
+static kn_reward judge_answer(judge *self, kn_answer answer, int32_t answered_label,
                               int32_t label) {
-    if (label == KN_NO_LABEL)
-        return (kn_reward){answer->sequence, KN_NONE, 0};
-    self->counts.labelled++;
-    self->counts.correct += label == answered_label;
-    if (self->settings.teach)
-        return (kn_reward){answer->sequence, KN_LABEL, (uint32_t)label};
-    return (kn_reward){answer->sequence, label == answered_label ? KN_RIGHT : KN_WRONG, 0};
+    answer.class_index = (uint32_t)answered_label;
+    self->counts.labelled += label != KN_NO_LABEL;
+    self->counts.correct += label != KN_NO_LABEL && label == answered_label;
+    return kn_judge_by_class(answer, label, self->settings.teach);
 }
 
 static kn_status judge_delivery(judge *self, const kn_event *event, kn_error *error) {
@@ -66,7 +64,7 @@ static kn_status judge_delivery(judge *self, const kn_event *event, kn_error *er
         const kn_answer *answer = &event->answers[i];
         int32_t label;
         KN_TRY(find_label(self, answer, &label, error));
-        rewards[i] = judge_answer(self, answer, label_of_class[answer->class_index], label);
+        rewards[i] = judge_answer(self, *answer, label_of_class[answer->class_index], label);
     }
     self->counts.answers += event->count;
     self->credit -= KN_MIN(self->credit, event->count);
@@ -106,11 +104,11 @@ static kn_status take_event(judge *self, const kn_event *event, kn_error *error)
     }
 }
 
-static kn_status converse(judge *self, kn_error *error) {
-    kn_patience patience = {self->settings.notice, NULL, self->settings.context};
+static kn_status judge_all(judge *self, kn_error *error) {
+    kn_wait_hooks hooks = {self->settings.notice, NULL, self->settings.context};
     while (self->counts.answers < self->settings.limit || self->unanswered > 0) {
         kn_event event;
-        KN_TRY(kn_client_await(self->client, patience, error));
+        KN_TRY(kn_client_await(self->client, hooks, error));
         KN_TRY(give_credit(self, error));
         kn_status status = kn_client_receive(self->client, &event, sizeof event, KN_FOREVER, error);
         if (status != KN_AGAIN)
@@ -132,7 +130,7 @@ static kn_status run_judge(judge *self, const kn_judge_settings *asked, kn_error
         settings->labels = self->files->names;
         settings->label_count = self->files->labels.count;
     }
-    kn_status status = converse(self, error);
+    kn_status status = judge_all(self, error);
     return status == KN_ENDED ? KN_OK : status;
 }
 

@@ -1,5 +1,5 @@
-/* The producer as a client. A thread reads the source into a ring of parcels, so that a source that
- * waits holds up neither answers nor heartbeats. A parcel is kept until it is answered. */
+/* The producer as a client. A thread reads the source into a ring of batches, so that a source that
+ * waits holds up neither answers nor heartbeats. A batch is kept until it is answered. */
 #include "net/client/send.h"
 
 #include <stdlib.h>
@@ -9,12 +9,12 @@
 
 enum { IDLE_MS = 100 };
 
-typedef struct parcel {
+typedef struct batch {
     uint8_t *frames;
     kn_origin *origins;
     uint64_t *tags;
     size_t count;
-} parcel;
+} batch;
 
 typedef struct sender {
     kn_client *client;
@@ -22,12 +22,12 @@ typedef struct sender {
     kn_send_settings settings;
     kn_send_tap tap;
     void *tap_context;
-    parcel parcels[KN_SEND_WINDOW];
-    uint64_t sent;          /* parcels, as are `read` and `answered` */
+    batch batches[KN_SEND_WINDOW];
+    uint64_t sent;          /* batches, as are `read` and `answered` */
     uint64_t next_sequence; /* of the first unanswered frame, if this is the only sender */
 
     pthread_mutex_t mutex; /* guards all below */
-    pthread_cond_t parcel_freed;
+    pthread_cond_t batch_freed;
     uint64_t read, answered;
     bool must_stop;
     kn_error end; /* why the source gave no more */
@@ -38,7 +38,7 @@ void kn_send_defaults(kn_send_settings *settings, size_t size) {
     kn_settings_give(settings, size, &defaults, sizeof defaults);
 }
 
-static kn_status fill(sender *self, parcel *next, kn_error *error) {
+static kn_status fill(sender *self, batch *next, kn_error *error) {
     KN_TRY(kn_source_read(self->source, next->frames, next->origins, self->settings.batch,
                           &next->count, error));
     for (size_t i = 0; i < next->count; i++)
@@ -53,10 +53,10 @@ static void *read_source(void *argument) {
     pthread_mutex_lock(&self->mutex);
     while (self->end.status == KN_OK && !self->must_stop) {
         if (self->read - self->answered == KN_SEND_WINDOW) {
-            pthread_cond_wait(&self->parcel_freed, &self->mutex);
+            pthread_cond_wait(&self->batch_freed, &self->mutex);
             continue;
         }
-        parcel *next = &self->parcels[self->read % KN_SEND_WINDOW];
+        batch *next = &self->batches[self->read % KN_SEND_WINDOW];
         kn_error cause = {0};
         pthread_mutex_unlock(&self->mutex);
         cause.status = fill(self, next, &cause);
@@ -79,14 +79,14 @@ static kn_status observe(const sender *self, const kn_answer *answers, const kn_
 }
 
 static kn_status take_answers(sender *self, const kn_event *event, kn_error *error) {
-    const parcel *oldest = &self->parcels[self->answered % KN_SEND_WINDOW];
+    const batch *oldest = &self->batches[self->answered % KN_SEND_WINDOW];
     if (self->answered == self->sent || event->count != oldest->count)
         return KN_FAIL(error, KN_ERR_FORMAT, "the server answered frames that were not sent");
     self->next_sequence = event->answers[event->count - 1].sequence + 1;
     KN_TRY(observe(self, event->answers, oldest->origins, event->count, error));
     pthread_mutex_lock(&self->mutex);
     self->answered++;
-    pthread_cond_signal(&self->parcel_freed);
+    pthread_cond_signal(&self->batch_freed);
     pthread_mutex_unlock(&self->mutex);
     return KN_OK;
 }
@@ -94,8 +94,8 @@ static kn_status take_answers(sender *self, const kn_event *event, kn_error *err
 static kn_status connect_to_server(sender *self, kn_error *error) {
     const kn_send_settings *settings = &self->settings;
     const kn_network *network = &self->client->network;
-    kn_patience patience = {settings->notice, settings->observer, settings->context};
-    KN_TRY(kn_client_await(self->client, patience, error));
+    kn_wait_hooks hooks = {settings->notice, settings->observer, settings->context};
+    KN_TRY(kn_client_await(self->client, hooks, error));
     kn_source_info info;
     kn_source_describe(self->source, &info, sizeof info);
     if (info.width != network->width || info.height != network->height)
@@ -113,7 +113,7 @@ static kn_status reconnect(sender *self, kn_error *error) {
     return is_elsewhere && self->settings.can_rewind ? KN_AGAIN : KN_OK;
 }
 
-static kn_status hear(sender *self, uint64_t *idle_at, kn_error *error) {
+static kn_status receive(sender *self, uint64_t *idle_at, kn_error *error) {
     kn_event event;
     kn_status status = kn_client_receive(self->client, &event, sizeof event, IDLE_MS, error);
     if (status == KN_AGAIN && kn_now() < *idle_at)
@@ -127,7 +127,7 @@ static kn_status hear(sender *self, uint64_t *idle_at, kn_error *error) {
     return event.kind == KN_EVENT_ANSWERS ? take_answers(self, &event, error) : KN_OK;
 }
 
-static kn_status converse(sender *self, kn_error *error) {
+static kn_status exchange_all(sender *self, kn_error *error) {
     for (uint64_t idle_at = 0;;) {
         pthread_mutex_lock(&self->mutex);
         uint64_t read = self->read;
@@ -136,22 +136,22 @@ static kn_status converse(sender *self, kn_error *error) {
         if (end != KN_OK && self->answered == read)
             return end == KN_ENDED ? KN_OK : kn_error_copy(error, &self->end);
         for (; self->sent < read; self->sent++) {
-            const parcel *next = &self->parcels[self->sent % KN_SEND_WINDOW];
+            const batch *next = &self->batches[self->sent % KN_SEND_WINDOW];
             KN_TRY(kn_client_send(self->client, next->frames, next->tags, next->count, error));
         }
-        KN_TRY(hear(self, &idle_at, error));
+        KN_TRY(receive(self, &idle_at, error));
     }
 }
 
-static kn_status allocate_parcels(sender *self, kn_error *error) {
+static kn_status allocate_batches(sender *self, kn_error *error) {
     const kn_network *network = &self->client->network;
     size_t pixels = (size_t)network->width * network->height;
     size_t fitting = KN_MAX_MESSAGE / (KN_MAX(pixels, kn_packed_bytes(network)) + sizeof(uint64_t));
-    size_t batch = self->settings.batch = (uint32_t)KN_MIN(self->settings.batch, fitting);
-    for (parcel *each = self->parcels; each < self->parcels + KN_SEND_WINDOW; each++) {
-        each->frames = malloc(batch * pixels);
-        each->origins = malloc(batch * sizeof *each->origins);
-        each->tags = malloc(batch * sizeof *each->tags);
+    size_t frames = self->settings.batch = (uint32_t)KN_MIN(self->settings.batch, fitting);
+    for (batch *each = self->batches; each < self->batches + KN_SEND_WINDOW; each++) {
+        each->frames = malloc(frames * pixels);
+        each->origins = malloc(frames * sizeof *each->origins);
+        each->tags = malloc(frames * sizeof *each->tags);
         if (!each->frames || !each->origins || !each->tags)
             return KN_FAIL_MEMORY(error, "the frames to send");
     }
@@ -165,16 +165,16 @@ static kn_status run_sender(sender *self, const kn_send_settings *asked, kn_erro
         return KN_FAIL(error, KN_ERR_LIMIT, "batch must be from 1 to %d, not %u", KN_MAX_RECORDS,
                        self->settings.batch);
     KN_TRY(connect_to_server(self, error));
-    KN_TRY(allocate_parcels(self, error));
+    KN_TRY(allocate_batches(self, error));
     self->next_sequence = self->client->info.sequence;
     pthread_t reader;
     KN_TRY(kn_thread_start(&reader, read_source, self, error));
-    kn_status status = converse(self, error);
+    kn_status status = exchange_all(self, error);
     if (status != KN_OK)
         kn_source_interrupt(self->source);
     pthread_mutex_lock(&self->mutex);
     self->must_stop = true;
-    pthread_cond_signal(&self->parcel_freed);
+    pthread_cond_signal(&self->batch_freed);
     pthread_mutex_unlock(&self->mutex);
     pthread_join(reader, NULL);
     return status;
@@ -184,14 +184,14 @@ kn_status kn_send_tapped(kn_client *client, kn_source *source, const kn_send_set
                          kn_send_tap tap, void *tap_context, kn_error *error) {
     sender self = {.client = client, .source = source, .tap = tap, .tap_context = tap_context};
     pthread_mutex_init(&self.mutex, NULL);
-    kn_condition_init(&self.parcel_freed);
+    kn_condition_init(&self.batch_freed);
     kn_status status = run_sender(&self, settings, error);
-    for (parcel *each = self.parcels; each < self.parcels + KN_SEND_WINDOW; each++) {
+    for (batch *each = self.batches; each < self.batches + KN_SEND_WINDOW; each++) {
         free(each->frames);
         free(each->origins);
         free(each->tags);
     }
-    pthread_cond_destroy(&self.parcel_freed);
+    pthread_cond_destroy(&self.batch_freed);
     pthread_mutex_destroy(&self.mutex);
     return status;
 }

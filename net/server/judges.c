@@ -1,186 +1,184 @@
-/* Attached judges. Each is a cursor into the ledger, so a slow one costs no memory. */
+#include "net/server/judges.h"
+
 #include <string.h>
 
-#include "net/server/server.h"
+#include "base/clock.h"
+#include "pipeline/core/internal.h"
 
 enum { USUAL_CREDIT = 1, MOST_CREDIT = 1 << 24, MOST_DELIVERED = 4096 };
 
 #define BEAT_EVERY KN_SECOND
 
-static kn_attached *find_judge(kn_server *server, const kn_route *route) {
-    for (uint32_t i = 0; i < server->judge_count; i++)
-        if (kn_route_equals(&server->judges[i].route, route))
-            return &server->judges[i];
+static kn_attached_judge *find_judge(kn_judges *all, const kn_route *route) {
+    for (uint32_t i = 0; i < all->count; i++)
+        if (kn_route_equals(&all->items[i].route, route))
+            return &all->items[i];
     return NULL;
 }
 
-static void detach(kn_server *server, kn_attached *judge) {
-    *judge = server->judges[--server->judge_count];
+static void detach(kn_judges *all, kn_attached_judge *judge) {
+    *judge = all->items[--all->count];
 }
 
 static bool is_set(const json_t *request, const char *key) {
     return json_is_true(json_object_get(request, key));
 }
 
-static kn_attached new_judge(kn_server *server, const kn_route *route, const json_t *request) {
-    kn_ledger *ledger = &server->ledger;
-    kn_attached judge = {.route = *route,
-                         .cursor = ledger->answered,
-                         .attached_at = ledger->answered,
-                         .spoken_to_at = kn_now(),
-                         .is_binary = is_set(request, "binary"),
-                         .wants_pictures = is_set(request, "pictures")};
+static kn_attached_judge new_judge(kn_judges *all, const kn_route *route, const json_t *request) {
+    kn_history *history = all->history;
+    kn_attached_judge judge = {.route = *route,
+                               .cursor = history->answered,
+                               .attached_at = history->answered,
+                               .spoken_to_at = kn_now(),
+                               .is_binary = is_set(request, "binary"),
+                               .wants_pictures = is_set(request, "pictures")};
     if (judge.wants_pictures)
-        kn_ledger_keep_pictures(ledger);
-    if (server->mode == KN_MODE_EXACT || is_set(request, "open"))
-        judge.cursor = KN_MAX(ledger->judged, kn_ledger_oldest(ledger, judge.wants_pictures));
+        kn_history_keep_pictures(history);
+    if (kn_pipeline_mode(all->pipeline)->waits_for_rewards || is_set(request, "open"))
+        judge.cursor = KN_MAX(kn_pipeline_backlog(all->pipeline).oldest,
+                              kn_history_oldest(history, judge.wants_pictures));
     return judge;
 }
 
-kn_status kn_judges_attach(kn_server *server, kn_asker asker, const json_t *request,
+kn_status kn_judges_attach(kn_judges *all, kn_requester requester, const json_t *request,
                            kn_error *error) {
     const json_t *given = json_object_get(request, "credit");
     json_int_t credit = given ? json_integer_value(given) : USUAL_CREDIT;
     if ((given && !json_is_integer(given)) || credit < 0 || credit > MOST_CREDIT)
         return KN_FAIL(error, KN_ERR_LIMIT, "credit must be a whole number from 0 to %d",
                        MOST_CREDIT);
-    kn_attached *judge = find_judge(server, asker.route);
+    kn_attached_judge *judge = find_judge(all, requester.route);
     bool is_new = !judge;
-    if (is_new && server->judge_count == KN_MAX_JUDGES)
+    if (is_new && all->count == KN_MAX_JUDGES)
         return KN_FAIL(error, KN_ERR_LIMIT, "%d judges are attached, which is the limit",
                        KN_MAX_JUDGES);
     if (is_new) {
-        judge = &server->judges[server->judge_count++];
-        *judge = new_judge(server, asker.route, request);
-        server->has_had_judge = true;
-        server->progress_at = kn_now();
+        judge = &all->items[all->count++];
+        *judge = new_judge(all, requester.route, request);
+        all->arrivals++;
     }
-    judge->route = *asker.route;
+    judge->route = *requester.route;
     judge->credit = KN_MIN(judge->credit + (uint64_t)credit, MOST_CREDIT);
-    kn_reply_json(server, asker,
+    kn_reply_json(all->replies, requester,
                   json_pack("{sb sI sI}", "new", is_new, "credit", (json_int_t)judge->credit,
                             "missed", (json_int_t)judge->missed));
-    kn_judges_deliver(server);
+    kn_judges_deliver(all);
     return KN_OK;
 }
 
-kn_status kn_judges_leave(kn_server *server, kn_asker asker, const json_t *request,
-                          kn_error *error) {
-    (void)request;
-    (void)error;
-    kn_attached *judge = find_judge(server, asker.route);
+void kn_judges_leave(kn_judges *all, kn_requester requester) {
+    kn_attached_judge *judge = find_judge(all, requester.route);
     if (judge)
-        detach(server, judge);
-    kn_reply_json(server, asker, json_pack("{sb}", "left", judge != NULL));
-    return KN_OK;
+        detach(all, judge);
+    kn_reply_json(all->replies, requester, json_pack("{sb}", "left", judge != NULL));
 }
 
-static size_t gather(kn_server *server, kn_attached *judge, kn_answer *answers, size_t most) {
-    const kn_ledger *ledger = &server->ledger;
-    uint64_t oldest = kn_ledger_oldest(ledger, judge->wants_pictures);
+static size_t gather(kn_judges *all, kn_attached_judge *judge, kn_answer *answers, size_t most) {
+    const kn_history *history = all->history;
+    uint64_t oldest = kn_history_oldest(history, judge->wants_pictures);
     if (judge->cursor < oldest) {
         judge->missed += oldest - judge->cursor;
-        server->counts.missed += oldest - judge->cursor;
+        all->replies->log->counts.missed += oldest - judge->cursor;
         judge->cursor = oldest;
     }
     size_t count = 0;
-    for (; count < most && judge->cursor < ledger->answered; judge->cursor++)
-        if (judge->cursor >= judge->attached_at || !kn_ledger_at(ledger, judge->cursor)->is_judged)
-            answers[count++] = kn_ledger_recall(ledger, judge->cursor);
+    for (; count < most && judge->cursor < history->answered; judge->cursor++)
+        if (judge->cursor >= judge->attached_at ||
+            kn_pipeline_judgement(all->pipeline, judge->cursor) == KN_UNJUDGED)
+            answers[count++] = kn_history_recall(history, judge->cursor);
     return count;
 }
 
-static void add_pictures(const kn_ledger *ledger, const kn_answer *answers, size_t count,
+static void add_pictures(const kn_history *history, const kn_answer *answers, size_t count,
                          kn_bytes *payload) {
-    size_t pixels = (size_t)ledger->width * ledger->height;
+    size_t pixels = (size_t)history->width * history->height;
     uint8_t *pictures = kn_bytes_extend(payload, count * pixels);
     for (size_t i = 0; pictures && i < count; i++)
-        kn_ledger_picture(ledger, answers[i].sequence, pictures + i * pixels);
+        kn_history_picture(history, answers[i].sequence, pictures + i * pixels);
 }
 
-static bool send_binary(kn_server *server, const kn_attached *judge, const kn_answer *answers,
+static bool send_binary(kn_judges *all, const kn_attached_judge *judge, const kn_answer *answers,
                         size_t count) {
-    kn_bytes *payload = kn_bytes_reset(&server->payload);
-    kn_wire_header header = kn_wire_header_for(KN_WIRE_DELIVERY, count, server->framer.run);
+    kn_bytes *payload = kn_bytes_reset(&all->replies->payload);
+    kn_wire_header header = kn_wire_header_for(KN_WIRE_DELIVERY, count, all->replies->run);
     kn_bytes_add(payload, answers, count * sizeof *answers);
     if (judge->wants_pictures) {
-        header.width = (uint8_t)server->ledger.width;
-        header.height = (uint8_t)server->ledger.height;
-        add_pictures(&server->ledger, answers, count, payload);
+        header.width = (uint8_t)all->history->width;
+        header.height = (uint8_t)all->history->height;
+        add_pictures(all->history, answers, count, payload);
     }
-    kn_bytes_add(payload, server->classes.names.data, server->classes.names.size);
-    return kn_reply_binary(server, &judge->route, header, payload);
+    kn_write_class_names(all->writer, payload);
+    return kn_reply_binary(all->replies, &judge->route, header, payload);
 }
 
-static bool send_json(kn_server *server, const kn_attached *judge, const kn_answer *answers,
+static bool send_json(kn_judges *all, const kn_attached_judge *judge, const kn_answer *answers,
                       size_t count) {
-    kn_bytes *text = kn_bytes_reset(&server->text), *pictures = NULL;
-    kn_write_answers(server, text, answers, count);
+    kn_bytes *text = kn_bytes_reset(&all->replies->text), *pictures = NULL;
+    kn_write_answers(all->writer, text, answers, count, false);
     if (judge->wants_pictures) {
-        pictures = kn_bytes_reset(&server->payload);
-        add_pictures(&server->ledger, answers, count, pictures);
-        kn_bytes_add_text(text, ",\"dtype\":\"uint8\",\"shape\":[");
-        kn_bytes_add_number(text, count);
-        kn_bytes_add_text(text, ",");
-        kn_bytes_add_number(text, server->ledger.height);
-        kn_bytes_add_text(text, ",");
-        kn_bytes_add_number(text, server->ledger.width);
-        kn_bytes_add_text(text, "]");
+        pictures = kn_bytes_reset(&all->replies->payload);
+        add_pictures(all->history, answers, count, pictures);
+        kn_json_add_members(text, json_pack("{ss s[iii]}", "dtype", "uint8", "shape", (int)count,
+                                            (int)all->history->height, (int)all->history->width));
     }
     kn_bytes_add_text(text, "}");
-    return kn_reply(server, &judge->route, text, pictures);
+    return kn_reply(all->replies, &judge->route, text, pictures);
 }
 
 /* False if the judge has gone. */
-static bool deliver(kn_server *server, kn_attached *judge) {
-    while (judge->credit && judge->cursor < server->ledger.answered &&
-           !kn_door_is_clogged(&server->door, &judge->route)) {
+static bool deliver(kn_judges *all, kn_attached_judge *judge) {
+    while (judge->credit && judge->cursor < all->history->answered &&
+           !kn_router_is_backed_up(all->replies->router, &judge->route)) {
         size_t most = KN_MIN(judge->credit, MOST_DELIVERED);
         kn_answer *answers =
-            kn_bytes_extend(kn_bytes_reset(&server->unpacked), most * sizeof *answers);
-        size_t count = answers ? gather(server, judge, answers, most) : 0;
+            kn_bytes_extend(kn_bytes_reset(&all->gathered), most * sizeof *answers);
+        size_t count = answers ? gather(all, judge, answers, most) : 0;
         if (count == 0)
             break;
         judge->credit -= count;
         judge->spoken_to_at = kn_now();
-        if (!(judge->is_binary ? send_binary : send_json)(server, judge, answers, count))
+        if (!(judge->is_binary ? send_binary : send_json)(all, judge, answers, count))
             return false;
     }
     return true;
 }
 
-void kn_judges_deliver(kn_server *server) {
-    for (uint32_t i = server->judge_count; i-- > 0;)
-        if (!deliver(server, &server->judges[i]))
-            detach(server, &server->judges[i]);
+void kn_judges_deliver(kn_judges *all) {
+    for (uint32_t i = all->count; i-- > 0;)
+        if (!deliver(all, &all->items[i]))
+            detach(all, &all->items[i]);
 }
 
-static bool say(kn_server *server, const kn_attached *judge, const char *text) {
-    return kn_door_send(&server->door, &judge->route,
-                        (kn_view){(const uint8_t *)text, strlen(text)}, NULL);
+static bool say(kn_judges *all, const kn_attached_judge *judge, const char *text) {
+    return kn_router_send(all->replies->router, &judge->route,
+                          (kn_view){(const uint8_t *)text, strlen(text)}, NULL);
 }
 
 /* The judge learns that the server lives, and the server that the judge's connection does. */
-void kn_judges_beat(kn_server *server, uint64_t now) {
-    for (uint32_t i = server->judge_count; i-- > 0;) {
-        kn_attached *judge = &server->judges[i];
+void kn_judges_beat(kn_judges *all, uint64_t now) {
+    for (uint32_t i = all->count; i-- > 0;) {
+        kn_attached_judge *judge = &all->items[i];
         if (now < judge->spoken_to_at + BEAT_EVERY ||
-            kn_door_is_clogged(&server->door, &judge->route))
+            kn_router_is_backed_up(all->replies->router, &judge->route))
             continue;
         judge->spoken_to_at = now;
-        if (!say(server, judge, "{\"answers\":[]}"))
-            detach(server, judge);
+        if (!say(all, judge, "{\"answers\":[]}"))
+            detach(all, judge);
     }
 }
 
-bool kn_judges_have_all(const kn_server *server) {
-    for (uint32_t i = 0; i < server->judge_count; i++)
-        if (server->judges[i].cursor < server->ledger.answered)
+bool kn_judges_have_all(const kn_judges *all) {
+    for (uint32_t i = 0; i < all->count; i++)
+        if (all->items[i].cursor < all->history->answered)
             return false;
     return true;
 }
 
-void kn_judges_dismiss(kn_server *server) {
-    while (server->judge_count > 0)
-        say(server, &server->judges[--server->judge_count], "{\"answers\":[],\"ended\":true}");
+void kn_judges_dismiss(kn_judges *all) {
+    while (all->count > 0)
+        say(all, &all->items[--all->count], "{\"answers\":[],\"ended\":true}");
+}
+
+void kn_judges_close(kn_judges *all) {
+    kn_bytes_free(&all->gathered);
 }

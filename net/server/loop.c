@@ -1,53 +1,95 @@
 /* The server's loop: take in, submit, pass answers on, and wait for whichever can come next. */
-#include <inttypes.h>
 #include <sched.h>
 
+#include "net/server/requests.h"
 #include "net/server/server.h"
+#include "pipeline/core/deadline.h"
 
 enum { IDLE_MS = 20, BUSY_MS = 1, MOST_POLLED = KN_MAX_SUBSCRIPTIONS + 3 };
 
 #define READ_AT_MOST (KN_MILLISECOND / 2)
-#define CHORES_EVERY (10 * KN_MILLISECOND)
+#define UPKEEP_EVERY (10 * KN_MILLISECOND)
 #define STOP_PATIENCE (2 * KN_SECOND)
 #define STAY_AWAKE (KN_MILLISECOND / 5)
 
+/* --- What differs between the modes --- */
+
+typedef struct loop_mode {
+    /* Once the frames have ended: whether the judges still have something to do. */
+    bool (*awaits_judges)(const kn_server *server);
+    /* A count that moves with each reward that shortens the wait. */
+    uint64_t (*reward_progress)(const kn_server *server);
+    bool fails_at_deadline; /* or else it just ends */
+} loop_mode;
+
+static bool judges_lack_answers(const kn_server *server) {
+    return !kn_judges_have_all(&server->judges);
+}
+
+static bool lacks_rewards(const kn_server *server) {
+    return kn_pipeline_backlog(server->pipeline).length > 0;
+}
+
+static bool may_get_rewards(const kn_server *server) {
+    return lacks_rewards(server) && (server->judges.count > 0 || !server->must_stop);
+}
+
+static uint64_t oldest_unjudged(const kn_server *server) {
+    return kn_pipeline_backlog(server->pipeline).oldest;
+}
+
+static uint64_t rewards_learned(const kn_server *server) {
+    return server->log.counts.rewards[KN_LEARNED];
+}
+
+static const loop_mode modes[] = {
+    [KN_MODE_READING] = {judges_lack_answers, rewards_learned, false},
+    [KN_MODE_EXACT] = {lacks_rewards, oldest_unjudged, true},
+    [KN_MODE_LIVE] = {may_get_rewards, rewards_learned, false},
+};
+
 typedef struct loop {
     kn_server *server;
-    uint64_t turns, chores_at;
+    const loop_mode *mode;
+    kn_reward_deadline deadline;
+    uint64_t turns, upkeep_at;
     uint64_t answers_seen;
-    bool feeds_have_more, is_ending;
+    bool publishers_have_more, is_ending;
 } loop;
+
+/* --- Taking in --- */
 
 /* Leaving requests unread holds their senders back, fairly. Exact mode cannot: its frames wait for
  * rewards, which come by the same socket. */
 static bool may_read(const kn_server *server) {
-    return server->mode == KN_MODE_EXACT || !server->intake.waiting;
+    return server->mode->waits_for_rewards || !server->intake.waiting;
 }
 
-static kn_status read_door(kn_server *server, kn_error *error) {
-    kn_letter letter;
+static kn_status read_router(kn_server *server, kn_error *error) {
+    kn_request request;
     for (uint64_t end = kn_now() + READ_AT_MOST; may_read(server) && kn_now() < end;) {
-        if (!kn_door_receive(&server->door, &letter))
+        if (!kn_router_receive(&server->router, &request))
             break;
-        kn_server_handle(server, &letter);
-        kn_message_close(&letter.message);
-        if (server->failure.status != KN_OK)
-            return kn_error_copy(error, &server->failure);
-        KN_TRY(kn_intake_admit(server, error));
+        kn_server_handle(server, &request);
+        kn_message_close(&request.message);
+        if (server->writer.failure.status != KN_OK)
+            return kn_error_copy(error, &server->writer.failure);
+        KN_TRY(kn_intake_admit(&server->intake, error));
     }
     return KN_OK;
 }
 
-static kn_status read_feeds(loop *self, kn_error *error) {
+static kn_status read_publishers(loop *self, kn_error *error) {
     kn_server *server = self->server;
-    if (server->settings.subscribe_count == 0 || server->must_stop)
+    if (server->subscriptions.count == 0 || server->must_stop)
         return KN_OK;
-    kn_feeds_drain(server);
-    self->feeds_have_more = true;
+    kn_subscriptions_drain(&server->subscriptions);
+    self->publishers_have_more = true;
     uint64_t end = kn_now() + READ_AT_MOST;
-    while (self->feeds_have_more && !server->intake.waiting && kn_now() < end) {
-        self->feeds_have_more = kn_feeds_serve(server);
-        KN_TRY(kn_intake_admit(server, error));
+    while (self->publishers_have_more && !server->intake.waiting && kn_now() < end) {
+        self->publishers_have_more =
+            kn_subscriptions_serve(&server->subscriptions, kn_server_handle_published, server);
+        KN_TRY(kn_intake_admit(&server->intake, error));
     }
     return KN_OK;
 }
@@ -55,30 +97,29 @@ static kn_status read_feeds(loop *self, kn_error *error) {
 /* Clients and publishers take turns to go first, so that neither starves the other. */
 static kn_status take_in(loop *self, kn_error *error) {
     kn_server *server = self->server;
-    bool feeds_first = self->turns++ % 2;
+    bool publishers_first = self->turns++ % 2;
     uint64_t turned_away = kn_guard_answer(&server->guard);
-    server->counts.turned_away += turned_away;
+    server->log.counts.turned_away += turned_away;
     if (turned_away)
-        kn_server_tell(server, KN_TROUBLE_KEY, "a client was turned away", "its key is not listed");
-    KN_TRY(kn_intake_admit(server, error));
-    if (feeds_first)
-        KN_TRY(read_feeds(self, error));
-    KN_TRY(read_door(server, error));
-    if (!feeds_first)
-        KN_TRY(read_feeds(self, error));
-    return kn_intake_flush(server, error);
+        kn_log_trouble(&server->log, KN_TROUBLE_KEY, "a client was turned away",
+                       "its key is not listed");
+    KN_TRY(kn_intake_admit(&server->intake, error));
+    if (publishers_first)
+        KN_TRY(read_publishers(self, error));
+    KN_TRY(read_router(server, error));
+    if (!publishers_first)
+        KN_TRY(read_publishers(self, error));
+    return kn_intake_flush(&server->intake, error);
 }
 
-static bool lacks_rewards(const kn_server *server) {
-    return server->mode != KN_MODE_READING && server->ledger.judged < server->ledger.answered;
-}
+/* --- Waiting --- */
 
 /* A client that has just had its answer often sends again at once, and waking a thread costs as
  * much as half a frame. Each look yields, so it keeps no other thread from the core. */
 static bool catches_next_request(loop *self, zmq_pollitem_t *items, size_t count) {
     const kn_server *server = self->server;
-    bool has_answered = self->answers_seen != server->counts.answers;
-    self->answers_seen = server->counts.answers;
+    bool has_answered = self->answers_seen != server->log.counts.answers;
+    self->answers_seen = server->log.counts.answers;
     for (uint64_t end = kn_now() + STAY_AWAKE; has_answered && kn_now() < end; sched_yield())
         if (zmq_poll(items, (int)count, 0) != 0)
             return true;
@@ -87,18 +128,18 @@ static bool catches_next_request(loop *self, zmq_pollitem_t *items, size_t count
 
 static kn_status wait_on_sockets(loop *self, kn_error *error) {
     kn_server *server = self->server;
-    const kn_intake *intake = &server->intake;
     zmq_pollitem_t items[MOST_POLLED];
-    size_t count = server->must_stop ? 0 : kn_feeds_poll_items(server, items);
+    size_t count =
+        server->must_stop ? 0 : kn_subscriptions_poll_items(&server->subscriptions, items);
     if (may_read(server))
-        items[count++] = (zmq_pollitem_t){server->door.socket, 0, ZMQ_POLLIN, 0};
+        items[count++] = (zmq_pollitem_t){server->router.socket, 0, ZMQ_POLLIN, 0};
     if (server->guard.socket)
         items[count++] = (zmq_pollitem_t){server->guard.socket, 0, ZMQ_POLLIN, 0};
-    if (kn_in_flight(server) > 0) {
+    if (kn_intake_in_flight(&server->intake) > 0) {
         items[count] = (zmq_pollitem_t){.events = ZMQ_POLLIN};
         KN_TRY(kn_pipeline_descriptor(server->pipeline, &items[count++].fd, error));
     }
-    bool is_busy = intake->filled || !may_read(server) || self->is_ending;
+    bool is_busy = server->intake.filler.filled || !may_read(server) || self->is_ending;
     if (!catches_next_request(self, items, count))
         kn_socket_wait(items, count, is_busy ? BUSY_MS : IDLE_MS);
     return KN_OK;
@@ -108,77 +149,81 @@ static kn_status wait_on_sockets(loop *self, kn_error *error) {
  * what arrives meanwhile makes the next batch. */
 static kn_status await_work(loop *self, kn_error *error) {
     kn_server *server = self->server;
-    if (self->feeds_have_more && !server->intake.waiting && !server->must_stop)
-        return kn_intake_collect(server, 0, error);
-    if (kn_in_flight(server) > 0 && !(server->mode == KN_MODE_EXACT && lacks_rewards(server)))
-        return kn_intake_collect(server, BUSY_MS, error);
+    if (self->publishers_have_more && !server->intake.waiting && !server->must_stop)
+        return kn_server_collect(server, 0, error);
+    if (kn_intake_in_flight(&server->intake) > 0 &&
+        !kn_pipeline_backlog(server->pipeline).holds_stream_up)
+        return kn_server_collect(server, BUSY_MS, error);
     KN_TRY(wait_on_sockets(self, error));
-    return kn_intake_collect(server, 0, error);
+    return kn_server_collect(server, 0, error);
 }
 
-static void do_chores(loop *self, uint64_t now) {
+static void do_upkeep(loop *self, uint64_t now) {
     kn_server *server = self->server;
     kn_error cause;
-    self->chores_at = now + CHORES_EVERY;
-    kn_door_watch(&server->door);
-    kn_feeds_watch_onlookers(server);
-    kn_judges_deliver(server);
-    kn_judges_beat(server, now);
-    kn_saver_tick(server, now);
+    self->upkeep_at = now + UPKEEP_EVERY;
+    kn_router_watch(&server->router);
+    kn_publisher_watch(&server->publisher);
+    kn_judges_deliver(&server->judges);
+    kn_judges_beat(&server->judges, now);
+    kn_server_tend_checkpoints(server);
     if (server->recorder && kn_recorder_check(server->recorder, &cause) != KN_OK)
-        kn_server_tell(server, KN_TROUBLE_RECORDING, "the recording has stopped", cause.message);
+        kn_log_trouble(&server->log, KN_TROUBLE_RECORDING, "the recording has stopped",
+                       cause.message);
 }
 
-static bool awaits_judges(const kn_server *server) {
-    if (server->mode == KN_MODE_READING)
-        return !kn_judges_have_all(server);
-    bool may_come = server->mode == KN_MODE_EXACT || server->judge_count > 0 || !server->must_stop;
-    return lacks_rewards(server) && may_come;
-}
+/* --- Ending --- */
 
-static kn_status check_deadline(kn_server *server, uint64_t waited, kn_error *error) {
-    if (!server->has_had_judge && waited > STOP_PATIENCE)
-        kn_server_tell(server, KN_TROUBLE_NO_JUDGE, "waiting for a judge",
+/* The server's limit runs once a judge has come, and the pipeline's while frames wait. */
+static kn_status check_deadline(loop *self, uint64_t waited, bool frames_wait, kn_error *error) {
+    kn_server *server = self->server;
+    bool has_had_judge = server->judges.arrivals > 0 || rewards_learned(server) > 0;
+    if (!has_had_judge && waited > STOP_PATIENCE)
+        kn_log_trouble(&server->log, KN_TROUBLE_NO_JUDGE, "waiting for a judge",
                        "the answers so far have had no reward");
-    if (!server->has_had_judge || waited < server->settings.reward_deadline_ms * KN_MILLISECOND)
+    uint64_t limit_ms = KN_MIN(has_had_judge ? server->settings.reward_deadline_ms : KN_NEVER,
+                               frames_wait ? server->used->reward_deadline_ms : KN_NEVER);
+    kn_error cause;
+    if (kn_reward_deadline_check(&self->deadline, limit_ms, oldest_unjudged(server), &cause) ==
+        KN_OK)
         return KN_OK;
-    if (server->mode != KN_MODE_EXACT)
-        return KN_ENDED;
-    return KN_FAIL(error, KN_ERR_DEADLINE, "frame %" PRIu64 " got no reward within %" PRIu64 " ms",
-                   server->ledger.judged, server->settings.reward_deadline_ms);
+    return self->mode->fails_at_deadline ? kn_error_copy(error, &cause) : KN_ENDED;
 }
 
 /* KN_ENDED when the server is done. */
-static kn_status check_end(loop *self, uint64_t now, kn_error *error) {
+static kn_status check_end(loop *self, kn_error *error) {
     kn_server *server = self->server;
     bool has_frames = server->intake.oldest != NULL, was_ending = self->is_ending;
     if (server->must_stop)
         kn_source_interrupt(server->source);
     self->is_ending = server->source ? server->source_has_ended : server->must_stop;
-    bool is_held_up = (server->mode == KN_MODE_EXACT && has_frames && lacks_rewards(server)) ||
-                      (self->is_ending && !has_frames && awaits_judges(server));
+    bool is_held_up = has_frames ? kn_pipeline_backlog(server->pipeline).holds_stream_up
+                                 : self->is_ending && self->mode->awaits_judges(server);
     if (!is_held_up || self->is_ending != was_ending)
-        server->progress_at = now;
+        self->deadline = (kn_reward_deadline){0};
     if (!is_held_up)
         return self->is_ending && !has_frames ? KN_ENDED : KN_OK;
-    uint64_t waited = now - server->progress_at;
+    uint64_t progress =
+        server->log.counts.answers + server->judges.arrivals + self->mode->reward_progress(server);
+    uint64_t since = kn_reward_deadline_since(&self->deadline, progress), waited = kn_now() - since;
     if (server->must_stop)
         return waited > STOP_PATIENCE || server->has_lost_judge ? KN_ENDED : KN_OK;
-    return check_deadline(server, waited, error);
+    return check_deadline(self, waited, has_frames, error);
 }
 
 static kn_status serve(kn_server *server, kn_error *error) {
-    loop self = {.server = server};
-    server->saver.due_at = kn_now() + server->settings.checkpoint_ms * KN_MILLISECOND;
-    if (server->mode == KN_MODE_EXACT || server->source)
-        server->ledger.pictures_from = server->ledger.first; /* for a judge who comes late */
-    KN_TRY(kn_classes_refresh(server, error));
+    loop self = {.server = server, .mode = &modes[server->mode->kind]};
+    kn_checkpointer_open(&server->checkpointer, server->pipeline, server->settings.save,
+                         server->settings.checkpoint_ms);
+    if (server->mode->waits_for_rewards || server->source)
+        kn_history_keep_pictures(&server->history); /* for a judge who comes late */
+    KN_TRY(kn_answer_writer_refresh(&server->writer, error));
     for (;;) {
         KN_TRY(take_in(&self, error));
         KN_TRY(await_work(&self, error));
-        if (kn_now() >= self.chores_at)
-            do_chores(&self, kn_now());
-        KN_TRY(check_end(&self, kn_now(), error));
+        if (kn_now() >= self.upkeep_at)
+            do_upkeep(&self, kn_now());
+        KN_TRY(check_end(&self, error));
     }
 }
 
@@ -186,7 +231,7 @@ static kn_status serve(kn_server *server, kn_error *error) {
 static kn_status sync_model(kn_server *server, kn_error *error) {
     size_t count;
     kn_pipeline_finish(server->pipeline);
-    if (kn_in_flight(server) == 0)
+    if (kn_intake_in_flight(&server->intake) == 0)
         kn_pipeline_poll(server->pipeline, server->polled, 1, &count, 0, NULL);
     return kn_pipeline_sync(server->pipeline, error);
 }
@@ -195,15 +240,17 @@ kn_status kn_server_run(kn_server *server, kn_error *error) {
     if (server->has_run)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "a server runs only once");
     server->has_run = true;
+    kn_pipeline_lend_deadline(server->pipeline, true);
     kn_status status = serve(server, error);
-    kn_saver_join(server);
+    kn_pipeline_lend_deadline(server->pipeline, false);
+    kn_server_await_checkpoint(server);
     if (status == KN_ENDED || status == KN_ERR_DEADLINE) {
         kn_status synced = sync_model(server, error);
         status = synced != KN_OK || status == KN_ENDED ? synced : status;
     }
-    kn_intake_abandon(server);
+    kn_intake_abandon(&server->intake);
     if (server->source_has_ended && !server->must_stop)
-        kn_judges_dismiss(server);
+        kn_judges_dismiss(&server->judges);
     kn_status recorded = kn_recorder_close(server->recorder, status == KN_OK ? error : NULL);
     server->recorder = NULL;
     return status == KN_OK ? recorded : status;

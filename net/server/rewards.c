@@ -1,67 +1,65 @@
-/* Rewards, from either form of message to the pipeline, and their outcomes back. */
+#include "net/server/rewards.h"
+
 #include <stdio.h>
 #include <string.h>
 
-#include "net/server/server.h"
+#include "base/clock.h"
+#include "pipeline/core/internal.h"
 
 const char *const kn_outcome_names[KN_UNKNOWN + 1] = {"learned", "duplicate", "expired", "unknown"};
 
 #define NO_SEQUENCE UINT64_MAX
 
-static kn_status check_learning(const kn_server *server, kn_error *error) {
-    if (server->mode == KN_MODE_READING)
+static kn_status check_learning(const kn_rewards *self, kn_error *error) {
+    if (!kn_pipeline_mode(self->pipeline)->learns)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "this server only reads, and takes no rewards");
     return KN_OK;
 }
 
-static uint64_t oldest_kept(const kn_server *server) {
-    uint64_t submitted = server->ledger.admitted - server->intake.filled;
-    return server->mode == KN_MODE_LIVE ? submitted - KN_MIN(submitted, server->used.keep) : 0;
-}
-
-static bool is_open(const kn_server *server, uint64_t sequence) {
-    const kn_ledger *ledger = &server->ledger;
-    return sequence < ledger->answered &&
-           sequence >= KN_MAX(kn_ledger_oldest(ledger, false), oldest_kept(server)) &&
-           !kn_ledger_at(ledger, sequence)->is_settled;
+void kn_rewards_close(kn_rewards *self) {
+    kn_bytes_free(&self->unpacked);
+    kn_bytes_free(&self->records);
+    kn_bytes_free(&self->earlier);
 }
 
 /* A label that comes too late, or for no answer, must not leave a class behind. */
-static kn_status find_class(kn_server *server, const char *name, kn_reward *reward,
+static kn_status find_class(kn_rewards *self, const char *name, kn_reward *reward,
                             kn_error *error) {
     reward->class_index = 0;
-    if (!is_open(server, reward->sequence))
+    if (kn_pipeline_foresee(self->pipeline, *reward) != KN_LEARNED)
         return KN_AGAIN;
-    KN_TRY(kn_pipeline_class(server->pipeline, name, &reward->class_index, error));
-    return kn_classes_refresh(server, error);
+    KN_TRY(kn_pipeline_class(self->pipeline, name, &reward->class_index, error));
+    return kn_answer_writer_refresh(self->writer, error);
 }
 
-static void mark_judged(kn_server *server, kn_reward reward) {
-    kn_ledger_entry *entry = kn_ledger_at(&server->ledger, reward.sequence);
-    if (reward.verdict != KN_NONE && !entry->is_scored)
-        kn_curve_add(&server->meters.curve,
-                     reward.verdict == KN_RIGHT ||
-                         (reward.verdict == KN_LABEL && reward.class_index == entry->class_index));
-    entry->is_scored |= reward.verdict != KN_NONE;
-    server->meters.judged += !entry->is_judged;
-    entry->is_judged = true;
-    entry->is_settled =
-        server->mode == KN_MODE_EXACT || reward.verdict == KN_RIGHT || reward.verdict == KN_LABEL;
-}
-
-static kn_status offer(kn_server *server, const kn_reward *rewards, size_t count, uint8_t *outcomes,
-                       kn_error *error) {
-    KN_TRY(kn_pipeline_offer(server->pipeline, rewards, count, outcomes, error));
-    uint64_t learned = server->counts.rewards[KN_LEARNED];
-    for (size_t i = 0; i < count; i++) {
-        server->counts.rewards[outcomes[i]]++;
-        if (outcomes[i] == KN_LEARNED)
-            mark_judged(server, rewards[i]);
+static void add_to_curve(kn_curve *curve, bool is_right) {
+    if (curve->verdicts >> curve->shift == KN_CURVE_POINTS) {
+        for (size_t i = 0; i < KN_CURVE_POINTS; i++)
+            curve->right[i] =
+                2 * i < KN_CURVE_POINTS ? curve->right[2 * i] + curve->right[2 * i + 1] : 0;
+        curve->shift++;
     }
-    bool moved = kn_ledger_advance(&server->ledger, oldest_kept(server));
-    if (moved || (server->mode == KN_MODE_LIVE && server->counts.rewards[KN_LEARNED] > learned))
-        server->progress_at = kn_now();
-    server->has_had_judge |= server->counts.rewards[KN_LEARNED] > 0;
+    curve->right[curve->verdicts++ >> curve->shift] += is_right;
+}
+
+static void count_learned(kn_rewards *self, kn_reward reward, kn_judgement earlier) {
+    self->judged += earlier == KN_UNJUDGED;
+    if (reward.verdict == KN_NONE || earlier == KN_PUNISHED)
+        return;
+    uint32_t answer = kn_history_at(self->history, reward.sequence)->class_index;
+    add_to_curve(&self->curve, reward.verdict == KN_RIGHT ||
+                                   (reward.verdict == KN_LABEL && reward.class_index == answer));
+}
+
+/* `earlier` is room for `count` bytes. */
+static kn_status offer(kn_rewards *self, const kn_reward *rewards, size_t count, uint8_t *outcomes,
+                       uint8_t *earlier, kn_error *error) {
+    KN_TRY(kn_pipeline_offer_noting(self->pipeline, rewards, count, outcomes, earlier, error));
+    for (size_t i = 0; i < count; i++) {
+        self->replies->log->counts.rewards[outcomes[i]]++;
+        if (outcomes[i] == KN_LEARNED)
+            count_learned(self, rewards[i], (kn_judgement)earlier[i]);
+    }
     return KN_OK;
 }
 
@@ -79,7 +77,7 @@ static kn_status read_verdict(const json_t *value, uint32_t *verdict, kn_error *
     return KN_OK;
 }
 
-static kn_status read_label(kn_server *server, const json_t *label, kn_reward *reward,
+static kn_status read_label(kn_rewards *self, const json_t *label, kn_reward *reward,
                             kn_error *error) {
     char digits[24];
     snprintf(digits, sizeof digits, "%" JSON_INTEGER_FORMAT, json_integer_value(label));
@@ -87,46 +85,46 @@ static kn_status read_label(kn_server *server, const json_t *label, kn_reward *r
     if (!name)
         return KN_FAIL(error, KN_ERR_FORMAT, "a label must be a string or a whole number");
     reward->verdict = KN_LABEL;
-    kn_status status = find_class(server, name, reward, error);
+    kn_status status = find_class(self, name, reward, error);
     return status == KN_AGAIN ? KN_OK : status;
 }
 
 /* The count of lessons, if they were asked for. Where there can be none, the reward still holds. */
-static json_t *rehearse(kn_server *server, const json_t *request, kn_reward reward,
+static json_t *rehearse(kn_rewards *self, const json_t *request, kn_reward reward,
                         uint8_t outcome) {
     if (!json_is_true(json_object_get(request, "rehearse")))
         return NULL;
     uint32_t lessons = 0;
     uint64_t start = kn_now();
     if (outcome == KN_LEARNED)
-        kn_pipeline_rehearse(server->pipeline, reward.sequence, &lessons, NULL);
-    server->meters.rehearsing += kn_now() - start;
+        kn_pipeline_rehearse(self->pipeline, reward.sequence, &lessons, NULL);
+    self->rehearsing += kn_now() - start;
     return json_integer(lessons);
 }
 
-kn_status kn_reward_json(kn_server *server, kn_asker asker, const json_t *request,
+kn_status kn_reward_json(kn_rewards *self, kn_requester requester, const json_t *request,
                          kn_error *error) {
     const json_t *label = json_object_get(request, "label");
     const char *id = json_string_value(json_object_get(request, "id"));
     kn_reward reward = {0};
-    uint8_t outcome;
-    KN_TRY(check_learning(server, error));
+    uint8_t outcome, earlier;
+    KN_TRY(check_learning(self, error));
     if (!id)
         return KN_FAIL(error, KN_ERR_FORMAT, "a reward needs the answer's \"id\", a string");
-    bool is_ours = kn_pipeline_sequence(server->pipeline, id, &reward.sequence, NULL) == KN_OK;
+    bool is_ours = kn_pipeline_sequence(self->pipeline, id, &reward.sequence, NULL) == KN_OK;
     if (!is_ours)
         reward.sequence = NO_SEQUENCE;
     if (label && !json_is_null(label))
-        KN_TRY(read_label(server, label, &reward, error));
+        KN_TRY(read_label(self, label, &reward, error));
     else
         KN_TRY(read_verdict(json_object_get(request, "reward"), &reward.verdict, error));
-    KN_TRY(offer(server, &reward, 1, &outcome, error));
+    KN_TRY(offer(self, &reward, 1, &outcome, &earlier, error));
     const char *cause = is_ours ? "no answer with that id has been given"
                                 : "that id was never given, or is from before a restart";
-    kn_reply_json(server, asker,
+    kn_reply_json(self->replies, requester,
                   json_pack("{ss ss ss* so*}", "status", kn_outcome_names[outcome], "id", id,
                             "error", outcome == KN_UNKNOWN ? cause : NULL, "rehearsed",
-                            rehearse(server, request, reward, outcome)));
+                            rehearse(self, request, reward, outcome)));
     return KN_OK;
 }
 
@@ -145,7 +143,7 @@ static kn_status check_records(const kn_reward *rewards, size_t count, const kn_
     return KN_OK;
 }
 
-static kn_status find_classes(kn_server *server, kn_reward *rewards, size_t count,
+static kn_status find_classes(kn_rewards *self, kn_reward *rewards, size_t count,
                               const kn_wire_names *labels, kn_error *error) {
     uint32_t found[KN_MAX_CLASSES] = {0}; /* one more than the class */
     for (kn_reward *reward = rewards; reward < rewards + count; reward++) {
@@ -156,7 +154,7 @@ static kn_status find_classes(kn_server *server, kn_reward *rewards, size_t coun
             reward->class_index = found[label] - 1;
             continue;
         }
-        kn_status status = find_class(server, labels->items[label], reward, error);
+        kn_status status = find_class(self, labels->items[label], reward, error);
         if (status == KN_OK)
             found[label] = reward->class_index + 1;
         else if (status != KN_AGAIN)
@@ -165,26 +163,27 @@ static kn_status find_classes(kn_server *server, kn_reward *rewards, size_t coun
     return KN_OK;
 }
 
-kn_status kn_reward_binary(kn_server *server, kn_asker asker, const kn_wire_header *header,
+kn_status kn_reward_binary(kn_rewards *self, kn_requester requester, const kn_wire_header *header,
                            kn_view payload, kn_error *error) {
     size_t count = header->count, size = count * sizeof(kn_reward);
     kn_wire_names labels;
-    KN_TRY(check_learning(server, error));
+    KN_TRY(check_learning(self, error));
     KN_TRY(
-        kn_wire_open_payload(header, size, KN_MOST_NAME_BYTES, &payload, &server->unpacked, error));
+        kn_wire_open_payload(header, size, KN_MOST_NAME_BYTES, &payload, &self->unpacked, error));
     KN_TRY(kn_wire_read_names(payload, size, &labels, error));
-    kn_reward *rewards = kn_bytes_extend(kn_bytes_reset(&server->rewards), size);
-    uint8_t *outcomes = kn_bytes_extend(kn_bytes_reset(&server->payload), count);
-    if (!rewards || !outcomes)
+    kn_reward *rewards = kn_bytes_extend(kn_bytes_reset(&self->records), size);
+    uint8_t *outcomes = kn_bytes_extend(kn_bytes_reset(&self->replies->payload), count);
+    uint8_t *earlier = kn_bytes_extend(kn_bytes_reset(&self->earlier), count);
+    if (!rewards || !outcomes || !earlier)
         return KN_FAIL_MEMORY(error, "the rewards");
     memcpy(rewards, payload.data, size);
-    for (size_t i = 0; header->run != server->framer.run && i < count; i++)
+    for (size_t i = 0; header->run != self->replies->run && i < count; i++)
         rewards[i].sequence = NO_SEQUENCE;
     KN_TRY(check_records(rewards, count, &labels, error));
-    KN_TRY(find_classes(server, rewards, count, &labels, error));
-    KN_TRY(offer(server, rewards, count, outcomes, error));
-    kn_wire_header reply = kn_wire_header_for(KN_WIRE_OUTCOMES, count, server->framer.run);
+    KN_TRY(find_classes(self, rewards, count, &labels, error));
+    KN_TRY(offer(self, rewards, count, outcomes, earlier, error));
+    kn_wire_header reply = kn_wire_header_for(KN_WIRE_OUTCOMES, count, self->replies->run);
     reply.ref = header->ref;
-    kn_reply_binary(server, asker.route, reply, &server->payload);
+    kn_reply_binary(self->replies, requester.route, reply, &self->replies->payload);
     return KN_OK;
 }

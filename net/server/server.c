@@ -1,11 +1,13 @@
-/* A server's settings, its opening and its closing. */
-#include <stdio.h>
+/* A server's settings, its opening and closing, and the steps that take several of its parts. */
+#include "net/server/server.h"
+
 #include <stdlib.h>
 
 #include "base/sized.h"
-#include "net/server/server.h"
 
-enum { MOST_LATENCY_US = 1000000 };
+enum { MOST_LATENCY_US = 1000000, PUBLISHED_AT_ONCE = 256 };
+
+_Static_assert(offsetof(kn_server, host) == 0, "a client in this process finds it there");
 
 void kn_server_defaults(kn_server_settings *settings, size_t size) {
     kn_server_settings defaults = {.max_pixels = UINT64_C(1) << 24,
@@ -69,43 +71,68 @@ static kn_status adopt_pipeline(kn_server *server, kn_error *error) {
     kn_pipeline_statistics(server->pipeline, &statistics, sizeof statistics);
     if (statistics.submitted)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "a server needs a pipeline that has had no frame");
-    const kn_pipeline_settings *used = &server->used;
-    kn_pipeline_describe(server->pipeline, &server->used, sizeof server->used);
-    server->mode = !used->learn ? KN_MODE_READING : used->live ? KN_MODE_LIVE : KN_MODE_EXACT;
-    kn_framer *framer = &server->framer;
-    char id[KN_ID_SIZE];
-    kn_pipeline_id(server->pipeline, 0, id);
-    framer->run = strtoull(id, NULL, 16);
-    framer->picture.max_pixels = server->settings.max_pixels;
-    kn_model_network(server->model, &framer->network, sizeof framer->network);
-    return kn_ledger_open(&server->ledger, &framer->network, used, kn_model_sequence(server->model),
-                          error);
+    const kn_model *model = kn_pipeline_model(server->pipeline);
+    kn_job_reader *reader = &server->reader;
+    server->used = kn_pipeline_settings_of(server->pipeline);
+    server->mode = kn_pipeline_mode(server->pipeline);
+    reader->run = kn_pipeline_run_number(server->pipeline);
+    reader->picture.max_pixels = server->settings.max_pixels;
+    kn_model_network(model, &reader->network, sizeof reader->network);
+    return kn_history_open(&server->history, &reader->network, server->used,
+                           kn_model_sequence(model), error);
+}
+
+/* Each part gets those that it calls. */
+static void wire_parts(kn_server *server) {
+    const kn_server_settings *settings = &server->settings;
+    kn_pipeline *pipeline = server->pipeline;
+    kn_history *history = &server->history;
+    kn_answer_writer *writer = &server->writer;
+    kn_replies *replies = &server->replies;
+    server->log = (kn_log){.listener = settings->notice, .context = settings->context};
+    *replies = (kn_replies){&server->router, &server->log, .run = server->reader.run};
+    *writer = (kn_answer_writer){pipeline, .history = history};
+    server->intake = (kn_intake){history, writer, replies, settings->latency_us * UINT64_C(1000),
+                                 .filler = {.pipeline = pipeline}};
+    server->rewards = (kn_rewards){pipeline, history, writer, .replies = replies};
+    server->judges = (kn_judges){pipeline, history, writer, .replies = replies};
+    server->watcher =
+        (kn_watcher){pipeline, history, writer, replies, .previews = &server->previews};
+}
+
+static kn_status open_sockets(kn_server *server, kn_error *error) {
+    const kn_server_settings *settings = &server->settings;
+    KN_TRY(kn_zmq_open(&server->host.context, error));
+    void *context = server->host.context;
+    KN_TRY(kn_guard_open(&server->guard, context, settings, error));
+    KN_TRY(kn_router_open(&server->router, context, &server->guard, settings, error));
+    if (settings->publish)
+        KN_TRY(kn_publisher_open(&server->publisher, context, &server->guard, settings->publish,
+                                 error));
+    return kn_subscriptions_open(&server->subscriptions, context, settings, &server->log, error);
 }
 
 /* The recording comes last, so that a port in use costs no file. */
 static kn_status set_up(kn_server *server, const kn_server_settings *asked, kn_error *error) {
-    const kn_server_settings *settings = &server->settings;
     KN_TRY(take_settings(asked, &server->settings, error));
     KN_TRY(adopt_pipeline(server, error));
-    KN_TRY(kn_zmq_open(&server->context, error));
-    KN_TRY(kn_guard_open(&server->guard, server->context, settings, error));
-    KN_TRY(kn_door_open(&server->door, server->context, &server->guard, settings, error));
-    KN_TRY(kn_feeds_open(server, error));
-    if (!settings->record)
+    wire_parts(server);
+    KN_TRY(open_sockets(server, error));
+    if (!server->settings.record)
         return KN_OK;
-    return kn_recorder_attach(server->pipeline, settings->record, &server->recorder, error);
+    return kn_recorder_attach(server->pipeline, server->settings.record, &server->recorder, error);
 }
 
 kn_status kn_server_open(kn_model *model, kn_pipeline *pipeline, const kn_server_settings *settings,
                          kn_server **opened, kn_error *error) {
+    (void)model; /* the pipeline's */
     *opened = NULL;
     kn_server *server = calloc(1, sizeof *server);
     if (!server)
         return KN_FAIL_MEMORY(error, "a server");
-    server->model = model;
     server->pipeline = pipeline;
-    server->meters.opened_at = kn_now();
-    kn_scenes_open(&server->scenes, &server->framer.network);
+    server->opened_at = kn_now();
+    kn_previews_open(&server->previews, &server->reader.network);
     kn_status status = set_up(server, settings, error);
     if (status == KN_OK)
         *opened = server;
@@ -115,35 +142,37 @@ kn_status kn_server_open(kn_model *model, kn_pipeline *pipeline, const kn_server
 }
 
 /* The guard outlives the sockets that it protects. */
+static void close_sockets(kn_server *server) {
+    kn_subscriptions_close(&server->subscriptions);
+    kn_publisher_close(&server->publisher);
+    kn_router_close(&server->router);
+    kn_guard_close(&server->guard);
+    kn_zmq_close(server->host.context);
+    kn_router_free(&server->router);
+}
+
 void kn_server_close(kn_server *server) {
     if (!server)
         return;
     kn_recorder_close(server->recorder, NULL);
-    kn_feeds_close(server);
-    kn_door_close(&server->door);
-    kn_guard_close(&server->guard);
-    kn_zmq_close(server->context);
-    kn_door_free(&server->door);
-    kn_ledger_close(&server->ledger);
-    kn_classes_free(&server->classes);
-    kn_scenes_close(&server->scenes);
-    kn_probe_close(&server->probe);
-    if (server->framer.finder)
-        kn_finder_close(server->framer.finder);
-    kn_picture_clear(&server->framer.picture);
-    kn_bytes_free(&server->text);
-    kn_bytes_free(&server->payload);
-    kn_bytes_free(&server->unpacked);
-    kn_bytes_free(&server->rewards);
+    close_sockets(server);
+    kn_watcher_close(&server->watcher);
+    kn_judges_close(&server->judges);
+    kn_rewards_close(&server->rewards);
+    kn_previews_close(&server->previews);
+    kn_answer_writer_close(&server->writer);
+    kn_history_close(&server->history);
+    kn_job_reader_close(&server->reader);
+    kn_replies_close(&server->replies);
     free(server);
 }
 
 const char *kn_server_endpoint(const kn_server *server) {
-    return server->door.endpoint.text;
+    return server->router.endpoint.text;
 }
 
 const char *kn_server_feed_endpoint(const kn_server *server) {
-    return server->onlookers.endpoint.text;
+    return server->publisher.endpoint.text;
 }
 
 void kn_server_stop(kn_server *server) {
@@ -151,15 +180,66 @@ void kn_server_stop(kn_server *server) {
 }
 
 void kn_server_count(const kn_server *server, kn_server_counts *counts, size_t size) {
-    kn_sized_give(counts, size, &server->counts, sizeof server->counts);
+    kn_sized_give(counts, size, &server->log.counts, sizeof server->log.counts);
 }
 
-void kn_server_tell(kn_server *server, kn_trouble trouble, const char *what, const char *cause) {
-    if (server->given_notices & 1u << trouble)
+/* --- Answers --- */
+
+static void publish(kn_server *server, const kn_answer *answers, size_t count) {
+    for (size_t done = 0; done < count; done += PUBLISHED_AT_ONCE) {
+        kn_bytes *text = kn_bytes_reset(&server->replies.text);
+        kn_write_answers(&server->writer, text, answers + done,
+                         KN_MIN(count - done, PUBLISHED_AT_ONCE), false);
+        kn_bytes_add_text(text, "}");
+        kn_publisher_send(&server->publisher, text);
+    }
+}
+
+kn_status kn_server_collect(kn_server *server, int timeout_ms, kn_error *error) {
+    for (; kn_intake_in_flight(&server->intake) > 0; timeout_ms = 0) {
+        size_t count;
+        kn_status status = kn_pipeline_poll(server->pipeline, server->polled,
+                                            KN_COUNT(server->polled), &count, timeout_ms, error);
+        if (status != KN_OK)
+            return status == KN_AGAIN ? KN_OK : status;
+        kn_history_answer(&server->history, server->polled, count);
+        server->log.counts.answers += count;
+        kn_judges_deliver(&server->judges);
+        kn_intake_reply(&server->intake);
+        if (kn_publisher_is_wanted(&server->publisher))
+            publish(server, server->polled, count);
+    }
+    return KN_OK;
+}
+
+/* --- Checkpoints. A server outlives one that fails. --- */
+
+static void log_checkpoint(kn_log *log, kn_status status, const kn_error *cause) {
+    if (status == KN_OK) {
+        log->counts.checkpoints++;
+        kn_log_recovery(log, KN_TROUBLE_CHECKPOINT);
+    } else if (status != KN_AGAIN) {
+        kn_log_trouble(log, KN_TROUBLE_CHECKPOINT, "a checkpoint failed, and will be tried again",
+                       cause->message);
+    }
+}
+
+static void collect_checkpoint(kn_server *server, bool may_wait) {
+    kn_error cause;
+    log_checkpoint(&server->log, kn_checkpointer_collect(&server->checkpointer, may_wait, &cause),
+                   &cause);
+}
+
+void kn_server_tend_checkpoints(kn_server *server) {
+    collect_checkpoint(server, false);
+    if (!server->settings.checkpoint_ms || !kn_checkpointer_is_due(&server->checkpointer))
         return;
-    server->given_notices |= 1u << trouble;
-    char text[sizeof(kn_error) + 128];
-    snprintf(text, sizeof text, "%s: %s", what, cause);
-    if (server->settings.notice)
-        server->settings.notice(server->settings.context, text);
+    kn_error cause;
+    kn_status status = kn_checkpointer_start(&server->checkpointer, &cause);
+    if (status != KN_OK)
+        log_checkpoint(&server->log, status, &cause);
+}
+
+void kn_server_await_checkpoint(kn_server *server) {
+    collect_checkpoint(server, true);
 }

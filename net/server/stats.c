@@ -1,17 +1,62 @@
 #include "net/server/stats.h"
 
-#include "net/server/server.h"
-#include "pipeline/core/pipeline.h"
+#include <inttypes.h>
 
-void kn_curve_add(kn_curve *curve, bool is_right) {
-    if (curve->verdicts >> curve->shift == KN_CURVE_POINTS) {
-        for (size_t i = 0; i < KN_CURVE_POINTS; i++)
-            curve->right[i] =
-                2 * i < KN_CURVE_POINTS ? curve->right[2 * i] + curve->right[2 * i + 1] : 0;
-        curve->shift++;
-    }
-    curve->right[curve->verdicts++ >> curve->shift] += is_right;
+#include "net/server/server.h"
+
+static void put_count(json_t *object, const char *key, uint64_t count) {
+    json_object_set_new(object, key, json_integer((json_int_t)count));
 }
+
+static void put_hex(json_t *object, const char *key, uint64_t number) {
+    json_object_set_new(object, key, json_sprintf("%016" PRIx64, number));
+}
+
+/* As text, since a seed need not fit a JSON number. */
+static json_t *describe_network(const kn_network *network) {
+    json_t *settings = json_object();
+    const kn_setting *setting;
+    char text[64];
+    for (size_t i = 0; (setting = kn_network_setting(i)); i++)
+        if (kn_network_get(network, setting->name, text, sizeof text, NULL) == KN_OK)
+            json_object_set_new(settings, setting->name, json_string(text));
+    return settings;
+}
+
+static json_t *list_classes(const kn_server *server) {
+    json_t *names = json_array();
+    for (uint32_t i = 0; i < server->writer.classes; i++)
+        json_array_append_new(names, json_string(kn_pipeline_class_name(server->pipeline, i)));
+    return names;
+}
+
+static json_t *describe_limits(const kn_server *server) {
+    json_t *limits = json_object();
+    put_count(limits, "bytes", KN_MAX_MESSAGE);
+    put_count(limits, "records", KN_MAX_RECORDS);
+    put_count(limits, "pixels", server->settings.max_pixels);
+    put_count(limits, "classes", KN_MAX_CLASSES);
+    put_count(limits, "clients", server->settings.clients);
+    put_count(limits, "judges", KN_MAX_JUDGES);
+    if (server->used->keep)
+        put_count(limits, "keep", server->used->keep);
+    return limits;
+}
+
+json_t *kn_describe_hello(kn_server *server) {
+    json_t *reply =
+        json_pack("{si ss ss so so so}", "protocol", KN_PROTOCOL, "version", kn_version(), "mode",
+                  kn_mode_names[server->mode->kind], "classes", list_classes(server), "network",
+                  describe_network(&server->reader.network), "limits", describe_limits(server));
+    put_hex(reply, "run", server->reader.run);
+    put_count(reply, "sequence", kn_intake_next_sequence(&server->intake));
+    json_object_set_new(reply, "has_source", json_boolean(server->source));
+    if (server->mode->waits_for_rewards)
+        put_count(reply, "lag", server->used->lag);
+    return reply;
+}
+
+/* --- stats --- */
 
 static json_t *describe_curve(const kn_curve *curve) {
     json_t *right = json_array();
@@ -35,24 +80,25 @@ static double working(const kn_server *server, kn_stage which, uint64_t own_nano
     return time.working + (double)own_nanoseconds / (double)KN_SECOND;
 }
 
-static uint64_t dropped_at_the_door(const kn_server *server) {
+static uint64_t dropped_on_arrival(const kn_server *server) {
     kn_source_info info = {0};
     if (server->source)
         kn_source_describe(server->source, &info, sizeof info);
-    return info.dropped + server->counts.dropped_pictures + server->counts.dropped_requests;
+    return info.dropped + server->log.counts.dropped_pictures + server->log.counts.dropped_requests;
 }
 
 /* Its queue is the answers that have had no reward, and could still have one. */
 static stage reward_stage(const kn_server *server, uint64_t in_buffers) {
-    const kn_server_counts *counts = &server->counts;
-    uint64_t room = server->mode == KN_MODE_LIVE ? server->used.keep : in_buffers;
-    uint64_t open = server->mode == KN_MODE_READING ? 0 : counts->answers - server->meters.judged;
+    const kn_server_counts *counts = &server->log.counts;
+    uint64_t room = server->used->keep ? server->used->keep : in_buffers;
+    uint64_t open = KN_MIN(counts->answers - server->rewards.judged,
+                           kn_pipeline_backlog(server->pipeline).length);
     return (stage){"reward",
                    counts->rewards[KN_LEARNED],
-                   KN_MIN(KN_MIN(open, server->ledger.answered - server->ledger.judged), room),
+                   KN_MIN(open, room),
                    room,
                    counts->rewards[KN_EXPIRED],
-                   working(server, KN_STAGE_LEARN, server->meters.rehearsing)};
+                   working(server, KN_STAGE_LEARN, server->rewards.rehearsing)};
 }
 
 static json_t *describe_stage(const stage *each) {
@@ -62,18 +108,18 @@ static json_t *describe_stage(const stage *each) {
 }
 
 static json_t *describe_stages(kn_server *server) {
-    const kn_server_counts *counts = &server->counts;
+    const kn_server_counts *counts = &server->log.counts;
     const kn_intake *intake = &server->intake;
-    uint64_t room = (uint64_t)server->used.batch * server->used.depth;
-    uint64_t submitted = counts->frames - intake->filled;
+    uint64_t room = (uint64_t)server->used->batch * server->used->depth;
+    uint64_t submitted = counts->frames - intake->filler.filled;
     uint64_t unencoded = kn_pipeline_unencoded(server->pipeline);
     const stage stages[] = {
-        {"producer", counts->frames, intake->waiting_frames, room, dropped_at_the_door(server),
-         working(server, KN_STAGE_PRODUCER, server->meters.framing)},
-        {"binarize", submitted, intake->filled, server->used.batch, 0,
+        {"producer", counts->frames, intake->waiting_frames, room, dropped_on_arrival(server),
+         working(server, KN_STAGE_PRODUCER, server->framing)},
+        {"binarize", submitted, intake->filler.filled, server->used->batch, 0,
          working(server, KN_STAGE_BINARIZE, 0)},
         {"cells", submitted - unencoded, unencoded, room, 0, working(server, KN_STAGE_CELLS, 0)},
-        {"output", counts->answers, kn_in_flight(server) - unencoded, room,
+        {"output", counts->answers, kn_intake_in_flight(intake) - unencoded, room,
          counts->dropped_replies + counts->missed, working(server, KN_STAGE_OUTPUT, 0)},
         reward_stage(server, room)};
     json_t *list = json_array();
@@ -82,9 +128,61 @@ static json_t *describe_stages(kn_server *server) {
     return list;
 }
 
-void kn_meters_describe(kn_server *server, json_t *reply) {
-    double seconds = (double)(kn_now() - server->meters.opened_at) / (double)KN_SECOND;
+static json_t *count_rewards(const kn_server_counts *counts) {
+    json_t *rewards = json_object();
+    uint64_t received = 0;
+    for (size_t outcome = 0; outcome < KN_COUNT(counts->rewards); outcome++) {
+        put_count(rewards, kn_outcome_names[outcome], counts->rewards[outcome]);
+        received += counts->rewards[outcome];
+    }
+    put_count(rewards, "received", received);
+    return rewards;
+}
+
+static json_t *count_drops(const kn_server_counts *counts) {
+    json_t *dropped = json_object();
+    put_count(dropped, "pictures", counts->dropped_pictures);
+    put_count(dropped, "requests", counts->dropped_requests);
+    put_count(dropped, "replies", counts->dropped_replies);
+    put_count(dropped, "deliveries", counts->missed);
+    return dropped;
+}
+
+json_t *kn_describe_stats(kn_server *server) {
+    const kn_server_counts *counts = &server->log.counts;
+    kn_router_watch(&server->router);
+    json_t *reply = json_pack("{ss ss so so}", "mode", kn_mode_names[server->mode->kind], "backend",
+                              server->used->backend, "rewards", count_rewards(counts), "dropped",
+                              count_drops(counts));
+    put_hex(reply, "run", server->reader.run);
+    put_count(reply, "frames", counts->frames);
+    put_count(reply, "answers", counts->answers);
+    put_count(reply, "waiting", server->intake.waiting_frames);
+    put_count(reply, "errors", counts->errors);
+    put_count(reply, "classes", server->writer.classes);
+    put_count(reply, "clients", server->router.served);
+    put_count(reply, "judges", server->judges.count);
+    put_count(reply, "turned_away", counts->turned_away);
+    put_count(reply, "checkpoints", counts->checkpoints);
+    if (server->checkpointer.path)
+        put_count(reply, "unsaved", kn_checkpointer_unsaved(&server->checkpointer));
+    double seconds = (double)(kn_now() - server->opened_at) / (double)KN_SECOND;
     json_object_set_new(reply, "seconds", json_real(seconds));
-    json_object_set_new(reply, "curve", describe_curve(&server->meters.curve));
+    json_object_set_new(reply, "curve", describe_curve(&server->rewards.curve));
     json_object_set_new(reply, "stages", describe_stages(server));
+    return reply;
+}
+
+json_t *kn_describe_pong(kn_server *server) {
+    json_t *reply = json_object();
+    put_hex(reply, "pong", server->reader.run);
+    return reply;
+}
+
+json_t *kn_describe_saved(kn_server *server) {
+    const kn_model *model = kn_pipeline_model(server->pipeline);
+    json_t *reply = json_pack("{ss}", "status", "saved");
+    put_hex(reply, "model_hash", kn_model_hash(model));
+    put_count(reply, "model_sequence", kn_model_sequence(model));
+    return reply;
 }

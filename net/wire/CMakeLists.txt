@@ -1,5 +1,4 @@
 target_sources(kenyon_core PRIVATE
-  base64.c
   bytes.c
   endpoint.c
   json.c

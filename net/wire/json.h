@@ -1,4 +1,5 @@
-/* Parsing JSON, and telling bad text from a want of memory. */
+/* JSON beside Jansson: parsing that tells bad text from a want of memory, text that is written by
+ * hand because it goes with every answer, and bytes in the padded base64 of RFC 4648. */
 #ifndef KN_NET_WIRE_JSON_H
 #define KN_NET_WIRE_JSON_H
 
@@ -8,5 +9,19 @@
 
 /* KN_ERR_MEMORY, or KN_ERR_FORMAT with a message that starts with `what`. */
 kn_status kn_json_parse(kn_view text, const char *what, json_t **json, kn_error *error);
+
+/* These two take the object over. One that is NULL makes the text fail. The second writes a comma
+ * and the members, into an object that is open. */
+void kn_json_add(kn_bytes *text, json_t *object);
+void kn_json_add_members(kn_bytes *text, json_t *object);
+
+void kn_json_add_number(kn_bytes *text, const char *before, uint64_t number);
+
+/* A string without its quotes, and as a value: NULL when out of memory. */
+void kn_base64_add(kn_bytes *text, const void *data, size_t size);
+json_t *kn_base64_string(const void *data, size_t size);
+
+/* False unless `text`, which may be NULL, holds exactly `size` bytes. */
+bool kn_base64_read(const char *text, uint8_t *data, size_t size);
 
 #endif

@@ -1,10 +1,11 @@
-/* A header's dtype and shape, and the payload's elements as bytes. */
+#include "net/wire/ndarray.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/arith.h"
-#include "net/server/frames/job.h"
+#include "base/error.h"
 
 typedef struct dtype {
     const char *name, *code; /* NumPy's two spellings; the code's letter and digit say all */

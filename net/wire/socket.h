@@ -20,6 +20,11 @@ enum { KN_KEPT_PARTS = 8 };
 /* How long a closing server tries to get its last messages out. */
 enum { KN_LINGER_MS = 500 };
 
+/* The first member of a kn_server, and all that a client in its process sees of it. */
+typedef struct kn_inproc_host {
+    void *context;
+} kn_inproc_host;
+
 typedef struct kn_message {
     zmq_msg_t parts[KN_KEPT_PARTS];
     size_t count; /* of those that are kept */

@@ -2,6 +2,5 @@ target_sources(kenyon_core PRIVATE
   auto.c
   backend.c
   break_even.c
-  machine.c
   settings.c
   trial.c)

@@ -1,5 +1,7 @@
 /* What "auto" comes to: the model of kenyon/break_even.h, on costs that are measured as the
  * pipeline opens. docs/schedules.md explains it. */
+#include "pipeline/backend/auto.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -7,7 +9,6 @@
 
 #include "base/error.h"
 #include "cuda/backend.h"
-#include "pipeline/backend/backend.h"
 #include "pipeline/backend/trial.h"
 
 /* An allowance for a card's start-up, which could be measured only by paying it. */
@@ -24,111 +25,104 @@ enum { ROUND_TRIP_BATCHES = 3, SHORT_LAG = 16 };
 /* When answering ahead: the frames that get through in the time of a single-frame batch. */
 enum { FRAMES_A_STEP = 8 };
 
-__attribute__((format(printf, 2, 3))) static void explain(kn_pipeline *pipeline, const char *format,
+__attribute__((format(printf, 2, 3))) static void explain(kn_backend *backend, const char *format,
                                                           ...) {
-    size_t used = strlen(pipeline->reasoning);
+    size_t used = strlen(backend->reasoning);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(pipeline->reasoning + used, sizeof pipeline->reasoning - used, format, arguments);
+    vsnprintf(backend->reasoning + used, sizeof backend->reasoning - used, format, arguments);
     va_end(arguments);
 }
 
-static void close_engine(kn_pipeline *pipeline) {
-    if (pipeline->engine)
-        pipeline->engine->close(pipeline->engine);
-    pipeline->engine = NULL;
-}
-
 /* The GPU answers ahead under the `paper` rule at lag 0, and takes a trip only for a lesson. */
-static bool answers_ahead(const kn_pipeline *pipeline, const kn_pipeline_settings *settings) {
-    return settings->lag == 0 && pipeline->model->plan.rule == KN_NET_PAPER;
+static bool answers_ahead(const kn_backend *backend, const kn_pipeline_settings *settings) {
+    return settings->lag == 0 && backend->model->plan.rule == KN_NET_PAPER;
 }
 
-static bool learns_faster_on_cpu(const kn_pipeline *pipeline,
-                                 const kn_pipeline_settings *settings) {
-    return settings->learn && !settings->live && settings->lag < SHORT_LAG &&
-           !answers_ahead(pipeline, settings);
+static bool learns_faster_on_cpu(const kn_backend *backend, const kn_pipeline_settings *settings) {
+    return backend->mode->waits_for_rewards && settings->lag < SHORT_LAG &&
+           !answers_ahead(backend, settings);
 }
 
 /* Seconds a frame in a long stream. On the CPU one core scores every frame again to learn it. */
-static double steady_cost(const kn_pipeline *pipeline, kn_speed speed) {
-    const kn_pipeline_settings *settings = &pipeline->settings;
+static double steady_cost(const kn_backend *backend, kn_speed speed) {
+    const kn_pipeline_settings *settings = &backend->settings;
     double cost = kn_pace_steady(speed.pace, (double)settings->batch * settings->depth);
     if (!settings->learn)
         return cost;
     if (strcmp(settings->output, "cpu") == 0)
         return KN_MAX(cost, speed.a_score * (settings->lag == 0 ? 2 : 1));
-    if (settings->live)
-        return 2 * cost;
-    if (answers_ahead(pipeline, settings))
+    if (!backend->mode->waits_for_rewards)
+        return 2 * cost; /* a rewarded frame's cells are computed again */
+    if (answers_ahead(backend, settings))
         return speed.pace.a_batch / FRAMES_A_STEP;
     return KN_MAX(cost, ROUND_TRIP_BATCHES * speed.pace.a_batch /
                             (2 * KN_MIN(settings->lag, KN_TICK) + 1));
 }
 
-static kn_status open_and_measure(kn_pipeline *pipeline, kn_choices *chosen, uint32_t backend,
+static kn_status open_and_measure(kn_backend *backend, kn_choices *chosen, uint32_t kind,
                                   kn_speed *speed, kn_error *error) {
-    chosen->backend = backend;
-    KN_TRY(kn_backend_open(pipeline, chosen, error));
-    uint32_t frames = backend == KN_CUDA ? KN_MAX_BATCH : 128 * pipeline->settings.threads;
-    KN_TRY(kn_trial_speed(pipeline, frames, speed, error));
-    explain(pipeline, "%s: %.1f us a batch + %.3f us a frame, so about %.0f frames/s\n",
-            pipeline->settings.backend, speed->pace.a_batch * 1e6, speed->pace.a_frame * 1e6,
-            1 / steady_cost(pipeline, *speed));
+    chosen->backend = kind;
+    KN_TRY(kn_backend_open_engine(backend, chosen, error));
+    uint32_t frames = kind == KN_CUDA ? KN_MAX_BATCH : 128 * backend->settings.threads;
+    KN_TRY(kn_trial_speed(backend, frames, speed, error));
+    explain(backend, "%s: %.1f us a batch + %.3f us a frame, so about %.0f frames/s\n",
+            backend->settings.backend, speed->pace.a_batch * 1e6, speed->pace.a_frame * 1e6,
+            1 / steady_cost(backend, *speed));
     return KN_OK;
 }
 
 /* Leaves the CPU's engine open unless the GPU pays. */
-static kn_status choose_backend(kn_pipeline *pipeline, kn_choices *chosen, kn_speed *speed,
+static kn_status choose_backend(kn_backend *backend, kn_choices *chosen, kn_speed *speed,
                                 kn_error *error) {
-    KN_TRY(open_and_measure(pipeline, chosen, KN_CPU, speed, error));
-    if (!kn_cuda_has_driver(kn_cuda_is_built() ? &pipeline->fallback : NULL))
+    KN_TRY(open_and_measure(backend, chosen, KN_CPU, speed, error));
+    if (!kn_cuda_has_driver(kn_cuda_is_built() ? &backend->fallback : NULL))
         return KN_OK;
-    double on_cpu = steady_cost(pipeline, *speed);
+    double on_cpu = steady_cost(backend, *speed);
     const kn_pace card_at_best = {.start = GPU_START_SECONDS};
     double pays_from = kn_break_even((kn_pace){.a_frame = on_cpu}, card_at_best, 0);
     double frames = (double)chosen->settings.expected_frames;
-    explain(pipeline, "with %.1f s allowed for its start, the GPU pays from %.0f frames at best\n",
+    explain(backend, "with %.1f s allowed for its start, the GPU pays from %.0f frames at best\n",
             GPU_START_SECONDS, pays_from);
     if (frames > 0 && frames < pays_from) {
-        kn_error_write(&pipeline->fallback, KN_ERR_UNAVAILABLE, 0,
+        kn_error_write(&backend->fallback, KN_ERR_UNAVAILABLE, 0,
                        "it ends before a GPU could start");
         return KN_OK;
     }
     kn_speed on_card;
-    close_engine(pipeline);
-    if (open_and_measure(pipeline, chosen, KN_CUDA, &on_card, &pipeline->fallback) == KN_OK) {
-        if (steady_cost(pipeline, on_card) * CLEAR_WIN < on_cpu) {
+    kn_backend_close_engine(backend);
+    if (open_and_measure(backend, chosen, KN_CUDA, &on_card, &backend->fallback) == KN_OK) {
+        if (steady_cost(backend, on_card) * CLEAR_WIN < on_cpu) {
             *speed = on_card;
             return KN_OK;
         }
-        kn_error_write(&pipeline->fallback, KN_ERR_UNAVAILABLE, 0,
+        kn_error_write(&backend->fallback, KN_ERR_UNAVAILABLE, 0,
                        "it is the faster for these settings");
     }
-    close_engine(pipeline);
+    kn_backend_close_engine(backend);
     chosen->backend = KN_CPU;
-    return kn_backend_open(pipeline, chosen, error);
+    return kn_backend_open_engine(backend, chosen, error);
 }
 
-static void choose_batch(kn_pipeline *pipeline, kn_speed speed) {
-    kn_pipeline_settings *settings = &pipeline->settings;
+static void choose_batch(kn_backend *backend, kn_speed speed) {
+    kn_pipeline_settings *settings = &backend->settings;
     double best = kn_pace_best_batch(speed.pace, (double)settings->expected_frames);
     uint32_t smallest = strcmp(settings->backend, "cuda") == 0 ? KN_TICK : 256 * settings->threads;
     while (best > 0 && settings->batch >= 2 * KN_MAX(best, smallest))
         settings->batch /= 2;
-    explain(pipeline, "batch %u: %s\n", settings->batch,
+    explain(backend, "batch %u: %s\n", settings->batch,
             best > 0 ? "the least that fills the machine and makes up for a batch's cost"
                      : "the stream's length is not known, so the most that is usual");
 }
 
-static kn_status choose_schedule(kn_pipeline *pipeline, kn_speed speed, kn_error *error) {
+static kn_status choose_schedule(kn_backend *backend, kn_speed speed, kn_error *error) {
     static const kn_schedule_kind rivals[] = {KN_QUEUE, KN_QUEUE_FOLLOW, KN_PIPELINED};
-    kn_pipeline_settings *settings = &pipeline->settings;
+    kn_pipeline_settings *settings = &backend->settings;
     uint64_t trial_frames = (uint64_t)SCHEDULE_TRIAL_BUFFERS * settings->batch;
     bool is_worth_it = settings->expected_frames ? settings->expected_frames > 20 * trial_frames
                                                  : (double)trial_frames * speed.pace.a_frame < 0.1;
-    if (settings->learn || pipeline->engine->encoder || !is_worth_it) {
-        explain(pipeline, "schedule queue: %s\n",
+    if (settings->learn || backend->engine->encoder || !is_worth_it) {
+        explain(backend, "schedule queue: %s\n",
                 settings->learn ? "learning is a chain of small tasks, and it starts those soonest"
                                 : "trying the others would cost more than it could save");
         return KN_OK;
@@ -136,44 +130,51 @@ static kn_status choose_schedule(kn_pipeline *pipeline, kn_speed speed, kn_error
     kn_schedule_kind best = KN_QUEUE;
     double to_beat = HUGE_VAL, a_frame;
     for (size_t i = 0; i < KN_COUNT(rivals); i++) {
-        KN_TRY(pipeline->engine->reschedule(pipeline->engine, rivals[i], error));
-        KN_TRY(kn_trial_stream(pipeline, &a_frame, error));
-        explain(pipeline, "%s %.0f frames/s; ", kn_schedule_names[1 + rivals[i]], 1 / a_frame);
+        KN_TRY(backend->engine->reschedule(backend->engine, rivals[i], error));
+        KN_TRY(kn_trial_stream(backend, &a_frame, error));
+        explain(backend, "%s %.0f frames/s; ", kn_schedule_names[1 + rivals[i]], 1 / a_frame);
         best = a_frame < to_beat ? rivals[i] : best;
         to_beat = a_frame < to_beat ? a_frame * CLEAR_WIN : to_beat;
     }
     settings->schedule = kn_schedule_names[1 + best];
-    explain(pipeline, "schedule %s, as a later one must win by 15%%\n", settings->schedule);
-    return pipeline->engine->reschedule(pipeline->engine, best, error);
+    explain(backend, "schedule %s, as a later one must win by 15%%\n", settings->schedule);
+    return backend->engine->reschedule(backend->engine, best, error);
 }
 
-static kn_status choose_all(kn_pipeline *pipeline, kn_choices *chosen, kn_error *error) {
+static kn_status choose_all(kn_backend *backend, kn_choices *chosen, kn_error *error) {
     kn_speed speed;
-    KN_TRY(choose_backend(pipeline, chosen, &speed, error));
+    KN_TRY(choose_backend(backend, chosen, &speed, error));
     if (!chosen->settings.batch)
-        choose_batch(pipeline, speed);
+        choose_batch(backend, speed);
     if (chosen->schedule == KN_AUTO)
-        KN_TRY(choose_schedule(pipeline, speed, error));
+        KN_TRY(choose_schedule(backend, speed, error));
     for (uint32_t lane = 0; lane < KN_ENGINE_LANES; lane++)
-        pipeline->trial_times[lane] = kn_lane_time(pipeline->engine, lane);
+        backend->trial_times[lane] = kn_lane_time(backend->engine, lane);
     return KN_OK;
 }
 
-kn_status kn_pipeline_open_engine(kn_pipeline *pipeline, const kn_pipeline_settings *asked,
-                                  kn_error *error) {
+kn_status kn_backend_open(kn_backend *backend, const kn_model *model,
+                          const kn_pipeline_settings *asked, kn_error *error) {
     kn_choices chosen;
     KN_TRY(kn_choices_take(asked, &chosen, error));
+    backend->model = model;
+    backend->mode = chosen.mode;
     if (chosen.settings.lag == KN_MODEL_LAG)
-        chosen.settings.lag = pipeline->model->lag;
-    if (chosen.output == KN_AUTO && learns_faster_on_cpu(pipeline, &chosen.settings))
+        chosen.settings.lag = backend->model->lag;
+    if (chosen.output == KN_AUTO && learns_faster_on_cpu(backend, &chosen.settings))
         chosen.output = KN_OUTPUT_ON_CPU;
-    if (chosen.settings.trace && !(pipeline->trace = kn_trace_open(chosen.settings.trace)))
+    if (chosen.settings.trace && !(backend->trace = kn_trace_open(chosen.settings.trace)))
         return KN_FAIL_MEMORY(error, "the trace");
     if (chosen.backend == KN_AUTO)
-        return choose_all(pipeline, &chosen, error);
+        return choose_all(backend, &chosen, error);
     kn_error cause;
-    kn_status status = kn_backend_open(pipeline, &chosen, &cause);
+    kn_status status = kn_backend_open_engine(backend, &chosen, &cause);
     return status == KN_OK ? KN_OK
                            : KN_FAIL(error, status, "cannot open the %s back end: %s",
                                      kn_backend_names[chosen.backend], cause.message);
+}
+
+void kn_backend_close(kn_backend *backend) {
+    kn_backend_close_engine(backend);
+    kn_trace_close(backend->trace);
 }

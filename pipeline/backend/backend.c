@@ -1,21 +1,24 @@
 #include "pipeline/backend/backend.h"
 
-#include "base/error.h"
+#include <stdio.h>
+
+#include "base/sized.h"
 #include "cuda/backend.h"
+#include "kenyon/machine.h"
+#include "stages/ops.h"
 
 /* All buffers together, for frames and activity. The defaults stay within the second two. */
 #define MOST_BUFFER_BYTES (UINT64_C(8) << 30)
 #define USUAL_CPU_BYTES (UINT64_C(60) << 20)
 #define USUAL_GPU_BYTES (UINT64_C(1) << 30)
 
-#define USUAL_KEEP 131072
-
-static uint32_t slot_count(const kn_pipeline_settings *settings) {
-    return settings->depth + (settings->live ? KN_LESSON_SLOTS : 0);
+static uint32_t slot_count(const kn_backend *backend) {
+    return backend->settings.depth + backend->mode->lesson_slots;
 }
 
-static uint64_t buffer_bytes(const kn_plan *plan, const kn_pipeline_settings *settings) {
-    return (uint64_t)settings->batch * slot_count(settings) *
+static uint64_t buffer_bytes(const kn_backend *backend) {
+    const kn_plan *plan = &backend->model->plan;
+    return (uint64_t)backend->settings.batch * slot_count(backend) *
            (kn_slot_frame_size(plan) + plan->words * 4);
 }
 
@@ -29,19 +32,15 @@ static uint32_t usual_batch(const kn_pipeline_settings *settings, bool on_gpu) {
     return batch;
 }
 
-static void resolve_sizes(const kn_plan *plan, bool on_gpu, kn_pipeline_settings *settings) {
-    settings->live &= settings->learn;
-    if (!settings->live)
-        settings->keep = 0;
-    else if (!settings->keep)
-        settings->keep = USUAL_KEEP;
+static void resolve_sizes(kn_backend *backend, bool on_gpu) {
+    kn_pipeline_settings *settings = &backend->settings;
     if (!settings->depth)
         settings->depth = 4;
     if (settings->batch)
         return;
     settings->batch = usual_batch(settings, on_gpu);
     while (settings->batch > 1 &&
-           buffer_bytes(plan, settings) > (on_gpu ? USUAL_GPU_BYTES : USUAL_CPU_BYTES))
+           buffer_bytes(backend) > (on_gpu ? USUAL_GPU_BYTES : USUAL_CPU_BYTES))
         settings->batch /= 2;
 }
 
@@ -56,9 +55,8 @@ static kn_status open_split(kn_engine_settings wanted, kn_engine **engine, kn_er
     return kn_cpu_engine_open(&wanted, engine, error);
 }
 
-kn_status kn_backend_open(kn_pipeline *pipeline, const kn_choices *chosen, kn_error *error) {
-    const kn_model *model = pipeline->model;
-    kn_pipeline_settings *settings = &pipeline->settings;
+kn_status kn_backend_open_engine(kn_backend *backend, const kn_choices *chosen, kn_error *error) {
+    kn_pipeline_settings *settings = &backend->settings;
     bool on_gpu = chosen->backend == KN_CUDA,
          is_split = on_gpu && chosen->output == KN_OUTPUT_ON_CPU;
     uint32_t usual_schedule = 1 + (chosen->backend == KN_SCALAR ? KN_LOCKSTEP : KN_QUEUE);
@@ -71,24 +69,46 @@ kn_status kn_backend_open(kn_pipeline *pipeline, const kn_choices *chosen, kn_er
     if (!settings->threads)
         settings->threads =
             chosen->backend == KN_CPU || is_split ? KN_MIN(kn_cores(), KN_MAX_THREADS) : 1;
-    resolve_sizes(&model->plan, on_gpu && !is_split, settings);
-    if (buffer_bytes(&model->plan, settings) > MOST_BUFFER_BYTES)
+    resolve_sizes(backend, on_gpu && !is_split);
+    if (buffer_bytes(backend) > MOST_BUFFER_BYTES)
         return KN_FAIL(error, KN_ERR_LIMIT,
                        "%u buffers of %u frames would take over 8 GiB: lower batch or depth",
                        settings->depth, settings->batch);
     kn_engine_settings wanted = {
-        .model = model,
+        .model = backend->model,
         .kernels = chosen->backend == KN_SCALAR ? "scalar" : kn_kernel_names[chosen->kernels],
         .schedule = (kn_schedule_kind)(schedule - 1),
         .batch = settings->batch,
-        .depth = slot_count(settings),
+        .depth = slot_count(backend),
         .threads = settings->threads,
         .learn = settings->learn,
-        .has_no_lag = kn_is_exact(pipeline) && settings->lag == 0,
-        .trace = pipeline->trace};
-    KN_TRY(is_split ? open_split(wanted, &pipeline->engine, error)
-                    : (on_gpu ? kn_cuda_engine_open
-                              : kn_cpu_engine_open)(&wanted, &pipeline->engine, error));
-    settings->kernels = pipeline->engine->kernels;
+        .has_no_lag = backend->mode->waits_for_rewards && settings->lag == 0,
+        .trace = backend->trace};
+    KN_TRY(is_split ? open_split(wanted, &backend->engine, error)
+                    : (on_gpu ? kn_cuda_engine_open : kn_cpu_engine_open)(&wanted, &backend->engine,
+                                                                          error));
+    settings->kernels = backend->engine->kernels;
     return KN_OK;
+}
+
+void kn_backend_close_engine(kn_backend *backend) {
+    if (backend->engine)
+        backend->engine->close(backend->engine);
+    backend->engine = NULL;
+}
+
+uint64_t kn_lane_time(const kn_engine *engine, uint32_t lane) {
+    kn_schedule *schedule =
+        engine->encoder && lane >= KN_LANE_BINARIZE ? engine->encoder->schedule : engine->schedule;
+    return schedule->busy_time(schedule, lane);
+}
+
+void kn_machine_describe(kn_machine *machine, size_t size) {
+    kn_machine found = {
+        .cores = kn_cores(), .has_openmp = kn_has_openmp(), .has_cuda = kn_cuda_is_built()};
+    kn_ops ops;
+    if (kn_ops_vector(&ops, "auto", NULL) == KN_OK)
+        snprintf(found.cpu_kernels, sizeof found.cpu_kernels, "%s", ops.name);
+    kn_cuda_describe(&found);
+    kn_sized_give(machine, size, &found, sizeof found);
 }

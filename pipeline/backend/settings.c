@@ -13,6 +13,11 @@ const char *const kn_kernel_names[] = {"auto", "portable", "avx2", "avx512", "ho
 const char *const kn_output_names[] = {"auto", "cpu", "gpu", NULL};
 static const char *const links[] = {"auto", "ring", NULL};
 
+static const kn_mode_traits reading = {KN_MODE_READING, .learns = false};
+static const kn_mode_traits exact = {KN_MODE_EXACT, .learns = true, .waits_for_rewards = true};
+static const kn_mode_traits live = {KN_MODE_LIVE, .learns = true, .lesson_slots = KN_LESSON_SLOTS,
+                                    .usual_keep = 131072};
+
 void kn_pipeline_defaults(kn_pipeline_settings *settings, size_t size) {
     kn_pipeline_settings defaults = {.backend = "auto",
                                      .schedule = "auto",
@@ -65,6 +70,14 @@ static kn_status match_backend(kn_choices *chosen, kn_error *error) {
     return KN_OK;
 }
 
+static void choose_mode(kn_choices *chosen) {
+    kn_pipeline_settings *settings = &chosen->settings;
+    settings->live &= settings->learn;
+    chosen->mode = settings->live ? &live : settings->learn ? &exact : &reading;
+    if (!settings->keep || !chosen->mode->usual_keep)
+        settings->keep = chosen->mode->usual_keep;
+}
+
 kn_status kn_choices_take(const kn_pipeline_settings *asked, kn_choices *chosen, kn_error *error) {
     kn_pipeline_settings *settings = &chosen->settings;
     kn_pipeline_defaults(settings, sizeof *settings);
@@ -83,6 +96,7 @@ kn_status kn_choices_take(const kn_pipeline_settings *asked, kn_choices *chosen,
     KN_TRY(at_most("threads", settings->threads, KN_MAX_THREADS, error));
     if (settings->lag != KN_MODEL_LAG)
         KN_TRY(at_most("lag", settings->lag, KN_MAX_LAG, error));
+    choose_mode(chosen);
     return match_backend(chosen, error);
 }
 

@@ -13,8 +13,18 @@ enum { KN_OUTPUT_ON_CPU = 1, KN_OUTPUT_ON_GPU };
 extern const char *const kn_backend_names[], *const kn_schedule_names[];
 extern const char *const kn_kernel_names[], *const kn_output_names[];
 
+/* What a mode means to those who size or drive a pipeline. pipeline/modes/ has how it works. */
+typedef struct kn_mode_traits {
+    kn_mode kind;
+    bool learns;
+    bool waits_for_rewards; /* a missing one holds the stream up */
+    uint32_t lesson_slots;  /* buffers beside the stream's */
+    uint32_t usual_keep;    /* 0 if rewards never expire */
+} kn_mode_traits;
+
 typedef struct kn_choices {
     kn_pipeline_settings settings;
+    const kn_mode_traits *mode;
     uint32_t backend, schedule, link, kernels, output;
 } kn_choices;
 

@@ -1,8 +1,7 @@
 target_sources(kenyon_core PRIVATE
+  deadline.c
   notifier.c
   pipeline.c
   reward.c
   statistics.c
-  stream.c
-  sync.c
-  timeline.c)
+  stream.c)

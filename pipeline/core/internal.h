@@ -1,14 +1,54 @@
-/* A listener to all that decides a run's results. It is called with the pipeline's mutex held, so
- * it hears the events in the order in which they took effect. */
+/* What recorders, runs and servers need of a pipeline, beyond kenyon/pipeline.h. */
 #ifndef KN_PIPELINE_CORE_INTERNAL_H
 #define KN_PIPELINE_CORE_INTERNAL_H
 
-#include <stdbool.h>
+#include "pipeline/backend/settings.h"
+#include "pipeline/modes/judgements.h"
 
-#include "kenyon/pipeline.h"
+kn_model *kn_pipeline_model(const kn_pipeline *pipeline);
+const kn_pipeline_settings *kn_pipeline_settings_of(const kn_pipeline *pipeline);
+const kn_mode_traits *kn_pipeline_mode(const kn_pipeline *pipeline);
 
+/* The number that starts each id. */
+uint64_t kn_pipeline_run_number(const kn_pipeline *pipeline);
+
+/* How many of the submitted frames have not been polled, and how many still wait for their cells.
+ */
+uint64_t kn_pipeline_unpolled(kn_pipeline *pipeline);
+uint64_t kn_pipeline_unencoded(kn_pipeline *pipeline);
+
+/* --- The state of rewards, for the judge's thread --- */
+
+/* The answers from the oldest that waits for its first reward. When only reading none does, and
+ * `oldest` is the run's first. */
+typedef struct kn_backlog {
+    uint64_t oldest, length;
+    bool holds_stream_up;
+} kn_backlog;
+
+kn_backlog kn_pipeline_backlog(const kn_pipeline *pipeline);
+
+/* For one of the last kn_remembered_answers. */
+kn_judgement kn_pipeline_judgement(const kn_pipeline *pipeline, uint64_t sequence);
+
+/* The outcome that the reward would have. */
+kn_outcome kn_pipeline_foresee(kn_pipeline *pipeline, kn_reward reward);
+
+/* kn_pipeline_offer. For each reward that is KN_LEARNED, `earlier` gets the kn_judgement that its
+ * answer had had. */
+kn_status kn_pipeline_offer_noting(kn_pipeline *pipeline, const kn_reward *rewards, size_t count,
+                                   uint8_t *outcomes, uint8_t *earlier, kn_error *error);
+
+/* While it is lent, no call fails for a missing reward: the borrower keeps the deadline. */
+void kn_pipeline_lend_deadline(kn_pipeline *pipeline, bool is_lent);
+
+/* --- Listening --- */
+
+/* Hears all that decides a run's results. It is called with the pipeline's mutex held, so it hears
+ * the events in the order in which they took effect. */
 typedef struct kn_tap kn_tap;
 struct kn_tap {
+    kn_status (*start)(kn_tap *tap, kn_error *error); /* once nothing else can refuse it */
     void (*frames)(kn_tap *tap, const uint8_t *frames, bool is_packed, const uint64_t *tags,
                    size_t count);
     void (*answers)(kn_tap *tap, const kn_answer *answers, size_t count);
@@ -17,5 +57,9 @@ struct kn_tap {
     void (*synced)(kn_tap *tap, const kn_model *model);
     void (*rehearsed)(kn_tap *tap, uint64_t sequence);
 };
+
+/* Before the first frame. The tap then hears of the classes that the model does not have yet. */
+kn_status kn_pipeline_attach(kn_pipeline *pipeline, kn_tap *tap, kn_error *error);
+void kn_pipeline_detach(kn_pipeline *pipeline);
 
 #endif

@@ -3,15 +3,24 @@
 #define KN_PIPELINE_CORE_NOTIFIER_H
 
 #include "base/system.h"
-#include "kenyon/pipeline.h"
 
-/* Guarded by the pipeline's mutex. Zeroed, it does nothing. */
+/* Called with the mutex held, which it may let go of for a short while. KN_OK if there is news,
+ * KN_AGAIN to be called again, and KN_ENDED if there will be none before the next wake. */
+typedef kn_status kn_news_check(void *context);
+
+/* Guarded by the mutex that it is started with. Zeroed, it does nothing. */
 typedef struct kn_notifier {
     bool is_running, is_stopping, is_readable;
     int descriptor;
     pthread_t thread;
+    pthread_mutex_t *mutex;
     pthread_cond_t change;
+    kn_news_check *check;
+    void *context;
 } kn_notifier;
+
+kn_status kn_notifier_start(kn_notifier *notifier, pthread_mutex_t *mutex, kn_news_check *check,
+                            void *context, kn_error *error);
 
 /* Poll may have something new to say. */
 static inline void kn_notifier_wake(kn_notifier *notifier) {
@@ -23,6 +32,6 @@ static inline void kn_notifier_wake(kn_notifier *notifier) {
 void kn_notifier_clear(kn_notifier *notifier);
 
 /* Without the mutex. */
-void kn_notifier_close(kn_pipeline *pipeline);
+void kn_notifier_close(kn_notifier *notifier);
 
 #endif

@@ -1,22 +1,33 @@
-/* A pipeline's life: opening, failing, closing, and the ids of its run. */
+/* A pipeline's life: opening, syncing, reverting, failing and closing, and the ids of its run. */
+#include "pipeline/core/pipeline.h"
+
 #include <stdlib.h>
 
 #include "base/sized.h"
-#include "pipeline/core/pipeline.h"
+#include "pipeline/backend/auto.h"
 
-static kn_status set_up(kn_pipeline *pipeline, const kn_pipeline_settings *settings,
-                        kn_error *error) {
-    KN_TRY(kn_pipeline_open_engine(pipeline, settings, error));
-    for (uint32_t slot = 0; slot < pipeline->settings.depth; slot++) {
-        kn_batch *batch = &pipeline->batches[slot];
-        batch->tags = calloc(pipeline->settings.batch, sizeof *batch->tags);
-        batch->has_reward = calloc(pipeline->settings.batch, sizeof *batch->has_reward);
-        if (!batch->tags || !batch->has_reward)
-            return KN_FAIL_MEMORY(error, "the buffers");
-    }
-    if (pipeline->settings.live)
-        KN_TRY(kn_live_open(pipeline, error));
-    return kn_pipeline_load(pipeline, error);
+static const kn_mode_ops *const modes[] = {[KN_MODE_READING] = &kn_reading_mode,
+                                           [KN_MODE_EXACT] = &kn_exact_mode,
+                                           [KN_MODE_LIVE] = &kn_live_mode};
+
+/* A run starts from the model's weights and sequence. */
+static kn_status start_run(kn_pipeline *pipeline, kn_error *error) {
+    kn_flow_restart(&pipeline->flow);
+    pipeline->finished = false;
+    pipeline->ended_at = 0;
+    pipeline->deadline = (kn_reward_deadline){0};
+    pipeline->run_number = kn_unique_number();
+    return pipeline->mode->load(&pipeline->flow, error);
+}
+
+static kn_status set_up(kn_pipeline *pipeline, kn_model *model,
+                        const kn_pipeline_settings *settings, kn_error *error) {
+    KN_TRY(kn_backend_open(&pipeline->backend, model, settings, error));
+    KN_TRY(kn_flow_open(&pipeline->flow, model, &pipeline->backend, error));
+    pipeline->mode = modes[pipeline->backend.mode->kind];
+    if (pipeline->mode->open)
+        KN_TRY(pipeline->mode->open(&pipeline->flow, error));
+    return start_run(pipeline, error);
 }
 
 kn_status kn_pipeline_open(kn_model *model, const kn_pipeline_settings *settings,
@@ -25,11 +36,10 @@ kn_status kn_pipeline_open(kn_model *model, const kn_pipeline_settings *settings
     kn_pipeline *pipeline = calloc(1, sizeof *pipeline);
     if (!pipeline)
         return KN_FAIL_MEMORY(error, "a pipeline");
-    pipeline->model = model;
     pthread_mutex_init(&pipeline->mutex, NULL);
     kn_condition_init(&pipeline->slot_freed);
     kn_condition_init(&pipeline->span_asked);
-    kn_status status = set_up(pipeline, settings, error);
+    kn_status status = set_up(pipeline, model, settings, error);
     if (status == KN_OK)
         *opened = pipeline;
     else
@@ -40,32 +50,59 @@ kn_status kn_pipeline_open(kn_model *model, const kn_pipeline_settings *settings
 void kn_pipeline_close(kn_pipeline *pipeline) {
     if (!pipeline)
         return;
-    kn_notifier_close(pipeline);
-    kn_live_close(&pipeline->live);
-    if (pipeline->engine)
-        pipeline->engine->close(pipeline->engine);
-    kn_trace_close(pipeline->trace);
-    for (size_t slot = 0; slot < KN_MAX_DEPTH; slot++) {
-        free(pipeline->batches[slot].tags);
-        free(pipeline->batches[slot].has_reward);
-    }
+    kn_notifier_close(&pipeline->notifier);
+    kn_rehearser_close(&pipeline->rehearser);
+    if (pipeline->flow.mode_state)
+        pipeline->mode->close(pipeline->flow.mode_state);
+    kn_backend_close(&pipeline->backend);
+    kn_flow_close(&pipeline->flow);
     pthread_cond_destroy(&pipeline->slot_freed);
     pthread_cond_destroy(&pipeline->span_asked);
     pthread_mutex_destroy(&pipeline->mutex);
     free(pipeline);
 }
 
+kn_model *kn_pipeline_model(const kn_pipeline *pipeline) {
+    return pipeline->flow.model;
+}
+
+const kn_pipeline_settings *kn_pipeline_settings_of(const kn_pipeline *pipeline) {
+    return &pipeline->backend.settings;
+}
+
+const kn_mode_traits *kn_pipeline_mode(const kn_pipeline *pipeline) {
+    return pipeline->backend.mode;
+}
+
 void kn_pipeline_describe(const kn_pipeline *pipeline, kn_pipeline_settings *settings,
                           size_t size) {
-    kn_settings_give(settings, size, &pipeline->settings, sizeof pipeline->settings);
+    kn_settings_give(settings, size, &pipeline->backend.settings, sizeof *settings);
 }
 
 const char *kn_pipeline_fallback(const kn_pipeline *pipeline) {
-    return pipeline->fallback.message;
+    return pipeline->backend.fallback.message;
 }
 
 const char *kn_pipeline_reasoning(const kn_pipeline *pipeline) {
-    return pipeline->reasoning;
+    return pipeline->backend.reasoning;
+}
+
+/* --- What every call goes through --- */
+
+void kn_stopwatch_start(kn_stopwatch *watch) {
+    watch->thread = pthread_self();
+    if (!watch->since)
+        watch->since = kn_now();
+}
+
+void kn_stopwatch_stop(kn_pipeline *pipeline, kn_stage stage) {
+    kn_stopwatch *watch = stage == KN_STAGE_PRODUCER ? &pipeline->producing : &pipeline->judging;
+    if (!watch->since)
+        return;
+    watch->total += kn_now() - watch->since;
+    kn_trace_end(pipeline->backend.trace,
+                 (kn_trace_event){watch->since, .lane = (uint8_t)stage, .kind = KN_TRACED_CALLER});
+    watch->since = 0;
 }
 
 static void discount(kn_stopwatch *watch, uint64_t waited) {
@@ -107,7 +144,99 @@ kn_status kn_pipeline_stick(kn_pipeline *pipeline, kn_status status, const kn_er
     return kn_error_copy(error, &pipeline->failure);
 }
 
+kn_status kn_pipeline_step(kn_pipeline *pipeline, kn_mode_step *step, kn_error *error) {
+    kn_flow *flow = &pipeline->flow;
+    uint64_t freed_batches = flow->freed_batches, asked_spans = flow->asked_spans;
+    kn_error cause;
+    kn_status status = step(flow, &cause);
+    if (flow->freed_batches != freed_batches)
+        pthread_cond_signal(&pipeline->slot_freed);
+    if (flow->asked_spans != asked_spans) {
+        pthread_cond_signal(&pipeline->span_asked);
+        kn_notifier_wake(&pipeline->notifier);
+    }
+    return kn_pipeline_stick(pipeline, status, &cause, error);
+}
+
+/* --- Syncing and reverting --- */
+
+static kn_status await_learning(kn_flow *flow, kn_error *error) {
+    return kn_flow_await_learning(flow, KN_NEVER, error);
+}
+
+static kn_status sync_model(kn_pipeline *pipeline, kn_error *error) {
+    kn_flow *flow = &pipeline->flow;
+    KN_TRY(kn_pipeline_step(pipeline, pipeline->mode->drain, error));
+    KN_TRY(kn_pipeline_step(pipeline, await_learning, error));
+    if (pipeline->ended_at && flow->model->sequence != flow->taught)
+        pipeline->ended_at = kn_now();
+    kn_error cause;
+    kn_status status = pipeline->mode->store(flow, &cause);
+    /* Running short of memory changes nothing, and the caller may try again. */
+    if (status == KN_ERR_MEMORY)
+        return kn_error_copy(error, &cause);
+    KN_TRY(kn_pipeline_stick(pipeline, status, &cause, error));
+    if (pipeline->tap)
+        pipeline->tap->synced(pipeline->tap, flow->model);
+    return KN_OK;
+}
+
+kn_status kn_pipeline_sync(kn_pipeline *pipeline, kn_error *error) {
+    KN_TRY(kn_pipeline_enter(pipeline, error));
+    return kn_pipeline_leave(pipeline,
+                             pipeline->backend.mode->learns ? sync_model(pipeline, error) : KN_OK);
+}
+
+static kn_status revert(kn_pipeline *pipeline, kn_error *error) {
+    if (pipeline->flow.freed_batches != pipeline->flow.submitted_batches)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "cannot revert while frames are in flight");
+    if (pipeline->tap)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "cannot revert while a recorder is attached");
+    KN_TRY(kn_pipeline_step(pipeline, await_learning, error));
+    kn_error cause;
+    kn_status status = start_run(pipeline, &cause);
+    kn_notifier_clear(&pipeline->notifier);
+    return kn_pipeline_stick(pipeline, status, &cause, error);
+}
+
+kn_status kn_pipeline_revert(kn_pipeline *pipeline, kn_error *error) {
+    KN_TRY(kn_pipeline_enter(pipeline, error));
+    return kn_pipeline_leave(pipeline, revert(pipeline, error));
+}
+
+/* --- The tap --- */
+
+static kn_status attach(kn_pipeline *pipeline, kn_tap *tap, kn_error *error) {
+    const kn_flow *flow = &pipeline->flow;
+    if (pipeline->tap)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "the pipeline has a recorder already");
+    if (flow->submitted != flow->first)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "a recording must start before the first frame");
+    KN_TRY(tap->start(tap, error));
+    pipeline->tap = tap;
+    for (uint32_t i = flow->model->classes.count; i < flow->classes.count; i++)
+        tap->class_added(tap, flow->classes.names[i]);
+    return KN_OK;
+}
+
+kn_status kn_pipeline_attach(kn_pipeline *pipeline, kn_tap *tap, kn_error *error) {
+    KN_TRY(kn_pipeline_enter(pipeline, error));
+    return kn_pipeline_leave(pipeline, attach(pipeline, tap, error));
+}
+
+void kn_pipeline_detach(kn_pipeline *pipeline) {
+    pthread_mutex_lock(&pipeline->mutex);
+    pipeline->tap = NULL;
+    pthread_mutex_unlock(&pipeline->mutex);
+}
+
+/* --- Ids --- */
+
 enum { RUN_DIGITS = 16 };
+
+uint64_t kn_pipeline_run_number(const kn_pipeline *pipeline) {
+    return pipeline->run_number;
+}
 
 /* An id is the run's number in hex, a dash, and the sequence. By hand, as one goes with each line
  * of answers. */

@@ -1,121 +1,107 @@
-/* The reward stage's inner half: rewards become lessons, and names become classes. */
+/* The reward stage's inner half: rewards get their outcomes, and names become classes. */
 #include <inttypes.h>
 
 #include "base/error.h"
 #include "pipeline/core/pipeline.h"
-#include "stages/rules.h"
 
-kn_lesson kn_lesson_from(const kn_pipeline *pipeline, kn_reward reward, kn_result result) {
-    const kn_plan *plan = &pipeline->model->plan;
-    kn_lesson lesson = {KN_NO_CLASS, KN_NO_CLASS};
-    if (reward.verdict == KN_NONE || pipeline->classes.count < 2)
-        return lesson;
-    bool named_another = reward.verdict == KN_LABEL && reward.class_index != result.winner;
-    if (named_another)
-        lesson.up = (int16_t)reward.class_index;
-    if (reward.verdict == KN_WRONG || (named_another && plan->rule == KN_NET_PAPER))
-        lesson.down = (int16_t)result.winner;
-    else if (!named_another && (plan->rule == KN_NET_LOCAL || kn_paper_guard_allows(plan, result)))
-        lesson.up = (int16_t)result.winner;
-    return lesson;
+/* Only the judge's thread writes what these two read. */
+kn_backlog kn_pipeline_backlog(const kn_pipeline *pipeline) {
+    const kn_judgements *judgements = &pipeline->flow.judgements;
+    const kn_mode_traits *mode = pipeline->backend.mode;
+    uint64_t length = mode->learns ? judgements->end - judgements->first_unjudged : 0;
+    return (kn_backlog){judgements->first_unjudged, length, length > 0 && mode->waits_for_rewards};
 }
 
-/* Moves `slot` on to the buffer that holds a frame in flight. */
-static kn_batch *find_batch(kn_pipeline *pipeline, uint64_t sequence, uint32_t *slot) {
-    while (sequence < pipeline->batches[*slot].first || sequence >= pipeline->batches[*slot].end)
-        *slot = (*slot + 1) % pipeline->settings.depth;
-    return &pipeline->batches[*slot];
+kn_judgement kn_pipeline_judgement(const kn_pipeline *pipeline, uint64_t sequence) {
+    return kn_judgement_of(&pipeline->flow.judgements, sequence);
 }
 
-static kn_outcome take_exact(kn_pipeline *pipeline, kn_reward reward, uint32_t *slot) {
-    if (reward.sequence < pipeline->rewarded)
-        return KN_DUPLICATE;
-    kn_batch *batch = find_batch(pipeline, reward.sequence, slot);
-    size_t frame = reward.sequence - batch->first;
-    if (batch->has_reward[frame])
-        return KN_DUPLICATE;
-    const kn_slot *memory = &pipeline->engine->slots[*slot];
-    memory->lessons[frame] = kn_lesson_from(pipeline, reward, memory->results[frame]);
-    batch->has_reward[frame] = true;
-    return KN_LEARNED;
+static kn_outcome outcome_of(const kn_flow *flow, kn_reward reward) {
+    return kn_outcome_of(&flow->judgements, kn_flow_oldest_kept(flow), reward);
 }
 
-static void count_outcome(kn_pipeline *pipeline, kn_reward reward, kn_outcome outcome) {
-    kn_statistics *counts = &pipeline->counts;
-    counts->rewarded += outcome == KN_LEARNED;
-    counts->duplicate += outcome == KN_DUPLICATE;
-    counts->expired += outcome == KN_EXPIRED;
-    counts->unknown += outcome == KN_UNKNOWN;
-    if (outcome == KN_LEARNED && pipeline->tap)
-        pipeline->tap->reward(pipeline->tap, reward);
+kn_outcome kn_pipeline_foresee(kn_pipeline *pipeline, kn_reward reward) {
+    pthread_mutex_lock(&pipeline->mutex);
+    kn_outcome outcome = outcome_of(&pipeline->flow, reward);
+    pthread_mutex_unlock(&pipeline->mutex);
+    return outcome;
 }
 
-static kn_status take_reward(kn_pipeline *pipeline, kn_reward reward, uint32_t *slot,
-                             kn_outcome *outcome, kn_error *error) {
+static kn_status check_reward(const kn_flow *flow, kn_reward reward, kn_error *error) {
     if (reward.verdict > KN_LABEL ||
-        (reward.verdict == KN_LABEL && reward.class_index >= pipeline->classes.count))
+        (reward.verdict == KN_LABEL && reward.class_index >= flow->classes.count))
         return KN_FAIL(error, KN_ERR_ARGUMENT,
                        "the reward for frame %" PRIu64 " has an unknown verdict or class",
                        reward.sequence);
-    if (reward.sequence >= pipeline->polled || reward.sequence < pipeline->first_sequence) {
-        *outcome = KN_UNKNOWN;
-    } else if (pipeline->settings.live) {
-        kn_error cause;
-        kn_status status = kn_live_take(pipeline, reward, outcome, &cause);
-        KN_TRY(kn_pipeline_stick(pipeline, status, &cause, error));
-    } else {
-        *outcome = take_exact(pipeline, reward, slot);
-    }
-    count_outcome(pipeline, reward, *outcome);
     return KN_OK;
 }
 
-static void move_past_rewarded(kn_pipeline *pipeline, uint32_t slot) {
-    while (pipeline->rewarded < pipeline->polled) {
-        const kn_batch *batch = find_batch(pipeline, pipeline->rewarded, &slot);
-        if (!batch->has_reward[pipeline->rewarded - batch->first])
-            return;
-        pipeline->rewarded++;
-        pipeline->held_up_since = 0;
-    }
+static kn_status learn_from(kn_pipeline *pipeline, kn_reward reward, kn_error *error) {
+    kn_flow *flow = &pipeline->flow;
+    kn_error cause;
+    kn_status status = pipeline->mode->take_reward(flow, reward, &cause);
+    if (status != KN_OK)
+        return kn_pipeline_stick(pipeline, status, &cause, error);
+    kn_judgement_set(&flow->judgements, reward.sequence,
+                     pipeline->mode->judgement_after[reward.verdict]);
+    pipeline->counts.rewarded++;
+    if (pipeline->tap)
+        pipeline->tap->reward(pipeline->tap, reward);
+    return KN_OK;
+}
+
+/* Where each frame needs its one reward, a caller who is not told the outcome gets an error. */
+static kn_status pass_over(kn_pipeline *pipeline, kn_reward reward, kn_outcome outcome,
+                           bool is_told, kn_error *error) {
+    pipeline->counts.duplicate += outcome == KN_DUPLICATE;
+    pipeline->counts.expired += outcome == KN_EXPIRED;
+    pipeline->counts.unknown += outcome == KN_UNKNOWN;
+    if (is_told || !pipeline->backend.mode->waits_for_rewards)
+        return KN_OK;
+    return KN_FAIL(error, KN_ERR_ARGUMENT, "frame %" PRIu64 " has %s", reward.sequence,
+                   outcome == KN_DUPLICATE ? "had its reward" : "not been answered");
 }
 
 static kn_status take_rewards(kn_pipeline *pipeline, const kn_reward *rewards, size_t count,
-                              uint8_t *outcomes, uint32_t slot, kn_error *error) {
+                              uint8_t *outcomes, uint8_t *earlier, kn_error *error) {
+    const kn_flow *flow = &pipeline->flow;
     for (size_t i = 0; i < count; i++) {
-        kn_outcome outcome = KN_UNKNOWN;
-        KN_TRY(take_reward(pipeline, rewards[i], &slot, &outcome, error));
+        KN_TRY(check_reward(flow, rewards[i], error));
+        kn_outcome outcome = outcome_of(flow, rewards[i]);
+        if (earlier && outcome == KN_LEARNED)
+            earlier[i] = (uint8_t)kn_judgement_of(&flow->judgements, rewards[i].sequence);
+        KN_TRY(outcome == KN_LEARNED
+                   ? learn_from(pipeline, rewards[i], error)
+                   : pass_over(pipeline, rewards[i], outcome, outcomes != NULL, error));
         if (outcomes)
             outcomes[i] = (uint8_t)outcome;
-        else if (outcome != KN_LEARNED && !pipeline->settings.live)
-            return KN_FAIL(error, KN_ERR_ARGUMENT, "frame %" PRIu64 " has %s", rewards[i].sequence,
-                           outcome == KN_DUPLICATE ? "had its reward" : "not been answered");
     }
     return KN_OK;
 }
 
-static kn_status pass_rewards_on(kn_pipeline *pipeline, uint32_t oldest_slot, kn_error *error) {
-    if (pipeline->settings.live) {
-        kn_error cause;
-        return kn_pipeline_stick(pipeline, kn_live_teach_if_idle(pipeline, &cause), &cause, error);
-    }
-    move_past_rewarded(pipeline, oldest_slot);
-    return kn_pipeline_advance(pipeline, false, error);
+/* The rewards before a bad one hold. */
+static kn_status offer(kn_pipeline *pipeline, const kn_reward *rewards, size_t count,
+                       uint8_t *outcomes, uint8_t *earlier, kn_error *error) {
+    if (!pipeline->backend.mode->learns)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "this pipeline only reads, and takes no rewards");
+    kn_status status = take_rewards(pipeline, rewards, count, outcomes, earlier, error);
+    kn_stopwatch_stop(pipeline, KN_STAGE_REWARD);
+    if (pipeline->failure.status != KN_OK)
+        return status;
+    kn_judgements_advance(&pipeline->flow.judgements, kn_flow_oldest_kept(&pipeline->flow));
+    KN_TRY(kn_pipeline_step(pipeline, pipeline->mode->after_rewards, error));
+    return status;
+}
+
+kn_status kn_pipeline_offer_noting(kn_pipeline *pipeline, const kn_reward *rewards, size_t count,
+                                   uint8_t *outcomes, uint8_t *earlier, kn_error *error) {
+    KN_TRY(kn_pipeline_enter(pipeline, error));
+    return kn_pipeline_leave(pipeline, offer(pipeline, rewards, count, outcomes, earlier, error));
 }
 
 kn_status kn_pipeline_offer(kn_pipeline *pipeline, const kn_reward *rewards, size_t count,
                             uint8_t *outcomes, kn_error *error) {
-    KN_TRY(kn_pipeline_enter(pipeline, error));
-    if (!pipeline->settings.learn)
-        return kn_pipeline_leave(
-            pipeline,
-            KN_FAIL(error, KN_ERR_ARGUMENT, "this pipeline only reads, and takes no rewards"));
-    uint32_t oldest = (uint32_t)(pipeline->freed_batches % pipeline->settings.depth);
-    kn_status status = take_rewards(pipeline, rewards, count, outcomes, oldest, error);
-    kn_stopwatch_stop(pipeline, KN_STAGE_REWARD);
-    kn_status passed =
-        pipeline->failure.status == KN_OK ? pass_rewards_on(pipeline, oldest, error) : KN_OK;
-    return kn_pipeline_leave(pipeline, passed != KN_OK ? passed : status);
+    return kn_pipeline_offer_noting(pipeline, rewards, count, outcomes, NULL, error);
 }
 
 kn_status kn_pipeline_reward(kn_pipeline *pipeline, const kn_reward *rewards, size_t count,
@@ -123,21 +109,41 @@ kn_status kn_pipeline_reward(kn_pipeline *pipeline, const kn_reward *rewards, si
     return kn_pipeline_offer(pipeline, rewards, count, NULL, error);
 }
 
+/* The recorder hears of it once it cannot be refused. */
+static kn_status rehearse(kn_pipeline *pipeline, uint64_t sequence, uint32_t *lessons,
+                          kn_error *error) {
+    KN_TRY(kn_rehearsal_prepare(&pipeline->rehearser, &pipeline->flow, sequence, error));
+    if (pipeline->tap)
+        pipeline->tap->rehearsed(pipeline->tap, sequence);
+    kn_error cause;
+    kn_status status = kn_rehearsal_run(&pipeline->rehearser, &pipeline->flow, lessons, &cause);
+    return kn_pipeline_stick(pipeline, status, &cause, error);
+}
+
+kn_status kn_pipeline_rehearse(kn_pipeline *pipeline, uint64_t sequence, uint32_t *lessons,
+                               kn_error *error) {
+    if (pipeline->mode != &kn_live_mode || pipeline->flow.model->plan.rule != KN_NET_LOCAL)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "rehearsal needs live mode and the local rule");
+    KN_TRY(kn_pipeline_enter(pipeline, error));
+    uint32_t taught = 0;
+    kn_status status = rehearse(pipeline, sequence, &taught, error);
+    if (lessons)
+        *lessons = taught;
+    return kn_pipeline_leave(pipeline, status);
+}
+
 static kn_status find_or_add_class(kn_pipeline *pipeline, const char *name, uint32_t *class_index,
                                    kn_error *error) {
-    *class_index = kn_classes_find(&pipeline->classes, name);
-    if (*class_index < pipeline->classes.count)
+    kn_classes *classes = &pipeline->flow.classes;
+    *class_index = kn_classes_find(classes, name);
+    if (*class_index < classes->count)
         return KN_OK;
-    if (!pipeline->settings.learn)
+    if (!pipeline->backend.mode->learns)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "the model has no class '%.64s'", name);
-    KN_TRY(kn_classes_add(&pipeline->classes, name, error));
-    pipeline->class_starts[*class_index] = pipeline->rewarded;
+    KN_TRY(kn_classes_add(classes, name, error));
     if (pipeline->tap)
         pipeline->tap->class_added(pipeline->tap, name);
-    if (!pipeline->settings.live)
-        return KN_OK;
-    kn_error cause;
-    return kn_pipeline_stick(pipeline, kn_live_grow(pipeline, &cause), &cause, error);
+    return kn_pipeline_step(pipeline, pipeline->mode->add_class, error);
 }
 
 kn_status kn_pipeline_class(kn_pipeline *pipeline, const char *name, uint32_t *class_index,
@@ -148,7 +154,7 @@ kn_status kn_pipeline_class(kn_pipeline *pipeline, const char *name, uint32_t *c
 
 const char *kn_pipeline_class_name(kn_pipeline *pipeline, uint32_t class_index) {
     pthread_mutex_lock(&pipeline->mutex);
-    bool exists = class_index < pipeline->classes.count;
+    bool exists = class_index < pipeline->flow.classes.count;
     pthread_mutex_unlock(&pipeline->mutex);
-    return exists ? pipeline->classes.names[class_index] : NULL;
+    return exists ? pipeline->flow.classes.names[class_index] : NULL;
 }

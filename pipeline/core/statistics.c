@@ -1,6 +1,7 @@
 /* Counts, and where each stage's time went. */
 #include "base/sized.h"
 #include "pipeline/core/pipeline.h"
+#include "queue/timeline.h"
 
 static double seconds(uint64_t nanoseconds) {
     return (double)nanoseconds / (double)KN_SECOND;
@@ -20,14 +21,21 @@ void kn_pipeline_statistics(kn_pipeline *pipeline, kn_statistics *statistics, si
     kn_sized_give(statistics, size, &counts, sizeof counts);
 }
 
+uint64_t kn_pipeline_unpolled(kn_pipeline *pipeline) {
+    pthread_mutex_lock(&pipeline->mutex);
+    uint64_t frames = pipeline->flow.submitted - pipeline->flow.polled;
+    pthread_mutex_unlock(&pipeline->mutex);
+    return frames;
+}
+
 uint64_t kn_pipeline_unencoded(kn_pipeline *pipeline) {
+    kn_flow *flow = &pipeline->flow;
     uint64_t frames = 0;
     pthread_mutex_lock(&pipeline->mutex);
-    const kn_engine *engine = pipeline->engine;
-    kn_schedule *schedule = engine->schedule;
-    for (uint64_t i = pipeline->freed_batches; i < pipeline->submitted_batches; i++) {
-        const kn_batch *batch = kn_batch_at(pipeline, i);
-        if (batch->end > KN_MAX(batch->first, pipeline->polled) &&
+    kn_schedule *schedule = flow->engine->schedule;
+    for (uint64_t i = flow->freed_batches; i < flow->submitted_batches; i++) {
+        const kn_batch *batch = kn_flow_batch(flow, i);
+        if (batch->end > KN_MAX(batch->first, flow->polled) &&
             schedule->wait(schedule, batch->encoded, 0, NULL) == KN_AGAIN)
             frames += batch->end - batch->first;
     }
@@ -44,8 +52,8 @@ static uint64_t working_time(kn_pipeline *pipeline, kn_stage stage) {
         return pipeline->producing.total;
     if (stage == KN_STAGE_REWARD)
         return pipeline->judging.total;
-    uint64_t time = kn_lane_time(pipeline->engine, lanes[stage]);
-    return time - KN_MIN(time, pipeline->trial_times[lanes[stage]]);
+    uint64_t time = kn_lane_time(pipeline->backend.engine, lanes[stage]);
+    return time - KN_MIN(time, pipeline->backend.trial_times[lanes[stage]]);
 }
 
 kn_status kn_pipeline_stage_time(kn_pipeline *pipeline, uint32_t stage, kn_stage_time *time) {
@@ -59,4 +67,61 @@ kn_status kn_pipeline_stage_time(kn_pipeline *pipeline, uint32_t stage, kn_stage
     working = KN_MIN(working, whole);
     *time = (kn_stage_time){names[stage], seconds(working), seconds(whole - working)};
     return KN_OK;
+}
+
+/* --- The trace, from the first acquire --- */
+
+static const char *const caller_names[] = {
+    [KN_STAGE_PRODUCER] = "producer", [KN_STAGE_REWARD] = "reward"};
+
+static kn_status collect(const kn_engine *engine, kn_error *error) {
+    for (; engine; engine = engine->encoder)
+        if (engine->schedule->collect)
+            KN_TRY(engine->schedule->collect(engine->schedule, error));
+    return KN_OK;
+}
+
+static uint64_t bytes_back(const kn_pipeline *pipeline) {
+    if (pipeline->backend.engine->encoder)
+        return pipeline->counts.answered * pipeline->backend.model->plan.words * sizeof(uint32_t);
+    return strcmp(pipeline->backend.settings.output, "gpu") == 0
+               ? pipeline->counts.answered * sizeof(kn_result)
+               : 0;
+}
+
+static kn_status find_stretch(kn_pipeline *pipeline, kn_stretch *stretch, uint64_t *bytes,
+                              kn_error *error) {
+    KN_TRY(kn_pipeline_enter(pipeline, error));
+    if (!pipeline->backend.trace)
+        return kn_pipeline_leave(
+            pipeline, KN_FAIL(error, KN_ERR_ARGUMENT, "the pipeline was opened without a trace"));
+    uint64_t to = pipeline->ended_at ? pipeline->ended_at : kn_now();
+    *stretch = (kn_stretch){.trace = pipeline->backend.trace,
+                            .from = pipeline->started_at ? pipeline->started_at : to,
+                            .to = to,
+                            .is_on_gpu = strcmp(pipeline->backend.settings.backend, "cuda") == 0,
+                            .lane_names = kn_lane_names,
+                            .caller_names = caller_names};
+    *bytes = bytes_back(pipeline);
+    kn_error cause;
+    kn_status status = collect(pipeline->backend.engine, &cause);
+    return kn_pipeline_leave(pipeline, kn_pipeline_stick(pipeline, status, &cause, error));
+}
+
+kn_status kn_pipeline_costs(kn_pipeline *pipeline, kn_costs *costs, size_t size, kn_error *error) {
+    kn_stretch stretch;
+    kn_costs found;
+    uint64_t bytes = 0;
+    KN_TRY(find_stretch(pipeline, &stretch, &bytes, error));
+    KN_TRY(kn_stretch_costs(&stretch, &found, error));
+    found.bytes_back = bytes;
+    kn_sized_give(costs, size, &found, sizeof found);
+    return KN_OK;
+}
+
+kn_status kn_pipeline_write_trace(kn_pipeline *pipeline, const char *path, kn_error *error) {
+    kn_stretch stretch;
+    uint64_t bytes;
+    KN_TRY(find_stretch(pipeline, &stretch, &bytes, error));
+    return kn_stretch_write(&stretch, path, error);
 }

@@ -1,49 +1,62 @@
 /* Frames in and answers out. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "pipeline/core/confidence.h"
 #include "pipeline/core/pipeline.h"
 
-/* Waits to be signalled. If a missing reward is what stands in the way, its deadline runs. */
+/* How soon the notifier sees that it is to stop while the engine is stuck. */
+enum { NOTIFIER_PATIENCE_MS = 100 };
+
+void kn_pipeline_lend_deadline(kn_pipeline *pipeline, bool is_lent) {
+    pthread_mutex_lock(&pipeline->mutex);
+    pipeline->has_lent_deadline = is_lent;
+    pthread_mutex_unlock(&pipeline->mutex);
+}
+
+/* If a missing reward holds the stream up, gives the time when that becomes an error. */
+static kn_status check_rewards(kn_pipeline *pipeline, uint64_t *due, kn_error *error) {
+    kn_backlog backlog = kn_pipeline_backlog(pipeline);
+    if (!backlog.holds_stream_up || pipeline->has_lent_deadline)
+        return KN_OK;
+    uint64_t limit_ms = pipeline->backend.settings.reward_deadline_ms;
+    *due =
+        kn_reward_deadline_since(&pipeline->deadline, backlog.oldest) + limit_ms * KN_MILLISECOND;
+    kn_error cause;
+    kn_status status =
+        kn_reward_deadline_check(&pipeline->deadline, limit_ms, backlog.oldest, &cause);
+    return kn_pipeline_stick(pipeline, status, &cause, error);
+}
+
+/* Waits to be signalled. While frames wait too, the deadline for rewards runs. */
 static kn_status await(kn_pipeline *pipeline, pthread_cond_t *change, uint64_t deadline,
-                       bool is_held_up, kn_error *error) {
+                       bool frames_wait, kn_error *error) {
     uint64_t reward_due = KN_NEVER;
-    if (is_held_up && kn_is_exact(pipeline) && pipeline->rewarded < pipeline->polled) {
-        if (!pipeline->held_up_since)
-            pipeline->held_up_since = kn_now();
-        reward_due =
-            pipeline->held_up_since + pipeline->settings.reward_deadline_ms * KN_MILLISECOND;
-    }
-    if (reward_due != KN_NEVER && kn_now() >= reward_due) {
-        kn_error cause;
-        kn_error_write(&cause, KN_ERR_DEADLINE, 0, "frame %" PRIu64 " got no reward within %u ms",
-                       pipeline->rewarded, pipeline->settings.reward_deadline_ms);
-        return kn_pipeline_stick(pipeline, cause.status, &cause, error);
-    }
+    if (frames_wait)
+        KN_TRY(check_rewards(pipeline, &reward_due, error));
     bool woken = kn_condition_wait(change, &pipeline->mutex, KN_MIN(deadline, reward_due));
     if (pipeline->failure.status != KN_OK)
         return kn_error_copy(error, &pipeline->failure);
     return woken || reward_due < deadline ? KN_OK : KN_AGAIN;
 }
 
-static bool is_full(const kn_pipeline *pipeline) {
-    return pipeline->acquired_batches - pipeline->freed_batches == pipeline->settings.depth;
+static bool is_full(const kn_flow *flow) {
+    return flow->acquired_batches - flow->freed_batches == flow->settings->depth;
 }
 
 static kn_status acquire(kn_pipeline *pipeline, kn_buffer *buffer, uint64_t deadline,
                          kn_error *error) {
-    if (pipeline->acquired_batches - pipeline->submitted_batches == pipeline->settings.depth)
+    kn_flow *flow = &pipeline->flow;
+    if (flow->acquired_batches - flow->submitted_batches == flow->settings->depth)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "all %u buffers are held: submit one first",
-                       pipeline->settings.depth);
-    while (!pipeline->finished && is_full(pipeline))
+                       flow->settings->depth);
+    while (!pipeline->finished && is_full(flow))
         KN_TRY(await(pipeline, &pipeline->slot_freed, deadline, true, error));
     if (pipeline->finished)
         return KN_ENDED;
-    uint64_t slot = pipeline->acquired_batches++ % pipeline->settings.depth;
-    *buffer = (kn_buffer){pipeline->engine->slots[slot].frames, pipeline->batches[slot].tags,
-                          pipeline->settings.batch};
+    uint32_t slot = kn_flow_slot(flow, flow->acquired_batches++);
+    *buffer = (kn_buffer){flow->engine->slots[slot].frames, flow->batches[slot].tags,
+                          flow->settings->batch};
     if (!pipeline->started_at)
         pipeline->started_at = kn_now();
     kn_stopwatch_start(&pipeline->producing);
@@ -66,41 +79,40 @@ static void clear_stray_bits(const kn_plan *plan, uint8_t *packed, size_t count)
 }
 
 static kn_status encode_batch(kn_pipeline *pipeline, uint32_t slot, kn_error *error) {
-    kn_batch *batch = &pipeline->batches[slot];
-    uint8_t *frames = pipeline->engine->slots[slot].frames;
+    kn_flow *flow = &pipeline->flow;
+    kn_batch *batch = &flow->batches[slot];
+    uint8_t *frames = flow->engine->slots[slot].frames;
     kn_span span = {.sequence = batch->first,
                     .slot = slot,
                     .count = (uint32_t)(batch->end - batch->first),
                     .flags = batch->is_packed ? KN_SPAN_PACKED : 0};
     if (batch->is_packed)
-        clear_stray_bits(&pipeline->model->plan, frames, span.count);
-    /* The answers must wait for these lessons, so their cells go first. */
-    KN_TRY(kn_live_teach(pipeline, error));
-    KN_TRY(pipeline->engine->encode(pipeline->engine, span, batch->last_use, 0, &batch->encoded,
-                                    error));
+        clear_stray_bits(&flow->model->plan, frames, span.count);
+    if (pipeline->mode->before_encoding)
+        KN_TRY(pipeline->mode->before_encoding(flow, error));
+    KN_TRY(flow->engine->encode(flow->engine, span, batch->last_use, 0, &batch->encoded, error));
     if (pipeline->tap)
         pipeline->tap->frames(pipeline->tap, frames, batch->is_packed, batch->tags, span.count);
     return KN_OK;
 }
 
 static kn_status submit(kn_pipeline *pipeline, size_t count, bool is_packed, kn_error *error) {
+    kn_flow *flow = &pipeline->flow;
     if (pipeline->finished)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "frames were submitted after the stream finished");
-    if (pipeline->submitted_batches == pipeline->acquired_batches)
+    if (flow->submitted_batches == flow->acquired_batches)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "no buffer is held: acquire one first");
-    if (count > pipeline->settings.batch)
+    if (count > flow->settings->batch)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "%zu frames do not fit a buffer of %u", count,
-                       pipeline->settings.batch);
-    uint32_t slot = (uint32_t)(pipeline->submitted_batches++ % pipeline->settings.depth);
-    if (pipeline->submitted_batches == pipeline->acquired_batches)
+                       flow->settings->batch);
+    uint32_t slot = kn_flow_slot(flow, flow->submitted_batches++);
+    if (flow->submitted_batches == flow->acquired_batches)
         kn_stopwatch_stop(pipeline, KN_STAGE_PRODUCER);
-    kn_batch *batch = &pipeline->batches[slot];
-    batch->first = pipeline->submitted;
-    batch->end = pipeline->submitted += count;
-    pipeline->counts.submitted += count;
+    kn_batch *batch = &flow->batches[slot];
+    batch->first = flow->submitted;
+    batch->end = flow->submitted += count;
     batch->is_packed = is_packed;
-    if (kn_is_exact(pipeline))
-        memset(batch->has_reward, 0, count * sizeof *batch->has_reward);
+    pipeline->counts.submitted += count;
     if (count > 0) {
         kn_error cause;
         kn_status status = encode_batch(pipeline, slot, &cause);
@@ -108,7 +120,7 @@ static kn_status submit(kn_pipeline *pipeline, size_t count, bool is_packed, kn_
         /* A poll that found nothing to wait for may now be held up by a reward. */
         pthread_cond_signal(&pipeline->span_asked);
     }
-    return kn_pipeline_advance(pipeline, false, error);
+    return kn_pipeline_step(pipeline, pipeline->mode->advance, error);
 }
 
 kn_status kn_pipeline_submit(kn_pipeline *pipeline, size_t count, kn_error *error) {
@@ -132,26 +144,51 @@ void kn_pipeline_finish(kn_pipeline *pipeline) {
 }
 
 /* Needs no lock: the slot is the poller's until `polled` moves on. */
-static void copy_answers(const kn_pipeline *pipeline, kn_span span, kn_answer *answers) {
-    const kn_result *results = pipeline->engine->slots[span.slot].results + span.first;
-    const uint64_t *tags = pipeline->batches[span.slot].tags + span.first;
-    const kn_plan plan = pipeline->model->plan; /* a copy, which no store to `answers` can change */
-    bool learning = pipeline->settings.learn;
+static void copy_answers(const kn_flow *flow, kn_span span, kn_answer *answers) {
+    const kn_result *results = flow->engine->slots[span.slot].results + span.first;
+    const uint64_t *tags = flow->batches[span.slot].tags + span.first;
+    const kn_plan plan = flow->model->plan; /* a copy, which no store to `answers` can change */
+    bool learning = flow->settings->learn;
     for (uint32_t i = 0; i < span.count; i++)
         answers[i] = (kn_answer){span.sequence + i, tags[i], results[i].winner,
                                  kn_confidence(&plan, learning, results[i])};
 }
 
+static bool has_ended(const kn_pipeline *pipeline) {
+    return pipeline->finished && pipeline->flow.polled == pipeline->flow.submitted;
+}
+
 static kn_status await_span(kn_pipeline *pipeline, uint64_t deadline, kn_error *error) {
-    while (pipeline->polled_spans == pipeline->asked_spans) {
-        if (pipeline->finished && pipeline->polled == pipeline->submitted) {
+    const kn_flow *flow = &pipeline->flow;
+    while (flow->polled_spans == flow->asked_spans) {
+        if (has_ended(pipeline)) {
             if (!pipeline->ended_at)
                 pipeline->ended_at = kn_now();
             return KN_ENDED;
         }
-        bool is_held_up = pipeline->polled < pipeline->submitted || is_full(pipeline);
-        KN_TRY(await(pipeline, &pipeline->span_asked, deadline, is_held_up, error));
+        bool frames_wait = flow->polled < flow->submitted || is_full(flow);
+        KN_TRY(await(pipeline, &pipeline->span_asked, deadline, frames_wait, error));
     }
+    return KN_OK;
+}
+
+/* Waits for the span's task, and copies its answers, without the mutex. */
+static kn_status fetch(kn_pipeline *pipeline, kn_asked_span asked, kn_answer *answers,
+                       uint64_t deadline, kn_error *error) {
+    kn_flow *flow = &pipeline->flow;
+    kn_schedule *schedule = flow->engine->schedule;
+    kn_error cause;
+    pthread_mutex_unlock(&pipeline->mutex);
+    kn_status status = schedule->wait(schedule, asked.ticket, deadline, &cause);
+    uint64_t arrived_at = kn_now();
+    if (status == KN_OK)
+        copy_answers(flow, asked.span, answers);
+    if (status == KN_OK && pipeline->mode->keep)
+        pipeline->mode->keep(flow, asked.span);
+    uint64_t copying = kn_now() - arrived_at;
+    pthread_mutex_lock(&pipeline->mutex);
+    KN_TRY(kn_pipeline_stick(pipeline, status, &cause, error));
+    pipeline->judging.total += copying;
     return KN_OK;
 }
 
@@ -159,34 +196,14 @@ static kn_status poll_span(kn_pipeline *pipeline, kn_answer *answers, size_t cap
                            size_t *count, uint64_t deadline, kn_error *error) {
     kn_stopwatch_stop(pipeline, KN_STAGE_REWARD);
     KN_TRY(await_span(pipeline, deadline, error));
-    kn_asked_span *asked = &pipeline->spans[pipeline->polled_spans % KN_COUNT(pipeline->spans)];
-    kn_schedule *schedule = pipeline->engine->schedule;
-    kn_span taken = asked->span;
-    taken.count = (uint32_t)KN_MIN(taken.count, capacity);
-
-    kn_error cause;
-    pthread_mutex_unlock(&pipeline->mutex);
-    kn_status status = schedule->wait(schedule, asked->ticket, deadline, &cause);
-    uint64_t arrived_at = kn_now();
-    if (status == KN_OK)
-        copy_answers(pipeline, taken, answers);
-    if (status == KN_OK && pipeline->settings.live)
-        kn_live_keep(pipeline, taken);
-    uint64_t copying = kn_now() - arrived_at;
-    pthread_mutex_lock(&pipeline->mutex);
-    KN_TRY(kn_pipeline_stick(pipeline, status, &cause, error));
-
-    pipeline->judging.total += copying;
-    asked->span.sequence += taken.count;
-    asked->span.first += taken.count;
-    asked->span.count -= taken.count;
-    pipeline->polled_spans += asked->span.count == 0;
-    pipeline->polled += taken.count;
-    pipeline->counts.answered += taken.count;
-    *count = taken.count;
+    kn_asked_span taken = *kn_flow_next_span(&pipeline->flow);
+    taken.span.count = (uint32_t)KN_MIN(taken.span.count, capacity);
+    KN_TRY(fetch(pipeline, taken, answers, deadline, error));
+    kn_flow_mark_polled(&pipeline->flow, taken.span.count);
+    pipeline->counts.answered += *count = taken.span.count;
     if (pipeline->tap)
-        pipeline->tap->answers(pipeline->tap, answers, taken.count);
-    KN_TRY(kn_pipeline_advance(pipeline, false, error));
+        pipeline->tap->answers(pipeline->tap, answers, *count);
+    KN_TRY(kn_pipeline_step(pipeline, pipeline->mode->advance, error));
     kn_stopwatch_start(&pipeline->judging);
     return KN_OK;
 }
@@ -201,5 +218,34 @@ kn_status kn_pipeline_poll(kn_pipeline *pipeline, kn_answer *answers, size_t cap
         poll_span(pipeline, answers, capacity, count, kn_deadline(timeout_ms), error);
     if (status == KN_AGAIN)
         kn_notifier_clear(&pipeline->notifier);
+    return kn_pipeline_leave(pipeline, status);
+}
+
+/* A kn_news_check. A failure of the engine is left for poll to find. */
+static kn_status await_news(void *context) {
+    kn_pipeline *pipeline = context;
+    kn_flow *flow = &pipeline->flow;
+    if (pipeline->failure.status != KN_OK || has_ended(pipeline))
+        return KN_OK;
+    if (flow->polled_spans == flow->asked_spans)
+        return KN_ENDED;
+    kn_schedule *schedule = flow->engine->schedule;
+    uint64_t span = flow->polled_spans;
+    kn_ticket ticket = kn_flow_next_span(flow)->ticket;
+    kn_error ignored;
+    pthread_mutex_unlock(&pipeline->mutex);
+    kn_status status =
+        schedule->wait(schedule, ticket, kn_deadline(NOTIFIER_PATIENCE_MS), &ignored);
+    pthread_mutex_lock(&pipeline->mutex);
+    return status != KN_AGAIN && flow->polled_spans == span ? KN_OK : KN_AGAIN;
+}
+
+kn_status kn_pipeline_descriptor(kn_pipeline *pipeline, int *descriptor, kn_error *error) {
+    KN_TRY(kn_pipeline_enter(pipeline, error));
+    kn_notifier *notifier = &pipeline->notifier;
+    kn_status status = KN_OK;
+    if (!notifier->is_running)
+        status = kn_notifier_start(notifier, &pipeline->mutex, await_news, pipeline, error);
+    *descriptor = status == KN_OK ? notifier->descriptor : -1;
     return kn_pipeline_leave(pipeline, status);
 }

@@ -1,4 +1,8 @@
 target_sources(kenyon_core PRIVATE
   exact.c
+  examples.c
+  flow.c
+  judgements.c
   live.c
+  reading.c
   rehearsal.c)

@@ -1,128 +1,165 @@
-/* Turns the cursors into work for the engine. This is where the lag is kept: window n is answered
- * from the table that learning left at the end of window n - 2. */
-#include "base/error.h"
-#include "pipeline/core/pipeline.h"
+/* Exact mode: every frame is learned, in sequence, from the buffer that it was answered in. This is
+ * where the lag is kept: window n is answered from the table that learning left at the end of
+ * window n - 2. */
 #include "pipeline/modes/exact.h"
 
-static kn_span span_from(kn_pipeline *pipeline, uint64_t batch_number, uint64_t sequence,
-                         uint64_t end) {
-    return (kn_span){.sequence = sequence,
-                     .slot = (uint32_t)(batch_number % pipeline->settings.depth),
-                     .first = (uint32_t)(sequence - kn_batch_at(pipeline, batch_number)->first),
-                     .count = (uint32_t)(end - sequence)};
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "pipeline/modes/mode.h"
+
+static kn_status open_exact(kn_flow *flow, kn_error *error) {
+    flow->mode_state = calloc(1, sizeof(kn_exact));
+    return flow->mode_state ? KN_OK : KN_FAIL_MEMORY(error, "a pipeline");
 }
 
-/* While learning, no span crosses a buffer's, a window's or a tick's end. */
-static uint64_t span_end(const kn_batch *batch, uint64_t sequence, uint64_t window_end) {
-    uint64_t tick_end = (sequence / KN_TICK + 1) * KN_TICK;
-    return KN_MIN(batch->end, KN_MIN(window_end, tick_end));
+static kn_array table_of_window(const kn_flow *flow, uint64_t window) {
+    return flow->settings->lag > 0 ? (kn_array)(window % 2) : KN_TABLE_NOW;
 }
 
-static uint32_t table_of_window(const kn_pipeline *pipeline, uint64_t window) {
-    return kn_kept_lag(pipeline) > 0 ? (uint32_t)(window % 2) : KN_TABLE_NOW;
+/* At another lag than the model's, both snapshots start from the learner's own table. */
+static kn_status load_snapshot(kn_flow *flow, kn_array table, kn_error *error) {
+    const kn_model *model = flow->model;
+    if (flow->settings->lag != model->lag)
+        return kn_flow_load_table(flow, table, kn_model_learner_table, error);
+    flow->tables[table] = (kn_table_state){0, model->snapshot_classes[table]};
+    return flow->engine->put(flow->engine, table, model->snapshots[table],
+                             model->snapshot_classes[table], error);
 }
 
-static bool is_class_pending(const kn_pipeline *pipeline) {
-    return pipeline->learner_classes < pipeline->classes.count;
-}
-
-static kn_status grow_classes(kn_pipeline *pipeline, kn_error *error) {
-    while (is_class_pending(pipeline) &&
-           pipeline->class_starts[pipeline->learner_classes] == pipeline->taught) {
-        kn_span span = {.classes = ++pipeline->learner_classes};
-        KN_TRY(pipeline->engine->grow(pipeline->engine, span, pipeline->last_learning,
-                                      pipeline->last_output, &pipeline->last_learning, error));
-        pipeline->tables[KN_TABLE_NOW].ready = pipeline->last_learning;
+static kn_status load(kn_flow *flow, kn_error *error) {
+    kn_exact *exact = flow->mode_state;
+    exact->asked_window = exact->taught_window = 0;
+    KN_TRY(kn_flow_load_learner(flow, error));
+    if (flow->settings->lag > 0) {
+        KN_TRY(load_snapshot(flow, KN_TABLE_EVEN, error));
+        return load_snapshot(flow, KN_TABLE_ODD, error);
     }
+    if (flow->model->lag == 0)
+        flow->tables[KN_TABLE_NOW].classes = flow->model->snapshot_classes[0];
     return KN_OK;
 }
 
-/* KN_AGAIN when the next span still lacks a reward. */
-static kn_status teach_span(kn_pipeline *pipeline, bool flush, kn_error *error) {
-    kn_batch *batch = kn_batch_at(pipeline, pipeline->freed_batches);
-    uint64_t window_end = kn_window_end(pipeline->taught, pipeline->settings.lag);
-    uint64_t end = span_end(batch, pipeline->taught, window_end);
-    KN_TRY(grow_classes(pipeline, error));
-    if (is_class_pending(pipeline))
-        end = KN_MIN(end, pipeline->class_starts[pipeline->learner_classes]);
-    if (end > pipeline->rewarded && !flush)
+static kn_status store(kn_flow *flow, kn_error *error) {
+    const kn_exact *exact = flow->mode_state;
+    const kn_array snapshots[] = {table_of_window(flow, exact->taught_window),
+                                  table_of_window(flow, exact->taught_window + 1)};
+    return kn_flow_store(flow, snapshots, error);
+}
+
+/* This frame and all after it still lack a reward, or follow one that does. */
+static uint64_t rewarded_end(const kn_flow *flow) {
+    return flow->judgements.first_unjudged;
+}
+
+static kn_status add_class(kn_flow *flow, kn_error *error) {
+    (void)error;
+    kn_exact *exact = flow->mode_state;
+    exact->class_starts[flow->classes.count - 1] = rewarded_end(flow);
+    return KN_OK;
+}
+
+static uint64_t next_class_start(const kn_flow *flow) {
+    const kn_exact *exact = flow->mode_state;
+    bool is_pending = flow->learner_classes < flow->classes.count;
+    return is_pending ? exact->class_starts[flow->learner_classes] : UINT64_MAX;
+}
+
+static kn_status grow_classes(kn_flow *flow, kn_error *error) {
+    while (next_class_start(flow) == flow->taught)
+        KN_TRY(kn_flow_grow(flow, error));
+    return KN_OK;
+}
+
+/* No span crosses a window's or a tick's end. */
+static uint64_t span_end(uint64_t sequence, uint64_t window_end) {
+    return KN_MIN(window_end, (sequence / KN_TICK + 1) * KN_TICK);
+}
+
+/* KN_AGAIN when the next span still lacks a reward, unless it may go in part. */
+static kn_status teach_span(kn_flow *flow, bool in_part, kn_error *error) {
+    kn_exact *exact = flow->mode_state;
+    kn_batch *batch = kn_flow_batch(flow, flow->freed_batches);
+    KN_TRY(grow_classes(flow, error));
+    uint64_t window_end = kn_window_end(flow->taught, flow->settings->lag);
+    uint64_t end = KN_MIN(span_end(flow->taught, window_end), batch->end);
+    end = KN_MIN(end, next_class_start(flow));
+    if (end > rewarded_end(flow) && !in_part)
         return KN_AGAIN;
-    end = KN_MIN(end, pipeline->rewarded);
-    kn_span span = span_from(pipeline, pipeline->freed_batches, pipeline->taught, end);
-    span.classes = pipeline->learner_classes;
-    span.table =
-        end == window_end ? table_of_window(pipeline, pipeline->taught_window) : KN_TABLE_NOW;
-    KN_TRY(pipeline->engine->learn(pipeline->engine, span, pipeline->last_learning, 0,
-                                   &pipeline->last_learning, error));
-    batch->last_use = pipeline->last_learning;
-    pipeline->taught = end;
+    end = KN_MIN(end, rewarded_end(flow));
+    kn_span span = kn_flow_span(flow, flow->freed_batches, flow->taught, end);
+    span.classes = flow->learner_classes;
+    span.table = end == window_end ? table_of_window(flow, exact->taught_window) : KN_TABLE_NOW;
+    KN_TRY(flow->engine->learn(flow->engine, span, flow->last_learning, 0, &flow->last_learning,
+                               error));
+    batch->last_use = flow->last_learning;
+    flow->taught = end;
     if (end == window_end) {
-        pipeline->tables[span.table] = (kn_table_state){pipeline->last_learning, span.classes};
-        pipeline->taught_window++;
+        flow->tables[span.table] = (kn_table_state){flow->last_learning, span.classes};
+        exact->taught_window++;
     }
     return KN_OK;
 }
 
-static void free_batches(kn_pipeline *pipeline) {
-    uint64_t spent = kn_is_exact(pipeline) ? pipeline->taught : pipeline->polled;
-    while (pipeline->freed_batches < pipeline->submitted_batches &&
-           kn_batch_at(pipeline, pipeline->freed_batches)->end <= spent) {
-        pipeline->freed_batches++;
-        pthread_cond_signal(&pipeline->slot_freed);
+static kn_status teach(kn_flow *flow, bool in_part, kn_error *error) {
+    for (;;) {
+        kn_flow_free_batches(flow, flow->taught);
+        if (flow->taught == rewarded_end(flow))
+            return KN_OK;
+        kn_status status = teach_span(flow, in_part, error);
+        if (status != KN_OK)
+            return status == KN_AGAIN ? KN_OK : status;
     }
-    pipeline->asked_batches = KN_MAX(pipeline->asked_batches, pipeline->freed_batches);
 }
 
-static bool may_ask(const kn_pipeline *pipeline) {
-    uint64_t windows_ahead = pipeline->settings.lag > 0;
-    /* A live batch is one span, and is asked at once: no later lesson may get ahead of it. */
-    uint64_t most_spans = pipeline->settings.live ? KN_MAX_DEPTH : KN_LANE_TASKS;
-    return pipeline->asked < pipeline->submitted &&
-           pipeline->asked_spans - pipeline->polled_spans < most_spans &&
-           pipeline->asked_window <= pipeline->taught_window + windows_ahead;
+static kn_status ask(kn_flow *flow, kn_error *error) {
+    kn_exact *exact = flow->mode_state;
+    uint64_t last_window = exact->taught_window + (flow->settings->lag > 0);
+    while (exact->asked_window <= last_window && kn_flow_may_ask(flow, KN_LANE_TASKS)) {
+        uint64_t window_end = kn_window_end(flow->asked, flow->settings->lag);
+        KN_TRY(kn_flow_ask(flow, span_end(flow->asked, window_end),
+                           table_of_window(flow, exact->asked_window), 0, error));
+        exact->asked_window += flow->asked == window_end;
+    }
+    return kn_flow_flush(flow, error);
 }
 
-static kn_status ask_span(kn_pipeline *pipeline, kn_error *error) {
-    while (kn_batch_at(pipeline, pipeline->asked_batches)->end == pipeline->asked)
-        pipeline->asked_batches++;
-    const kn_batch *batch = kn_batch_at(pipeline, pipeline->asked_batches);
-    uint64_t window_end = kn_window_end(pipeline->asked, pipeline->settings.lag);
-    uint64_t end =
-        kn_is_exact(pipeline) ? span_end(batch, pipeline->asked, window_end) : batch->end;
-    kn_span span = span_from(pipeline, pipeline->asked_batches, pipeline->asked, end);
-    span.table = table_of_window(pipeline, pipeline->asked_window);
-    span.classes = pipeline->tables[span.table].classes;
-    span.flags = kn_is_exact(pipeline) ? 0 : KN_SPAN_NEVER_LEARNED;
-    KN_TRY(pipeline->engine->answer(pipeline->engine, span, batch->encoded,
-                                    pipeline->tables[span.table].ready, &pipeline->last_output,
-                                    error));
-    pipeline->spans[pipeline->asked_spans++ % KN_COUNT(pipeline->spans)] =
-        (kn_asked_span){span, pipeline->last_output};
-    pipeline->asked = end;
-    pipeline->asked_window += kn_is_exact(pipeline) && end == window_end;
-    pthread_cond_signal(&pipeline->span_asked);
-    kn_notifier_wake(&pipeline->notifier);
+static kn_status advance(kn_flow *flow, kn_error *error) {
+    KN_TRY(teach(flow, false, error));
+    return ask(flow, error);
+}
+
+static kn_status drain(kn_flow *flow, kn_error *error) {
+    KN_TRY(teach(flow, true, error));
+    KN_TRY(grow_classes(flow, error));
+    return ask(flow, error);
+}
+
+static bool holds(const kn_batch *batch, uint64_t sequence) {
+    return sequence >= batch->first && sequence < batch->end;
+}
+
+/* The lesson waits beside its frame. */
+static kn_status take_reward(kn_flow *flow, kn_reward reward, kn_error *error) {
+    (void)error;
+    kn_exact *exact = flow->mode_state;
+    while (!holds(&flow->batches[exact->rewarded_slot], reward.sequence))
+        exact->rewarded_slot = kn_flow_slot(flow, exact->rewarded_slot + 1);
+    const kn_slot *slot = &flow->engine->slots[exact->rewarded_slot];
+    size_t frame = reward.sequence - flow->batches[exact->rewarded_slot].first;
+    slot->lessons[frame] = kn_flow_lesson(flow, reward, slot->results[frame]);
     return KN_OK;
 }
 
-static kn_status advance(kn_pipeline *pipeline, bool flush, kn_error *error) {
-    free_batches(pipeline);
-    while (pipeline->taught < pipeline->rewarded) {
-        kn_status status = teach_span(pipeline, flush, error);
-        if (status == KN_AGAIN)
-            break;
-        KN_TRY(status);
-        free_batches(pipeline);
-    }
-    if (flush)
-        KN_TRY((pipeline->settings.live ? kn_live_teach : grow_classes)(pipeline, error));
-    while (may_ask(pipeline))
-        KN_TRY(ask_span(pipeline, error));
-    kn_schedule *schedule = pipeline->engine->schedule;
-    return schedule->flush ? schedule->flush(schedule, error) : KN_OK;
-}
-
-kn_status kn_pipeline_advance(kn_pipeline *pipeline, bool flush, kn_error *error) {
-    kn_error cause;
-    return kn_pipeline_stick(pipeline, advance(pipeline, flush, &cause), &cause, error);
-}
+const kn_mode_ops kn_exact_mode = {
+    .open = open_exact,
+    .close = free,
+    .load = load,
+    .advance = advance,
+    .judgement_after = {KN_SETTLED, KN_SETTLED, KN_SETTLED, KN_SETTLED},
+    .take_reward = take_reward,
+    .after_rewards = advance,
+    .add_class = add_class,
+    .drain = drain,
+    .store = store,
+};

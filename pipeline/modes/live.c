@@ -1,185 +1,241 @@
-/* The learner sees the rewarded frames as a stream of its own, numbered on from the model's
+/* Live mode: the newest frames are kept, and a reward makes a lesson of one whenever it comes.
+ *
+ * The learner sees the rewarded frames as a stream of its own, numbered on from the model's
  * sequence in the order in which the rewards came. Ticks fall at that count, so the weights keep
  * their bounds, and how lessons are cut into batches changes nothing.
  *
  * There is one table. An answer waits for the last learning, and learning for the last answer. */
+#include "pipeline/modes/live.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
-#include "pipeline/core/pipeline.h"
+#include "pipeline/modes/mode.h"
 
 #define MOST_KEPT_BYTES (UINT64_C(8) << 30)
 
-/* What has been said of a frame. */
-typedef enum heard { NOTHING, NO_OPINION, PUNISHED, SETTLED } heard;
-
-struct kn_kept_frame {
+typedef struct kept_frame {
     kn_result result;
-    uint8_t heard;
     bool is_packed;
     int16_t class_index; /* that a reward gave it, or KN_NO_CLASS */
-};
+} kept_frame;
 
-static size_t form_size(const kn_pipeline *pipeline, bool is_packed) {
-    const kn_plan *plan = &pipeline->model->plan;
+typedef struct live_state {
+    /* A frame's place is its sequence modulo `keep`. Only the judge's thread touches these. */
+    kept_frame *kept;
+    uint8_t *frames[2]; /* pixels, and packed: a ring for each form, so that copies run in a row */
+    kn_examples examples;
+
+    /* Lessons gather in one of the engine's extra slots, all with frames of one form. */
+    uint32_t turn, waiting;
+    bool is_packed;
+    kn_ticket last_use[KN_LESSON_SLOTS];
+} live_state;
+
+static size_t form_size(const kn_flow *flow, bool is_packed) {
+    const kn_plan *plan = &flow->model->plan;
     return is_packed ? kn_packed_size(plan) : plan->pixels;
 }
 
 /* Frames are kept packed where the engine shows them so; elsewhere as they came, since binarizing
  * again on the host would hold a GPU back. */
-kn_status kn_live_open(kn_pipeline *pipeline, kn_error *error) {
-    kn_live *live = &pipeline->live;
-    uint64_t keep = pipeline->settings.keep;
-    size_t pixels = pipeline->engine->slots[0].packed ? 0 : form_size(pipeline, false);
-    if (keep * (pixels + form_size(pipeline, true) + sizeof *live->kept) > MOST_KEPT_BYTES)
+static kn_status open_live(kn_flow *flow, kn_error *error) {
+    uint64_t keep = flow->settings->keep;
+    size_t pixels = flow->engine->slots[0].packed ? 0 : form_size(flow, false);
+    if (keep * (pixels + form_size(flow, true) + sizeof(kept_frame)) > MOST_KEPT_BYTES)
         return KN_FAIL(error, KN_ERR_LIMIT, "keeping %u frames would take over 8 GiB: lower keep",
-                       pipeline->settings.keep);
-    KN_TRY(kn_examples_open(&live->examples, &pipeline->model->plan, error));
+                       flow->settings->keep);
+    live_state *live = flow->mode_state = calloc(1, sizeof *live);
+    if (!live)
+        return KN_FAIL_MEMORY(error, "a pipeline");
+    KN_TRY(kn_examples_open(&live->examples, &flow->model->plan, error));
     live->kept = kn_alloc(keep * sizeof *live->kept);
     live->frames[false] = kn_alloc(keep * pixels);
-    live->frames[true] = kn_alloc(keep * form_size(pipeline, true));
+    live->frames[true] = kn_alloc(keep * form_size(flow, true));
     return live->kept && live->frames[false] && live->frames[true]
                ? KN_OK
                : KN_FAIL_MEMORY(error, "the kept frames; lower keep");
 }
 
-void kn_live_close(kn_live *live) {
+static void close_live(void *mode_state) {
+    live_state *live = mode_state;
     kn_examples_close(&live->examples);
     kn_free(live->kept);
     kn_free(live->frames[false]);
     kn_free(live->frames[true]);
+    free(live);
 }
 
-void kn_live_keep(kn_pipeline *pipeline, kn_span span) {
-    kn_live *live = &pipeline->live;
-    const kn_slot *slot = &pipeline->engine->slots[span.slot];
+static kn_status load(kn_flow *flow, kn_error *error) {
+    live_state *live = flow->mode_state;
+    live->waiting = 0;
+    kn_examples_forget(&live->examples);
+    return kn_flow_load_learner(flow, error);
+}
+
+/* Exact mode takes up a live model with all that it has learned. */
+static kn_status store(kn_flow *flow, kn_error *error) {
+    kn_model *model = flow->model;
+    KN_TRY(kn_flow_store(flow, (const kn_array[]){KN_TABLE_NOW, KN_TABLE_NOW}, error));
+    for (int i = 0; i < 2 && model->lag > 0; i++)
+        kn_model_learner_table(model, model->snapshots[i]);
+    return KN_OK;
+}
+
+/* --- The kept frames --- */
+
+static void keep_span(kn_flow *flow, kn_span span) {
+    live_state *live = flow->mode_state;
+    const kn_slot *slot = &flow->engine->slots[span.slot];
     const uint8_t *frames = slot->packed ? (const uint8_t *)slot->packed : slot->frames;
-    bool is_packed = slot->packed || pipeline->batches[span.slot].is_packed;
-    size_t size = form_size(pipeline, is_packed), place = span.sequence % pipeline->settings.keep;
+    bool is_packed = slot->packed || flow->batches[span.slot].is_packed;
+    size_t size = form_size(flow, is_packed), place = span.sequence % flow->settings->keep;
     for (size_t frame = span.first, end = frame + span.count; frame < end; place = 0) {
-        size_t count = KN_MIN(end - frame, pipeline->settings.keep - place);
+        size_t count = KN_MIN(end - frame, flow->settings->keep - place);
         memcpy(live->frames[is_packed] + place * size, frames + frame * size, count * size);
         while (count--)
-            live->kept[place++] =
-                (kn_kept_frame){slot->results[frame++], NOTHING, is_packed, KN_NO_CLASS};
+            live->kept[place++] = (kept_frame){slot->results[frame++], is_packed, KN_NO_CLASS};
     }
 }
 
-static uint32_t lesson_slot(const kn_pipeline *pipeline) {
-    return pipeline->settings.depth + pipeline->live.turn;
+static kn_example example_at(const kn_flow *flow, size_t place) {
+    const live_state *live = flow->mode_state;
+    const kept_frame *kept = &live->kept[place];
+    return (kn_example){live->frames[kept->is_packed] + place * form_size(flow, kept->is_packed),
+                        kept->is_packed, kept->class_index};
 }
 
-static kn_status teach_span(kn_pipeline *pipeline, kn_span span, kn_ticket encoded,
-                            kn_error *error) {
-    kn_engine *engine = pipeline->engine;
+bool kn_live_recall(const kn_flow *flow, uint64_t sequence, kn_example *example) {
+    if (sequence < KN_MAX(flow->first, kn_flow_oldest_kept(flow)) || sequence >= flow->polled)
+        return false;
+    *example = example_at(flow, sequence % flow->settings->keep);
+    return example->class_index != KN_NO_CLASS;
+}
+
+const kn_examples *kn_live_examples(const kn_flow *flow) {
+    const live_state *live = flow->mode_state;
+    return &live->examples;
+}
+
+/* --- Lessons --- */
+
+static uint32_t lesson_slot(const kn_flow *flow) {
+    const live_state *live = flow->mode_state;
+    return flow->settings->depth + live->turn;
+}
+
+uint64_t kn_live_next_lesson(const kn_flow *flow) {
+    const live_state *live = flow->mode_state;
+    return flow->taught + live->waiting;
+}
+
+static kn_status teach_span(kn_flow *flow, kn_span span, kn_ticket encoded, kn_error *error) {
+    kn_engine *engine = flow->engine;
     span.flags = KN_SPAN_RESULTS_UNUSED;
-    KN_TRY(engine->answer(engine, span, encoded, pipeline->last_learning, &pipeline->last_output,
-                          error));
+    KN_TRY(engine->answer(engine, span, encoded, flow->last_learning, &flow->last_output, error));
     span.flags = 0;
-    return engine->learn(engine, span, pipeline->last_learning, pipeline->last_output,
-                         &pipeline->last_learning, error);
+    return engine->learn(engine, span, flow->last_learning, flow->last_output, &flow->last_learning,
+                         error);
 }
 
-kn_status kn_live_teach(kn_pipeline *pipeline, kn_error *error) {
-    kn_live *live = &pipeline->live;
+/* Posts the lessons that wait, if any: every later answer follows them. */
+static kn_status teach(kn_flow *flow, kn_error *error) {
+    live_state *live = flow->mode_state;
     if (live->waiting == 0)
         return KN_OK;
-    kn_span span = {.sequence = pipeline->taught,
-                    .slot = lesson_slot(pipeline),
+    kn_span span = {.sequence = flow->taught,
+                    .slot = lesson_slot(flow),
                     .count = live->waiting,
-                    .classes = pipeline->learner_classes,
+                    .classes = flow->learner_classes,
                     .table = KN_TABLE_NOW,
                     .flags = live->is_packed ? KN_SPAN_PACKED : 0};
     kn_ticket encoded;
-    KN_TRY(pipeline->engine->encode(pipeline->engine, span, 0, 0, &encoded, error));
+    KN_TRY(flow->engine->encode(flow->engine, span, 0, 0, &encoded, error));
     for (; span.first < live->waiting; span.first += span.count) {
-        span.sequence = pipeline->taught;
+        span.sequence = flow->taught;
         span.count =
             KN_MIN(live->waiting - span.first, KN_TICK - (uint32_t)(span.sequence % KN_TICK));
-        KN_TRY(teach_span(pipeline, span, encoded, error));
-        pipeline->taught += span.count;
+        KN_TRY(teach_span(flow, span, encoded, error));
+        flow->taught += span.count;
     }
-    pipeline->tables[KN_TABLE_NOW].ready = live->last_use[live->turn] = pipeline->last_learning;
+    flow->tables[KN_TABLE_NOW].ready = live->last_use[live->turn] = flow->last_learning;
     live->turn = (live->turn + 1) % KN_LESSON_SLOTS;
     live->waiting = 0;
     return KN_OK;
 }
 
-kn_status kn_live_teach_if_idle(kn_pipeline *pipeline, kn_error *error) {
-    kn_schedule *schedule = pipeline->engine->schedule;
-    kn_status status = schedule->wait(schedule, pipeline->last_learning, 0, error);
+/* While the learner is busy, lessons may as well gather into a larger batch. */
+static kn_status teach_if_idle(kn_flow *flow, kn_error *error) {
+    kn_status status = kn_flow_await_learning(flow, 0, error);
     if (status == KN_OK)
-        return kn_live_teach(pipeline, error);
+        return teach(flow, error);
     return status == KN_AGAIN ? KN_OK : status;
 }
 
-kn_status kn_live_add_lesson(kn_pipeline *pipeline, const uint8_t *frame, bool is_packed,
-                             kn_lesson lesson, kn_error *error) {
-    kn_live *live = &pipeline->live;
-    kn_schedule *schedule = pipeline->engine->schedule;
-    if (live->waiting == pipeline->settings.batch || live->is_packed != is_packed)
-        KN_TRY(kn_live_teach(pipeline, error));
+kn_status kn_live_add_lesson(kn_flow *flow, const uint8_t *frame, bool is_packed, kn_lesson lesson,
+                             kn_error *error) {
+    live_state *live = flow->mode_state;
+    kn_schedule *schedule = flow->engine->schedule;
+    if (live->waiting == flow->settings->batch || live->is_packed != is_packed)
+        KN_TRY(teach(flow, error));
     if (live->waiting == 0)
         KN_TRY(schedule->wait(schedule, live->last_use[live->turn], KN_NEVER, error));
-    const kn_slot *slot = &pipeline->engine->slots[lesson_slot(pipeline)];
-    size_t size = form_size(pipeline, is_packed);
+    const kn_slot *slot = &flow->engine->slots[lesson_slot(flow)];
+    size_t size = form_size(flow, is_packed);
     memcpy(slot->frames + live->waiting * size, frame, size);
     slot->lessons[live->waiting++] = lesson;
     live->is_packed = is_packed;
     return KN_OK;
 }
 
-static kn_example example_at(const kn_pipeline *pipeline, size_t place) {
-    const kn_kept_frame *kept = &pipeline->live.kept[place];
-    const uint8_t *frames = pipeline->live.frames[kept->is_packed];
-    return (kn_example){frames + place * form_size(pipeline, kept->is_packed), kept->is_packed,
-                        kept->class_index};
-}
-
-bool kn_live_recall(const kn_pipeline *pipeline, uint64_t sequence, kn_example *example) {
-    if (sequence < pipeline->first_sequence || sequence >= pipeline->polled ||
-        pipeline->submitted - sequence > pipeline->settings.keep)
-        return false;
-    *example = example_at(pipeline, sequence % pipeline->settings.keep);
-    return example->class_index != KN_NO_CLASS;
-}
-
-static bool is_news(heard before, uint32_t verdict) {
-    return before == NOTHING || (before == NO_OPINION && verdict != KN_NONE) ||
-           (before == PUNISHED && verdict == KN_LABEL);
-}
-
-kn_status kn_live_take(kn_pipeline *pipeline, kn_reward reward, kn_outcome *outcome,
-                       kn_error *error) {
-    static const heard after[] = {
-        [KN_NONE] = NO_OPINION, [KN_RIGHT] = SETTLED, [KN_WRONG] = PUNISHED, [KN_LABEL] = SETTLED};
-    size_t place = reward.sequence % pipeline->settings.keep;
-    kn_kept_frame *kept = &pipeline->live.kept[place];
-    /* By what was submitted, not by what was polled, so that timing has no say. */
-    if (pipeline->submitted - reward.sequence > pipeline->settings.keep)
-        *outcome = KN_EXPIRED;
-    else
-        *outcome = is_news((heard)kept->heard, reward.verdict) ? KN_LEARNED : KN_DUPLICATE;
-    if (*outcome != KN_LEARNED)
-        return KN_OK;
-    kn_lesson lesson = kn_lesson_from(pipeline, reward, kept->result);
-    if (kept->heard == PUNISHED)
-        lesson.down = KN_NO_CLASS;
-    kept->heard = (uint8_t)after[reward.verdict];
+static kn_status take_reward(kn_flow *flow, kn_reward reward, kn_error *error) {
     if (reward.verdict == KN_NONE)
         return KN_OK;
-    kept->class_index = lesson.up;
-    kn_example example = example_at(pipeline, place);
+    live_state *live = flow->mode_state;
+    size_t place = reward.sequence % flow->settings->keep;
+    kn_lesson lesson = kn_flow_lesson(flow, reward, live->kept[place].result);
+    if (kn_judgement_of(&flow->judgements, reward.sequence) == KN_PUNISHED)
+        lesson.down = KN_NO_CLASS;
+    live->kept[place].class_index = lesson.up;
+    kn_example example = example_at(flow, place);
     if (lesson.up != KN_NO_CLASS)
-        kn_examples_offer(&pipeline->live.examples, &pipeline->model->plan, example);
-    return kn_live_add_lesson(pipeline, example.frame, example.is_packed, lesson, error);
+        kn_examples_offer(&live->examples, &flow->model->plan, example);
+    return kn_live_add_lesson(flow, example.frame, example.is_packed, lesson, error);
 }
 
-kn_status kn_live_grow(kn_pipeline *pipeline, kn_error *error) {
-    KN_TRY(kn_live_teach(pipeline, error));
-    kn_span span = {.classes = ++pipeline->learner_classes};
-    KN_TRY(pipeline->engine->grow(pipeline->engine, span, pipeline->last_learning,
-                                  pipeline->last_output, &pipeline->last_learning, error));
-    pipeline->tables[KN_TABLE_NOW] = (kn_table_state){pipeline->last_learning, span.classes};
+/* The learner has it at once, and so have the answers. */
+static kn_status add_class(kn_flow *flow, kn_error *error) {
+    KN_TRY(teach(flow, error));
+    KN_TRY(kn_flow_grow(flow, error));
+    flow->tables[KN_TABLE_NOW].classes = flow->learner_classes;
     return KN_OK;
 }
+
+/* Every buffer is asked for at once: no later lesson may get ahead of it. */
+static kn_status advance(kn_flow *flow, kn_error *error) {
+    return kn_flow_answer_buffers(flow, KN_MAX_DEPTH, error);
+}
+
+static kn_status drain(kn_flow *flow, kn_error *error) {
+    KN_TRY(teach(flow, error));
+    return advance(flow, error);
+}
+
+const kn_mode_ops kn_live_mode = {
+    .open = open_live,
+    .close = close_live,
+    .load = load,
+    .before_encoding = teach, /* the answers must wait for these lessons, so their cells go first */
+    .advance = advance,
+    .keep = keep_span,
+    .judgement_after = {[KN_NONE] = KN_NO_OPINION,
+                        [KN_RIGHT] = KN_SETTLED,
+                        [KN_WRONG] = KN_PUNISHED,
+                        [KN_LABEL] = KN_SETTLED},
+    .take_reward = take_reward,
+    .after_rewards = teach_if_idle,
+    .add_class = add_class,
+    .drain = drain,
+    .store = store,
+};

@@ -1,30 +1,26 @@
-/* Live mode: a small sample of each class's rewarded frames, and lessons made up from it. */
+/* Lessons that are made up from one rewarded frame, and from each class's examples. */
 #ifndef KN_PIPELINE_MODES_REHEARSAL_H
 #define KN_PIPELINE_MODES_REHEARSAL_H
 
-#include "stages/engine.h"
+#include "pipeline/modes/examples.h"
+#include "pipeline/modes/flow.h"
 #include "stages/probe.h"
 
-typedef struct kn_examples {
-    /* Packed, which is the one form that every back end can give. */
-    uint64_t *frames;
-    uint64_t offered[KN_MAX_CLASSES];
-    kn_ops ops;
-    kn_probe probe; /* opened for the first rehearsal */
-} kn_examples;
+/* Zeroed at first. */
+typedef struct kn_rehearser {
+    kn_probe probe;
+    kn_example subject;
+    int16_t *weights; /* between `prepare` and `run` */
+} kn_rehearser;
 
-/* A frame as live mode keeps it, and the class that its reward gave it. */
-typedef struct kn_example {
-    const uint8_t *frame;
-    bool is_packed;
-    int16_t class_index;
-} kn_example;
+/* Does all that can fail without harm. The flow is in live mode. */
+kn_status kn_rehearsal_prepare(kn_rehearser *rehearser, const kn_flow *flow, uint64_t sequence,
+                               kn_error *error);
 
-kn_status kn_examples_open(kn_examples *examples, const kn_plan *plan, kn_error *error);
-void kn_examples_close(kn_examples *examples);
-void kn_examples_forget(kn_examples *examples);
+/* Must follow a `prepare` that succeeded. It fails only when the engine does. */
+kn_status kn_rehearsal_run(kn_rehearser *rehearser, kn_flow *flow, uint32_t *lessons,
+                           kn_error *error);
 
-/* Each frame that a class has been offered is equally likely to be among those that it keeps. */
-void kn_examples_offer(kn_examples *examples, const kn_plan *plan, kn_example example);
+void kn_rehearser_close(kn_rehearser *rehearser);
 
 #endif

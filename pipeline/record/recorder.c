@@ -6,14 +6,19 @@
 #include <zlib.h>
 
 #include "base/error.h"
-#include "pipeline/core/pipeline.h"
+#include "pipeline/core/internal.h"
 #include "pipeline/model/body.h"
 #include "pipeline/record/block_writer.h"
 #include "producers/recording/recording.h"
 
+_Static_assert(KN_RECORDED_EXACT == KN_RECORDED_READING + KN_MODE_EXACT &&
+                   KN_RECORDED_LIVE == KN_RECORDED_READING + KN_MODE_LIVE,
+               "the kinds of recording are in the order of the modes");
+
 struct kn_recorder {
     kn_tap tap;
     kn_pipeline *pipeline; /* NULL for frames alone */
+    const char *path;      /* the caller's, until the file is open */
     kn_block_writer *writer;
     kn_recording_header header;
     uint64_t frames;
@@ -90,68 +95,57 @@ static void add_rehearsal(kn_tap *tap, uint64_t sequence) {
     add_entry(tap, KN_ENTRY_REHEARSAL, &sequence);
 }
 
-static kn_status start(const char *path, kn_recording_header header, kn_recorder **recorder,
-                       kn_error *error) {
-    KN_TRY(kn_reader_check_sides(path, header.width, header.height, error));
-    kn_recorder *self = malloc(sizeof *self);
+static kn_status open_file(kn_recorder *self, kn_error *error) {
+    kn_recording_header *header = &self->header;
+    KN_TRY(kn_reader_check_sides(self->path, header->width, header->height, error));
+    memcpy(header->magic, KN_RECORDING_MAGIC, sizeof header->magic);
+    header->format = KN_RECORDING_FORMAT;
+    return kn_block_writer_open(self->path, header, sizeof *header, &self->writer, error);
+}
+
+static kn_status start_run(kn_tap *tap, kn_error *error) {
+    kn_recorder *self = (kn_recorder *)tap;
+    const kn_pipeline_settings *settings = kn_pipeline_settings_of(self->pipeline);
+    const kn_model *model = kn_pipeline_model(self->pipeline);
+    self->header =
+        (kn_recording_header){.kind = KN_RECORDED_READING + kn_pipeline_mode(self->pipeline)->kind,
+                              .width = model->plan.width,
+                              .height = model->plan.height,
+                              .levels = model->plan.levels,
+                              .lag = settings->lag,
+                              .keep = settings->keep,
+                              .in_flight = settings->batch * settings->depth,
+                              .model_hash = kn_model_hash(model),
+                              .sequence = model->sequence};
+    KN_TRY(kn_model_checksum(model, &self->header.model_checksum, error));
+    return open_file(self, error);
+}
+
+static kn_status create(kn_recorder wanted, kn_recorder **recorder, kn_error *error) {
+    kn_recorder *self = *recorder = malloc(sizeof *self);
     if (!self)
         return KN_FAIL_MEMORY(error, "a recorder");
-    memcpy(header.magic, KN_RECORDING_MAGIC, sizeof header.magic);
-    header.format = KN_RECORDING_FORMAT;
-    *self = (kn_recorder){
-        .tap = {add_frames, add_answers, add_reward, add_class, add_sync, add_rehearsal},
-        .header = header};
-    kn_status status = kn_block_writer_open(path, &header, sizeof header, &self->writer, error);
-    if (status == KN_OK)
-        *recorder = self;
-    else
+    *self = wanted;
+    self->tap = (kn_tap){start_run, add_frames, add_answers,  add_reward,
+                         add_class, add_sync,   add_rehearsal};
+    kn_status status = self->pipeline ? kn_pipeline_attach(self->pipeline, &self->tap, error)
+                                      : open_file(self, error);
+    if (status != KN_OK) {
         free(self);
+        *recorder = NULL;
+    }
     return status;
-}
-
-static kn_recording_header header_for(const kn_pipeline *pipeline) {
-    const kn_pipeline_settings *settings = &pipeline->settings;
-    const kn_model *model = pipeline->model;
-    kn_recorded learning = settings->live ? KN_RECORDED_LIVE : KN_RECORDED_EXACT;
-    return (kn_recording_header){.kind = settings->learn ? learning : KN_RECORDED_READING,
-                                 .width = model->plan.width,
-                                 .height = model->plan.height,
-                                 .levels = model->plan.levels,
-                                 .lag = settings->lag,
-                                 .keep = settings->keep,
-                                 .in_flight = settings->batch * settings->depth,
-                                 .model_hash = kn_model_hash(model),
-                                 .sequence = model->sequence};
-}
-
-static kn_status attach(kn_pipeline *pipeline, const char *path, kn_recorder **recorder,
-                        kn_error *error) {
-    if (pipeline->tap)
-        return KN_FAIL(error, KN_ERR_ARGUMENT, "the pipeline has a recorder already");
-    if (pipeline->submitted != pipeline->first_sequence)
-        return KN_FAIL(error, KN_ERR_ARGUMENT, "a recording must start before the first frame");
-    kn_recording_header header = header_for(pipeline);
-    KN_TRY(kn_model_checksum(pipeline->model, &header.model_checksum, error));
-    KN_TRY(start(path, header, recorder, error));
-    (*recorder)->pipeline = pipeline;
-    pipeline->tap = &(*recorder)->tap;
-    for (uint32_t i = pipeline->model->classes.count; i < pipeline->classes.count; i++)
-        add_class(pipeline->tap, pipeline->classes.names[i]);
-    return KN_OK;
 }
 
 kn_status kn_recorder_attach(kn_pipeline *pipeline, const char *path, kn_recorder **recorder,
                              kn_error *error) {
-    *recorder = NULL;
-    KN_TRY(kn_pipeline_enter(pipeline, error));
-    return kn_pipeline_leave(pipeline, attach(pipeline, path, recorder, error));
+    return create((kn_recorder){.pipeline = pipeline, .path = path}, recorder, error);
 }
 
 kn_status kn_recorder_open(const char *path, uint32_t width, uint32_t height,
                            kn_recorder **recorder, kn_error *error) {
-    *recorder = NULL;
     kn_recording_header header = {.kind = KN_RECORDED_FRAMES, .width = width, .height = height};
-    return start(path, header, recorder, error);
+    return create((kn_recorder){.path = path, .header = header}, recorder, error);
 }
 
 kn_status kn_recorder_add(kn_recorder *recorder, const uint8_t *frames, const uint64_t *tags,
@@ -169,11 +163,8 @@ kn_status kn_recorder_check(kn_recorder *recorder, kn_error *error) {
 kn_status kn_recorder_close(kn_recorder *recorder, kn_error *error) {
     if (!recorder)
         return KN_OK;
-    if (recorder->pipeline) {
-        pthread_mutex_lock(&recorder->pipeline->mutex);
-        recorder->pipeline->tap = NULL;
-        pthread_mutex_unlock(&recorder->pipeline->mutex);
-    }
+    if (recorder->pipeline)
+        kn_pipeline_detach(recorder->pipeline);
     kn_status status = kn_block_writer_close(recorder->writer, error);
     free(recorder);
     return status;

@@ -7,11 +7,12 @@
 #include <stdlib.h>
 
 #include "base/sized.h"
-#include "pipeline/core/pipeline.h"
+#include "base/system.h"
+#include "pipeline/core/internal.h"
 #include "pipeline/record/recorder.h"
+#include "pipeline/run/driver.h"
 #include "producers/recording/recording.h"
 
-enum { AT_ONCE = 4096 };
 #define MOST_RING_BYTES (UINT64_C(8) << 30)
 
 typedef struct waiting_frame {
@@ -20,20 +21,31 @@ typedef struct waiting_frame {
     bool is_packed, has_reward;
 } waiting_frame;
 
-typedef struct replay {
+typedef struct replay replay;
+
+/* What differs between recordings of the three modes. */
+typedef struct replay_mode {
+    uint32_t learn, live; /* the pipeline's settings */
+    kn_status (*take_reward)(replay *self, kn_reward reward, kn_error *error);
+    uint64_t (*playable)(const replay *self); /* the frames that may go in */
+    uint64_t (*finished)(const replay *self); /* those that had left the recorded pipeline */
+} replay_mode;
+
+struct replay {
     kn_recording *recording;
     kn_pipeline *pipeline;
-    bool is_exact;
+    const replay_mode *mode;
+    const kn_plan *plan;
     waiting_frame *waiting;
     uint8_t *frames;
     size_t frame_size;
     uint64_t read, answered, rewarded; /* by the recording; `rewarded` in exact mode, in a row */
     uint64_t played;
     size_t queued;
-    kn_reward rewards[AT_ONCE];
-    uint8_t outcomes[AT_ONCE];
-    kn_answer answers[AT_ONCE];
-} replay;
+    kn_reward rewards[KN_POLLED_AT_ONCE];
+    uint8_t outcomes[KN_POLLED_AT_ONCE];
+    kn_answer answers[KN_POLLED_AT_ONCE];
+};
 
 static size_t place_of(const replay *self, uint64_t frame) {
     return frame % self->recording->header.in_flight;
@@ -68,12 +80,13 @@ static kn_status compare(const replay *self, uint64_t frame, uint32_t answer, bo
 
 static kn_status take_answers(replay *self, kn_error *error) {
     size_t count;
-    KN_TRY(kn_pipeline_poll(self->pipeline, self->answers, AT_ONCE, &count, KN_FOREVER, error));
+    KN_TRY(kn_pipeline_poll(self->pipeline, self->answers, KN_POLLED_AT_ONCE, &count, KN_FOREVER,
+                            error));
     for (size_t i = 0; i < count; i++, self->played++) {
         const waiting_frame *frame = &self->waiting[place_of(self, self->played)];
         KN_TRY(compare(self, self->played, self->answers[i].class_index,
                        self->played < self->answered, error));
-        if (self->is_exact)
+        if (frame->has_reward)
             self->rewards[self->queued++] =
                 (kn_reward){self->answers[i].sequence, frame->verdict, frame->class_index};
     }
@@ -81,27 +94,23 @@ static kn_status take_answers(replay *self, kn_error *error) {
 }
 
 static kn_status play_buffer(replay *self, uint64_t end, kn_error *error) {
-    const kn_plan *plan = &self->pipeline->model->plan;
     bool is_packed = self->waiting[place_of(self, self->played)].is_packed;
-    size_t size = is_packed ? kn_packed_size(plan) : plan->pixels, count = 0;
-    kn_buffer buffer;
-    KN_TRY(kn_pipeline_acquire(self->pipeline, &buffer, KN_FOREVER, error));
-    for (; count < buffer.capacity && self->played + count < end; count++) {
-        size_t place = place_of(self, self->played + count);
-        if (self->waiting[place].is_packed != is_packed)
-            break;
-        memcpy(buffer.frames + count * size, self->frames + place * self->frame_size, size);
-    }
-    KN_TRY(
-        (is_packed ? kn_pipeline_submit_packed : kn_pipeline_submit)(self->pipeline, count, error));
-    for (end = self->played + count; self->played < end;)
+    size_t size = is_packed ? kn_packed_size(self->plan) : self->plan->pixels;
+    kn_filler filler = {.pipeline = self->pipeline};
+    KN_TRY(kn_filler_reserve(&filler, is_packed, KN_FOREVER, error));
+    uint64_t next = self->played;
+    while (next < end && self->waiting[place_of(self, next)].is_packed == is_packed &&
+           kn_filler_copy(&filler, self->frames + place_of(self, next) * self->frame_size, size, 1))
+        next++;
+    KN_TRY(kn_filler_submit(&filler, error));
+    while (self->played < next)
         KN_TRY(take_answers(self, error));
     return KN_OK;
 }
 
 /* The queued rewards came before every frame that still waits. */
 static kn_status catch_up(replay *self, kn_error *error) {
-    uint64_t end = self->is_exact ? self->rewarded : self->read;
+    uint64_t end = self->mode->playable(self);
     KN_TRY(give_rewards(self, error));
     while (self->played < end)
         KN_TRY(play_buffer(self, end, error));
@@ -110,7 +119,7 @@ static kn_status catch_up(replay *self, kn_error *error) {
 
 static kn_status read_frame(replay *self, kn_entry entry, kn_error *error) {
     const kn_recording_header *header = &self->recording->header;
-    if (self->read - (self->is_exact ? self->rewarded : self->answered) == header->in_flight)
+    if (self->read - self->mode->finished(self) == header->in_flight)
         return impossible(self, "more frames in flight than its header allows", error);
     if (self->read - self->played == header->in_flight)
         KN_TRY(catch_up(self, error));
@@ -137,7 +146,7 @@ static kn_status hold_reward(replay *self, kn_reward reward, kn_error *error) {
         return impossible(self, "a reward that no run could have taken", error);
     waiting->has_reward = true;
     /* With one class it taught nothing, though there may be two by the time that it is given. */
-    waiting->verdict = self->pipeline->classes.count < 2 ? KN_NONE : reward.verdict;
+    waiting->verdict = kn_pipeline_class_name(self->pipeline, 1) ? reward.verdict : KN_NONE;
     waiting->class_index = reward.class_index;
     while (self->rewarded < self->answered &&
            self->waiting[place_of(self, self->rewarded)].has_reward)
@@ -145,17 +154,37 @@ static kn_status hold_reward(replay *self, kn_reward reward, kn_error *error) {
     return KN_OK;
 }
 
-static kn_status read_reward(replay *self, const uint8_t *body, kn_error *error) {
-    kn_reward reward;
-    memcpy(&reward, body, sizeof reward);
-    if (reward.verdict > KN_LABEL || reward.class_index >= self->pipeline->classes.count)
-        return impossible(self, "a reward with an unknown verdict or class", error);
-    if (self->is_exact)
-        return hold_reward(self, reward, error);
-    if (self->played < self->read || self->queued == AT_ONCE)
+static kn_status queue_reward(replay *self, kn_reward reward, kn_error *error) {
+    if (self->played < self->read || self->queued == KN_POLLED_AT_ONCE)
         KN_TRY(catch_up(self, error));
     self->rewards[self->queued++] = reward;
     return KN_OK;
+}
+
+static uint64_t frames_read(const replay *self) {
+    return self->read;
+}
+
+static uint64_t frames_answered(const replay *self) {
+    return self->answered;
+}
+
+static uint64_t frames_rewarded(const replay *self) {
+    return self->rewarded;
+}
+
+static const replay_mode modes[] = {
+    [KN_RECORDED_READING] = {0, 0, queue_reward, frames_read, frames_answered},
+    [KN_RECORDED_EXACT] = {1, 0, hold_reward, frames_rewarded, frames_rewarded},
+    [KN_RECORDED_LIVE] = {1, 1, queue_reward, frames_read, frames_answered},
+};
+
+static kn_status read_reward(replay *self, const uint8_t *body, kn_error *error) {
+    kn_reward reward;
+    memcpy(&reward, body, sizeof reward);
+    if (reward.verdict > KN_LABEL || !kn_pipeline_class_name(self->pipeline, reward.class_index))
+        return impossible(self, "a reward with an unknown verdict or class", error);
+    return self->mode->take_reward(self, reward, error);
 }
 
 static kn_status read_class(replay *self, const uint8_t *body, kn_error *error) {
@@ -183,7 +212,7 @@ static kn_status sync_model(replay *self, kn_error *error) {
 
 static kn_status read_sync(replay *self, const uint8_t *body, kn_error *error) {
     KN_TRY(sync_model(self, error));
-    uint64_t recorded, ours = kn_model_hash(self->pipeline->model);
+    uint64_t recorded, ours = kn_model_hash(kn_pipeline_model(self->pipeline));
     memcpy(&recorded, body, sizeof recorded);
     if (ours == recorded)
         return KN_OK;
@@ -242,7 +271,8 @@ static kn_status set_up(replay *self, kn_model *model, const kn_pipeline_setting
                         kn_error *error) {
     const kn_recording_header *header = &self->recording->header;
     KN_TRY(check_model(self->recording, model, error));
-    self->is_exact = header->kind == KN_RECORDED_EXACT;
+    self->mode = &modes[header->kind];
+    self->plan = &model->plan;
     self->frame_size = kn_slot_frame_size(&model->plan);
     if ((uint64_t)header->in_flight * self->frame_size > MOST_RING_BYTES)
         return impossible(self, "over 8 GiB of frames in flight", error);
@@ -253,8 +283,8 @@ static kn_status set_up(replay *self, kn_model *model, const kn_pipeline_setting
     kn_pipeline_settings settings;
     kn_pipeline_defaults(&settings, sizeof settings);
     KN_TRY(kn_settings_take(&settings, sizeof settings, asked, error));
-    settings.learn = header->kind != KN_RECORDED_READING;
-    settings.live = header->kind == KN_RECORDED_LIVE;
+    settings.learn = self->mode->learn;
+    settings.live = self->mode->live;
     settings.lag = header->lag;
     settings.keep = header->keep;
     return kn_pipeline_open(model, &settings, &self->pipeline, error);

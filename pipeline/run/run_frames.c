@@ -1,18 +1,20 @@
 /* Both host stages on one thread, for frames that are in memory. */
 #include "base/sized.h"
-#include "pipeline/core/pipeline.h"
+#include "base/system.h"
+#include "pipeline/core/internal.h"
 #include "pipeline/run/driver.h"
 
 enum { JUDGED_AT_ONCE = 1024 };
 
 static kn_status check_run(const kn_pipeline *pipeline, const kn_frame_run *run, kn_error *error) {
+    const kn_mode_traits *mode = kn_pipeline_mode(pipeline);
     if (run->size != sizeof *run || run->submitted > run->count || run->answered > run->submitted)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "the run was not zeroed and given its size");
     if (run->count > 0 && (!run->frames || !run->answers))
         return KN_FAIL(error, KN_ERR_ARGUMENT, "the run lacks its frames, or room for answers");
-    if (run->classes && !pipeline->settings.learn)
+    if (run->classes && !mode->learns)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "this pipeline only reads, and takes no classes");
-    if (run->count > 0 && !run->classes && kn_is_exact(pipeline))
+    if (run->count > 0 && !run->classes && mode->waits_for_rewards)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "exact mode needs each frame's class");
     return KN_OK;
 }
@@ -21,7 +23,7 @@ static kn_status check_run(const kn_pipeline *pipeline, const kn_frame_run *run,
 static kn_status reward(kn_pipeline *pipeline, const kn_answer *answers, const int32_t *classes,
                         size_t count, bool teach, kn_error *error) {
     kn_reward rewards[JUDGED_AT_ONCE];
-    if (!classes && !kn_is_exact(pipeline))
+    if (!classes && !kn_pipeline_mode(pipeline)->waits_for_rewards)
         return KN_OK;
     for (size_t i = 0; i < count; i++)
         rewards[i] = kn_judge_by_class(answers[i], classes ? classes[i] : KN_NO_LABEL, teach);
@@ -29,7 +31,7 @@ static kn_status reward(kn_pipeline *pipeline, const kn_answer *answers, const i
 }
 
 static kn_status drop_left_answers(kn_pipeline *pipeline, kn_error *error) {
-    while (pipeline->polled < pipeline->submitted) {
+    while (kn_pipeline_unpolled(pipeline) > 0) {
         kn_answer answers[JUDGED_AT_ONCE];
         size_t count;
         KN_TRY(kn_pipeline_poll(pipeline, answers, JUDGED_AT_ONCE, &count, KN_FOREVER, error));
@@ -40,22 +42,22 @@ static kn_status drop_left_answers(kn_pipeline *pipeline, kn_error *error) {
 
 /* Asking for a buffer when none is free costs a system call, which would tell at lag 0. */
 static bool has_room(const kn_pipeline *pipeline, const kn_frame_run *run) {
-    size_t batch = pipeline->settings.batch;
-    return run->submitted - run->answered + batch <= batch * pipeline->settings.depth;
+    const kn_pipeline_settings *shape = kn_pipeline_settings_of(pipeline);
+    return run->submitted - run->answered + shape->batch <= (size_t)shape->batch * shape->depth;
 }
 
 static kn_status submit_buffer(kn_pipeline *pipeline, kn_frame_run *run, kn_error *error) {
-    kn_buffer buffer;
-    kn_status status = kn_pipeline_acquire(pipeline, &buffer, KN_FOREVER, error);
+    kn_filler filler = {.pipeline = pipeline};
+    kn_status status = kn_filler_reserve(&filler, false, KN_FOREVER, error);
     if (status == KN_ENDED)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "the stream has finished, and takes no more frames");
     KN_TRY(status);
-    size_t pixels = pipeline->model->plan.pixels;
-    size_t count = KN_MIN(buffer.capacity, run->count - run->submitted);
-    memcpy(buffer.frames, run->frames + run->submitted * pixels, count * pixels);
-    for (size_t i = 0; i < count; i++)
-        buffer.tags[i] = run->submitted++;
-    return kn_pipeline_submit(pipeline, count, error);
+    size_t pixels = kn_pipeline_model(pipeline)->plan.pixels;
+    kn_filler_copy(&filler, run->frames + run->submitted * pixels, pixels,
+                   run->count - run->submitted);
+    for (size_t i = 0; i < filler.filled; i++)
+        filler.buffer.tags[i] = run->submitted++;
+    return kn_filler_submit(&filler, error);
 }
 
 static kn_status take_answers(kn_pipeline *pipeline, kn_frame_run *run, int timeout_ms,

@@ -3,49 +3,16 @@
 #include "base/arith.h"
 #include "base/error.h"
 
-#define BLACK 32 /* and below */
-
-/* As MNIST's frames are: light on a black ground, which most of the edge shows. */
-static bool is_a_frame(const kn_picture *picture, size_t width, size_t height) {
-    const uint8_t *pixels = picture->pixels;
-    size_t black = 0;
-    if (picture->width != width || picture->height != height)
-        return false;
-    for (size_t x = 0; x < width; x++)
-        black += (pixels[x] <= BLACK) + (pixels[(height - 1) * width + x] <= BLACK);
-    for (size_t y = 0; y < height; y++)
-        black += (pixels[y * width] <= BLACK) + (pixels[y * width + width - 1] <= BLACK);
-    return 3 * black >= 2 * (width + height);
-}
-
-/* Small, and too narrow for a number. */
-static bool is_a_cropped_digit(const kn_picture *picture) {
-    return KN_MAX(picture->width, picture->height) <= KN_MAX_SIDE &&
-           4 * picture->width <= 5 * picture->height;
-}
-
-kn_picture_form kn_picture_form_of(const kn_picture *picture, uint32_t width, uint32_t height) {
-    if (is_a_frame(picture, width, height))
-        return KN_A_FRAME;
-    return is_a_cropped_digit(picture) ? KN_A_CROPPED_DIGIT : KN_A_SCENE;
-}
-
 static kn_status find_digits(kn_feed *feed, kn_error *error) {
     kn_context *context = feed->context;
     const kn_picture *picture = &context->picture;
-    kn_grey grey = {picture->pixels, picture->width, picture->height, picture->width};
-    size_t pixels = (size_t)feed->base.width * feed->base.height;
-    if (!context->finder)
-        KN_TRY(kn_finder_open(feed->base.width, feed->base.height, &context->finder, error));
-    if (context->settings->normalise != KN_NORMALISE_ALWAYS &&
-        is_a_frame(picture, feed->base.width, feed->base.height))
-        memcpy(feed->frame, picture->pixels, pixels);
-    else if (is_a_cropped_digit(picture))
-        KN_TRY(kn_finder_normalise(context->finder, &grey, feed->frame, error));
-    else
-        return kn_finder_find(context->finder, &grey, &feed->found, error);
+    bool normalises = context->settings->normalise == KN_NORMALISE_ALWAYS;
+    KN_TRY(kn_framer_find(&context->framer, picture,
+                          normalises ? KN_FRAMING_NORMALISED : KN_FRAMING_AUTO, feed->base.width,
+                          feed->base.height, &feed->found, error));
     feed->whole = (kn_box){.width = picture->width, .height = picture->height};
-    feed->found = (kn_found){!kn_is_blank(feed->frame, pixels), feed->frame, &feed->whole};
+    if (!feed->found.boxes)
+        feed->found.boxes = &feed->whole;
     return KN_OK;
 }
 
@@ -59,7 +26,7 @@ static kn_status search(kn_feed *feed, kn_error *error) {
     const char *name =
         reader->picture_name ? reader->picture_name(reader, feed->origin.picture) : reader->name;
     feed->found.count = 0;
-    if (status != KN_ERR_LIMIT || reader->is_one_picture || !feed->context->finder)
+    if (status != KN_ERR_LIMIT || reader->is_one_picture || !feed->context->framer.finder)
         return KN_FAIL(error, status, "%s: %s", name, fault.message);
     kn_notify(feed->context, KN_NOTICE_SKIPPED, "%s: %s", name, fault.message);
     return KN_OK;

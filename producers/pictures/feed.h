@@ -15,18 +15,12 @@ struct kn_feed {
     kn_origin origin; /* what the digits of the latest picture share */
     kn_found found;
     uint64_t first; /* the index of the first that was found there */
-    kn_box whole;   /* the box and the frame of a picture that is one digit */
-    uint8_t frame[KN_MAX_RECORD];
+    kn_box whole;   /* the box of a picture that is one digit */
 };
 
 /* `name` must last as long as the feed. */
 void kn_feed_init(kn_feed *feed, kn_context *context, const char *name, const char *kind,
                   kn_status (*next)(kn_feed *, kn_error *), void (*close)(kn_reader *));
-
-typedef enum kn_picture_form { KN_A_FRAME, KN_A_CROPPED_DIGIT, KN_A_SCENE } kn_picture_form;
-
-/* What a picture is taken for, where frames have this size. Only a scene is searched. */
-kn_picture_form kn_picture_form_of(const kn_picture *picture, uint32_t width, uint32_t height);
 
 /* One picture, or several in a row. On success the reader owns `input`. */
 kn_status kn_picture_reader_open(kn_input *input, kn_context *context, kn_reader **reader,

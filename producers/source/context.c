@@ -11,8 +11,7 @@ kn_status kn_context_open(kn_context *context, const kn_source_settings *setting
 }
 
 void kn_context_close(kn_context *context) {
-    if (context->finder)
-        kn_finder_close(context->finder);
+    kn_framer_close(&context->framer);
     kn_picture_clear(&context->picture);
     kn_stop_close(&context->stop);
 }

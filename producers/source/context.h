@@ -2,9 +2,9 @@
 #ifndef KN_PRODUCERS_SOURCE_CONTEXT_H
 #define KN_PRODUCERS_SOURCE_CONTEXT_H
 
-#include "kenyon/finder.h"
 #include "kenyon/source.h"
 #include "producers/io/file.h"
+#include "producers/pictures/framer.h"
 
 /* A picture and all that was found in it. `index` is that of the first digit, within the part. */
 typedef void (*kn_found_hook)(void *onlooker, const kn_picture *picture, const kn_found *found,
@@ -16,7 +16,7 @@ typedef struct kn_context {
     uint32_t part;          /* the one that is being opened */
     uint32_t width, height; /* of the frames: the settings', until a part has set them */
     /* Parts with pictures are read one after another, so one of each serves them all. */
-    kn_finder *finder;
+    kn_framer framer;
     kn_picture picture;
     kn_found_hook on_found; /* may be NULL; set it while nobody reads */
     void *onlooker;

@@ -1,5 +1,6 @@
 /* Requests to a new server in this process. Each must get one reply, in valid JSON or the binary
  * form, and none may make the server fail. */
+#include "net/server/requests.h"
 #include "net/server/server.h"
 #include "pipeline/core/pipeline.h"
 #include "tests/fuzz/support/fuzz.h"
@@ -34,41 +35,41 @@ static size_t take_replies(void *client) {
 static void settle(kn_server *server) {
     uint64_t answered;
     do {
-        answered = server->ledger.answered;
-        bool is_held = server->mode == KN_MODE_EXACT && server->ledger.judged < answered;
-        REQUIRE(kn_intake_admit(server, NULL) == KN_OK);
-        REQUIRE(kn_intake_flush(server, NULL) == KN_OK);
-        REQUIRE(kn_intake_collect(server, is_held ? 0 : KN_FOREVER, NULL) == KN_OK);
-    } while (server->ledger.answered > answered);
-    kn_judges_deliver(server);
-    REQUIRE(server->failure.status == KN_OK);
+        answered = server->history.answered;
+        bool is_held = kn_pipeline_backlog(server->pipeline).holds_stream_up;
+        REQUIRE(kn_intake_admit(&server->intake, NULL) == KN_OK);
+        REQUIRE(kn_intake_flush(&server->intake, NULL) == KN_OK);
+        REQUIRE(kn_server_collect(server, is_held ? 0 : KN_FOREVER, NULL) == KN_OK);
+    } while (server->history.answered > answered);
+    kn_judges_deliver(&server->judges);
+    REQUIRE(server->writer.failure.status == KN_OK);
 }
 
 static void take_request(kn_server *server, bool is_published) {
-    zmq_pollitem_t door = {server->door.socket, 0, ZMQ_POLLIN, 0};
-    kn_letter letter;
-    while (!kn_door_receive(&server->door, &letter))
-        kn_socket_wait(&door, 1, 100);
+    zmq_pollitem_t router = {server->router.socket, 0, ZMQ_POLLIN, 0};
+    kn_request request;
+    while (!kn_router_receive(&server->router, &request))
+        kn_socket_wait(&router, 1, 100);
     if (is_published) {
-        kn_message published = {.count = letter.message.count - 1,
-                                .total = letter.message.total - 1};
+        kn_message published = {.count = request.message.count - 1,
+                                .total = request.message.total - 1};
         for (size_t i = 0; i < published.count; i++) {
             zmq_msg_init(&published.parts[i]);
-            zmq_msg_move(&published.parts[i], &letter.message.parts[i + 1]);
+            zmq_msg_move(&published.parts[i], &request.message.parts[i + 1]);
         }
         kn_server_handle_published(server, &published);
         kn_message_close(&published);
     } else {
-        kn_server_handle(server, &letter);
+        kn_server_handle(server, &request);
     }
-    kn_message_close(&letter.message);
+    kn_message_close(&request.message);
 }
 
 static void converse(kn_server *server, kn_view input, uint8_t options) {
     void *client;
-    REQUIRE(kn_socket_open(server->context, ZMQ_DEALER, &client, NULL) == KN_OK);
+    REQUIRE(kn_socket_open(server->host.context, ZMQ_DEALER, &client, NULL) == KN_OK);
     REQUIRE(zmq_connect(client, KN_INPROC_ENDPOINT) == 0);
-    REQUIRE(kn_classes_refresh(server, NULL) == KN_OK);
+    REQUIRE(kn_answer_writer_refresh(&server->writer, NULL) == KN_OK);
     size_t requests = 0, replies = 0;
     for (size_t i = 0; input.size && i < MOST_MESSAGES; i++) {
         bool is_published = options & PUBLISHED && i % 2;
@@ -78,9 +79,9 @@ static void converse(kn_server *server, kn_view input, uint8_t options) {
         requests += !is_published;
         replies += take_replies(client);
     }
-    kn_intake_abandon(server);
+    kn_intake_abandon(&server->intake);
     replies += take_replies(client);
-    REQUIRE(server->has_had_judge ? replies >= requests : replies == requests);
+    REQUIRE(server->judges.arrivals ? replies >= requests : replies == requests);
     kn_socket_close(&client);
 }
 

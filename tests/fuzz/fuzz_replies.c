@@ -1,22 +1,22 @@
 /* The client, hearing from a server in this process that says whatever the input does. */
 #include <zlib.h>
 
-#include "net/server/server.h"
+#include "net/wire/socket.h"
 #include "tests/fuzz/support/fuzz.h"
 
 enum { PACKS = 1, MOST_MESSAGES = 16 };
 
 /* Of a server, a client in its process uses only the context. */
-static kn_server impostor;
+static kn_inproc_host impostor;
 
-static void *open_door(void) {
-    static void *door;
-    if (!door) {
+static void *open_router(void) {
+    static void *router;
+    if (!router) {
         REQUIRE(kn_zmq_open(&impostor.context, NULL) == KN_OK);
-        REQUIRE(kn_socket_open(impostor.context, ZMQ_ROUTER, &door, NULL) == KN_OK);
-        REQUIRE(zmq_bind(door, KN_INPROC_ENDPOINT) == 0);
+        REQUIRE(kn_socket_open(impostor.context, ZMQ_ROUTER, &router, NULL) == KN_OK);
+        REQUIRE(zmq_bind(router, KN_INPROC_ENDPOINT) == 0);
     }
-    return door;
+    return router;
 }
 
 /* Touches all that the event promises, so that the sanitizer can object. */
@@ -49,15 +49,15 @@ static void listen_to_all(kn_client *client) {
     }
 }
 
-static void answer_hello(void *door, kn_view input, bool packs) {
-    zmq_pollitem_t item = {door, 0, ZMQ_POLLIN, 0};
+static void answer_hello(void *router, kn_view input, bool packs) {
+    zmq_pollitem_t item = {router, 0, ZMQ_POLLIN, 0};
     kn_message hello;
-    while (!kn_message_receive(door, &hello))
+    while (!kn_message_receive(router, &hello))
         kn_socket_wait(&item, 1, 100);
     kn_view route = kn_view_of(hello.parts);
     for (size_t i = 0; input.size && i < MOST_MESSAGES; i++) {
-        REQUIRE(zmq_send(door, route.data, route.size, ZMQ_SNDMORE) >= 0);
-        send_next_message(door, &input, packs);
+        REQUIRE(zmq_send(router, route.data, route.size, ZMQ_SNDMORE) >= 0);
+        send_next_message(router, &input, packs);
     }
     kn_message_close(&hello);
 }
@@ -65,16 +65,16 @@ static void answer_hello(void *door, kn_view input, bool packs) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     kn_view input = {data, size};
     uint8_t options = take_options(&input);
-    void *door = open_door();
+    void *router = open_router();
     kn_client_settings settings;
     kn_client_defaults(&settings, sizeof settings);
-    settings.server = &impostor;
+    settings.server = (kn_server *)&impostor;
     kn_client *client;
     REQUIRE(kn_client_open(&settings, &client, NULL) == KN_OK);
     REQUIRE(kn_client_connect(client, 0, NULL) == KN_AGAIN);
-    answer_hello(door, input, options & PACKS);
+    answer_hello(router, input, options & PACKS);
     listen_to_all(client);
-    for (kn_message sent; kn_message_receive(door, &sent);)
+    for (kn_message sent; kn_message_receive(router, &sent);)
         kn_message_close(&sent);
     kn_client_close(client);
     return 0;

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "pipeline/core/pipeline.h"
+#include "pipeline/modes/exact.h"
 #include "queue/task_table.h"
 
 static jitter current;
@@ -77,9 +78,13 @@ kn_ticket __wrap_kn_task_table_room(const kn_task_table *table, uint32_t lane) {
 
 void age_pipeline(kn_pipeline *pipeline) {
     uint64_t count = current.first_count;
-    pipeline->acquired_batches = pipeline->submitted_batches = count;
-    pipeline->asked_batches = pipeline->freed_batches = count;
-    pipeline->asked_spans = pipeline->polled_spans = count;
+    kn_flow *flow = &pipeline->flow;
+    flow->acquired_batches = flow->submitted_batches = count;
+    flow->asked_batches = flow->freed_batches = count;
+    flow->asked_spans = flow->polled_spans = count;
+    if (pipeline->mode != &kn_exact_mode)
+        return;
     /* The first window is answered from the even table. */
-    pipeline->asked_window = pipeline->taught_window = count & ~UINT64_C(1);
+    kn_exact *exact = flow->mode_state;
+    exact->asked_window = exact->taught_window = count & ~UINT64_C(1);
 }

@@ -71,7 +71,7 @@ static void start(running *self, user how, size_t index) {
 
 /* The frame lies three terabytes past its buffer. */
 static void cause_fault(kn_pipeline *pipeline) {
-    kn_engine *engine = pipeline->engine;
+    kn_engine *engine = pipeline->backend.engine;
     kn_span astray = {.first = 0xF0000000u, .count = 1};
     kn_ticket ticket;
     kn_status status = engine->encode(engine, astray, 0, 0, &ticket, &test_error);
@@ -143,7 +143,7 @@ static void after_a_fault_every_call_fails_and_the_checkpoint_opens(void **state
     if (on_gpu)
         cause_fault(all[*(size_t *)*state].pipeline);
     for (size_t i = 0; !on_gpu && i < KN_COUNT(users); i++)
-        all[i].pipeline->engine->schedule->wait = wait_in_vain;
+        all[i].pipeline->backend.engine->schedule->wait = wait_in_vain;
     for (size_t i = 0; i < KN_COUNT(users); i++) {
         kn_status status = read_a_frame(all[i].pipeline);
         kn_error first = test_error;

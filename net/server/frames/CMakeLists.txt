@@ -1,4 +1,5 @@
 target_sources(kenyon_core PRIVATE
+  answers.c
   history.c
   intake.c
   job.c

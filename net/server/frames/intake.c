@@ -1,7 +1,8 @@
-/* Many clients' frames go into shared buffers, and each message is answered once it is whole. */
+#include "net/server/frames/intake.h"
+
 #include <string.h>
 
-#include "net/server/server.h"
+#include "base/clock.h"
 
 /* Only exact mode comes near it: there the socket must be read on, since rewards come by it. */
 #define MOST_WAITING_BYTES (UINT64_C(256) << 20)
@@ -10,15 +11,14 @@ static uint64_t weight_of(const kn_job *job) {
     return sizeof *job + zmq_msg_size(&job->payload) + job->converted.capacity;
 }
 
-kn_status kn_intake_add(kn_server *server, kn_job *job, kn_error *error) {
-    kn_intake *intake = &server->intake;
+kn_status kn_intake_add(kn_intake *intake, kn_job *job, kn_error *error) {
     if (intake->waiting_bytes + weight_of(job) > MOST_WAITING_BYTES)
         return KN_FAIL(error, KN_ERR_LIMIT,
                        "256 MiB of frames are waiting already: wait for answers before sending "
                        "more");
-    job->first = server->ledger.admitted + intake->waiting_frames;
-    if (job->note)
-        job->note->first = job->first;
+    job->first = kn_intake_next_sequence(intake);
+    if (job->annotation)
+        job->annotation->first = job->first;
     intake->waiting_frames += job->count;
     intake->waiting_bytes += weight_of(job);
     *(intake->oldest ? &intake->newest->next : &intake->oldest) = job;
@@ -28,65 +28,32 @@ kn_status kn_intake_add(kn_server *server, kn_job *job, kn_error *error) {
     return KN_OK;
 }
 
-static kn_status submit(kn_server *server, kn_error *error) {
-    kn_intake *intake = &server->intake;
-    size_t count = intake->filled;
-    intake->filled = 0;
-    return (intake->is_packed ? kn_pipeline_submit_packed : kn_pipeline_submit)(server->pipeline,
-                                                                                count, error);
-}
-
-/* A buffer holds pixels or packed frames, never both. KN_AGAIN if none is free. */
-static kn_status make_room(kn_server *server, const kn_job *job, kn_error *error) {
-    kn_intake *intake = &server->intake;
-    if (intake->filled && intake->is_packed != job->is_packed)
-        KN_TRY(submit(server, error));
-    if (intake->filled)
-        return KN_OK;
-    KN_TRY(kn_pipeline_acquire(server->pipeline, &intake->buffer, 0, error));
-    intake->is_packed = job->is_packed;
-    intake->filling_since = kn_now();
-    return KN_OK;
-}
-
-static void fill(kn_server *server, kn_job *job) {
-    kn_intake *intake = &server->intake;
-    size_t count = KN_MIN(job->count - job->admitted, intake->buffer.capacity - intake->filled);
+static void fill(kn_intake *intake, kn_job *job) {
+    kn_filler *filler = &intake->filler;
+    if (filler->filled == 0)
+        intake->filling_since = kn_now();
     const uint8_t *frames = job->frames + job->admitted * job->frame_bytes;
-    uint64_t *tags = intake->buffer.tags + intake->filled;
-    memcpy(intake->buffer.frames + intake->filled * job->frame_bytes, frames,
-           count * job->frame_bytes);
+    uint64_t *tags = filler->buffer.tags + filler->filled;
+    size_t count = kn_filler_copy(filler, frames, job->frame_bytes, job->count - job->admitted);
     if (job->tags)
         memcpy(tags, job->tags + job->admitted * sizeof *tags, count * sizeof *tags);
     for (size_t i = 0; !job->tags && i < count; i++)
         tags[i] = job->tag;
-    kn_ledger_admit(&server->ledger, frames, job->frame_bytes, job->is_packed, tags, job->note,
-                    count);
+    kn_history_admit(intake->history, frames, job->frame_bytes, job->is_packed, tags,
+                     job->annotation, count);
     job->admitted += count;
-    intake->filled += count;
     intake->waiting_frames -= count;
-    server->counts.frames += count;
+    intake->replies->log->counts.frames += count;
 }
 
-static void reply_to_finished(kn_server *server) {
-    kn_intake *intake = &server->intake;
-    for (kn_job *job; (job = intake->oldest) != intake->waiting;) {
-        if (job->first + job->count > server->ledger.answered)
-            return;
-        if (job->asker.route)
-            kn_reply_answers(server, job);
-        intake->oldest = job->next;
-        kn_job_free(job);
-    }
-}
-
-static kn_status admit_job(kn_server *server, kn_job *job, kn_error *error) {
-    kn_intake *intake = &server->intake;
+/* KN_AGAIN when no buffer is free. */
+static kn_status admit_job(kn_intake *intake, kn_job *job, kn_error *error) {
+    kn_filler *filler = &intake->filler;
     while (job->admitted < job->count) {
-        KN_TRY(make_room(server, job, error));
-        fill(server, job);
-        if (intake->filled == intake->buffer.capacity)
-            KN_TRY(submit(server, error));
+        KN_TRY(kn_filler_reserve(filler, job->is_packed, 0, error));
+        fill(intake, job);
+        if (filler->filled == filler->buffer.capacity)
+            KN_TRY(kn_filler_submit(filler, error));
     }
     intake->waiting_bytes -= weight_of(job);
     intake->waiting = job->next;
@@ -94,47 +61,62 @@ static kn_status admit_job(kn_server *server, kn_job *job, kn_error *error) {
     return KN_OK;
 }
 
-kn_status kn_intake_admit(kn_server *server, kn_error *error) {
+kn_status kn_intake_admit(kn_intake *intake, kn_error *error) {
     kn_status status = KN_OK;
-    while (status == KN_OK && server->intake.waiting)
-        status = admit_job(server, server->intake.waiting, error);
-    reply_to_finished(server); /* a picture without digits */
+    while (status == KN_OK && intake->waiting)
+        status = admit_job(intake, intake->waiting, error);
+    kn_intake_reply(intake); /* a picture without digits */
     return status == KN_AGAIN ? KN_OK : status;
 }
 
-kn_status kn_intake_flush(kn_server *server, kn_error *error) {
-    const kn_intake *intake = &server->intake;
-    uint64_t due = intake->filling_since + server->settings.latency_us * UINT64_C(1000);
-    if (intake->filled && (kn_in_flight(server) == 0 || kn_now() >= due))
-        return submit(server, error);
+kn_status kn_intake_flush(kn_intake *intake, kn_error *error) {
+    uint64_t due = intake->filling_since + intake->latency;
+    if (intake->filler.filled && (kn_intake_in_flight(intake) == 0 || kn_now() >= due))
+        return kn_filler_submit(&intake->filler, error);
     return KN_OK;
 }
 
-kn_status kn_intake_collect(kn_server *server, int timeout_ms, kn_error *error) {
-    for (; kn_in_flight(server) > 0; timeout_ms = 0) {
-        size_t count;
-        kn_status status = kn_pipeline_poll(server->pipeline, server->polled,
-                                            KN_COUNT(server->polled), &count, timeout_ms, error);
-        if (status != KN_OK)
-            return status == KN_AGAIN ? KN_OK : status;
-        kn_ledger_answer(&server->ledger, server->polled, count);
-        server->counts.answers += count;
-        server->progress_at = kn_now();
-        kn_judges_deliver(server);
-        reply_to_finished(server);
-        kn_feeds_publish(server, server->polled, count);
+static void reply_to(kn_intake *intake, const kn_job *job) {
+    kn_replies *replies = intake->replies;
+    kn_bytes *payload = kn_bytes_reset(&replies->payload), *text = kn_bytes_reset(&replies->text);
+    kn_answer *answers = kn_bytes_extend(payload, job->count * sizeof *answers);
+    if (!answers) {
+        kn_reply(replies, job->requester.route, payload, NULL); /* which tells of the failure */
+        return;
     }
-    return KN_OK;
+    for (size_t i = 0; i < job->count; i++)
+        answers[i] = kn_history_recall(intake->history, job->first + i);
+    if (job->is_binary) {
+        kn_wire_header header = kn_wire_header_for(KN_WIRE_ANSWERS, job->count, replies->run);
+        header.ref = (uint32_t)job->requester.ref;
+        kn_write_class_names(intake->writer, payload);
+        kn_reply_binary(replies, job->requester.route, header, payload);
+        return;
+    }
+    kn_write_answers(intake->writer, text, answers, job->count, job->wants_frames);
+    kn_reply_written(replies, job->requester);
 }
 
-void kn_intake_abandon(kn_server *server) {
-    kn_error cause;
-    kn_error_write(&cause, KN_ENDED, 0, "the server stopped before it could answer");
-    for (kn_job *job = server->intake.oldest, *next; job; job = next) {
-        next = job->next;
-        if (job->asker.route)
-            kn_refuse(server, job->asker, &cause);
+void kn_intake_reply(kn_intake *intake) {
+    for (kn_job *job; (job = intake->oldest) != intake->waiting;) {
+        if (job->first + job->count > intake->history->answered)
+            return;
+        if (job->requester.route)
+            reply_to(intake, job);
+        intake->oldest = job->next;
         kn_job_free(job);
     }
-    server->intake = (kn_intake){0};
+}
+
+void kn_intake_abandon(kn_intake *intake) {
+    kn_error cause;
+    kn_error_write(&cause, KN_ENDED, 0, "the server stopped before it could answer");
+    for (kn_job *job; (job = intake->oldest);) {
+        if (job->requester.route)
+            kn_refuse(intake->replies, job->requester, &cause);
+        intake->oldest = job->next;
+        kn_job_free(job);
+    }
+    intake->waiting = NULL;
+    intake->waiting_frames = intake->waiting_bytes = 0;
 }

@@ -3,16 +3,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "producers/pictures/feed.h"
+#include "net/wire/ndarray.h"
 
-kn_job *kn_job_create(kn_asker asker, zmq_msg_t *payload) {
+void kn_job_reader_close(kn_job_reader *reader) {
+    kn_framer_close(&reader->framer);
+    kn_picture_clear(&reader->picture);
+}
+
+kn_job *kn_job_create(kn_requester requester, zmq_msg_t *payload) {
     kn_job *job = calloc(1, sizeof *job);
     if (!job)
         return NULL;
-    job->asker.ref = asker.ref;
-    if (asker.route) {
-        job->route = *asker.route;
-        job->asker.route = &job->route;
+    job->requester.ref = requester.ref;
+    if (requester.route) {
+        job->route = *requester.route;
+        job->requester.route = &job->route;
     }
     job->tag = KN_NO_TAG;
     zmq_msg_init(&job->payload);
@@ -30,7 +35,7 @@ void kn_job_shed_frames(kn_job *job) {
 
 void kn_job_free(kn_job *job) {
     kn_job_shed_frames(job);
-    kn_note_release(job->note);
+    kn_annotation_release(job->annotation);
     free(job);
 }
 
@@ -38,15 +43,15 @@ static size_t pixels_of(const kn_network *network) {
     return (size_t)network->width * network->height;
 }
 
-kn_status kn_job_read_binary(kn_job *job, const kn_framer *framer, const kn_wire_header *header,
+kn_status kn_job_read_binary(kn_job *job, const kn_job_reader *reader, const kn_wire_header *header,
                              kn_error *error) {
-    const kn_network *network = &framer->network;
+    const kn_network *network = &reader->network;
     job->is_binary = true;
     job->is_packed = header->kind == KN_WIRE_PACKED;
     if (header->width != network->width || header->height != network->height)
         return KN_FAIL(error, KN_ERR_FORMAT, "the frames are %ux%u, but the model is for %ux%u",
                        header->width, header->height, network->width, network->height);
-    if (job->is_packed && header->run != framer->run)
+    if (job->is_packed && header->run != reader->run)
         return KN_FAIL(error, KN_ERR_FORMAT,
                        "the frames were packed for another run: ask 'hello' for the settings");
     job->count = header->count;
@@ -81,9 +86,9 @@ static kn_status read_pixel_format(const json_t *header, size_t channels, uint32
     return KN_OK;
 }
 
-static kn_status convert_picture(kn_framer *framer, const json_t *header, const kn_ndarray *array,
-                                 kn_error *error) {
-    const kn_network *network = &framer->network;
+static kn_status convert_picture(kn_job_reader *reader, const json_t *header,
+                                 const kn_ndarray *array, kn_error *error) {
+    const kn_network *network = &reader->network;
     size_t channels = array->rank == 3 ? array->shape[2] : 1;
     if (array->rank == 1 || (channels != 1 && channels != 3 && channels != 4))
         return KN_FAIL(error, KN_ERR_FORMAT,
@@ -92,51 +97,29 @@ static kn_status convert_picture(kn_framer *framer, const json_t *header, const 
                        network->height, network->width);
     uint32_t format;
     KN_TRY(read_pixel_format(header, channels, &format, error));
-    return kn_picture_convert(&framer->picture, array->pixels, (uint32_t)array->shape[1],
+    return kn_picture_convert(&reader->picture, array->pixels, (uint32_t)array->shape[1],
                               (uint32_t)array->shape[0], 0, format, error);
 }
 
-static kn_status decode_picture(kn_framer *framer, kn_view payload, kn_error *error) {
+static kn_status decode_picture(kn_job_reader *reader, kn_view payload, kn_error *error) {
     if (!kn_picture_kind(payload.data, payload.size))
         return KN_FAIL(error, KN_ERR_FORMAT,
                        "the header has no shape, and the payload is no JPEG, PNG, BMP or PNM file");
-    return kn_picture_decode(&framer->picture, payload.data, payload.size, "the picture", error);
+    return kn_picture_decode(&reader->picture, payload.data, payload.size, "the picture", error);
 }
 
-static bool is_as_in_read(const json_t *header) {
-    const char *single = json_string_value(json_object_get(header, "single"));
-    return single && strcmp(single, "auto") == 0;
+static kn_framing framing_of(const json_t *header) {
+    const json_t *single = json_object_get(header, "single");
+    if (json_is_string(single) && strcmp(json_string_value(single), "auto") == 0)
+        return KN_FRAMING_AUTO;
+    return json_is_true(single) ? KN_FRAMING_SINGLE : KN_FRAMING_BY_SIZE;
 }
 
-/* Unless the header says otherwise, a picture of the model's size is one cropped digit. */
-static kn_picture_form form_of(const kn_framer *framer, const json_t *header) {
-    const kn_picture *picture = &framer->picture;
-    if (is_as_in_read(header))
-        return kn_picture_form_of(picture, framer->network.width, framer->network.height);
-    bool is_single = json_is_true(json_object_get(header, "single")) ||
-                     is_frame_size(&framer->network, picture->height, picture->width);
-    return is_single ? KN_A_CROPPED_DIGIT : KN_A_SCENE;
-}
-
-/* The one way from a picture to frames. */
-static kn_status find_digits(kn_job *job, kn_framer *framer, const json_t *header,
+static kn_status find_digits(kn_job *job, kn_job_reader *reader, const json_t *header,
                              const kn_box **boxes, kn_error *error) {
-    const kn_network *network = &framer->network;
-    const kn_picture *picture = &framer->picture;
-    kn_grey grey = {picture->pixels, picture->width, picture->height, picture->width};
-    if (!framer->finder)
-        KN_TRY(kn_finder_open(network->width, network->height, &framer->finder, error));
-    uint8_t single[KN_MAX_SIDE * KN_MAX_SIDE];
-    kn_found found = {.count = 1, .frames = single};
-    kn_picture_form form = form_of(framer, header);
-    if (form == KN_A_FRAME)
-        found.frames = picture->pixels;
-    else if (form == KN_A_CROPPED_DIGIT)
-        KN_TRY(kn_finder_normalise(framer->finder, &grey, single, error));
-    else
-        KN_TRY(kn_finder_find(framer->finder, &grey, &found, error));
-    if (form != KN_A_SCENE && is_as_in_read(header))
-        found.count = !kn_is_blank(found.frames, job->frame_bytes);
+    kn_found found;
+    KN_TRY(kn_framer_find(&reader->framer, &reader->picture, framing_of(header),
+                          reader->network.width, reader->network.height, &found, error));
     job->is_picture = true;
     kn_job_shed_frames(job);
     kn_bytes_add(&job->converted, found.frames, found.count * job->frame_bytes);
@@ -155,18 +138,18 @@ static bool holds_frames(const kn_network *network, const kn_ndarray *array, siz
     return is_frame_size(network, array->shape[array->rank - 2], array->shape[array->rank - 1]);
 }
 
-static kn_status read_frames(kn_job *job, kn_framer *framer, const json_t *header,
+static kn_status read_frames(kn_job *job, kn_job_reader *reader, const json_t *header,
                              const kn_box **boxes, kn_error *error) {
     kn_view payload = kn_view_of(&job->payload);
     if (!json_object_get(header, "shape")) {
-        KN_TRY(decode_picture(framer, payload, error));
-        return find_digits(job, framer, header, boxes, error);
+        KN_TRY(decode_picture(reader, payload, error));
+        return find_digits(job, reader, header, boxes, error);
     }
     kn_ndarray array;
     KN_TRY(kn_ndarray_read(header, payload, &job->converted, &array, error));
-    if (!holds_frames(&framer->network, &array, &job->count)) {
-        KN_TRY(convert_picture(framer, header, &array, error));
-        return find_digits(job, framer, header, boxes, error);
+    if (!holds_frames(&reader->network, &array, &job->count)) {
+        KN_TRY(convert_picture(reader, header, &array, error));
+        return find_digits(job, reader, header, boxes, error);
     }
     if (job->count > KN_MAX_RECORDS)
         return KN_FAIL(error, KN_ERR_LIMIT, "a message may hold %d frames, not %zu", KN_MAX_RECORDS,
@@ -223,18 +206,20 @@ static kn_status read_tag(kn_job *job, const json_t *header, char text[KN_MOST_T
     return KN_OK;
 }
 
-kn_status kn_job_read_json(kn_job *job, kn_framer *framer, const json_t *header, kn_error *error) {
+kn_status kn_job_read_json(kn_job *job, kn_job_reader *reader, const json_t *header,
+                           kn_error *error) {
     const json_t *list = json_object_get(header, "tags");
     const kn_box *boxes = NULL;
     char tag[KN_MOST_TAG_BYTES + 1] = "";
-    job->frame_bytes = pixels_of(&framer->network);
+    job->frame_bytes = pixels_of(&reader->network);
     job->wants_frames = json_is_true(json_object_get(header, "frames"));
     if (!list)
         KN_TRY(read_tag(job, header, tag, error));
-    KN_TRY(read_frames(job, framer, header, &boxes, error));
+    KN_TRY(read_frames(job, reader, header, &boxes, error));
     if (list)
         KN_TRY(read_tag_list(job, list, error));
-    if ((*tag || boxes) && !(job->note = kn_note_create(*tag ? tag : NULL, boxes, job->count)))
+    if ((*tag || boxes) &&
+        !(job->annotation = kn_annotation_create(*tag ? tag : NULL, boxes, job->count)))
         return KN_FAIL_MEMORY(error, "a tag");
     return KN_OK;
 }

@@ -2,23 +2,13 @@
 #ifndef KN_NET_SERVER_FRAMES_JOB_H
 #define KN_NET_SERVER_FRAMES_JOB_H
 
-#include <jansson.h>
-
-#include "kenyon/picture.h"
-#include "net/server/io/router.h"
 #include "net/server/frames/history.h"
-
-#define KN_NO_REF (-1)
-
-/* Who asked, and the number that they want back. A publisher has no route. */
-typedef struct kn_asker {
-    const kn_route *route;
-    int64_t ref;
-} kn_asker;
+#include "net/server/io/replies.h"
+#include "producers/pictures/framer.h"
 
 typedef struct kn_job {
     struct kn_job *next;
-    kn_asker asker;
+    kn_requester requester;
     kn_route route;
     bool is_binary, is_packed;
     bool wants_frames, is_picture;
@@ -26,7 +16,7 @@ typedef struct kn_job {
     const uint8_t *frames;
     const uint8_t *tags; /* not aligned; NULL if all frames have `tag` */
     uint64_t tag;
-    kn_note *note;
+    kn_annotation *annotation;
     uint64_t first; /* the sequence of its first frame */
     size_t admitted;
     zmq_msg_t payload;  /* `frames` lie here, */
@@ -35,32 +25,25 @@ typedef struct kn_job {
 } kn_job;
 
 /* Turns payloads into frames for one network. */
-typedef struct kn_framer {
+typedef struct kn_job_reader {
     kn_network network;
     uint64_t run;
     kn_picture picture;
-    kn_finder *finder;
-} kn_framer;
+    kn_framer framer;
+} kn_job_reader;
+
+void kn_job_reader_close(kn_job_reader *reader);
 
 /* Takes the payload over. NULL when out of memory. */
-kn_job *kn_job_create(kn_asker asker, zmq_msg_t *payload);
+kn_job *kn_job_create(kn_requester requester, zmq_msg_t *payload);
 
 /* Once its frames are in the pipeline. */
 void kn_job_shed_frames(kn_job *job);
 void kn_job_free(kn_job *job);
 
-kn_status kn_job_read_binary(kn_job *job, const kn_framer *framer, const kn_wire_header *header,
+kn_status kn_job_read_binary(kn_job *job, const kn_job_reader *reader, const kn_wire_header *header,
                              kn_error *error);
-kn_status kn_job_read_json(kn_job *job, kn_framer *framer, const json_t *header, kn_error *error);
-
-/* A NumPy array as its header describes it. */
-typedef struct kn_ndarray {
-    size_t rank, shape[3];
-    const uint8_t *pixels; /* a byte for each element */
-} kn_ndarray;
-
-/* Elements that are not bytes are converted into `room`. */
-kn_status kn_ndarray_read(const json_t *header, kn_view payload, kn_bytes *room, kn_ndarray *array,
-                          kn_error *error);
+kn_status kn_job_read_json(kn_job *job, kn_job_reader *reader, const json_t *header,
+                           kn_error *error);
 
 #endif

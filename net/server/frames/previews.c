@@ -6,21 +6,21 @@
 #define WATCHED_FOR (2 * KN_SECOND)
 #define UNWATCHED_PAUSE KN_SECOND
 
-void kn_scenes_open(kn_scenes *scenes, const kn_network *network) {
-    *scenes = (kn_scenes){.network = network};
-    pthread_mutex_init(&scenes->mutex, NULL);
+void kn_previews_open(kn_previews *previews, const kn_network *network) {
+    *previews = (kn_previews){.network = network};
+    pthread_mutex_init(&previews->mutex, NULL);
 }
 
-static void free_scene(kn_scene *scene) {
-    kn_bytes_free(&scene->pixels);
-    kn_bytes_free(&scene->frames);
-    kn_bytes_free(&scene->boxes);
+static void free_preview(kn_preview *preview) {
+    kn_bytes_free(&preview->pixels);
+    kn_bytes_free(&preview->frames);
+    kn_bytes_free(&preview->boxes);
 }
 
-void kn_scenes_close(kn_scenes *scenes) {
-    free_scene(&scenes->newest);
-    free_scene(&scenes->held);
-    pthread_mutex_destroy(&scenes->mutex);
+void kn_previews_close(kn_previews *previews) {
+    free_preview(&previews->newest);
+    free_preview(&previews->held);
+    pthread_mutex_destroy(&previews->mutex);
 }
 
 static uint8_t mean_of_block(const kn_picture *picture, uint32_t left, uint32_t top,
@@ -33,38 +33,38 @@ static uint8_t mean_of_block(const kn_picture *picture, uint32_t left, uint32_t 
     return (uint8_t)(sum / KN_MAX((right - left) * (bottom - top), 1));
 }
 
-static void shrink(kn_scene *scene, const kn_picture *picture) {
+static void shrink(kn_preview *preview, const kn_picture *picture) {
     uint32_t factor = kn_ceil_div(KN_MAX(picture->width, picture->height), KN_SHOWN_SIDE);
-    uint32_t width = scene->shown_width = kn_ceil_div(picture->width, factor);
-    uint32_t height = scene->shown_height = kn_ceil_div(picture->height, factor);
-    uint8_t *pixels = kn_bytes_extend(kn_bytes_reset(&scene->pixels), (size_t)width * height);
+    uint32_t width = preview->shown_width = kn_ceil_div(picture->width, factor);
+    uint32_t height = preview->shown_height = kn_ceil_div(picture->height, factor);
+    uint8_t *pixels = kn_bytes_extend(kn_bytes_reset(&preview->pixels), (size_t)width * height);
     for (uint32_t y = 0; pixels && y < height; y++)
         for (uint32_t x = 0; x < width; x++)
             *pixels++ = mean_of_block(picture, x * factor, y * factor, factor);
 }
 
-static bool copy(kn_scene *scene, const kn_picture *picture, const kn_found *found,
+static bool copy(kn_preview *preview, const kn_picture *picture, const kn_found *found,
                  size_t frame_bytes) {
-    scene->width = picture->width;
-    scene->height = picture->height;
-    scene->count = KN_MIN(found->count, KN_MOST_SHOWN);
-    shrink(scene, picture);
-    kn_bytes_add(kn_bytes_reset(&scene->frames), found->frames, scene->count * frame_bytes);
-    kn_bytes_add(kn_bytes_reset(&scene->boxes), found->boxes,
-                 found->boxes ? scene->count * sizeof *found->boxes : 0);
-    return !scene->pixels.failed && !scene->frames.failed && !scene->boxes.failed;
+    preview->width = picture->width;
+    preview->height = picture->height;
+    preview->count = KN_MIN(found->count, KN_MOST_SHOWN);
+    shrink(preview, picture);
+    kn_bytes_add(kn_bytes_reset(&preview->frames), found->frames, preview->count * frame_bytes);
+    kn_bytes_add(kn_bytes_reset(&preview->boxes), found->boxes,
+                 found->boxes ? preview->count * sizeof *found->boxes : 0);
+    return !preview->pixels.failed && !preview->frames.failed && !preview->boxes.failed;
 }
 
-void kn_scenes_offer(kn_scenes *scenes, const kn_picture *picture, const kn_found *found,
-                     uint64_t first) {
-    size_t frame_bytes = (size_t)scenes->network->width * scenes->network->height;
-    kn_scene *scene = &scenes->newest;
-    pthread_mutex_lock(&scenes->mutex);
+void kn_previews_offer(kn_previews *previews, const kn_picture *picture, const kn_found *found,
+                       uint64_t first) {
+    size_t frame_bytes = (size_t)previews->network->width * previews->network->height;
+    kn_preview *preview = &previews->newest;
+    pthread_mutex_lock(&previews->mutex);
     uint64_t now = kn_now();
-    if (now < scenes->watched_at + WATCHED_FOR || now > scene->seen_at + UNWATCHED_PAUSE) {
-        scene->number = copy(scene, picture, found, frame_bytes) ? ++scenes->offered : 0;
-        scene->first = first;
-        scene->seen_at = now;
+    if (now < previews->watched_at + WATCHED_FOR || now > preview->seen_at + UNWATCHED_PAUSE) {
+        preview->number = copy(preview, picture, found, frame_bytes) ? ++previews->offered : 0;
+        preview->first = first;
+        preview->seen_at = now;
     }
-    pthread_mutex_unlock(&scenes->mutex);
+    pthread_mutex_unlock(&previews->mutex);
 }

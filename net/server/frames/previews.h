@@ -11,7 +11,7 @@
 
 enum { KN_SHOWN_SIDE = 640, KN_MOST_SHOWN = 256 };
 
-typedef struct kn_scene {
+typedef struct kn_preview {
     uint64_t number;                    /* from 1; 0 if there is none */
     uint32_t width, height;             /* of the picture, which the boxes lie in */
     uint32_t shown_width, shown_height; /* of `pixels` */
@@ -19,21 +19,21 @@ typedef struct kn_scene {
     uint64_t first; /* the first one's sequence or, from the server's own source, its tag */
     uint64_t seen_at;
     kn_bytes pixels, frames, boxes;
-} kn_scene;
+} kn_preview;
 
-typedef struct kn_scenes {
+typedef struct kn_previews {
     const kn_network *network;
     pthread_mutex_t mutex; /* guards all below: a source's thread may offer pictures */
     /* In a busy server the newest is always in flight, so `held` stays until it is answered. */
-    kn_scene newest, held;
+    kn_preview newest, held;
     uint64_t offered, watched_at;
-} kn_scenes;
+} kn_previews;
 
-void kn_scenes_open(kn_scenes *scenes, const kn_network *network);
-void kn_scenes_close(kn_scenes *scenes);
+void kn_previews_open(kn_previews *previews, const kn_network *network);
+void kn_previews_close(kn_previews *previews);
 
 /* While nobody watches, it takes one picture a second. `found->boxes` may be NULL. */
-void kn_scenes_offer(kn_scenes *scenes, const kn_picture *picture, const kn_found *found,
-                     uint64_t first);
+void kn_previews_offer(kn_previews *previews, const kn_picture *picture, const kn_found *found,
+                       uint64_t first);
 
 #endif

@@ -9,53 +9,53 @@ enum { CONNECTION_SLOTS = 1 << 17, QUEUED_REQUESTS = 32, BACKLOG = 1024 };
 /* What libzmq spends on a queued part, about. */
 enum { PART_OVERHEAD = 160 };
 
-kn_status kn_door_open(kn_door *door, void *context, const kn_guard *guard,
-                       const kn_server_settings *settings, kn_error *error) {
-    door->most_served = settings->clients;
-    if (!(door->connections = calloc(CONNECTION_SLOTS, sizeof *door->connections)))
+kn_status kn_router_open(kn_router *router, void *context, const kn_guard *guard,
+                         const kn_server_settings *settings, kn_error *error) {
+    router->most_served = settings->clients;
+    if (!(router->connections = calloc(CONNECTION_SLOTS, sizeof *router->connections)))
         return KN_FAIL_MEMORY(error, "the connections");
-    KN_TRY(kn_socket_open(context, ZMQ_ROUTER, &door->socket, error));
-    kn_socket_set(door->socket, ZMQ_ROUTER_MANDATORY, 1);
-    kn_socket_set(door->socket, ZMQ_ROUTER_HANDOVER, 1);
-    kn_socket_set(door->socket, ZMQ_SNDHWM, 0);
-    kn_socket_set(door->socket, ZMQ_RCVHWM, QUEUED_REQUESTS);
-    kn_socket_set(door->socket, ZMQ_BACKLOG, BACKLOG);
-    kn_socket_set(door->socket, ZMQ_LINGER, KN_LINGER_MS);
-    KN_TRY(kn_guard_protect(guard, door->socket, error));
-    if (zmq_bind(door->socket, KN_INPROC_ENDPOINT) != 0)
+    KN_TRY(kn_socket_open(context, ZMQ_ROUTER, &router->socket, error));
+    kn_socket_set(router->socket, ZMQ_ROUTER_MANDATORY, 1);
+    kn_socket_set(router->socket, ZMQ_ROUTER_HANDOVER, 1);
+    kn_socket_set(router->socket, ZMQ_SNDHWM, 0);
+    kn_socket_set(router->socket, ZMQ_RCVHWM, QUEUED_REQUESTS);
+    kn_socket_set(router->socket, ZMQ_BACKLOG, BACKLOG);
+    kn_socket_set(router->socket, ZMQ_LINGER, KN_LINGER_MS);
+    KN_TRY(kn_guard_protect(guard, router->socket, error));
+    if (zmq_bind(router->socket, KN_INPROC_ENDPOINT) != 0)
         return KN_FAIL_ZMQ(error, "bind " KN_INPROC_ENDPOINT);
     if (!settings->listen)
         return KN_OK;
-    KN_TRY(kn_monitor_open(context, door->socket, ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_DISCONNECTED,
-                           &door->monitor, error));
-    KN_TRY(kn_endpoint_parse(settings->listen, true, &door->endpoint, error));
-    return kn_endpoint_bind(&door->endpoint, door->socket, error);
+    KN_TRY(kn_monitor_open(context, router->socket, ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_DISCONNECTED,
+                           &router->monitor, error));
+    KN_TRY(kn_endpoint_parse(settings->listen, true, &router->endpoint, error));
+    return kn_endpoint_bind(&router->endpoint, router->socket, error);
 }
 
-void kn_door_close(kn_door *door) {
-    kn_endpoint_release(&door->endpoint);
-    kn_monitor_close(door->socket, &door->monitor);
-    kn_socket_close(&door->socket);
+void kn_router_close(kn_router *router) {
+    kn_endpoint_release(&router->endpoint);
+    kn_monitor_close(router->socket, &router->monitor);
+    kn_socket_close(&router->socket);
 }
 
-void kn_door_free(kn_door *door) {
-    free(door->connections);
+void kn_router_free(kn_router *router) {
+    free(router->connections);
 }
 
-static kn_connection *connection_at(kn_door *door, int descriptor) {
-    return &door->connections[(unsigned)(descriptor + 1) % CONNECTION_SLOTS];
+static kn_connection *connection_at(kn_router *router, int descriptor) {
+    return &router->connections[(unsigned)(descriptor + 1) % CONNECTION_SLOTS];
 }
 
-kn_connection *kn_door_connection(kn_door *door, const kn_route *route) {
-    return connection_at(door, route->connection);
+kn_connection *kn_router_connection(kn_router *router, const kn_route *route) {
+    return connection_at(router, route->connection);
 }
 
-void kn_door_watch(kn_door *door) {
+void kn_router_watch(kn_router *router) {
     uint16_t event;
     uint32_t descriptor;
-    while (kn_monitor_next(door->monitor, &event, &descriptor)) {
-        kn_connection *connection = connection_at(door, (int)descriptor);
-        door->served -= connection->is_served;
+    while (kn_monitor_next(router->monitor, &event, &descriptor)) {
+        kn_connection *connection = connection_at(router, (int)descriptor);
+        router->served -= connection->is_served;
         connection->is_served = connection->was_warned = false;
         connection->is_open = event == ZMQ_EVENT_ACCEPTED;
     }
@@ -75,11 +75,11 @@ static size_t envelope_parts(kn_message *message, size_t room) {
     return 1;
 }
 
-bool kn_door_receive(kn_door *door, kn_letter *letter) {
-    kn_message *message = &letter->message;
-    if (!kn_message_receive(door->socket, message))
+bool kn_router_receive(kn_router *router, kn_request *request) {
+    kn_message *message = &request->message;
+    if (!kn_message_receive(router->socket, message))
         return false;
-    kn_route *route = &letter->route;
+    kn_route *route = &request->route;
     size_t hops = envelope_parts(message, sizeof route->envelope);
     route->size = 0;
     for (size_t i = 0; i < hops; i++) {
@@ -89,26 +89,26 @@ bool kn_door_receive(kn_door *door, kn_letter *letter) {
         route->size += 1 + hop.size;
     }
     route->connection = zmq_msg_get(&message->parts[1], ZMQ_SRCFD);
-    letter->parts = message->parts + hops;
-    letter->count = message->total - hops;
+    request->parts = message->parts + hops;
+    request->count = message->total - hops;
     return true;
 }
 
 /* A client that has left already takes no place. */
-bool kn_door_admit(kn_door *door, const kn_route *route) {
-    kn_connection *connection = kn_door_connection(door, route);
+bool kn_router_admit(kn_router *router, const kn_route *route) {
+    kn_connection *connection = kn_router_connection(router, route);
     if (connection->is_served || route->connection < 0)
         return true;
-    kn_door_watch(door);
+    kn_router_watch(router);
     if (!connection->is_open)
         return true;
-    connection->is_served = door->served < door->most_served;
-    door->served += connection->is_served;
+    connection->is_served = router->served < router->most_served;
+    router->served += connection->is_served;
     return connection->is_served;
 }
 
-bool kn_door_is_clogged(kn_door *door, const kn_route *route) {
-    return route->connection >= 0 && kn_door_connection(door, route)->unread > KN_MOST_UNREAD;
+bool kn_router_is_backed_up(kn_router *router, const kn_route *route) {
+    return route->connection >= 0 && kn_router_connection(router, route)->unread > KN_MOST_UNREAD;
 }
 
 /* A reply's last part, which is charged to its client until libzmq frees it. */
@@ -147,29 +147,35 @@ static bool send_more(void *socket, const void *data, size_t size) {
     return true;
 }
 
-/* Short enough for libzmq to hold without memory. No reply at all would leave the client waiting.
- */
-static void init_out_of_memory(zmq_msg_t *message) {
-    static const char text[] = "{\"error\":\"out of memory\"}";
-    zmq_msg_init_size(message, sizeof text - 1);
-    memcpy(zmq_msg_data(message), text, sizeof text - 1);
-}
-
-bool kn_door_send(kn_door *door, const kn_route *route, kn_view header, const kn_view *payload) {
-    zmq_msg_t last;
-    if (!charge_part(kn_door_connection(door, route), payload ? *payload : header, &last)) {
-        init_out_of_memory(&last);
-        payload = NULL;
-    }
+/* `header` goes before the last part, unless it is NULL. */
+static bool send_reply(kn_router *router, const kn_route *route, const kn_view *header,
+                       zmq_msg_t *last) {
     KN_BEFORE_SENDING();
     bool sent = true;
     for (size_t at = 0; sent && at < route->size; at += 1u + route->envelope[at])
-        sent = send_more(door->socket, route->envelope + at + 1, route->envelope[at]);
-    sent = sent && (!payload || send_more(door->socket, header.data, header.size));
-    while (sent && zmq_msg_send(&last, door->socket, ZMQ_DONTWAIT) < 0)
+        sent = send_more(router->socket, route->envelope + at + 1, route->envelope[at]);
+    sent = sent && (!header || send_more(router->socket, header->data, header->size));
+    while (sent && zmq_msg_send(last, router->socket, ZMQ_DONTWAIT) < 0)
         sent = zmq_errno() == EINTR;
-    zmq_msg_close(&last);
+    zmq_msg_close(last);
     return sent;
+}
+
+/* Short enough for libzmq to hold without memory. */
+bool kn_router_send_out_of_memory(kn_router *router, const kn_route *route) {
+    static const char text[] = "{\"error\":\"out of memory\"}";
+    zmq_msg_t part;
+    zmq_msg_init_size(&part, sizeof text - 1);
+    memcpy(zmq_msg_data(&part), text, sizeof text - 1);
+    return send_reply(router, route, NULL, &part);
+}
+
+bool kn_router_send(kn_router *router, const kn_route *route, kn_view header,
+                    const kn_view *payload) {
+    zmq_msg_t last;
+    if (!charge_part(kn_router_connection(router, route), payload ? *payload : header, &last))
+        return kn_router_send_out_of_memory(router, route);
+    return send_reply(router, route, payload ? &header : NULL, &last);
 }
 
 bool kn_route_equals(const kn_route *a, const kn_route *b) {

@@ -19,12 +19,12 @@ typedef struct kn_route {
     uint8_t envelope[400];
 } kn_route;
 
-typedef struct kn_letter {
+typedef struct kn_request {
     kn_message message;
     kn_route route;
     zmq_msg_t *parts; /* the request's own, within `message` */
     size_t count;
-} kn_letter;
+} kn_request;
 
 typedef struct kn_connection {
     /* Bytes of replies that libzmq still holds. Its high-water marks count messages only. */
@@ -32,34 +32,38 @@ typedef struct kn_connection {
     bool is_open, is_served, was_warned;
 } kn_connection;
 
-typedef struct kn_door {
+typedef struct kn_router {
     void *socket, *monitor;
     kn_endpoint endpoint;
     kn_connection *connections;
     uint32_t served, most_served;
-} kn_door;
+} kn_router;
 
-kn_status kn_door_open(kn_door *door, void *context, const kn_guard *guard,
-                       const kn_server_settings *settings, kn_error *error);
+kn_status kn_router_open(kn_router *router, void *context, const kn_guard *guard,
+                         const kn_server_settings *settings, kn_error *error);
 
 /* Closing comes before the context's end, and freeing after it. */
-void kn_door_close(kn_door *door);
-void kn_door_free(kn_door *door);
+void kn_router_close(kn_router *router);
+void kn_router_free(kn_router *router);
 
 /* Catches up with who has connected and left. */
-void kn_door_watch(kn_door *door);
+void kn_router_watch(kn_router *router);
 
 /* False if there is none. Otherwise the caller closes its message. */
-bool kn_door_receive(kn_door *door, kn_letter *letter);
+bool kn_router_receive(kn_router *router, kn_request *request);
 
-kn_connection *kn_door_connection(kn_door *door, const kn_route *route);
+kn_connection *kn_router_connection(kn_router *router, const kn_route *route);
 
 /* False if as many others are served as may be. */
-bool kn_door_admit(kn_door *door, const kn_route *route);
-bool kn_door_is_clogged(kn_door *door, const kn_route *route);
+bool kn_router_admit(kn_router *router, const kn_route *route);
+bool kn_router_is_backed_up(kn_router *router, const kn_route *route);
 
 /* False if the client has gone. `payload` may be NULL. */
-bool kn_door_send(kn_door *door, const kn_route *route, kn_view header, const kn_view *payload);
+bool kn_router_send(kn_router *router, const kn_route *route, kn_view header,
+                    const kn_view *payload);
+
+/* In place of a reply that could not be made: none at all would leave the client waiting. */
+bool kn_router_send_out_of_memory(kn_router *router, const kn_route *route);
 
 bool kn_route_equals(const kn_route *a, const kn_route *b);
 

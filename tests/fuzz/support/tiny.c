@@ -1,4 +1,4 @@
-#include "pipeline/core/pipeline.h"
+#include "pipeline/core/internal.h"
 #include "pipeline/model/body.h"
 #include "tests/fuzz/support/fuzz.h"
 
@@ -54,7 +54,7 @@ kn_pipeline_settings tiny_pipeline(kn_mode mode) {
 }
 
 void run_tiny(kn_pipeline *pipeline, const uint8_t *frames, uint32_t *answers) {
-    size_t pixels = pipeline->model->plan.pixels;
+    size_t pixels = kn_pipeline_model(pipeline)->plan.pixels;
     kn_pipeline_settings settings;
     kn_pipeline_describe(pipeline, &settings, sizeof settings);
     kn_buffer buffer;

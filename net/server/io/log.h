@@ -1,0 +1,30 @@
+/* A server's counts, and the trouble that it outlives. */
+#ifndef KN_NET_SERVER_IO_LOG_H
+#define KN_NET_SERVER_IO_LOG_H
+
+#include "kenyon/server.h"
+
+/* Trouble of one kind is told once, and then only counted. */
+typedef enum kn_trouble {
+    KN_TROUBLE_PUBLISHER,
+    KN_TROUBLE_DROPS,
+    KN_TROUBLE_UNREAD,
+    KN_TROUBLE_KEY,
+    KN_TROUBLE_NO_JUDGE,
+    KN_TROUBLE_CHECKPOINT,
+    KN_TROUBLE_RECORDING
+} kn_trouble;
+
+typedef struct kn_log {
+    kn_server_counts counts;
+    kn_listener listener; /* may be NULL */
+    void *context;
+    uint32_t told; /* a bit for each kn_trouble */
+} kn_log;
+
+void kn_log_trouble(kn_log *log, kn_trouble trouble, const char *what, const char *cause);
+
+/* It is told again if it comes back. */
+void kn_log_recovery(kn_log *log, kn_trouble trouble);
+
+#endif

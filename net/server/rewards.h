@@ -1,0 +1,38 @@
+/* Rewards, from either form of message to the pipeline, and their outcomes back. */
+#ifndef KN_NET_SERVER_REWARDS_H
+#define KN_NET_SERVER_REWARDS_H
+
+#include "net/server/frames/answers.h"
+#include "net/server/io/replies.h"
+
+enum { KN_CURVE_POINTS = 256 };
+
+/* Each point counts the right answers among `1 << shift` verdicts. Neighbours merge when it is
+ * full, so it always covers the whole run. */
+typedef struct kn_curve {
+    uint64_t right[KN_CURVE_POINTS];
+    uint64_t verdicts;
+    uint32_t shift;
+} kn_curve;
+
+typedef struct kn_rewards {
+    kn_pipeline *pipeline;
+    const kn_history *history;
+    kn_answer_writer *writer;
+    kn_replies *replies;
+
+    kn_curve curve;      /* of each answer's first verdict */
+    uint64_t judged;     /* answers that have had a reward */
+    uint64_t rehearsing; /* nanoseconds */
+    kn_bytes unpacked, records, earlier;
+} kn_rewards;
+
+extern const char *const kn_outcome_names[KN_UNKNOWN + 1];
+
+kn_status kn_reward_json(kn_rewards *self, kn_requester requester, const json_t *request,
+                         kn_error *error);
+kn_status kn_reward_binary(kn_rewards *self, kn_requester requester, const kn_wire_header *header,
+                           kn_view payload, kn_error *error);
+void kn_rewards_close(kn_rewards *self);
+
+#endif

@@ -1,0 +1,125 @@
+/* The frames in flight and the learner's place, which a mode turns into work for the engine.
+ *
+ * Every frame passes three cursors, which count in sequence and never overtake each other:
+ *   submitted  its cells are posted
+ *   asked      its output is posted
+ *   polled     the caller has its answer
+ *
+ * The pipeline's mutex guards all of it. */
+#ifndef KN_PIPELINE_MODES_FLOW_H
+#define KN_PIPELINE_MODES_FLOW_H
+
+#include "pipeline/backend/backend.h"
+#include "pipeline/modes/judgements.h"
+
+/* The frames in one of the engine's slots. */
+typedef struct kn_batch {
+    uint64_t first, end;
+    uint64_t *tags;
+    bool is_packed;
+    kn_ticket encoded;
+    kn_ticket last_use; /* the slot's next batch starts after this */
+} kn_batch;
+
+typedef struct kn_asked_span {
+    kn_span span;
+    kn_ticket ticket;
+} kn_asked_span;
+
+/* A table as the next answers from it will find it. */
+typedef struct kn_table_state {
+    kn_ticket ready;
+    uint32_t classes;
+} kn_table_state;
+
+typedef struct kn_flow {
+    kn_model *model;
+    kn_engine *engine;
+    const kn_pipeline_settings *settings;
+
+    kn_batch batches[KN_MAX_DEPTH];
+    uint64_t acquired_batches, submitted_batches, asked_batches, freed_batches;
+    uint64_t first, submitted, asked, polled;
+    kn_asked_span spans[KN_MAX_DEPTH];
+    uint64_t asked_spans, polled_spans;
+    kn_judgements judgements;
+
+    uint64_t taught; /* the learner's sequence, as far as learning is posted */
+    kn_table_state tables[KN_TABLE_NOW + 1];
+    kn_ticket last_learning, last_output;
+    kn_classes classes;
+    uint32_t learner_classes;
+
+    void *mode_state;
+} kn_flow;
+
+/* `flow` is zeroed. Close it after a failure too. */
+kn_status kn_flow_open(kn_flow *flow, kn_model *model, const kn_backend *backend, kn_error *error);
+void kn_flow_close(kn_flow *flow);
+
+/* Sets the cursors and the classes to the model's, while nothing is in flight. */
+void kn_flow_restart(kn_flow *flow);
+
+static inline uint32_t kn_flow_slot(const kn_flow *flow, uint64_t batch_number) {
+    return (uint32_t)(batch_number % flow->settings->depth);
+}
+
+static inline kn_batch *kn_flow_batch(kn_flow *flow, uint64_t batch_number) {
+    return &flow->batches[kn_flow_slot(flow, batch_number)];
+}
+
+static inline kn_asked_span *kn_flow_next_span(kn_flow *flow) {
+    return &flow->spans[flow->polled_spans % KN_COUNT(flow->spans)];
+}
+
+/* Rewards for earlier frames have expired. By what was submitted, not by what was polled, so that
+ * timing has no say. */
+static inline uint64_t kn_flow_oldest_kept(const kn_flow *flow) {
+    uint64_t keep = flow->settings->keep;
+    return keep ? flow->submitted - KN_MIN(flow->submitted, keep) : 0;
+}
+
+/* The frames of one batch from `sequence` to `end`. */
+kn_span kn_flow_span(kn_flow *flow, uint64_t batch_number, uint64_t sequence, uint64_t end);
+
+/* Frees the buffers whose frames all lie before `spent`. */
+void kn_flow_free_batches(kn_flow *flow, uint64_t spent);
+
+/* True if a frame waits to be asked for, and fewer than `most_spans` wait to be polled. */
+bool kn_flow_may_ask(const kn_flow *flow, uint64_t most_spans);
+
+/* Posts the output of the next frames, as far as `end` or their buffer's end. */
+kn_status kn_flow_ask(kn_flow *flow, uint64_t end, kn_array table, uint32_t flags, kn_error *error);
+
+/* The caller has the first `count` answers of the next span. */
+void kn_flow_mark_polled(kn_flow *flow, uint32_t count);
+
+/* Where no frame is learned from its buffer: frees those that are polled, and asks for whole ones.
+ */
+kn_status kn_flow_answer_buffers(kn_flow *flow, uint64_t most_spans, kn_error *error);
+
+/* Starts what has been posted, under a schedule that gathers it first. */
+kn_status kn_flow_flush(kn_flow *flow, kn_error *error);
+
+/* What a reward teaches, given how its frame was answered. */
+kn_lesson kn_flow_lesson(const kn_flow *flow, kn_reward reward, kn_result result);
+
+/* Gives the learner its next class. */
+kn_status kn_flow_grow(kn_flow *flow, kn_error *error);
+
+kn_status kn_flow_await_learning(kn_flow *flow, uint64_t deadline, kn_error *error);
+
+/* --- Between the model and the engine --- */
+
+/* Gives the engine one of the tables that answer, as `fill` makes it from the model. */
+kn_status kn_flow_load_table(kn_flow *flow, kn_array table,
+                             void (*fill)(const kn_model *model, int16_t *table), kn_error *error);
+
+/* Gives the engine the weights, their average and the learner's own table. */
+kn_status kn_flow_load_learner(kn_flow *flow, kn_error *error);
+
+/* Brings what has been learned back, with the model's two snapshots from these tables. For
+ * KN_TABLE_NOW only the count of classes comes. */
+kn_status kn_flow_store(kn_flow *flow, const kn_array snapshots[2], kn_error *error);
+
+#endif

@@ -1,0 +1,76 @@
+#include "pipeline/run/checkpointer.h"
+
+#include "base/error.h"
+#include "pipeline/core/internal.h"
+
+void kn_checkpointer_open(kn_checkpointer *checkpointer, kn_pipeline *pipeline, const char *path,
+                          uint64_t period_ms) {
+    *checkpointer = (kn_checkpointer){.pipeline = pipeline,
+                                      .path = kn_pipeline_mode(pipeline)->learns ? path : NULL,
+                                      .period_ms = period_ms,
+                                      .period_start = kn_now()};
+}
+
+static uint64_t learned_rewards(const kn_checkpointer *checkpointer) {
+    kn_statistics counts;
+    kn_pipeline_statistics(checkpointer->pipeline, &counts, sizeof counts);
+    return counts.rewarded;
+}
+
+uint64_t kn_checkpointer_unsaved(const kn_checkpointer *checkpointer) {
+    return learned_rewards(checkpointer) - checkpointer->saved_rewards;
+}
+
+bool kn_checkpointer_is_due(kn_checkpointer *checkpointer) {
+    if (!checkpointer->path || checkpointer->is_writing ||
+        (kn_now() - checkpointer->period_start) / KN_MILLISECOND < checkpointer->period_ms)
+        return false;
+    checkpointer->period_start = kn_now();
+    return kn_checkpointer_unsaved(checkpointer) > 0;
+}
+
+static kn_status sync_model(kn_checkpointer *checkpointer, kn_error *error) {
+    checkpointer->writing_rewards = learned_rewards(checkpointer);
+    return kn_pipeline_sync(checkpointer->pipeline, error);
+}
+
+static void *write_model(void *argument) {
+    kn_checkpointer *checkpointer = argument;
+    kn_error *outcome = &checkpointer->outcome;
+    outcome->status =
+        kn_model_save(kn_pipeline_model(checkpointer->pipeline), checkpointer->path, outcome);
+    checkpointer->is_written = true;
+    return NULL;
+}
+
+static kn_status conclude(kn_checkpointer *checkpointer, kn_error *error) {
+    if (checkpointer->outcome.status != KN_OK)
+        return kn_error_copy(error, &checkpointer->outcome);
+    checkpointer->saved_rewards = checkpointer->writing_rewards;
+    return KN_OK;
+}
+
+/* The stream stands still meanwhile, so it gets a whole period before the next. */
+kn_status kn_checkpointer_save(kn_checkpointer *checkpointer, kn_error *error) {
+    KN_TRY(sync_model(checkpointer, error));
+    write_model(checkpointer);
+    KN_TRY(conclude(checkpointer, error));
+    checkpointer->period_start = kn_now();
+    return KN_OK;
+}
+
+kn_status kn_checkpointer_start(kn_checkpointer *checkpointer, kn_error *error) {
+    KN_TRY(sync_model(checkpointer, error));
+    checkpointer->is_written = false;
+    KN_TRY(kn_thread_start(&checkpointer->writer, write_model, checkpointer, error));
+    checkpointer->is_writing = true;
+    return KN_OK;
+}
+
+kn_status kn_checkpointer_collect(kn_checkpointer *checkpointer, bool may_wait, kn_error *error) {
+    if (!checkpointer->is_writing || !(may_wait || checkpointer->is_written))
+        return KN_AGAIN;
+    pthread_join(checkpointer->writer, NULL);
+    checkpointer->is_writing = false;
+    return conclude(checkpointer, error);
+}
