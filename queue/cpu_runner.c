@@ -64,7 +64,7 @@ kn_status kn_cpu_runner_open(const kn_runner_settings *settings, kn_runner **ope
     cpu_runner *runner = calloc(1, sizeof *runner);
     if (!runner)
         return KN_FAIL_MEMORY(error, "a work graph");
-    /* OpenMP does not promise a whole team, so only the pool can run a gang. */
+    /* OpenMP does not promise a whole team, so only the pool can co-schedule items. */
     bool has_pool = settings->schedule == KN_QUEUE || settings->schedule == KN_QUEUE_FOLLOW;
     kn_graph_info info = {.workers = has_pool || kn_has_openmp() ? settings->threads : 1,
                           .most_gang_items = has_pool ? settings->threads : 1};

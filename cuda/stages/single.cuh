@@ -73,9 +73,10 @@ KN_DEVICE bool local_fires(const kn_plan &plan, const resident_cell &mine, liste
 }
 
 // The first warp of an item, a row or a sum a thread.
-class courier {
+class frame_relay {
   public:
-    __device__ courier(const network &net, const listener_task &task, uint32_t items, bool leads)
+    __device__ frame_relay(const network &net, const listener_task &task, uint32_t items,
+                           bool leads)
         : mail_(*net.mailbox), relay_(*net.relay), task_(task), items_(items), leads_(leads),
           lane_(threadIdx.x % 32), frame_(leads ? peek_on_card(&relay_.next_frame) : 0),
           total_(leads ? peek_on_card(&relay_.totals[lane_ % single_sums]) : 0),
@@ -153,12 +154,12 @@ KN_DEVICE void listen(const network &net, const kn_task &posted, uint32_t item, 
     listener_task task;
     memcpy(&task, posted.arguments, sizeof task);
     const uint32_t lane = threadIdx.x % 32, warp = threadIdx.x / 32;
-    courier post(net, task, posted.items, item == 0);
+    frame_relay relay(net, task, posted.items, item == 0);
     resident_cell mine;
     load_cell(net, item * block_threads + threadIdx.x, task.classes, mine);
     for (uint32_t step = 1; step <= task.most_frames; step++) {
         if (warp == 0) {
-            const bool came = post.receive(step, &words.rows[lane]);
+            const bool came = relay.receive(step, &words.rows[lane]);
             if (lane == 0)
                 words.leaving = !came;
         }
@@ -180,7 +181,7 @@ KN_DEVICE void listen(const network &net, const kn_task &posted, uint32_t item, 
 #pragma unroll
             for (uint32_t other = 1; other < block_warps; other++)
                 sum += words.partial_sums[other][lane % single_sums];
-            post.send(sum);
+            relay.send(sum);
         }
     }
 }

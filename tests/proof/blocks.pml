@@ -24,7 +24,10 @@ inline run_item() {
         assert((ended[INPUT] & NEEDED) == NEEDED);
         begun[task] = begun[task] | 1 << ITEM
     };
-    d_step { task != GANG || begun[task] == ALL_ITEMS(task) -> ended[task] = ended[task] | 1 << ITEM }
+    d_step {
+        task != COSCHEDULED || begun[task] == ALL_ITEMS(task) ->
+        ended[task] = ended[task] | 1 << ITEM
+    }
 }
 
 #define FAN_IN fan_in_of[card.tasks[ENTRY_SLOT(follower)]]

@@ -171,9 +171,11 @@ inline note_emptied() {
     }
 }
 
-#define is_amid_gang(lane) \
-    (cursor[lane].next_item > 0 && is_fetched(lane, cursor[lane].issued) && issuing(lane) == GANG)
-#define may_leave (!(is_amid_gang(0) || is_amid_gang(1)) || !HAS(stay_amid_gang))
+#define is_amid_coscheduled(lane) \
+    (cursor[lane].next_item > 0 && is_fetched(lane, cursor[lane].issued) && \
+     issuing(lane) == COSCHEDULED)
+#define may_leave \
+    (!(is_amid_coscheduled(0) || is_amid_coscheduled(1)) || !HAS(stay_amid_coscheduled))
 
 /* What the issuer alone uses is zeroed, so that states which differ only there are one. */
 inline save_cursors() {

@@ -5,13 +5,14 @@
  *   lane_of, number_of   its ticket
  *   items_of, fan_in_of  as in kn_task
  *   input_of             after[0]
- *   GANG, COPY_LANE      the task that is a gang and the lane that the copy engine runs, if any
+ *   COSCHEDULED          the task whose items wait on each other, if any
+ *   COPY_LANE            the lane that the copy engine runs, if any
  *
  * HAS(step) is true but in the mutant that lacks that step. */
 #define HAS(step) (!LACKS_##step)
 
-#ifndef GANG
-#define GANG 255
+#ifndef COSCHEDULED
+#define COSCHEDULED 255
 #endif
 #ifndef COPY_LANE
 #define COPY_LANE 255

@@ -92,7 +92,7 @@ class issuer {
                     __any_sync(whole_warp, acquire_in_block(&shared_.stop));
             // However short its stay, a launch gets something done if it can.
             leave &= has_moved || now - began > first_fetch_ns;
-            leave &= !__any_sync(whole_warp, is_amid_gang());
+            leave &= !__any_sync(whole_warp, is_amid_coscheduled());
         }
         retire();
     }
@@ -122,7 +122,7 @@ class issuer {
     }
 
     // Its first items would wait for ever for the rest.
-    __device__ bool is_amid_gang() const {
+    __device__ bool is_amid_coscheduled() const {
         return cursor_.next_item > 0 && is_fetched(cursor_.issued) && task(cursor_.issued).is_gang;
     }
 
