@@ -1,10 +1,11 @@
 target_sources(kenyon_core PRIVATE
-  cells.c
+  local_cells.c
   cpu_engine.c
   engine.c
   learner.c
   model.c
-  plan.c
+  network.c
+  ops.c
   probe.c
   reference.c
   settings.c)

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "stages/cells.h"
 #include "stages/rules.h"
-#include "stages/settings.h"
+#include "stages/network.h"
 
 static kn_status allocate_parts(kn_model *model, kn_error *error) {
     const kn_plan *plan = &model->plan;

@@ -1,4 +1,4 @@
-#include "stages/settings.h"
+#include "stages/network.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "kenyon/pipeline.h"
-#include "stages/settings.h"
+#include "stages/network.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "model files are little-endian");
 

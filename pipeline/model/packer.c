@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "stages/engine.h"
 #include "stages/ops.h"
-#include "stages/settings.h"
+#include "stages/network.h"
 
 struct kn_packer {
     kn_plan plan;

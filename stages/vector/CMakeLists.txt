@@ -1,5 +1,4 @@
 target_sources(kenyon_core PRIVATE
   avx2.c
   avx512.c
-  choose.c
   portable.c)

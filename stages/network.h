@@ -1,6 +1,6 @@
 /* The table of a network's settings, which serves limits, text and the model file. */
-#ifndef KN_STAGES_SETTINGS_H
-#define KN_STAGES_SETTINGS_H
+#ifndef KN_STAGES_NETWORK_H
+#define KN_STAGES_NETWORK_H
 
 #include "kenyon/network.h"
 
