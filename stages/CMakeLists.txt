@@ -1,13 +1,15 @@
 target_sources(kenyon_core PRIVATE
-  local_cells.c
   cpu_engine.c
   engine.c
-  learner.c
+  grey_planes.c
+  local_cells.c
+  local_rule.c
   model.c
   network.c
   ops.c
+  paper_cells.c
+  paper_rule.c
   probe.c
-  reference.c
   settings.c)
 
 add_subdirectory(vector)

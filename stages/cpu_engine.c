@@ -4,14 +4,9 @@
 
 #include "base/error.h"
 #include "base/system.h"
-#include "stages/learner.h"
-#include "stages/rules.h"
+#include "stages/network.h"
 
 enum { BINARIZE_FRAMES = 256, OUTPUT_FRAMES = 64, BRIEF_FRAMES = 8 };
-
-/* A frame or two of `local` cells with at most so many taps in all take less time than waking other
- * threads and being woken by them. */
-enum { BRIEF_CELL_FRAMES = 2, BRIEF_TAPS = 1 << 19 };
 
 /* Items a thread that the cells are cut into, at least, so that threads finish together. */
 enum { CELL_ITEMS_A_THREAD = 4 };
@@ -23,7 +18,6 @@ typedef struct cpu_engine {
     kn_engine_settings settings;
     const kn_plan *plan;
     kn_ops ops;
-    bool is_scalar;
     kn_cell_layer layer;
     kn_learner learner;
     uint64_t *packed[KN_MAX_SLOTS];
@@ -54,10 +48,7 @@ static uint32_t frame_tiles(const cpu_engine *engine, kn_span span) {
 }
 
 static bool are_cells_brief(const cpu_engine *engine, kn_span span) {
-    const kn_plan *plan = engine->plan;
-    return span.count <= BRIEF_CELL_FRAMES && plan->cell_kind == KN_NET_LOCAL &&
-           !engine->is_scalar &&
-           span.count * plan->padded_cells * (plan->on + plan->off) <= BRIEF_TAPS;
+    return span.count <= engine->layer.brief_frames;
 }
 
 /* An item is a tile of frames and a part of the cells; a large batch needs only one part. Parts
@@ -107,6 +98,33 @@ static void output_item(const cpu_engine *engine, kn_span span, uint32_t item) {
     }
 }
 
+static void learn_item(const cpu_engine *engine, kn_span span) {
+    const kn_learner *learner = &engine->learner;
+    const kn_rule *rule = kn_rule_of(engine->plan);
+    rule->learn(learner, span, activity_of(engine, span, 0),
+                engine->base.slots[span.slot].lessons + span.first);
+    if (span.table != KN_TABLE_NOW)
+        memcpy(learner->arrays[span.table], learner->arrays[KN_TABLE_NOW],
+               kn_weight_count(engine->plan, span.classes) * sizeof(int16_t));
+}
+
+static void grow_item(const kn_learner *learner, uint32_t new_class) {
+    const kn_plan *plan = learner->plan;
+    int16_t *weights = learner->arrays[KN_WEIGHTS], *table = learner->arrays[KN_TABLE_NOW];
+    int32_t *average = learner->arrays[KN_AVERAGE];
+    for (uint32_t cell = 0; cell < plan->padded_cells; cell++) {
+        int64_t weight_sum = 0, average_sum = 0;
+        for (uint32_t other = 0; other < new_class; other++) {
+            weight_sum += weights[kn_weight_at(plan, other, cell)];
+            average_sum += average[kn_weight_at(plan, other, cell)];
+        }
+        size_t at = kn_weight_at(plan, new_class, cell);
+        weights[at] = (int16_t)kn_mean(weight_sum, new_class);
+        average[at] = kn_mean(average_sum, new_class);
+        table[at] = kn_strength(plan, learner->tanh_table, weights[at]);
+    }
+}
+
 /* These tasks run one at a time, and the first failure is kept. */
 static const kn_error *await_encoder(cpu_engine *engine, kn_ticket ticket) {
     kn_schedule *remote = engine->base.encoder->schedule;
@@ -130,11 +148,10 @@ static const kn_error *run_item(void *context, const kn_task *task, uint32_t ite
         output_item(engine, span, item);
         break;
     case LEARN:
-        kn_learner_learn(&engine->learner, span, activity_of(engine, span, 0),
-                         engine->base.slots[span.slot].lessons + span.first);
+        learn_item(engine, span);
         break;
     case GROW:
-        kn_learner_grow(&engine->learner, span.classes - 1);
+        grow_item(&engine->learner, span.classes - 1);
         break;
     case AWAIT_ENCODER:
         return await_encoder(engine, span.sequence);
@@ -267,7 +284,7 @@ static bool allocate_array(cpu_engine *engine, kn_array array) {
     void **arrays = engine->learner.arrays;
     if (!engine->settings.learn && array != KN_TABLE_NOW)
         return true;
-    if (array == KN_WEIGHTS && engine->plan->rule == KN_NET_LOCAL)
+    if (array == KN_WEIGHTS && !engine->plan->uses_tanh)
         arrays[array] = arrays[KN_TABLE_NOW];
     else
         arrays[array] = kn_alloc(array_bytes(engine, array, KN_MAX_CLASSES));
@@ -288,8 +305,7 @@ static kn_status reschedule(kn_engine *base, kn_schedule_kind kind, kn_error *er
 
 static kn_status set_up(cpu_engine *engine, kn_error *error) {
     const kn_engine_settings *settings = &engine->settings;
-    engine->is_scalar = strcmp(settings->kernels, "scalar") == 0;
-    if (engine->is_scalar)
+    if (strcmp(settings->kernels, "scalar") == 0)
         kn_ops_reference(&engine->ops);
     else
         KN_TRY(kn_ops_vector(&engine->ops, settings->kernels, error));

@@ -1,50 +1,58 @@
-#include "stages/cells.h"
-
-#include <math.h>
+/* `local` cells: a few inputs that must be on and a few that must be off, at any of some shifts. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/system.h"
+#include "stages/network.h"
 
-/* Model files do not hold the links, so these draws are part of their format. */
-static void draw_links(const kn_network *network, const kn_plan *plan, uint32_t *links) {
-    uint32_t chance = (uint32_t)llround(ldexp(network->connectivity, 16));
-    uint32_t last_word_inputs = UINT32_MAX >> (32 * plan->link_words - plan->inputs);
-    for (uint32_t cell = 0; cell < plan->cells; cell++) {
-        uint64_t key = kn_key(plan->seed, KN_FOR_CELLS, cell);
-        for (uint32_t word = 0; word < 2 * plan->link_words; word++) {
-            uint32_t bits = 0;
-            for (uint32_t part = 0; part < 8; part++) {
-                uint64_t draws = kn_mix(key + word * 8 + part);
-                for (uint32_t i = 0; i < 4; i++)
-                    bits |= (uint32_t)((uint16_t)(draws >> (16 * i)) < chance) << (4 * part + i);
-            }
-            *links++ = (word + 1) % plan->link_words ? bits : bits & last_word_inputs;
+/* --- Firing: the scalar reference --- */
+
+/* For each input, a bit for each shift: whether the pixel that far away is on. */
+static void gather_neighbours(const kn_plan *plan, const uint64_t *packed, uint32_t *neighbours) {
+    uint32_t reach = plan->shifts / 2;
+    for (uint32_t input = 0; input < plan->inputs; input++) {
+        uint32_t level = input / plan->pixels;
+        neighbours[input] = 0;
+        for (uint32_t shift = 0; shift < plan->shifts * plan->shifts; shift++) {
+            uint32_t x = input % plan->width + shift % plan->shifts - reach;
+            uint32_t y = input % plan->pixels / plan->width + shift / plan->shifts - reach;
+            if (x < plan->width && y < plan->height)
+                neighbours[input] |= (uint32_t)(packed[level * plan->height + y] >> x & 1) << shift;
         }
     }
 }
 
-kn_status kn_cells_create(const kn_network *network, const kn_plan *plan, kn_cells *cells,
-                          kn_error *error) {
-    size_t count = plan->padded_cells;
-    if (plan->cell_kind == KN_NET_LOCAL) {
-        /* Zeros ask for input 0 to be both on and off. */
-        cells->taps = kn_alloc(count * (plan->on + plan->off) * sizeof *cells->taps);
-        return cells->taps ? KN_OK : KN_FAIL_MEMORY(error, "the cells");
-    }
-    cells->links = kn_alloc(count * 2 * plan->link_words * sizeof *cells->links);
-    cells->thresholds = kn_alloc(count * sizeof *cells->thresholds);
-    if (!cells->links || !cells->thresholds)
-        return KN_FAIL_MEMORY(error, "the cells");
-    draw_links(network, plan, cells->links);
-    return KN_OK;
+static bool fires(const kn_cell_layer *layer, uint32_t cell, const uint32_t *neighbours) {
+    uint32_t on = layer->plan->on, taps = on + layer->plan->off, matching_shifts = UINT32_MAX;
+    const uint16_t *inputs = layer->cells->taps + (size_t)cell * taps;
+    for (uint32_t tap = 0; tap < taps; tap++)
+        matching_shifts &= tap < on ? neighbours[inputs[tap]] : ~neighbours[inputs[tap]];
+    return matching_shifts != 0;
 }
 
-void kn_cells_free(kn_cells *cells) {
-    kn_free(cells->taps);
-    kn_free(cells->links);
-    kn_free(cells->thresholds);
+static void fire(const kn_cell_layer *layer, const uint64_t *packed, uint32_t frames,
+                 uint32_t first_cell, uint32_t end_cell, uint32_t *activity, void *scratch) {
+    const kn_plan *plan = layer->plan;
+    for (; frames > 0; frames--, packed += plan->rows, activity += plan->words) {
+        gather_neighbours(plan, packed, scratch);
+        memset(activity + first_cell / 32, 0, (end_cell - first_cell) / 8);
+        for (uint32_t cell = first_cell; cell < end_cell; cell++)
+            activity[cell / 32] |= (uint32_t)fires(layer, cell, scratch) << (cell % 32);
+    }
+}
+
+static void fill_reference(kn_ops *ops) {
+    ops->cells[KN_CELLS_LOCAL] = (kn_cell_ops){kn_prepare_reference, fire};
+}
+
+/* --- Making cells: each is copied from a window of the sample --- */
+
+/* Zeros ask for input 0 to be both on and off. */
+static kn_status create(kn_model *model, kn_error *error) {
+    const kn_plan *plan = &model->plan;
+    model->cells.taps = kn_alloc(plan->padded_cells * sizeof(uint16_t) * (plan->on + plan->off));
+    return model->cells.taps ? KN_OK : KN_FAIL_MEMORY(error, "the cells");
 }
 
 typedef struct local_cell {
@@ -108,8 +116,11 @@ static int by_corner(const void *first, const void *second) {
     return a->corner != b->corner ? (int)a->corner - (int)b->corner : (int)a->index - (int)b->index;
 }
 
-static kn_status copy_cells(const kn_plan *plan, const uint64_t *packed, uint32_t frames,
-                            uint16_t *taps, kn_error *error) {
+static kn_status condition(kn_model *model, const kn_ops *ops, const uint64_t *packed,
+                           uint32_t frames, kn_error *error) {
+    (void)ops;
+    const kn_plan *plan = &model->plan;
+    uint16_t *taps = model->cells.taps;
     local_cell *made = calloc(plan->cells, sizeof *made);
     if (!made)
         return KN_FAIL_MEMORY(error, "the cells");
@@ -125,11 +136,16 @@ static kn_status copy_cells(const kn_plan *plan, const uint64_t *packed, uint32_
     return KN_OK;
 }
 
-kn_status kn_cells_condition(const kn_network *network, const kn_plan *plan, const kn_ops *ops,
-                             const uint64_t *packed, uint32_t frames, kn_cells *cells,
-                             kn_error *error) {
-    if (plan->cell_kind == KN_NET_LOCAL)
-        return copy_cells(plan, packed, frames, cells->taps, error);
-    uint32_t allowed = (uint32_t)(network->firing * frames);
-    return ops->set_thresholds(plan, cells, packed, frames, allowed, error);
+static kn_stored_cells stored(const kn_model *model) {
+    const kn_plan *plan = &model->plan;
+    return (kn_stored_cells){model->cells.taps, (size_t)plan->cells * (plan->on + plan->off),
+                             plan->inputs - 1};
 }
+
+const kn_cell_kind kn_local_cells = {
+    .name = "local",
+    .create = create,
+    .condition = condition,
+    .stored = stored,
+    .fill_reference = fill_reference,
+};

@@ -7,8 +7,6 @@
 #include "base/sized.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "stages/cells.h"
-#include "stages/rules.h"
 #include "stages/network.h"
 
 static kn_status allocate_parts(kn_model *model, kn_error *error) {
@@ -26,7 +24,7 @@ static kn_status allocate_parts(kn_model *model, kn_error *error) {
     for (int32_t weight = -plan->tanh_reach; weight <= plan->tanh_reach; weight++)
         model->tanh_table[weight + plan->tanh_reach] =
             (int16_t)lround(KN_TABLE_MAX * tanh((double)weight / model->network.beta));
-    return kn_cells_create(&model->network, plan, &model->cells, error);
+    return kn_cell_kind_of(plan)->create(model, error);
 }
 
 kn_status kn_model_allocate(const kn_network *network, kn_model **model, kn_error *error) {
@@ -49,7 +47,9 @@ void kn_model_free(kn_model *model) {
     if (!model)
         return;
     kn_save_guard_free(model->save_guard);
-    kn_cells_free(&model->cells);
+    kn_free(model->cells.taps);
+    kn_free(model->cells.links);
+    kn_free(model->cells.thresholds);
     kn_free(model->tanh_table);
     kn_free(model->weights);
     kn_free(model->average);
@@ -89,19 +89,8 @@ void kn_model_learner_table(const kn_model *model, int16_t *table) {
         table[at] = kn_strength(plan, model->tanh_table, model->weights[at]);
 }
 
-/* The average as the next tick would leave it, so that the frames since the last one count too. */
 void kn_model_read_table(const kn_model *model, int16_t *table) {
-    const kn_plan *plan = &model->plan;
-    if (plan->rule == KN_NET_PAPER) {
-        kn_model_learner_table(model, table);
-        return;
-    }
-    int32_t shift = kn_average_shift(plan, model->sequence / KN_TICK + 1);
-    for (size_t at = 0; at < kn_weight_count(plan, model->classes.count); at++) {
-        int32_t weight = kn_clamp(model->weights[at], -plan->clip, plan->clip);
-        int32_t average = kn_average_step(model->average[at], weight, shift);
-        table[at] = (int16_t)((average * plan->read_scale + 32768) >> 16);
-    }
+    kn_rule_of(&model->plan)->read_table(model, table);
 }
 
 void kn_model_network(const kn_model *model, kn_network *network, size_t size) {

@@ -15,12 +15,12 @@ struct kn_model {
     kn_network network;
     kn_plan plan;
     kn_cells cells;
-    int16_t *tanh_table; /* `paper` rule */
+    int16_t *tanh_table; /* for a rule that `uses_tanh` */
     kn_classes classes;
     uint64_t sequence;
     uint32_t lag;
     int16_t *weights;
-    int32_t *average; /* `local` rule */
+    int32_t *average; /* for a rule that `has_average` */
     /* The tables that answer the window which holds `sequence`, and the next one, with the classes
      * that each knows. At lag 0 only the first count is used: the learner's own table answers. */
     int16_t *snapshots[2];

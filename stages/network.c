@@ -1,30 +1,98 @@
-#include "stages/plan.h"
+/* The one place where public presets and settings are mapped to the tables. */
+#include "stages/network.h"
 
 #include <math.h>
+
+#include "base/sized.h"
+
+const kn_planes *const kn_plane_kinds[] = {[KN_PLANES_GREY] = &kn_grey_planes};
+
+const kn_cell_kind *const kn_cell_kinds[] = {
+    [KN_CELLS_LOCAL] = &kn_local_cells,
+    [KN_CELLS_PAPER] = &kn_paper_cells,
+};
+
+const kn_rule *const kn_rules[] = {
+    [KN_RULE_LOCAL] = &kn_local_rule,
+    [KN_RULE_PAPER] = &kn_paper_rule,
+};
+
+/* The defaults that differ between networks. */
+typedef struct preset {
+    uint32_t cell_kind, rule, cells, sample, deskew, threshold;
+} preset;
+
+static const preset presets[] = {
+    [KN_NET_LOCAL] = {KN_CELLS_LOCAL, KN_RULE_LOCAL, .cells = 16384, .sample = 1000, .deskew = 1,
+                      .threshold = 100},
+    [KN_NET_PAPER] = {KN_CELLS_PAPER, KN_RULE_PAPER, .cells = 50000, .sample = 2048, .deskew = 0,
+                      .threshold = 127},
+};
+
+void kn_network_defaults(kn_network *network, size_t size, kn_net net) {
+    bool is_known = (size_t)net < KN_COUNT(presets);
+    preset chosen = presets[is_known ? net : KN_NET_LOCAL];
+    if (!is_known)
+        chosen.cell_kind = chosen.rule = net; /* for kn_network_check to refuse */
+    kn_network defaults = {
+        .seed = 1,
+        .cell_kind = chosen.cell_kind,
+        .rule = chosen.rule,
+        .width = 28,
+        .height = 28,
+        .cells = chosen.cells,
+        .sample = chosen.sample,
+        .deskew = chosen.deskew,
+        .levels = 1,
+        .threshold = chosen.threshold,
+        .window = 12,
+        .on = 4,
+        .off = 8,
+        .shifts = 5,
+        .clip = 127,
+        .average = 3,
+        .margin = 1,
+        .connectivity = 0.1,
+        .firing = 0.05,
+        .beta = 100,
+        .start_weight = 50,
+        .p_plus = 0.2,
+        .p_minus = 0.01,
+        .guard = 1.02,
+    };
+    kn_settings_give(network, size, &defaults, sizeof defaults);
+}
+
+/* No setting chooses the planes: every network has the same. */
+static kn_planes_id planes_for(const kn_network *network) {
+    (void)network;
+    return KN_PLANES_GREY;
+}
+
+uint32_t kn_plane_count(const kn_network *network) {
+    return kn_plane_kinds[planes_for(network)]->count(network);
+}
 
 static uint32_t fixed_point(double value, int bits) {
     return (uint32_t)llround(ldexp(value, bits));
 }
 
-/* The levels are evenly spaced, and the threshold is the middle one. */
-static uint8_t level_cut(const kn_network *network, uint32_t level) {
-    uint32_t step = (network->threshold + 1) * 2 * (level + 1) / (network->levels + 1);
-    return (uint8_t)kn_clamp((int32_t)step - 1, 0, 254);
-}
-
 void kn_plan_make(const kn_network *network, kn_plan *plan) {
     uint32_t padded_cells = kn_round_up(network->cells, KN_CELL_TILE);
-    uint32_t inputs = network->width * network->height * network->levels;
+    uint32_t levels = kn_plane_count(network);
+    uint32_t inputs = network->width * network->height * levels;
     *plan = (kn_plan){
         .seed = network->seed,
+        .planes = planes_for(network),
         .cell_kind = network->cell_kind,
         .rule = network->rule,
+        .uses_tanh = kn_rules[network->rule]->uses_tanh,
         .width = network->width,
         .height = network->height,
-        .levels = network->levels,
+        .levels = levels,
         .deskew = network->deskew,
         .pixels = network->width * network->height,
-        .rows = network->height * network->levels,
+        .rows = network->height * levels,
         .inputs = inputs,
         .cells = network->cells,
         .padded_cells = padded_cells,
@@ -43,6 +111,5 @@ void kn_plan_make(const kn_network *network, kn_plan *plan) {
         .p_minus_q31 = fixed_point(network->p_minus, 31),
         .guard_q16 = (int32_t)fixed_point(network->guard, 16),
     };
-    for (uint32_t level = 0; level < network->levels; level++)
-        plan->cuts[level] = level_cut(network, level);
+    kn_plane_kinds[plan->planes]->plan(network, plan);
 }

@@ -1,8 +1,47 @@
-/* Choosing a set of vector kernels at run time. */
+/* Filling the op table. */
+#include "stages/ops.h"
+
 #include <string.h>
 
 #include "base/error.h"
-#include "stages/vector/sets.h"
+#include "stages/network.h"
+
+/* --- The scalar reference: each stage as plainly as it can be said. All kernels must match. --- */
+
+static void binarize(const kn_plan *plan, const uint8_t *frame, uint64_t *packed) {
+    kn_plane_kinds[plan->planes]->binarize(plan, frame, packed);
+}
+
+kn_status kn_prepare_reference(kn_cell_layer *layer, kn_error *error) {
+    (void)error;
+    layer->scratch_bytes = layer->plan->inputs * sizeof(uint32_t);
+    layer->tile_frames = 16;
+    return KN_OK;
+}
+
+static uint32_t score(const kn_plan *plan, const uint32_t *activity, const int16_t *table,
+                      uint32_t classes, int32_t *scores) {
+    uint32_t active = 0;
+    memset(scores, 0, classes * sizeof *scores);
+    for (uint32_t cell = 0; cell < plan->cells; cell++) {
+        if (!kn_bit(activity, cell))
+            continue;
+        active++;
+        for (uint32_t class_index = 0; class_index < classes; class_index++)
+            scores[class_index] += table[kn_weight_at(plan, class_index, cell)];
+    }
+    return active;
+}
+
+void kn_ops_reference(kn_ops *ops) {
+    *ops = (kn_ops){.name = "scalar", .binarize = binarize, .score = score};
+    for (size_t kind = 0; kind < KN_CELL_KINDS; kind++)
+        kn_cell_kinds[kind]->fill_reference(ops);
+    for (size_t rule = 0; rule < KN_RULES; rule++)
+        kn_rules[rule]->fill_reference(ops);
+}
+
+/* --- Choosing a set of vector kernels at run time --- */
 
 typedef struct kernel_set {
     const char *name, *needs;

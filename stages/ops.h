@@ -12,10 +12,11 @@
 typedef struct kn_cell_layer {
     const kn_plan *plan;
     const kn_cells *cells;
-    void *prepared;       /* the kernels' own form of the cells, if any; freed with kn_free */
-    size_t scratch_bytes; /* that each call of `fire` needs */
-    uint32_t tile_frames; /* the most frames that one call of `fire` takes */
-    uint32_t part_cells;  /* with fewer cells than this, a call spends much on setting up */
+    void *prepared;        /* the kernels' own form of the cells, if any; freed with kn_free */
+    size_t scratch_bytes;  /* that each call of `fire` needs */
+    uint32_t tile_frames;  /* the most frames that one call of `fire` takes */
+    uint32_t part_cells;   /* with fewer cells than this, a call spends much on setting up */
+    uint32_t brief_frames; /* so many frames are not worth handing to other threads */
 } kn_cell_layer;
 
 typedef struct kn_cell_ops {
@@ -29,8 +30,9 @@ typedef struct kn_cell_ops {
 
 typedef struct kn_ops {
     const char *name;
+    /* For any planes. */
     void (*binarize)(const kn_plan *plan, const uint8_t *frame, uint64_t *packed);
-    kn_cell_ops cells[2]; /* by kn_net */
+    kn_cell_ops cells[KN_CELL_KINDS];
     /* Gives each `paper` cell the lowest threshold that at most `allowed` of the frames pass. */
     kn_status (*set_thresholds)(const kn_plan *plan, kn_cells *cells, const uint64_t *packed,
                                 uint32_t frames, uint32_t allowed, kn_error *error);
@@ -49,7 +51,15 @@ typedef struct kn_ops {
 
 void kn_ops_reference(kn_ops *ops);
 
+/* The reference's `prepare` for any cell kind: the scratch has a word for each input. */
+kn_status kn_prepare_reference(kn_cell_layer *layer, kn_error *error);
+
 /* `name` is "portable", "avx2", "avx512", or "auto" for the best that this processor runs. */
 kn_status kn_ops_vector(kn_ops *ops, const char *name, kn_error *error);
+
+/* Each is vector/kernels.h, compiled for one kind of processor. The last two are for x86-64. */
+void kn_ops_portable(kn_ops *ops);
+void kn_ops_avx2(kn_ops *ops);
+void kn_ops_avx512(kn_ops *ops);
 
 #endif

@@ -8,6 +8,7 @@
 #ifndef KN_STAGES_PLAN_H
 #define KN_STAGES_PLAN_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/arith.h"
@@ -21,10 +22,28 @@
 #define KN_TICK 1024      /* frames between clips and averagings of the `local` rule */
 #define KN_NO_CLASS (-1)
 
+/* The three parts that a network is made of; stages/network.h has a table for each. Cell kinds and
+ * rules have the numbers that kn_network and model files give them. */
+typedef enum kn_planes_id { KN_PLANES_GREY, KN_PLANE_KINDS } kn_planes_id;
+
+typedef enum kn_cell_kind_id {
+    KN_CELLS_LOCAL = KN_NET_LOCAL,
+    KN_CELLS_PAPER = KN_NET_PAPER,
+    KN_CELL_KINDS
+} kn_cell_kind_id;
+
+typedef enum kn_rule_id {
+    KN_RULE_LOCAL = KN_NET_LOCAL,
+    KN_RULE_PAPER = KN_NET_PAPER,
+    KN_RULES
+} kn_rule_id;
+
 typedef struct kn_plan {
     uint64_t seed;
-    uint32_t cell_kind, rule;
-    uint32_t width, height, levels, deskew;
+    uint32_t planes, cell_kind, rule; /* the ids above */
+    bool uses_tanh;                   /* the rule's, here for the device */
+    uint32_t width, height, deskew;
+    uint32_t levels;             /* how many planes */
     uint8_t cuts[KN_MAX_LEVELS]; /* a level is on where the pixel is over its cut */
     uint32_t pixels, rows, inputs;
     uint32_t cells, padded_cells, words;
@@ -57,6 +76,10 @@ typedef struct kn_lesson {
     int16_t up, down;
 } kn_lesson;
 
+KN_ARITH bool kn_bit(const uint32_t *words, uint32_t index) {
+    return words[index / 32] >> (index % 32) & 1;
+}
+
 /* A cell's weights for 16 classes are neighbours, so one vector adds them all. */
 KN_ARITH size_t kn_weight_at(const kn_plan *plan, uint32_t class_index, uint32_t cell) {
     return ((size_t)(class_index / KN_CLASS_GROUP) * plan->padded_cells + cell) * KN_CLASS_GROUP +
@@ -66,8 +89,5 @@ KN_ARITH size_t kn_weight_at(const kn_plan *plan, uint32_t class_index, uint32_t
 KN_ARITH size_t kn_weight_count(const kn_plan *plan, uint32_t classes) {
     return (size_t)kn_round_up(classes, KN_CLASS_GROUP) * plan->padded_cells;
 }
-
-/* `network` has passed kn_network_check. */
-void kn_plan_make(const kn_network *network, kn_plan *plan);
 
 #endif

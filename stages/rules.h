@@ -1,4 +1,4 @@
-/* Choosing a winner, and the two learning rules, for one frame or one weight. Every back end
+/* Choosing a winner, and the learning rules, for one frame or one weight. Every back end
  * compiles this text. docs/networks.md gives the same in words. */
 #ifndef KN_STAGES_RULES_H
 #define KN_STAGES_RULES_H
@@ -36,6 +36,18 @@ KN_ARITH void kn_result_add(kn_result *result, kn_ties ties, uint32_t class_inde
     } else if (class_index == 1 || score > result->second) {
         result->second = score;
     }
+}
+
+/* The chance that an answer is right; `unit` is the rule's confidence_unit. The odds grow with the
+ * eighth power of the lead, which needs no call of exp and so is the same on every machine. A tie,
+ * as for a blank frame, gives 0. docs/bundled-model.md gives the fit and its error. */
+KN_ARITH float kn_confidence(float unit, kn_result result) {
+    float lead = (float)result.best - (float)result.second;
+    float growth = 1 + lead / (unit * (float)(result.active + 1));
+    growth *= growth;
+    growth *= growth;
+    growth *= growth;
+    return lead > 0 ? 1 - 2 / (2 + growth) : 0;
 }
 
 /* --- The `local` rule --- */
@@ -118,11 +130,11 @@ KN_ARITH int16_t kn_paper_strength(const kn_plan *plan, const int16_t *tanh_tabl
     return tanh_table[kn_clamp(weight, -plan->tanh_reach, plan->tanh_reach) + plan->tanh_reach];
 }
 
-/* --- Both rules --- */
+/* --- Any rule --- */
 
 /* What a weight adds to its class's score. */
 KN_ARITH int16_t kn_strength(const kn_plan *plan, const int16_t *tanh_table, int16_t weight) {
-    return plan->rule == KN_NET_PAPER ? kn_paper_strength(plan, tanh_table, weight) : weight;
+    return plan->uses_tanh ? kn_paper_strength(plan, tanh_table, weight) : weight;
 }
 
 /* Where a new class starts. Rounded to nearest: toward zero would favour it once scores have

@@ -1,5 +1,4 @@
-#include "stages/network.h"
-
+/* The table of a network's settings, which serves limits, text and the model file. */
 #include <errno.h>
 #include <inttypes.h>
 #include <locale.h>
@@ -8,22 +7,34 @@
 #include <stdlib.h>
 
 #include "base/sized.h"
-#include "stages/plan.h"
+#include "stages/network.h"
 
-typedef enum value_type { WHOLE, SEED, REAL, NET } value_type;
+typedef enum value_type { WHOLE, SEED, REAL, CHOICE } value_type;
 
 typedef struct field {
     kn_setting text;
     size_t offset;
     value_type type;
     double low, high;
+    const char *(*name_of)(uint64_t choice);
 } field;
 
 #define TEXT(value) #value
 #define RANGE(name, member, type, low, high, help)                                                 \
-    { {name, help, TEXT(low) " to " TEXT(high)}, offsetof(kn_network, member), type, low, high }
-#define CHOICE(name, member, help)                                                                 \
-    { {name, help, "local or paper"}, offsetof(kn_network, member), NET, 0, KN_NET_PAPER }
+    {                                                                                              \
+        {name, help, TEXT(low) " to " TEXT(high)}, offsetof(kn_network, member), type, low, high,  \
+            NULL                                                                                   \
+    }
+#define ONE_OF(name, member, count, limits, help)                                                  \
+    { {name, help, limits}, offsetof(kn_network, member), CHOICE, 0, (count)-1, member##_name }
+
+static const char *cell_kind_name(uint64_t choice) {
+    return kn_cell_kinds[choice]->name;
+}
+
+static const char *rule_name(uint64_t choice) {
+    return kn_rules[choice]->name;
+}
 
 /* Model files hold the values in this order: new settings go at the end. */
 static const field fields[] = {
@@ -31,9 +42,10 @@ static const field fields[] = {
      offsetof(kn_network, seed),
      SEED,
      0,
-     0x1p64},
-    CHOICE("cell-kind", cell_kind, "the kind of Kenyon cell"),
-    CHOICE("rule", rule, "the learning rule"),
+     0x1p64,
+     NULL},
+    ONE_OF("cell-kind", cell_kind, KN_CELL_KINDS, "local or paper", "the kind of Kenyon cell"),
+    ONE_OF("rule", rule, KN_RULES, "local or paper", "the learning rule"),
     RANGE("width", width, WHOLE, KN_MIN_SIDE, KN_MAX_SIDE, "a frame's width in pixels"),
     RANGE("height", height, WHOLE, KN_MIN_SIDE, KN_MAX_SIDE, "a frame's height in pixels"),
     RANGE("cells", cells, WHOLE, 1, KN_MAX_CELLS, "how many Kenyon cells"),
@@ -56,39 +68,6 @@ static const field fields[] = {
     RANGE("p-minus", p_minus, REAL, 0, 1, "paper rule: the chance that a silent cell fades"),
     RANGE("guard", guard, REAL, 1, 16, "paper rule: k; a winner past k times the second rests"),
 };
-
-static const char *const net_names[] = {[KN_NET_LOCAL] = "local", [KN_NET_PAPER] = "paper"};
-
-void kn_network_defaults(kn_network *network, size_t size, kn_net net) {
-    bool paper = net == KN_NET_PAPER;
-    kn_network defaults = {
-        .seed = 1,
-        .cell_kind = net,
-        .rule = net,
-        .width = 28,
-        .height = 28,
-        .cells = paper ? 50000 : 16384,
-        .sample = paper ? 2048 : 1000,
-        .deskew = !paper,
-        .levels = 1,
-        .threshold = paper ? 127 : 100,
-        .window = 12,
-        .on = 4,
-        .off = 8,
-        .shifts = 5,
-        .clip = 127,
-        .average = 3,
-        .margin = 1,
-        .connectivity = 0.1,
-        .firing = 0.05,
-        .beta = 100,
-        .start_weight = 50,
-        .p_plus = 0.2,
-        .p_minus = 0.01,
-        .guard = 1.02,
-    };
-    kn_settings_give(network, size, &defaults, sizeof defaults);
-}
 
 const kn_setting *kn_network_setting(size_t index) {
     return index < KN_COUNT(fields) ? &fields[index].text : NULL;
@@ -135,14 +114,12 @@ kn_status kn_network_take(kn_network *ours, const kn_network *theirs, kn_error *
                            fields[i].text.limits, as_number(&fields[i], kn_setting_bits(ours, i)));
     if (ours->shifts % 2 == 0)
         return KN_FAIL(error, KN_ERR_LIMIT, "shifts must be 1, 3 or 5, not %u", ours->shifts);
-    uint32_t inputs = ours->width * ours->height * ours->levels;
+    uint32_t inputs = ours->width * ours->height * kn_plane_count(ours);
     if (inputs > KN_MAX_INPUTS)
         return KN_FAIL(error, KN_ERR_LIMIT, "width * height * levels must be at most %d, not %u",
                        KN_MAX_INPUTS, inputs);
-    if (ours->cell_kind == KN_NET_PAPER && (uint64_t)inputs * ours->cells > UINT64_C(1) << 30)
-        return KN_FAIL(error, KN_ERR_LIMIT, "paper cells of %u inputs number at most %u, not %u",
-                       inputs, (1u << 30) / inputs, ours->cells);
-    return KN_OK;
+    const kn_cell_kind *kind = kn_cell_kinds[ours->cell_kind];
+    return kind->check ? kind->check(ours, inputs, error) : KN_OK;
 }
 
 kn_status kn_network_check(const kn_network *network, kn_error *error) {
@@ -158,11 +135,16 @@ static kn_status find_field(const kn_network *network, const char *name, size_t 
     return KN_FAIL(error, KN_ERR_ARGUMENT, "no setting is named '%s'", name);
 }
 
+static bool parse_choice(const field *setting, const char *text, uint64_t *choice) {
+    for (*choice = 0; is_within_limits(setting, *choice); ++*choice)
+        if (strcmp(text, setting->name_of(*choice)) == 0)
+            return true;
+    return false;
+}
+
 static bool parse_value(const field *setting, const char *text, uint64_t *bits) {
-    if (setting->type == NET) {
-        *bits = strcmp(text, net_names[KN_NET_PAPER]) == 0 ? KN_NET_PAPER : KN_NET_LOCAL;
-        return strcmp(text, net_names[*bits]) == 0;
-    }
+    if (setting->type == CHOICE)
+        return parse_choice(setting, text, bits);
     if (strspn(text, "0123456789.") == 0)
         return false;
     char *end;
@@ -211,8 +193,8 @@ kn_status kn_network_get(const kn_network *network, const char *name, char *text
     locale_t before = enter_c_locale();
     if (fields[index].type == REAL)
         length = snprintf(text, capacity, "%.15g", as_number(&fields[index], bits));
-    else if (fields[index].type == NET && bits < KN_COUNT(net_names))
-        length = snprintf(text, capacity, "%s", net_names[bits]);
+    else if (fields[index].type == CHOICE && is_within_limits(&fields[index], bits))
+        length = snprintf(text, capacity, "%s", fields[index].name_of(bits));
     else
         length = snprintf(text, capacity, "%" PRIu64, bits);
     leave_c_locale(before);

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "pipeline/core/confidence.h"
 #include "pipeline/core/state.h"
+#include "stages/network.h"
 
 /* Waits to be signalled. If a missing reward is what stands in the way, its deadline runs. */
 static kn_status await(kn_pipeline *pipeline, pthread_cond_t *change, uint64_t deadline,
@@ -135,11 +135,11 @@ void kn_pipeline_finish(kn_pipeline *pipeline) {
 static void copy_answers(const kn_pipeline *pipeline, kn_span span, kn_answer *answers) {
     const kn_result *results = pipeline->engine->slots[span.slot].results + span.first;
     const uint64_t *tags = pipeline->batches[span.slot].tags + span.first;
-    const kn_plan plan = pipeline->model->plan; /* a copy, which no store to `answers` can change */
-    bool learning = pipeline->settings.learn;
+    const kn_plan *plan = &pipeline->model->plan;
+    float unit = kn_rule_of(plan)->confidence_unit(plan, pipeline->settings.learn);
     for (uint32_t i = 0; i < span.count; i++)
         answers[i] = (kn_answer){span.sequence + i, tags[i], results[i].winner,
-                                 kn_confidence(&plan, learning, results[i])};
+                                 kn_confidence(unit, results[i])};
 }
 
 static kn_status await_span(kn_pipeline *pipeline, uint64_t deadline, kn_error *error) {

@@ -60,12 +60,10 @@ static void visit_array(walk *body, const kn_plan *plan, void *array, size_t ent
 
 static void visit_cells_and_weights(walk *body, kn_model *model) {
     const kn_plan *plan = &model->plan;
-    if (plan->cell_kind == KN_NET_LOCAL)
-        visit(body, model->cells.taps, plan->cells * sizeof(uint16_t) * (plan->on + plan->off));
-    else
-        visit(body, model->cells.thresholds, plan->cells * sizeof(uint16_t));
+    kn_stored_cells cells = kn_cell_kind_of(plan)->stored(model);
+    visit(body, cells.values, cells.count * sizeof *cells.values);
     visit_array(body, plan, model->weights, sizeof(int16_t), model->classes.count);
-    if (plan->rule == KN_NET_LOCAL)
+    if (kn_rule_of(plan)->has_average)
         visit_array(body, plan, model->average, sizeof(int32_t), model->classes.count);
 }
 
@@ -124,14 +122,11 @@ static bool is_place_sound(const kn_model *model) {
 /* The kernels rely on these bounds, for their indices and their narrow sums. */
 static bool are_values_sound(const kn_model *model) {
     const kn_plan *plan = &model->plan;
-    for (size_t i = 0; model->cells.taps && i < (size_t)plan->cells * (plan->on + plan->off); i++)
-        if (model->cells.taps[i] >= plan->inputs)
+    kn_stored_cells cells = kn_cell_kind_of(plan)->stored(model);
+    for (size_t i = 0; i < cells.count; i++)
+        if (cells.values[i] > cells.most)
             return false;
-    for (size_t cell = 0; model->cells.thresholds && cell < plan->cells; cell++)
-        if (model->cells.thresholds[cell] > plan->inputs)
-            return false;
-    int32_t most =
-        plan->rule == KN_NET_LOCAL ? plan->clip + (int32_t)(model->sequence % KN_TICK) : INT16_MAX;
+    int32_t most = kn_rule_of(plan)->weight_bound(model);
     for (size_t at = 0; at < kn_weight_count(plan, model->classes.count); at++)
         if (abs(model->weights[at]) > most ||
             llabs(model->average[at]) > (int64_t)plan->clip * 65536 ||

@@ -4,14 +4,10 @@
 #include "base/error.h"
 #include "producers/pen/pen.h"
 #include "producers/source/reader.h"
-#include "stages/cells.h"
-#include "stages/model.h"
+#include "stages/network.h"
 
 /* Cells are for life, and a handful of frames would make poor ones. */
 enum { SMALLEST_SAMPLE = 256 };
-
-/* Under the `paper` rule stale scores do harm; the `local` rule works its own out afresh. */
-enum { LOCAL_LAG = 1024, PAPER_LAG = 0 };
 
 static uint32_t pack_sample(const kn_model *model, const kn_ops *ops, const uint8_t *frames,
                             size_t count, uint64_t *packed) {
@@ -36,8 +32,7 @@ static kn_status condition(kn_model *model, const uint8_t *frames, size_t count,
     if (!packed)
         return KN_FAIL_MEMORY(error, "the conditioning sample");
     uint32_t taken = pack_sample(model, &ops, frames, count, packed);
-    kn_status status = kn_cells_condition(&model->network, &model->plan, &ops, packed, taken,
-                                          &model->cells, error);
+    kn_status status = kn_cell_kind_of(&model->plan)->condition(model, &ops, packed, taken, error);
     free(packed);
     return status;
 }
@@ -52,14 +47,11 @@ static kn_status name_classes(kn_classes *classes, const char *const *names, uin
 }
 
 static void start_weights(kn_model *model) {
-    const kn_plan *plan = &model->plan;
-    bool paper = plan->rule == KN_NET_PAPER;
-    model->lag = paper ? PAPER_LAG : LOCAL_LAG;
-    for (uint32_t class_index = 0; paper && class_index < model->classes.count; class_index++)
-        for (uint32_t cell = 0; cell < plan->cells; cell++)
-            model->weights[kn_weight_at(plan, class_index, cell)] =
-                (int16_t)model->network.start_weight;
-    /* Zeros suit the snapshots of `local`, and `paper` has none at its lag. */
+    const kn_rule *rule = kn_rule_of(&model->plan);
+    model->lag = rule->default_lag;
+    if (rule->start)
+        rule->start(model);
+    /* The snapshots stay zero: a rule whose weights start otherwise has none at its default lag. */
     model->snapshot_classes[0] = model->snapshot_classes[1] = model->classes.count;
 }
 

@@ -3,8 +3,6 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "stages/engine.h"
-#include "stages/ops.h"
 #include "stages/network.h"
 
 struct kn_packer {
@@ -13,7 +11,7 @@ struct kn_packer {
 };
 
 size_t kn_packed_bytes(const kn_network *network) {
-    return (size_t)network->height * network->levels * sizeof(uint64_t);
+    return (size_t)network->height * kn_plane_count(network) * sizeof(uint64_t);
 }
 
 kn_status kn_packer_open(const kn_network *network, kn_packer **packer, kn_error *error) {

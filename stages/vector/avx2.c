@@ -1,5 +1,5 @@
 /* The kernels for AVX2. */
-#include "stages/vector/sets.h"
+#include "stages/ops.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>

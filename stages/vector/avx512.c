@@ -1,5 +1,5 @@
 /* The kernels for AVX-512. */
-#include "stages/vector/sets.h"
+#include "stages/ops.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>

@@ -64,7 +64,7 @@ INLINE uint64_t cut_row(uint32_t width, const uint32_t *row, vec cut) {
     return bits & UINT64_MAX >> (64 - width);
 }
 
-static void binarize(const kn_plan *plan, const uint8_t *frame, uint64_t *packed) {
+static void binarize_grey(const kn_plan *plan, const uint8_t *frame, uint64_t *packed) {
     uint32_t room[KN_MAX_SIDE * KN_MAX_SIDE + 2 * PIXEL_MARGIN], *pixels = room + PIXEL_MARGIN;
     uint32_t width = plan->width, height = plan->height, count = plan->pixels;
     memset(room, 0, PIXEL_MARGIN * sizeof *room);
@@ -80,6 +80,11 @@ static void binarize(const kn_plan *plan, const uint8_t *frame, uint64_t *packed
         for (uint32_t level = 0; level < plan->levels; level++)
             packed[level * height + y] = cut_row(width, row, splat(plan->cuts[level]));
     }
+}
+
+static void binarize(const kn_plan *plan, const uint8_t *frame, uint64_t *packed) {
+    _Static_assert(KN_PLANE_KINDS == 1, "each kind of planes needs its kernel here");
+    binarize_grey(plan, frame, packed);
 }
 
 #endif

@@ -12,6 +12,10 @@
 /* Laying out the frames takes as long as firing several hundred cells. */
 enum { LOCAL_PART_CELLS = 4096 };
 
+/* A frame or two with at most so many taps in all take less time than waking other threads and
+ * being woken by them. */
+enum { LOCAL_BRIEF_FRAMES = 2, LOCAL_BRIEF_TAPS = 1 << 19 };
+
 INLINE size_t tap_count(const kn_plan *plan) {
     return (size_t)plan->padded_cells * (plan->on + plan->off);
 }
@@ -31,6 +35,7 @@ static kn_status prepare_local(kn_cell_layer *layer, kn_error *error) {
     layer->scratch_bytes = KN_MAX(plan->inputs * WORD_VECTORS, grid_size(plan)) * sizeof(vec);
     layer->tile_frames = VECTOR_BITS;
     layer->part_cells = LOCAL_PART_CELLS;
+    layer->brief_frames = (uint32_t)KN_MIN(LOCAL_BRIEF_FRAMES, LOCAL_BRIEF_TAPS / count);
     return KN_OK;
 }
 

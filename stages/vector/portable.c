@@ -1,5 +1,5 @@
 /* The kernels in the compiler's own vectors, which become SSE2 or NEON. */
-#include "stages/vector/sets.h"
+#include "stages/ops.h"
 
 #define VECTOR_BYTES 16
 #include "stages/vector/kernels.h"

@@ -4,9 +4,7 @@
 #include <string.h>
 
 #include "base/system.h"
-#include "stages/cells.h"
-#include "stages/model.h"
-#include "stages/rules.h"
+#include "stages/network.h"
 #include "tests/support/check.h"
 
 /* The portable layer at AVX-512's width checks that width's logic on any machine. Its vectors never
@@ -235,15 +233,14 @@ static bool check_stream(kn_model *model, uint32_t frames) {
     enum { SAMPLE = 40 };
     const kn_plan *plan = &model->plan;
     uint64_t *packed = draw_packed(plan, SAMPLE + frames);
-    assert_ok(kn_cells_condition(&model->network, plan, &reference, packed, SAMPLE, &model->cells,
-                                 &test_error));
-    if (plan->cell_kind == KN_NET_PAPER && case_number % 2)
+    assert_ok(kn_cell_kind_of(plan)->condition(model, &reference, packed, SAMPLE, &test_error));
+    if (plan->cell_kind == KN_CELLS_PAPER && case_number % 2)
         scatter_thresholds(model);
     const uint64_t *stream = packed + (frames < SAMPLE ? SAMPLE - 1 : SAMPLE) * plan->rows;
     size_t fired = check_firing(model, stream, (firing){frames, 0, plan->padded_cells});
     uint32_t first = between(0, plan->padded_cells / KN_CELL_TILE - 1) * KN_CELL_TILE;
     check_firing(model, packed, (firing){SAMPLE + frames, first, first + KN_CELL_TILE});
-    if (plan->cell_kind == KN_NET_LOCAL)
+    if (plan->cell_kind == KN_CELLS_LOCAL)
         check_single_frames(model, packed, first);
     free(packed);
     return fired > 0;

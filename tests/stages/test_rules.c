@@ -5,8 +5,7 @@
 #include <string.h>
 
 #include "pipeline/core/window.h"
-#include "stages/model.h"
-#include "stages/ops.h"
+#include "stages/network.h"
 #include "tests/support/check.h"
 #include "tests/support/rig.h"
 
@@ -173,6 +172,42 @@ static void paper_rule_is_as_written(void **state) {
     check_against_plain(KN_NET_PAPER, 1, 300);
 }
 
+static void a_reward_becomes_the_rules_lesson(void **state) {
+    (void)state;
+    enum { NONE = KN_NO_CLASS, WINNER = 3, OTHER = 5, CLOSE = 99, FAR = 50 };
+    static const struct {
+        uint32_t verdict, named;
+        int32_t second;
+        kn_lesson by_net[2];
+    } cases[] = {
+        {KN_NONE, 0, CLOSE, {{NONE, NONE}, {NONE, NONE}}},
+        {KN_RIGHT, 0, CLOSE, {{WINNER, NONE}, {WINNER, NONE}}},
+        {KN_RIGHT, 0, FAR, {{WINNER, NONE}, {NONE, NONE}}},
+        {KN_WRONG, 0, FAR, {{NONE, WINNER}, {NONE, WINNER}}},
+        {KN_LABEL, WINNER, CLOSE, {{WINNER, NONE}, {WINNER, NONE}}},
+        {KN_LABEL, WINNER, FAR, {{WINNER, NONE}, {NONE, NONE}}},
+        {KN_LABEL, OTHER, FAR, {{OTHER, NONE}, {OTHER, WINNER}}},
+    };
+    for (kn_net net = KN_NET_LOCAL; net <= KN_NET_PAPER; net++) {
+        kn_network network = rig_network(net, "");
+        kn_plan plan;
+        kn_plan_make(&network, &plan);
+        for (size_t i = 0; i < KN_COUNT(cases); i++) {
+            kn_reward reward = {0, cases[i].verdict, cases[i].named};
+            kn_result result = {.best = 100, .second = cases[i].second, .winner = WINNER};
+            kn_lesson got = kn_lesson_for(&plan, reward, result);
+            assert_memory_equal(&got, &cases[i].by_net[net], sizeof got);
+        }
+    }
+}
+
+static void an_unknown_preset_is_refused(void **state) {
+    (void)state;
+    kn_network network;
+    kn_network_defaults(&network, sizeof network, (kn_net)77);
+    assert_refused(kn_network_check(&network, &test_error), KN_ERR_LIMIT, "not 77");
+}
+
 static void windows_grow_from_one_frame_to_the_lag(void **state) {
     (void)state;
     static const uint64_t ends[][3] = {{0, 1024, 1},         {7, 1024, 8},       {8, 1024, 10},
@@ -225,6 +260,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(local_rule_is_as_written),
         cmocka_unit_test(paper_rule_is_as_written),
+        cmocka_unit_test(a_reward_becomes_the_rules_lesson),
+        cmocka_unit_test(an_unknown_preset_is_refused),
         cmocka_unit_test(windows_grow_from_one_frame_to_the_lag),
         cmocka_unit_test(conditioned_cells_fire_for_their_share),
         cmocka_unit_test(deskew_stands_a_leaning_stroke_upright_in_the_middle),
