@@ -10,7 +10,7 @@
 namespace kn {
 namespace {
 
-constexpr uint32_t most_nodes = 12; // four bits an op, and the count, make a 64-bit key
+constexpr uint32_t most_nodes = 12;
 
 class graph_schedule final : public gpu_schedule {
   public:
@@ -29,7 +29,8 @@ class graph_schedule final : public gpu_schedule {
 
   private:
     struct recording {
-        uint64_t key;
+        uint32_t count;
+        uint8_t ops[most_nodes];
         cudaGraph_t graph;
         cudaGraphExec_t runnable;
         cudaGraphNode_t nodes[most_nodes];
@@ -52,18 +53,19 @@ class graph_schedule final : public gpu_schedule {
     cudaKernelNodeParams node_for(task_launch &held, void *(&arguments)[2]) const {
         arguments[0] = const_cast<void *>(workload_.parameters);
         arguments[1] = &held;
-        return {const_cast<void *>(workload_.kernels.by_op[held.task.op]),
+        return {const_cast<void *>(workload_.ops[held.task.op].kernel),
                 held.task.items,
                 workload_.kernels.threads,
-                workload_.shared_bytes[held.task.op],
+                workload_.ops[held.task.op].shared_bytes,
                 arguments,
                 nullptr};
     }
 
-    kn_status record(recording &fresh, uint64_t key, uint32_t count, kn_error *error) {
+    kn_status record(recording &fresh, uint32_t count, kn_error *error) {
         forget(fresh);
         KN_CUDA_TRY(cudaGraphCreate(&fresh.graph, 0), "building a graph");
         for (uint32_t i = 0; i < count; i++) {
+            fresh.ops[i] = held_[i].task.op;
             void *arguments[2];
             const cudaKernelNodeParams node = node_for(held_[i], arguments);
             KN_CUDA_TRY(workload_.kernels.add_node(&fresh.nodes[i], fresh.graph,
@@ -71,20 +73,23 @@ class graph_schedule final : public gpu_schedule {
                         "building a graph");
         }
         KN_CUDA_TRY(cudaGraphInstantiate(&fresh.runnable, fresh.graph), "building a graph");
-        fresh.key = key;
+        fresh.count = count;
         return KN_OK;
     }
 
-    kn_status find_recording(uint32_t count, recording **found, kn_error *error) {
-        static_assert(KN_MAX_OPS <= 16);
-        uint64_t key = count;
+    bool fits_held(const recording &made, uint32_t count) const {
         for (uint32_t i = 0; i < count; i++)
-            key = key << 4 | held_[i].task.op;
+            if (made.ops[i] != held_[i].task.op)
+                return false;
+        return made.count == count;
+    }
+
+    kn_status find_recording(uint32_t count, recording **found, kn_error *error) {
         for (recording &each : recordings_)
-            if (*found = &each; each.key == key)
+            if (*found = &each; fits_held(each, count))
                 return KN_OK;
         *found = &recordings_[recorded_++ % KN_COUNT(recordings_)];
-        return record(**found, key, count, error);
+        return record(**found, count, error);
     }
 
     cudaError_t replay(const recording &chosen, uint32_t count) {

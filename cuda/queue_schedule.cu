@@ -13,8 +13,8 @@ namespace {
 
 uint32_t resident_shared_bytes(const gpu_workload &workload) {
     uint32_t most = sizeof(dispatcher_words);
-    for (uint32_t bytes : workload.shared_bytes)
-        most = KN_MAX(most, bytes);
+    for (const gpu_op &op : workload.ops)
+        most = KN_MAX(most, op.shared_bytes);
     return most;
 }
 

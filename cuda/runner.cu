@@ -38,10 +38,11 @@ class gpu_runner final : public kn_runner {
         if (theirs.shared_bytes > card_.shared_bytes)
             return KN_FAIL(error, KN_ERR_LIMIT, "this card gives an item %u bytes, not %u",
                            card_.shared_bytes, theirs.shared_bytes);
-        gpu_workload workload = {*theirs.gpu_kernels, theirs.context, {},
-                                 theirs.copy_lanes,   settings.trace, theirs.lane_names};
-        for (uint32_t &bytes : workload.shared_bytes)
-            bytes = theirs.shared_bytes;
+        gpu_workload workload = {*theirs.gpu_kernels, {},
+                                 theirs.context,      theirs.copy_lanes,
+                                 settings.trace,      theirs.lane_names};
+        for (uint32_t op = 0; op < theirs.ops; op++)
+            workload.ops[op] = {workload.kernels.by_op[op], theirs.shared_bytes};
         info.most_gang_items = info.workers = card_.blocks;
         if (settings.schedule == KN_QUEUE || settings.schedule == KN_QUEUE_FOLLOW)
             KN_TRY(place_blocks(workload, settings.blocks_per_sm, error));
@@ -71,8 +72,8 @@ class gpu_runner final : public kn_runner {
                                            card_.index),
                     "describing itself");
         const uint32_t claim = uint32_t(uint64_t(on_sm) / (uint64_t(most) + 1) + 1);
-        for (uint32_t &bytes : workload.shared_bytes)
-            bytes = KN_MAX(bytes, KN_MIN(claim, card_.shared_bytes));
+        for (gpu_op &op : workload.ops)
+            op.shared_bytes = KN_MAX(op.shared_bytes, KN_MIN(claim, card_.shared_bytes));
         info.blocks_per_sm = most;
         return KN_OK;
     }

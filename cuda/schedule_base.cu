@@ -94,8 +94,9 @@ kn_status allow_shared_memory(const card &on, const kn_gpu_kernels &kernels, con
 }
 
 kn_status gpu_schedule::load_task_kernels(kn_error *error) {
-    for (uint32_t op = 0; op < workload_.kernels.op_count; op++)
-        KN_TRY(allow_shared_memory(card_, workload_.kernels, workload_.kernels.by_op[op], error));
+    for (const gpu_op &op : workload_.ops)
+        if (op.kernel)
+            KN_TRY(allow_shared_memory(card_, workload_.kernels, op.kernel, error));
     return KN_OK;
 }
 

@@ -56,9 +56,9 @@ class stream_schedule final : public gpu_schedule {
         return launch(
             lane,
             [&] {
-                return workload_.kernels.launch(workload_.kernels.by_op[task.op], task.items,
+                return workload_.kernels.launch(workload_.ops[task.op].kernel, task.items,
                                                 workload_.kernels.threads, arguments,
-                                                workload_.shared_bytes[task.op], stream);
+                                                workload_.ops[task.op].shared_bytes, stream);
             },
             error);
     }

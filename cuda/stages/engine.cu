@@ -43,13 +43,9 @@ class cuda_engine : public kn_engine {
             return KN_FAIL(error, KN_ERR_UNAVAILABLE, "the hopper kernels cannot run on %s",
                            card_.name);
         kernels = hopper ? "hopper" : "portable";
-        workload_ = {hopper ? hopper_kernels() : portable_kernels(),
-                     &net_,
-                     {},
-                     1u << KN_LANE_UPLOAD,
-                     settings.trace,
-                     kn_lane_names};
-        KN_TRY(shape_network(settings, card_, hopper, &net_, workload_.shared_bytes, error));
+        workload_ = {{}, {}, &net_, 1u << KN_LANE_UPLOAD, settings.trace, kn_lane_names};
+        (hopper ? set_hopper_kernels : set_portable_kernels)(&workload_);
+        KN_TRY(shape_network(settings, card_, hopper, &net_, workload_.ops, error));
         KN_TRY(allocate_network(settings, memory_, &net_, error));
         steps_ = settings.has_no_lag && net_.plan.rule == KN_NET_PAPER;
         fuses_ =

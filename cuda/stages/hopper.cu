@@ -6,8 +6,9 @@ namespace kn {
 
 struct hopper_set;
 
-kn_gpu_kernels hopper_kernels() {
-    return *kernels_for<network_workload<hopper_set>, network_ops>();
+void set_hopper_kernels(gpu_workload *workload) {
+    set_kernels<network_workload<hopper_set>>(workload,
+                                              std::make_integer_sequence<uint32_t, network_ops>());
 }
 
 } // namespace kn

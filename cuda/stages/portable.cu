@@ -6,8 +6,9 @@ namespace kn {
 
 struct portable_set;
 
-kn_gpu_kernels portable_kernels() {
-    return *kernels_for<network_workload<portable_set>, network_ops>();
+void set_portable_kernels(gpu_workload *workload) {
+    set_kernels<network_workload<portable_set>>(
+        workload, std::make_integer_sequence<uint32_t, network_ops>());
 }
 
 } // namespace kn

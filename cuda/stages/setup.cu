@@ -167,7 +167,7 @@ void convert(const kn_plan &plan, kn_array array, void *model, void *card, uint3
 } // namespace
 
 kn_status shape_network(const kn_engine_settings &settings, const card &on, bool hopper,
-                        network *net, uint32_t (&shared_bytes)[KN_MAX_OPS], kn_error *error) {
+                        network *net, gpu_op *ops, kn_error *error) {
     const kn_plan &plan = net->plan = settings.model->plan;
     const bool local = plan.cell_kind == KN_NET_LOCAL;
     net->learning = settings.learn;
@@ -186,20 +186,20 @@ kn_status shape_network(const kn_engine_settings &settings, const card &on, bool
                 error, KN_ERR_UNAVAILABLE,
                 "the GPU's %u KiB of shared memory is too little for frames of %u inputs",
                 on.shared_bytes / 1024, plan.inputs);
-    shared_bytes[op_binarize] =
+    ops[op_binarize].shared_bytes =
         net->binarize_frames * kn_slot_frame_size(&plan) + 2 * sizeof(uint4);
-    shared_bytes[op_local_cells] = local ? local_shared_bytes(plan, net->local_frames) : 0;
-    shared_bytes[op_paper_cells] = net->uses_wgmma ? wgmma_tile_quads * sizeof(uint4) : 0;
-    shared_bytes[op_answer] = shared_bytes[op_answer_few] = shared_bytes[op_rescore] =
+    ops[op_local_cells].shared_bytes = local ? local_shared_bytes(plan, net->local_frames) : 0;
+    ops[op_paper_cells].shared_bytes = net->uses_wgmma ? wgmma_tile_quads * sizeof(uint4) : 0;
+    ops[op_answer].shared_bytes = ops[op_answer_few].shared_bytes = ops[op_rescore].shared_bytes =
         output_shared_bytes;
-    shared_bytes[op_resolve] =
+    ops[op_resolve].shared_bytes =
         sizeof(resolve_words) + net->resolve_classes * resolve_pitch * sizeof(int32_t);
-    shared_bytes[op_apply_local] = apply_local_classes * apply_local_cells * sizeof(int32_t);
-    shared_bytes[op_apply_paper] = KN_TICK * sizeof(kn_lesson);
-    shared_bytes[op_step] = KN_MAX(output_shared_bytes, sizeof(step_words));
-    shared_bytes[op_listen] = sizeof(listener_words);
+    ops[op_apply_local].shared_bytes = apply_local_classes * apply_local_cells * sizeof(int32_t);
+    ops[op_apply_paper].shared_bytes = KN_TICK * sizeof(kn_lesson);
+    ops[op_step].shared_bytes = KN_MAX(output_shared_bytes, sizeof(step_words));
+    ops[op_listen].shared_bytes = sizeof(listener_words);
     for (network_op part : {op_binarize, op_local_cells, op_paper_cells, op_answer})
-        shared_bytes[op_fused] = KN_MAX(shared_bytes[op_fused], shared_bytes[part]);
+        ops[op_fused].shared_bytes = KN_MAX(ops[op_fused].shared_bytes, ops[part].shared_bytes);
     return KN_OK;
 }
 

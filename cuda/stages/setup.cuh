@@ -6,12 +6,12 @@
 
 namespace kn {
 
-kn_gpu_kernels portable_kernels();
-kn_gpu_kernels hopper_kernels();
+void set_portable_kernels(gpu_workload *workload);
+void set_hopper_kernels(gpu_workload *workload);
 
 // Chooses the items' sizes for this card, and says how much shared memory each op then needs.
 kn_status shape_network(const kn_engine_settings &settings, const card &on, bool hopper,
-                        network *net, uint32_t (&shared_bytes)[KN_MAX_OPS], kn_error *error);
+                        network *net, gpu_op *ops, kn_error *error);
 
 // Allocates all the rest, and uploads the cells.
 kn_status allocate_network(const kn_engine_settings &settings, card_memory &memory, network *net,

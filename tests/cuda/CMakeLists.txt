@@ -1,2 +1,11 @@
 kenyon_add_test(test_cuda_agreement)
 kenyon_add_test(test_cuda_streams)
+
+if(kenyon_has_cuda)
+  add_executable(test_cuda_ops test_cuda_ops.cu)
+  kenyon_use_cuda(test_cuda_ops)
+  target_compile_options(test_cuda_ops PRIVATE ${any_card_flags})
+  target_link_libraries(test_cuda_ops PUBLIC kenyon_test_support)
+  set_target_properties(test_cuda_ops PROPERTIES LINKER_LANGUAGE C)
+  kenyon_add_run(test_cuda_ops test_cuda_ops)
+endif()
