@@ -1,6 +1,10 @@
 target_sources(kenyon_core PRIVATE
   engine.cu
   hopper.cu
+  local_cells.cu
+  local_rule.cu
+  paper_cells.cu
+  paper_rule.cu
   portable.cu
   setup.cu
   single_reader.cu)

@@ -114,9 +114,10 @@ template <class IsOn> KN_DEVICE void pack_inputs(const network &net, size_t row,
 }
 
 KN_DEVICE void binarize_frame(const network &net, const uint8_t *frame, size_t row) {
+    static_assert(KN_PLANE_KINDS == 1, "each kind of planes needs its case here");
     const kn_plan &plan = net.plan;
     const kn_pose pose = plan.deskew ? find_pose(plan, frame) : kn_pose{};
-    if (plan.cell_kind == KN_NET_LOCAL)
+    if (net.packs_rows)
         pack_rows(plan, frame, pose, net.packed + row * net.packed_words);
     else if (!plan.deskew && plan.levels == 1)
         pack_inputs(net, row, [&](uint32_t input) { return frame[input] > plan.cuts[0]; });
@@ -130,7 +131,7 @@ KN_DEVICE void binarize_frame(const network &net, const uint8_t *frame, size_t r
 
 KN_DEVICE void take_packed_frame(const network &net, const uint64_t *rows, size_t row) {
     const kn_plan &plan = net.plan;
-    if (plan.cell_kind == KN_NET_PAPER)
+    if (!net.packs_rows)
         pack_inputs(net, row, [&](uint32_t input) {
             return rows[input / plan.width] >> input % plan.width & 1;
         });

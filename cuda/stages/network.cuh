@@ -93,6 +93,8 @@ struct network {
     uint32_t packed_words;
     uint32_t binarize_frames, local_frames, fused_frames; // in an item
     uint32_t resolve_classes;                             // whose scores fit in shared memory
+    network_op cells_op;
+    bool packs_rows; // for the cells: two words a row, or else the inputs and their inverses
     bool learning, uses_wgmma, is_single;
 
     const uint8_t *host_frames;

@@ -1,8 +1,7 @@
 // Putting a model on the card.
 #pragma once
 
-#include "cuda/schedule.cuh"
-#include "cuda/stages/network.cuh"
+#include "cuda/stages/parts.cuh"
 
 namespace kn {
 
@@ -13,7 +12,7 @@ void set_hopper_kernels(gpu_workload *workload);
 kn_status shape_network(const kn_engine_settings &settings, const card &on, bool hopper,
                         network *net, gpu_op *ops, kn_error *error);
 
-// Allocates all the rest, and uploads the cells.
+// Allocates all but what only one rule needs, and uploads the cells.
 kn_status allocate_network(const kn_engine_settings &settings, card_memory &memory, network *net,
                            kn_error *error);
 

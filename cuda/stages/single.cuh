@@ -30,7 +30,7 @@ KN_DEVICE void load_cell(const network &net, uint32_t cell, uint32_t classes, re
     const uint32_t *words = reinterpret_cast<const uint32_t *>(net.cells) + cell;
 #pragma unroll
     for (uint32_t i = 0; i < single_rows; i++) {
-        const bool is_link = net.plan.cell_kind == KN_NET_PAPER && i < net.plan.rows;
+        const bool is_link = net.plan.cell_kind == KN_CELLS_PAPER && i < net.plan.rows;
         mine.on[i] = __ldg(words + i * net.plan.padded_cells);
         mine.off[i] = is_link ? __ldg(words + (single_rows + i) * net.plan.padded_cells) : 0;
     }
@@ -166,8 +166,9 @@ KN_DEVICE void listen(const network &net, const kn_task &posted, uint32_t item, 
         __syncthreads();
         if (words.leaving)
             return;
-        const bool fires = net.plan.cell_kind == KN_NET_PAPER ? paper_fires(mine, words)
-                                                              : local_fires(net.plan, mine, words);
+        const bool fires = net.plan.cell_kind == KN_CELLS_PAPER
+                               ? paper_fires(mine, words)
+                               : local_fires(net.plan, mine, words);
         uint32_t sum = 0;
 #pragma unroll
         for (uint32_t i = 0; i < single_sums; i++) {

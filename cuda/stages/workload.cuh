@@ -29,9 +29,9 @@ template <class Set> struct network_workload {
             return run_stage(op, span, task.items, item, shared);
         span.first += item * net.fused_frames;
         span.count = KN_MIN(net.fused_frames, span.count - item * net.fused_frames);
-        const bool local = net.plan.cell_kind == KN_NET_LOCAL;
         run_whole_stage<op_binarize>(span, kn_ceil_div(span.count, net.binarize_frames), shared);
-        if (local)
+        static_assert(KN_CELL_KINDS == 2, "each cell kind needs its case here");
+        if (net.cells_op == op_local_cells)
             run_whole_stage<op_local_cells>(span, kn_ceil_div(span.count, net.local_frames),
                                             shared);
         else
