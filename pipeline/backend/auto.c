@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "cuda/backend.h"
 #include "pipeline/backend/trial.h"
+#include "stages/network.h"
 
 /* An allowance for a card's start-up, which could be measured only by paying it. */
 #define GPU_START_SECONDS 0.3
@@ -36,7 +37,7 @@ __attribute__((format(printf, 2, 3))) static void explain(kn_backend *backend, c
 
 /* The GPU answers ahead under the `paper` rule at lag 0, and takes a trip only for a lesson. */
 static bool answers_ahead(const kn_backend *backend, const kn_pipeline_settings *settings) {
-    return settings->lag == 0 && backend->model->plan.rule == KN_NET_PAPER;
+    return settings->lag == 0 && kn_rule_of(&backend->model->plan)->answers_ahead;
 }
 
 static bool learns_faster_on_cpu(const kn_backend *backend, const kn_pipeline_settings *settings) {

@@ -122,7 +122,7 @@ static kn_status rehearse(kn_pipeline *pipeline, uint64_t sequence, uint32_t *le
 
 kn_status kn_pipeline_rehearse(kn_pipeline *pipeline, uint64_t sequence, uint32_t *lessons,
                                kn_error *error) {
-    if (pipeline->mode != &kn_live_mode || pipeline->flow.model->plan.rule != KN_NET_LOCAL)
+    if (pipeline->mode != &kn_live_mode || !kn_rule_of(&pipeline->flow.model->plan)->can_rehearse)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "rehearsal needs live mode and the local rule");
     KN_TRY(kn_pipeline_enter(pipeline, error));
     uint32_t taught = 0;

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "pipeline/core/confidence.h"
 #include "pipeline/core/pipeline.h"
+#include "stages/network.h"
 
 /* How soon the notifier sees that it is to stop while the engine is stuck. */
 enum { NOTIFIER_PATIENCE_MS = 100 };
@@ -147,11 +147,11 @@ void kn_pipeline_finish(kn_pipeline *pipeline) {
 static void copy_answers(const kn_flow *flow, kn_span span, kn_answer *answers) {
     const kn_result *results = flow->engine->slots[span.slot].results + span.first;
     const uint64_t *tags = flow->batches[span.slot].tags + span.first;
-    const kn_plan plan = flow->model->plan; /* a copy, which no store to `answers` can change */
-    bool learning = flow->settings->learn;
+    const kn_plan *plan = &flow->model->plan;
+    float unit = kn_rule_of(plan)->confidence_unit(plan, flow->settings->learn);
     for (uint32_t i = 0; i < span.count; i++)
         answers[i] = (kn_answer){span.sequence + i, tags[i], results[i].winner,
-                                 kn_confidence(&plan, learning, results[i])};
+                                 kn_confidence(unit, results[i])};
 }
 
 static bool has_ended(const kn_pipeline *pipeline) {

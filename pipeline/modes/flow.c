@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "stages/rules.h"
 
 kn_status kn_flow_open(kn_flow *flow, kn_model *model, const kn_backend *backend, kn_error *error) {
     flow->model = model;
@@ -89,21 +88,6 @@ kn_status kn_flow_answer_buffers(kn_flow *flow, uint64_t most_spans, kn_error *e
 kn_status kn_flow_flush(kn_flow *flow, kn_error *error) {
     kn_schedule *schedule = flow->engine->schedule;
     return schedule->flush ? schedule->flush(schedule, error) : KN_OK;
-}
-
-kn_lesson kn_flow_lesson(const kn_flow *flow, kn_reward reward, kn_result result) {
-    const kn_plan *plan = &flow->model->plan;
-    kn_lesson lesson = {KN_NO_CLASS, KN_NO_CLASS};
-    if (reward.verdict == KN_NONE || flow->classes.count < 2)
-        return lesson;
-    bool named_another = reward.verdict == KN_LABEL && reward.class_index != result.winner;
-    if (named_another)
-        lesson.up = (int16_t)reward.class_index;
-    if (reward.verdict == KN_WRONG || (named_another && plan->rule == KN_NET_PAPER))
-        lesson.down = (int16_t)result.winner;
-    else if (!named_another && (plan->rule == KN_NET_LOCAL || kn_paper_guard_allows(plan, result)))
-        lesson.up = (int16_t)result.winner;
-    return lesson;
 }
 
 kn_status kn_flow_grow(kn_flow *flow, kn_error *error) {

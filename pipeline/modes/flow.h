@@ -11,6 +11,7 @@
 
 #include "pipeline/backend/backend.h"
 #include "pipeline/modes/judgements.h"
+#include "stages/network.h"
 
 /* The frames in one of the engine's slots. */
 typedef struct kn_batch {
@@ -102,7 +103,11 @@ kn_status kn_flow_answer_buffers(kn_flow *flow, uint64_t most_spans, kn_error *e
 kn_status kn_flow_flush(kn_flow *flow, kn_error *error);
 
 /* What a reward teaches, given how its frame was answered. */
-kn_lesson kn_flow_lesson(const kn_flow *flow, kn_reward reward, kn_result result);
+static inline kn_lesson kn_flow_lesson(const kn_flow *flow, kn_reward reward, kn_result result) {
+    if (flow->classes.count < 2)
+        return (kn_lesson){KN_NO_CLASS, KN_NO_CLASS};
+    return kn_lesson_for(&flow->model->plan, reward, result);
+}
 
 /* Gives the learner its next class. */
 kn_status kn_flow_grow(kn_flow *flow, kn_error *error);
