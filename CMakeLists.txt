@@ -77,7 +77,7 @@ target_link_libraries(kenyon_command PRIVATE kenyon ${JANSSON_LIBRARY} m)
 set_target_properties(kenyon_command PROPERTIES OUTPUT_NAME kenyon LINKER_LANGUAGE C)
 
 # Each folder adds its own sources to the targets above.
-foreach(folder base queue producers stages cuda pipeline net bench studies cli)
+foreach(folder base queue producers stages cuda pipeline net display bench studies cli)
   add_subdirectory(${folder})
 endforeach()
 

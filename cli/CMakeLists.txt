@@ -3,8 +3,7 @@ target_sources(kenyon_command PRIVATE
   bench_views.c
   main.c
   message.c
-  study_views.c
-  text.c)
+  study_views.c)
 
 add_subdirectory(commands)
 add_subdirectory(options)

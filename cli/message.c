@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "cli/text.h"
+#include "display/text.h"
 
 static bool notes_are_silent;
 

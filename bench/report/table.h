@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "cli/text.h"
+#include "display/text.h"
 
 /* All but the first are doubles, with NAN for "does not apply". */
 typedef enum cell_kind {

@@ -6,7 +6,7 @@
 #include "cli/commands/record.h"
 #include "cli/session/files.h"
 #include "cli/session/input.h"
-#include "cli/text.h"
+#include "display/text.h"
 #include "kenyon/bundled.h"
 
 #define FACT "  %-13s "

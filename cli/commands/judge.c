@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "cli/commands/serve.h"
 #include "cli/output/summary.h"
-#include "cli/text.h"
+#include "display/text.h"
 
 static double accuracy_of(const kn_judge_counts *counts) {
     return (double)counts->correct / (double)counts->labelled;

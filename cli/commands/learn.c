@@ -4,7 +4,7 @@
 #include "cli/session/files.h"
 #include "cli/session/new_model.h"
 #include "cli/session/stream.h"
-#include "cli/text.h"
+#include "display/text.h"
 
 static outcome open_labelled(stream *s, const kn_network *network, uint64_t sequence) {
     TRY(stream_open_input(s, network, sequence));

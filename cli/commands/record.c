@@ -5,7 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/output/summary.h"
-#include "cli/text.h"
+#include "display/text.h"
 
 enum { READ_AT_ONCE = 256 };
 

@@ -7,7 +7,7 @@
 #include "cli/output/summary.h"
 #include "cli/session/files.h"
 #include "cli/session/new_model.h"
-#include "cli/text.h"
+#include "display/text.h"
 
 typedef struct path_text {
     char text[PATH_MAX + 8];

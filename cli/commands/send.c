@@ -9,7 +9,7 @@
 #include "cli/commands/serve.h"
 #include "cli/output/summary.h"
 #include "cli/session/stop.h"
-#include "cli/text.h"
+#include "display/text.h"
 
 enum { QUIET_WAIT_MS = 500 };
 

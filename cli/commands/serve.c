@@ -6,7 +6,7 @@
 #include "cli/output/report.h"
 #include "cli/session/files.h"
 #include "cli/session/new_model.h"
-#include "cli/text.h"
+#include "display/text.h"
 
 /* A client waits for each answer, so the cells cannot be conditioned on what clients send. */
 static outcome create_model(stream *s, const class_list *classes) {

@@ -11,7 +11,7 @@
 #include "cli/session/files.h"
 #include "cli/session/new_model.h"
 #include "cli/session/stop.h"
-#include "cli/text.h"
+#include "display/text.h"
 #include "net/view/page.h"
 
 enum { USUAL_PORT = 8555, CHECKPOINT_MS = 10000, FIRST_CONNECT_MS = 1000 };

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/text.h"
+#include "display/text.h"
 
 typedef struct parser {
     options *given;

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "cli/text.h"
+#include "display/text.h"
 
 enum { SCREEN_WIDTH = 120, LABEL_WIDTH = 5, SHARE_WIDTH = 8, MISTAKES_LISTED = 10 };
 

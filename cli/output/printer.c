@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "cli/output/tally.h"
-#include "cli/text.h"
+#include "display/text.h"
 
 enum { FLUSH_AT = 1 << 18, NUMBERS_SIZE = 256, LONGEST_PIECE = 6 * PATH_MAX + 64 };
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cli/text.h"
+#include "display/text.h"
 
 #define RECENT_FRAMES 5000.0
 

@@ -1,7 +1,7 @@
 #include "cli/output/report.h"
 
 #include "cli/output/confusion.h"
-#include "cli/text.h"
+#include "display/text.h"
 
 pace report_pace(const stream *s) {
     kn_statistics statistics;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "cli/text.h"
+#include "display/text.h"
 
 /* Pictures without digits that the tracker is shown in a row; no track outlasts so many. */
 enum { LONGEST_GAP = 256 };

@@ -6,7 +6,7 @@
 #include "cli/commands/serve.h"
 #include "cli/output/output.h"
 #include "cli/output/report.h"
-#include "cli/text.h"
+#include "display/text.h"
 
 outcome summary_check(const options *given) {
     if (!given->summary || is_standard_stream(given->summary))

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/session/stop.h"
-#include "cli/text.h"
+#include "display/text.h"
 
 bool is_pen(const char *name) {
     return strcmp(name, "pen") == 0;

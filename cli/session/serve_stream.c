@@ -3,7 +3,7 @@
 #include "cli/commands/serve.h"
 #include "cli/output/summary.h"
 #include "cli/session/stop.h"
-#include "cli/text.h"
+#include "display/text.h"
 
 void serve_tell(void *context, const char *text) {
     (void)context;

@@ -15,7 +15,7 @@
 #include "cli/output/summary.h"
 #include "cli/session/files.h"
 #include "cli/session/stop.h"
-#include "cli/text.h"
+#include "display/text.h"
 #include "kenyon/bundled.h"
 
 #define REFRESH_NANOSECONDS (100 * KN_MILLISECOND)

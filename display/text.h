@@ -1,6 +1,6 @@
 /* Showing users' text safely, and numbers readably. */
-#ifndef KN_CLI_TEXT_H
-#define KN_CLI_TEXT_H
+#ifndef KN_DISPLAY_TEXT_H
+#define KN_DISPLAY_TEXT_H
 
 #include <stdint.h>
 #include <stdio.h>

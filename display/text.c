@@ -1,4 +1,4 @@
-#include "cli/text.h"
+#include "display/text.h"
 
 #include <inttypes.h>
 #include <stdbool.h>
