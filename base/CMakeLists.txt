@@ -4,4 +4,5 @@ target_sources(kenyon_core PRIVATE
   lock.c
   replace.c
   save_guard.c
-  system.c)
+  system.c
+  text.c)

@@ -1,44 +1,35 @@
 #include "display/text.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define NOT_UTF8 UINT32_MAX
+#include "base/text.h"
 
-typedef struct character {
-    uint32_t code; /* NOT_UTF8 for a stray byte */
-    size_t length;
-} character;
+static kn_utf8_decoder decoder;
+static pthread_mutex_t decoder_mutex = PTHREAD_MUTEX_INITIALIZER;
 
-static character decode(const char *text) {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    const character stray = {NOT_UTF8, 1};
-    if (bytes[0] < 0x80)
-        return (character){bytes[0], 1};
-    if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
-        return stray;
-    size_t length = 2 + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-    uint32_t code = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return stray;
-        code = code << 6 | (bytes[i] & 0x3fU);
-    }
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code < least[length] || code > 0x10ffff || surrogate ? stray : (character){code, length};
+/* Opened at the start, so that printing needs no memory and cannot fail. */
+__attribute__((constructor)) static void open_decoder(void) {
+    kn_utf8_decoder_open(&decoder);
+}
+
+static kn_character decode(const char *text) {
+    pthread_mutex_lock(&decoder_mutex);
+    kn_character next = kn_utf8_decode(&decoder, text);
+    pthread_mutex_unlock(&decoder_mutex);
+    return next;
 }
 
 static bool needs_escape(uint32_t code) {
-    bool control = code < 0x20 || (code >= 0x7f && code <= 0x9f);
     bool breaks_or_reorders =
         (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-    return control || breaks_or_reorders || code == NOT_UTF8;
+    return kn_is_control(code) || breaks_or_reorders || code == KN_STRAY_BYTE;
 }
 
-static void print_character(FILE *out, const char *bytes, character c, quoting how) {
+static void print_character(FILE *out, const char *bytes, kn_character c, quoting how) {
     if (!needs_escape(c.code)) {
         if (how == QUOTE_JSON && (c.code == '"' || c.code == '\\'))
             fputc('\\', out);
@@ -46,7 +37,7 @@ static void print_character(FILE *out, const char *bytes, character c, quoting h
             fputc('"', out);
         fwrite(bytes, 1, c.length, out);
     } else if (how == QUOTE_JSON) {
-        fprintf(out, "\\u%04" PRIx32, c.code == NOT_UTF8 ? 0xfffd : c.code);
+        fprintf(out, "\\u%04" PRIx32, c.code == KN_STRAY_BYTE ? 0xfffd : c.code);
     } else {
         for (size_t i = 0; i < c.length; i++)
             fprintf(out, "\\x%02x", (unsigned char)bytes[i]);
@@ -65,7 +56,7 @@ void text_print(FILE *out, const char *text, quoting how) {
     if (enclose)
         fputs(defuse ? "\"'" : "\"", out);
     while (*text) {
-        character c = decode(text);
+        kn_character c = decode(text);
         print_character(out, text, c, how);
         text += c.length;
     }
@@ -89,7 +80,7 @@ char *text_quoted(const char *text, quoting how) {
 int text_width(const char *text) {
     size_t width = 0;
     while (*text) {
-        character c = decode(text);
+        kn_character c = decode(text);
         width += needs_escape(c.code) ? 4 * c.length : 1;
         text += c.length;
     }

@@ -70,7 +70,9 @@ kn_status kn_classes_add(kn_classes *classes, const char *name, kn_error *error)
     if (length == 0 || length > KN_MAX_NAME)
         return KN_FAIL(error, KN_ERR_LIMIT, "a class name has 1 to %d bytes, not %zu", KN_MAX_NAME,
                        length);
-    if (!kn_is_plain_text(name))
+    bool is_plain;
+    KN_TRY(kn_check_plain_text(name, &is_plain, error));
+    if (!is_plain)
         return KN_FAIL(error, KN_ERR_ARGUMENT,
                        "a class name must be UTF-8 without control characters");
     if (kn_classes_find(classes, name) < classes->count)

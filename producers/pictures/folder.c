@@ -65,7 +65,9 @@ static bool has_picture_from(const folder *self, size_t first) {
 static kn_status label_from(folder *self, size_t first, const char *name, kn_error *error) {
     if (self->has_unfit_label || !has_picture_from(self, first))
         return KN_OK;
-    self->has_unfit_label = self->label_count == KN_MAX_CLASSES || !kn_is_label_name(name);
+    bool is_valid;
+    KN_TRY(kn_check_label_name(name, &is_valid, error));
+    self->has_unfit_label = self->label_count == KN_MAX_CLASSES || !is_valid;
     if (self->has_unfit_label) {
         kn_notify(self->feed.context, KN_NOTICE_WARNING,
                   "%s: has no labels, because of the subfolder '%s': there may be %d labels, each "

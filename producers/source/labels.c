@@ -24,8 +24,9 @@ void kn_labels_clear(kn_labels *labels) {
     kn_spool_clear(&labels->codes);
 }
 
-bool kn_is_label_name(const char *text) {
-    return *text && strlen(text) <= KN_MAX_NAME && kn_is_plain_text(text);
+kn_status kn_check_label_name(const char *text, bool *is_valid, kn_error *error) {
+    *is_valid = *text && strlen(text) <= KN_MAX_NAME;
+    return *is_valid ? kn_check_plain_text(text, is_valid, error) : KN_OK;
 }
 
 /* A label that is looked up: text, or else a number. */
@@ -62,11 +63,15 @@ static uint32_t find(const kn_labels *labels, key wanted) {
     return low;
 }
 
+static bool is_at(const kn_labels *labels, uint32_t place, key wanted) {
+    return place < labels->count && compare(&labels->classes[place], wanted) == 0;
+}
+
 static kn_status find_or_add(kn_labels *labels, key wanted, const char *owner, uint8_t *code,
                              kn_error *error) {
     uint32_t place = find(labels, wanted);
     kn_label_class *entry = &labels->classes[place];
-    if (place < labels->count && compare(entry, wanted) == 0) {
+    if (is_at(labels, place, wanted)) {
         *code = entry->code;
         return KN_OK;
     }
@@ -123,11 +128,15 @@ kn_status kn_labels_append_number(kn_labels *labels, double value, const char *o
 kn_status kn_labels_append_text(kn_labels *labels, const char *text, const char *owner,
                                 kn_error *error) {
     uint8_t code;
-    if (!kn_is_label_name(text))
+    key wanted = key_of(text);
+    bool is_valid = is_at(labels, find(labels, wanted), wanted); /* so a name is decoded once */
+    if (!is_valid)
+        KN_TRY(kn_check_label_name(text, &is_valid, error));
+    if (!is_valid)
         return KN_FAIL(error, KN_ERR_FORMAT,
                        "%s: label %" PRIu64 " is '%.70s'; a label is 1 to %d bytes of UTF-8 text",
                        owner, labels->codes.size + 1, text, KN_MAX_NAME);
-    KN_TRY(find_or_add(labels, key_of(text), owner, &code, error));
+    KN_TRY(find_or_add(labels, wanted, owner, &code, error));
     return kn_labels_append_codes(labels, &code, 1, owner, error);
 }
 

@@ -27,8 +27,8 @@ typedef struct kn_labels {
 void kn_labels_init(kn_labels *labels);
 void kn_labels_clear(kn_labels *labels);
 
-/* True if the text may be a class's name. */
-bool kn_is_label_name(const char *text);
+/* Tells whether the text may be a class's name. Fails only for lack of memory. */
+kn_status kn_check_label_name(const char *text, bool *is_valid, kn_error *error);
 
 /* Each appends the next frame's label. `owner` names the file in messages. Text is a number if it
  * is written as printf would write one. */

@@ -16,56 +16,49 @@
 kn_status kn_lines_open(kn_lines *lines, kn_content *content, kn_error *error) {
     const uint8_t *head = content->input->head;
     bool is_big_endian = KN_STARTS_WITH(head, content->input->head_size, "\xFE\xFF");
-    *lines = (kn_lines){.content = content,
-                        .buffer = malloc(4 * STEP),
-                        .capacity = 4 * STEP,
-                        .is_big_endian = is_big_endian,
-                        .is_utf16 = is_big_endian ||
-                                    KN_STARTS_WITH(head, content->input->head_size, "\xFF\xFE")};
-    return lines->buffer ? KN_OK : KN_FAIL_MEMORY(error, content->name);
+    bool is_utf16 = is_big_endian || KN_STARTS_WITH(head, content->input->head_size, "\xFF\xFE");
+    *lines = (kn_lines){
+        .content = content, .buffer = malloc(4 * STEP), .capacity = 4 * STEP, .is_utf16 = is_utf16};
+    if (!lines->buffer)
+        return KN_FAIL_MEMORY(error, content->name);
+    return is_utf16 ? kn_transcoder_open(&lines->utf16, 2, is_big_endian, content->name, error)
+                    : KN_OK;
 }
 
 void kn_lines_close(kn_lines *lines) {
+    kn_transcoder_close(&lines->utf16);
     free(lines->buffer);
 }
 
 void kn_lines_rewind(kn_lines *lines) {
-    lines->number = lines->offset = lines->start = lines->end = 0;
+    lines->number = lines->offset = lines->start = lines->end = lines->partial_size = 0;
     lines->has_ended = lines->is_after_return = false;
 }
 
-char *kn_put_utf8(char *at, uint32_t code) {
-    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *at++ = (char)((more ? 0xFF80u >> more : 0) | code >> 6 * more);
-    while (more--)
-        *at++ = (char)(0x80 | (code >> 6 * more & 0x3F));
-    return at;
-}
-
-static kn_status read_unit(kn_lines *lines, const uint8_t *bytes, size_t left, uint32_t *unit,
-                           kn_error *error) {
-    uint8_t pair[2];
-    if (left < sizeof pair)
-        KN_TRY(kn_content_read(lines->content, lines->offset, pair, sizeof pair, error));
-    *unit = (uint32_t)kn_number_at(left < sizeof pair ? pair : bytes, 2, lines->is_big_endian);
-    lines->offset += sizeof pair;
+static kn_status read_utf8(kn_lines *lines, kn_error *error) {
+    size_t got;
+    KN_TRY(kn_content_read_some(lines->content, lines->offset,
+                                (uint8_t *)lines->buffer + lines->end, STEP, &got, error));
+    lines->offset += got;
+    lines->end += got;
     return KN_OK;
 }
 
 static kn_status read_utf16(kn_lines *lines, kn_error *error) {
-    uint8_t bytes[STEP + 2];
-    size_t got;
-    KN_TRY(kn_content_read_some(lines->content, lines->offset, bytes, STEP, &got, error));
-    for (size_t at = 0; at < got; at += 2) {
-        uint32_t code, low;
-        KN_TRY(read_unit(lines, bytes + at, got - at, &code, error));
-        if ((code & 0xFC00) == 0xD800) {
-            at += 2;
-            KN_TRY(read_unit(lines, bytes + at, at < got ? got - at : 0, &low, error));
-            code = 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
-        }
-        lines->end = (size_t)(kn_put_utf8(lines->buffer + lines->end, code) - lines->buffer);
-    }
+    uint8_t bytes[sizeof lines->partial + STEP];
+    size_t kept = lines->partial_size, got;
+    memcpy(bytes, lines->partial, kept);
+    kn_status status =
+        kn_content_read_some(lines->content, lines->offset, bytes + kept, STEP, &got, error);
+    if (status == KN_ENDED && kept)
+        return KN_FAIL(error, KN_ERR_FORMAT, "%s: is cut off", lines->content->name);
+    KN_TRY(status);
+    char *end = lines->buffer + lines->end;
+    size_t used = kn_transcode(&lines->utf16, bytes, kept + got, &end, 2 * STEP);
+    lines->offset += got;
+    lines->end = (size_t)(end - lines->buffer);
+    lines->partial_size = kept + got - used;
+    memcpy(lines->partial, bytes + used, lines->partial_size);
     return KN_OK;
 }
 
@@ -86,13 +79,7 @@ static kn_status make_room(kn_lines *lines, kn_error *error) {
 
 static kn_status read_more(kn_lines *lines, kn_error *error) {
     KN_TRY(make_room(lines, error));
-    size_t got = 0;
-    kn_status status = lines->is_utf16 ? read_utf16(lines, error)
-                                       : kn_content_read_some(lines->content, lines->offset,
-                                                              (uint8_t *)lines->buffer + lines->end,
-                                                              STEP, &got, error);
-    lines->offset += got;
-    lines->end += got;
+    kn_status status = lines->is_utf16 ? read_utf16(lines, error) : read_utf8(lines, error);
     lines->buffer[lines->end] = '\0';
     lines->has_ended = status == KN_ENDED;
     return lines->has_ended ? KN_OK : status;

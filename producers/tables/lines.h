@@ -2,6 +2,7 @@
 #ifndef KN_PRODUCERS_TABLES_LINES_H
 #define KN_PRODUCERS_TABLES_LINES_H
 
+#include "base/text.h"
 #include "producers/tables/content.h"
 
 #define KN_MAX_LINE (4 * KN_MEBIBYTE)
@@ -16,7 +17,10 @@ typedef struct kn_lines {
     char *buffer;
     size_t capacity;
     size_t start, end;
-    bool is_utf16, is_big_endian, has_ended, is_after_return;
+    bool is_utf16, has_ended, is_after_return;
+    kn_transcoder utf16;
+    uint8_t partial[3]; /* the start of a UTF-16 character whose rest has not been read */
+    size_t partial_size;
 } kn_lines;
 
 /* Close it after a failure too. */
@@ -37,8 +41,5 @@ bool kn_cell_is_missing(const char *cell);
 
 /* NaN for what is no number. The decimal mark is a point or a comma, whatever the locale. */
 double kn_cell_number(const char *cell);
-
-/* Writes 1 to 4 bytes, and gives their end. */
-char *kn_put_utf8(char *at, uint32_t code);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "producers/io/bytes.h"
-#include "producers/tables/lines.h"
 #include "producers/tables/npy.h"
 #include "producers/tables/rows.h"
 
@@ -24,6 +24,7 @@ typedef struct array_rows {
     axis down, across, colours;
     uint64_t first; /* the block holds `held` rows from this one on */
     size_t held;
+    kn_transcoder ucs4; /* for labels of the type 'U' */
     uint8_t block[];
 } array_rows;
 
@@ -189,14 +190,10 @@ static kn_status append_string(const array_rows *self, uint64_t row, kn_labels *
     const kn_npy *array = self->array;
     const uint8_t *element = element_of(self, row, 0);
     char text[KN_MAX_NAME + 8] = "", *end = text;
-    for (size_t at = 0; at < array->size && end - text <= KN_MAX_NAME;) {
-        if (array->type == 'S') {
-            *end++ = (char)element[at++];
-        } else {
-            end = kn_put_utf8(end, (uint32_t)kn_number_at(element + at, 4, array->is_big_endian));
-            at += 4;
-        }
-    }
+    if (array->type == 'S')
+        memcpy(text, element, KN_MIN(array->size, KN_MAX_NAME + 1));
+    else
+        kn_transcode(&self->ucs4, element, array->size, &end, sizeof text - 1);
     return kn_labels_append_text(labels, text, array->name, error);
 }
 
@@ -218,6 +215,8 @@ static kn_status append_one_hot(const array_rows *self, uint64_t row, kn_labels 
 
 static kn_status append_rows(array_rows *self, kn_labels *labels, kn_error *error) {
     const kn_npy *array = self->array;
+    if (array->type == 'U')
+        KN_TRY(kn_transcoder_open(&self->ucs4, 4, array->is_big_endian, array->name, error));
     for (uint64_t row = 0; row < self->count; row++) {
         KN_TRY(hold_row(self, row, error));
         if (array->type == 'S' || array->type == 'U')
@@ -242,6 +241,7 @@ kn_status kn_npy_append_labels(const kn_npy *array, kn_labels *labels, kn_error 
     self->count = array->shape[0];
     self->record = (size_t)record;
     kn_status status = append_rows(self, labels, error);
+    kn_transcoder_close(&self->ucs4);
     free(self);
     return status;
 }

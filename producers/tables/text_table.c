@@ -73,8 +73,10 @@ static bool find_separator(table *self, const char *text) {
 static kn_status refuse_text(table *self, const char *where, kn_error *error) {
     for (const char *each = KN_SEPARATORS; *each; each++) {
         split_copy(&self->row, self->header.text, *each);
-        if (self->row.count >= KN_MIN_SIDE * KN_MIN_SIDE && *each != ' ' &&
-            kn_is_plain_text(self->row.cells[self->row.count / 2]))
+        bool is_plain = false;
+        if (self->row.count >= KN_MIN_SIDE * KN_MIN_SIDE && *each != ' ')
+            KN_TRY(kn_check_plain_text(self->row.cells[self->row.count / 2], &is_plain, error));
+        if (is_plain)
             return KN_FAIL(error, KN_ERR_FORMAT,
                            "%s: has no row of plain numbers; its longest holds such as '%.40s'",
                            self->base.name, self->row.cells[self->row.count / 2]);

@@ -39,6 +39,9 @@ def inputs(tmp_path_factory):
     kenyon("learn", *arguments, "--cells", 64, "--sample", 16, "--model", folder / "model")
     np.savez_compressed(folder / "set.npz", x=frames, y=labels)
     np.savetxt(folder / "set.csv", np.c_[labels, frames.reshape(20, -1)], "%d", ",")
+    words = ["é" * (1 + label % 2) for label in labels]
+    (folder / "words.txt").write_text("\n".join(words), "utf-16")
+    np.save(folder / "words.npy", words)
     page = Image.fromarray(255 - np.pad(np.hstack(frames[:2]), 12))
     (folder / "pictures").mkdir()
     for name in ("page.png", "page.jpg"):
@@ -117,6 +120,8 @@ def case(name, kinds, *arguments, marks=()):
     [
         *case("learn", "memory thread disk pipe", *LEARN, *WRITES, "--format", "jsonl"),
         *case("tables", "memory", *READ, "set.npz", "set.csv", "--format", "csv"),
+        *case("UTF-16", "memory", "info", "words.txt"),
+        *case("UCS-4", "memory", "info", "words.npy"),
         *case("pictures", "memory disk", *READ, "pictures", "--annotate", "annotated"),
         *case("record", "memory disk", "record", "set.images", "--output", "recording"),
         *case("info", "memory", "info", "model", "set.labels"),

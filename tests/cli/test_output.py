@@ -81,6 +81,10 @@ def test_long_names_and_more_answers_than_a_buffer_holds(model, train):
         (b"\xc2\x9b\x7f", r"\xc2\x9b\x7f", r"\xc2\x9b\x7f", "\x9b\x7f"),
         (b"\xff\xc0\xaf\xe2\x82", r"\xff\xc0\xaf\xe2\x82", r"\xff\xc0\xaf\xe2\x82", "\ufffd" * 5),
         (b"\xed\xa0\x80", r"\xed\xa0\x80", r"\xed\xa0\x80", "\ufffd" * 3),
+        (b"\xf4\x90\x80\x80", r"\xf4\x90\x80\x80", r"\xf4\x90\x80\x80", "\ufffd" * 4),
+        (b"\xf8\x88\x80\x80\x80", *[r"\xf8\x88\x80\x80\x80"] * 2, "\ufffd" * 5),
+        (b"\xe0\x9f\xbf\xc3\xc3\xa9", *[r"\xe0\x9f\xbf\xc3é"] * 2, "\ufffd" * 4 + "é"),
+        ("é\uffff\U0010ffff".encode(), *["é\uffff\U0010ffff"] * 3),
     ],
 )
 def test_file_names_stay_text(name, in_text, in_csv, in_json, model):

@@ -49,6 +49,10 @@ def numbered(text):
     return "".join(f"{i - 1 if i else ''},{line}\n" for i, line in enumerate(text.splitlines()))
 
 
+def utf16(text):
+    return text.encode("utf-16", "surrogatepass")
+
+
 KAGGLE = table(header=["label", *NAMES])
 BY_NAME = np.argsort(NAMES)
 TABLES = {
@@ -74,6 +78,10 @@ TABLES = {
     "joined files": KAGGLE.replace("\n", "\n" + KAGGLE.split("\n")[0] + "\n", 3),
     "full-width digits": table(FLAT / 255).translate({0x30 + i: 0xFF10 + i for i in range(10)}),
     "UTF-16": KAGGLE.replace(",", "\t").encode("utf-16"),
+    "UTF-16, big end first": ("\ufeff" + KAGGLE).encode("utf-16-be"),
+    "UTF-16, lone surrogates in a title": utf16("\udc00 Digits \ud800 \n" + KAGGLE),
+    "UTF-16, pairs across reads": utf16("# " + "\U0001f600" * 40000 + "\n" + KAGGLE),
+    "UTF-16 in gzip": gzip.compress(utf16("# " + "\U0001f600" * 40000 + "\n" + KAGGLE)),
     "gzip": gzip.compress(KAGGLE.encode()),
 }
 
@@ -124,6 +132,57 @@ def npy(array):
     out = io.BytesIO()
     np.save(out, array)
     return out.getvalue()
+
+
+def ucs4(*codes, order="<"):
+    """Two labels: "a", and these code points, which need not be characters."""
+    units = np.array([[ord("a"), *[0] * (len(codes) - 1)], codes], f"{order}u4")
+    return npy(units.view(f"{order}U{len(codes)}")[:, 0])
+
+
+WORD = "é\uffff\U0010ffff" * 7  # 63 bytes
+
+
+def test_labels_in_every_encoding(read):
+    Path("data").write_bytes(idx(FRAMES[:2]))
+    for content in (
+        f"a\n{WORD}".encode(),
+        utf16(f"a\n{WORD}"),
+        f"\ufeffa\n{WORD}".encode("utf-16-be"),
+        npy(np.array([b"a", WORD.encode()])),
+        ucs4(*map(ord, WORD)),
+        ucs4(*map(ord, WORD), order=">"),
+    ):
+        Path("labels").write_bytes(content)
+        assert [line[3] for line in read("data", "--labels", "labels")] == ["a", WORD]
+
+
+NOT_A_LABEL = "a label is 1 to 63 bytes of UTF-8"
+BAD_TEXT = {
+    "overlong": (b"a\nb\xc0\xaf", NOT_A_LABEL),
+    "a surrogate": (b"a\nb\xed\xa0\x80", NOT_A_LABEL),
+    "past U+10FFFF": (b"a\nb\xf4\x90\x80\x80", NOT_A_LABEL),
+    "five bytes": (b"a\nb\xf8\x88\x80\x80\x80", NOT_A_LABEL),
+    "half a character": (b"a\nb\xe2\x82", NOT_A_LABEL),
+    "a C1 control": (b"a\nb\xc2\x9b", NOT_A_LABEL),
+    "UTF-16, a lone low surrogate": (utf16("a\nb\udc00"), NOT_A_LABEL),
+    "UTF-16, a lone high surrogate": (utf16("a\nb\ud800c"), NOT_A_LABEL),
+    "UTF-16, half a pair": (utf16("a\nb\ud800"), "is cut off"),
+    "UTF-16, half a unit": (utf16("a\nb")[:-1], "is cut off"),
+    "UCS-4, a surrogate": (ucs4(98, 0xD800), NOT_A_LABEL),
+    "UCS-4, past U+10FFFF": (ucs4(98, 0x110000), NOT_A_LABEL),
+    "UCS-4, 32 bits": (ucs4(98, 0xFFFFFFFF), NOT_A_LABEL),
+    "UCS-4, one byte too long": (ucs4(*map(ord, WORD + "b")), NOT_A_LABEL),
+    "UCS-4, far too long": (ucs4(*map(ord, WORD * 3)), NOT_A_LABEL),
+}
+
+
+@pytest.mark.parametrize("case", BAD_TEXT)
+def test_labels_that_are_not_text(case, trained):
+    content, cause = BAD_TEXT[case]
+    Path("data").write_bytes(idx(FRAMES[:2]))
+    Path("labels").write_bytes(content)
+    assert cause in kenyon("read", "data", "--labels", "labels", "--model", trained, status=1).err
 
 
 ARRAYS = {
