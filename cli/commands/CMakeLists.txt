@@ -6,7 +6,6 @@ target_sources(kenyon_command PRIVATE
   learn.c
   read.c
   record.c
-  record_replay.c
   send.c
   serve.c
   study.c

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "cli/command.h"
-#include "cli/commands/record.h"
 #include "cli/session/files.h"
 #include "cli/session/input.h"
+#include "cli/session/recording.h"
 #include "display/text.h"
 #include "kenyon/bundled.h"
 

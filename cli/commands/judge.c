@@ -1,7 +1,7 @@
 /* kenyon judge */
 #include "cli/command.h"
-#include "cli/commands/serve.h"
 #include "cli/output/summary.h"
+#include "cli/session/sockets.h"
 #include "display/text.h"
 
 static double accuracy_of(const kn_judge_counts *counts) {

@@ -1,8 +1,8 @@
 /* kenyon learn */
 #include "cli/command.h"
-#include "cli/commands/record.h"
 #include "cli/session/files.h"
 #include "cli/session/new_model.h"
+#include "cli/session/recording.h"
 #include "cli/session/stream.h"
 #include "display/text.h"
 

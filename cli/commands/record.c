@@ -1,5 +1,5 @@
 /* kenyon record */
-#include "cli/commands/record.h"
+#include "cli/session/recording.h"
 
 #include <stdlib.h>
 

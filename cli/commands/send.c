@@ -6,8 +6,8 @@
 
 #include "base/clock.h"
 #include "cli/command.h"
-#include "cli/commands/serve.h"
 #include "cli/output/summary.h"
+#include "cli/session/sockets.h"
 #include "cli/session/stop.h"
 #include "display/text.h"
 

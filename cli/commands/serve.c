@@ -1,11 +1,11 @@
 /* kenyon serve */
-#include "cli/commands/serve.h"
+#include "cli/session/sockets.h"
 
 #include "cli/command.h"
-#include "cli/commands/record.h"
 #include "cli/output/report.h"
 #include "cli/session/files.h"
 #include "cli/session/new_model.h"
+#include "cli/session/recording.h"
 #include "display/text.h"
 
 /* A client waits for each answer, so the cells cannot be conditioned on what clients send. */

@@ -6,10 +6,10 @@
 
 #include "base/clock.h"
 #include "cli/command.h"
-#include "cli/commands/record.h"
-#include "cli/commands/serve.h"
 #include "cli/session/files.h"
 #include "cli/session/new_model.h"
+#include "cli/session/recording.h"
+#include "cli/session/sockets.h"
 #include "cli/session/stop.h"
 #include "display/text.h"
 #include "net/view/page.h"

@@ -3,10 +3,10 @@ target_sources(kenyon_command PRIVATE
   confusion.c
   drawing.c
   output.c
+  picture_answers.c
   printer.c
   progress.c
   report.c
-  scene.c
   sheet.c
   summary.c
   tally.c)

@@ -3,7 +3,7 @@
 #define KN_CLI_OUTPUT_ANNOTATOR_H
 
 #include "cli/options/options.h"
-#include "cli/output/scene.h"
+#include "cli/output/picture_answers.h"
 
 typedef struct annotator annotator;
 

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "cli/commands/serve.h"
 #include "cli/output/output.h"
 #include "cli/output/report.h"
+#include "cli/session/sockets.h"
 #include "display/text.h"
 
 outcome summary_check(const options *given) {

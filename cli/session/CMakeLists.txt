@@ -3,6 +3,7 @@ target_sources(kenyon_command PRIVATE
   files.c
   input.c
   new_model.c
-  serve_stream.c
+  recording.c
+  sockets.c
   stop.c
   stream.c)

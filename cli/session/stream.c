@@ -8,12 +8,12 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cli/commands/record.h"
-#include "cli/commands/serve.h"
 #include "cli/output/output.h"
 #include "cli/output/report.h"
 #include "cli/output/summary.h"
 #include "cli/session/files.h"
+#include "cli/session/recording.h"
+#include "cli/session/sockets.h"
 #include "cli/session/stop.h"
 #include "display/text.h"
 #include "kenyon/bundled.h"

@@ -2,11 +2,11 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "cli/commands/record.h"
 #include "cli/output/output.h"
 #include "cli/output/summary.h"
 #include "cli/session/files.h"
 #include "cli/session/new_model.h"
+#include "cli/session/recording.h"
 #include "display/text.h"
 
 typedef struct path_text {

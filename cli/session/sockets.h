@@ -1,6 +1,6 @@
 /* A stream's server: for `serve`, and for `learn` and `read` when their link is ZeroMQ. */
-#ifndef KN_CLI_COMMANDS_SERVE_H
-#define KN_CLI_COMMANDS_SERVE_H
+#ifndef KN_CLI_SESSION_SOCKETS_H
+#define KN_CLI_SESSION_SOCKETS_H
 
 #include <stdio.h>
 

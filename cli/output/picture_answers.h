@@ -1,7 +1,7 @@
 /* The answers for one picture's digits, gathered so that they can be voted on, drawn and printed.
  */
-#ifndef KN_CLI_OUTPUT_SCENE_H
-#define KN_CLI_OUTPUT_SCENE_H
+#ifndef KN_CLI_OUTPUT_PICTURE_ANSWERS_H
+#define KN_CLI_OUTPUT_PICTURE_ANSWERS_H
 
 #include "cli/message.h"
 #include "kenyon/finder.h"

@@ -1,6 +1,6 @@
 /* Recordings, as the commands other than `record` meet them. */
-#ifndef KN_CLI_COMMANDS_RECORD_H
-#define KN_CLI_COMMANDS_RECORD_H
+#ifndef KN_CLI_SESSION_RECORDING_H
+#define KN_CLI_SESSION_RECORDING_H
 
 #include "cli/session/stream.h"
 #include "kenyon/recording.h"

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
-#include "cli/commands/serve.h"
 #include "cli/output/summary.h"
+#include "cli/session/sockets.h"
 #include "cli/session/stop.h"
 #include "display/text.h"
 

@@ -1,4 +1,4 @@
-#include "cli/output/scene.h"
+#include "cli/output/picture_answers.h"
 
 #include <stdlib.h>
 
