@@ -1,6 +1,5 @@
 target_sources(kenyon_core PRIVATE
   error.c
-  free_memory.c
   lock.c
   replace.c
   save_guard.c

@@ -1,8 +1,5 @@
 target_sources(kenyon_command PRIVATE
   annotator.c
-  confusion.c
-  drawing.c
-  output.c
   picture_answers.c
   printer.c
   progress.c

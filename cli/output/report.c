@@ -1,7 +1,96 @@
 #include "cli/output/report.h"
 
-#include "cli/output/confusion.h"
+#include <inttypes.h>
+
 #include "display/text.h"
+
+enum { SCREEN_WIDTH = 120, LABEL_WIDTH = 5, SHARE_WIDTH = 8, MISTAKES_LISTED = 10 };
+
+typedef struct mistake {
+    const char *label;
+    uint32_t answer;
+    uint64_t frames;
+} mistake;
+
+static void print_right_aligned(FILE *out, const char *name, int width) {
+    int padding = width - text_width(name);
+    fprintf(out, "%*s", padding > 0 ? padding : 0, "");
+    text_print(out, name, QUOTE_PLAIN);
+}
+
+/* With the gap before it. A column is as wide as the largest count anywhere, or as its name. */
+static int column_width(const tally *t, const char *name) {
+    int width = text_width(name);
+    for (uint32_t i = 0; i < t->labels; i++) {
+        int digits = snprintf(NULL, 0, "%" PRIu64, t->rows[i].frames);
+        width = digits > width ? digits : width;
+    }
+    return width + 1;
+}
+
+static void print_row(FILE *out, const tally_row *row, const int *widths, uint32_t classes) {
+    print_right_aligned(out, row->label, LABEL_WIDTH);
+    for (uint32_t i = 0; i < classes; i++) {
+        if (row->answers[i])
+            fprintf(out, "%*" PRIu64, widths[i], row->answers[i]);
+        else
+            fprintf(out, "%*s", widths[i], ".");
+    }
+    uint64_t right = row->class_index < classes ? row->answers[row->class_index] : 0;
+    fprintf(out, "%*.1f%%\n", SHARE_WIDTH - 1, 100 * (double)right / (double)row->frames);
+}
+
+static void print_matrix(FILE *out, const tally *t, const kn_model *model, const int *widths) {
+    uint32_t classes = kn_model_classes(model);
+    fprintf(out, "\nconfusion (a row for each label, a column for each answer)\n%*s", LABEL_WIDTH,
+            "");
+    for (uint32_t i = 0; i < classes; i++)
+        print_right_aligned(out, kn_model_class_name(model, i), widths[i]);
+    fprintf(out, "%*s\n", SHARE_WIDTH, "right");
+    for (uint32_t i = 0; i < t->labels; i++)
+        if (t->rows[i].frames)
+            print_row(out, &t->rows[i], widths, classes);
+}
+
+static void rank(mistake *commonest, mistake candidate) {
+    for (int i = 0; i < MISTAKES_LISTED; i++) {
+        if (candidate.frames > commonest[i].frames) {
+            mistake displaced = commonest[i];
+            commonest[i] = candidate;
+            candidate = displaced;
+        }
+    }
+}
+
+static void print_mistakes(FILE *out, const tally *t, const kn_model *model) {
+    mistake commonest[MISTAKES_LISTED] = {0};
+    for (const tally_row *row = t->rows; row < t->rows + t->labels; row++)
+        for (uint32_t answer = 0; answer < KN_MAX_CLASSES; answer++)
+            if (answer != row->class_index)
+                rank(commonest, (mistake){row->label, answer, row->answers[answer]});
+    fprintf(out, "\nconfusion (%s among %u classes)\n",
+            commonest[0].frames ? "the commonest mistakes" : "no mistakes",
+            kn_model_classes(model));
+    for (int i = 0; i < MISTAKES_LISTED && commonest[i].frames; i++) {
+        print_right_aligned(out, commonest[i].label, LABEL_WIDTH);
+        fputs(" read as ", out);
+        text_print(out, kn_model_class_name(model, commonest[i].answer), QUOTE_PLAIN);
+        fprintf(out, ": %s\n", counted(commonest[i].frames, "frame").text);
+    }
+}
+
+/* The matrix, or its commonest mistakes when it is too wide for a screen. */
+static void print_confusion(FILE *out, const tally *t, const kn_model *model) {
+    int widths[KN_MAX_CLASSES] = {0}, total = LABEL_WIDTH + SHARE_WIDTH;
+    for (uint32_t i = 0; i < kn_model_classes(model); i++) {
+        widths[i] = column_width(t, kn_model_class_name(model, i));
+        total += widths[i];
+    }
+    if (total <= SCREEN_WIDTH)
+        print_matrix(out, t, model, widths);
+    else
+        print_mistakes(out, t, model);
+}
 
 pace report_pace(const stream *s) {
     kn_statistics statistics;
@@ -78,7 +167,7 @@ static void print_totals(const stream *s) {
 /* The totals come last, where they stay on the screen. */
 void report_print(const stream *s) {
     if (s->tally.labelled)
-        confusion_print(stderr, &s->tally, s->model);
+        print_confusion(stderr, &s->tally, s->model);
     if (s->tally.frames && input_now(&s->input).pictures != 1)
         print_stages(s);
     print_totals(s);

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "cli/output/output.h"
 #include "cli/output/report.h"
+#include "cli/session/files.h"
 #include "cli/session/sockets.h"
 #include "display/text.h"
 

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "cli/output/output.h"
 #include "cli/output/summary.h"
 #include "cli/session/files.h"
 #include "cli/session/new_model.h"

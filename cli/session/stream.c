@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cli/output/output.h"
 #include "cli/output/report.h"
 #include "cli/output/summary.h"
 #include "cli/session/files.h"

@@ -1,6 +1,5 @@
 target_sources(kenyon_core PRIVATE
   augment.c
-  context.c
   describe.c
   label_file.c
   labels.c

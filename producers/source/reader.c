@@ -1,6 +1,7 @@
 #include "producers/source/reader.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -15,6 +16,33 @@
 #include "producers/video/video.h"
 
 #define SHOWN_BYTES 4
+
+kn_status kn_context_open(kn_context *context, const kn_source_settings *settings,
+                          kn_error *error) {
+    *context =
+        (kn_context){.settings = settings, .width = settings->width, .height = settings->height};
+    return kn_stop_open(&context->stop, error);
+}
+
+void kn_context_close(kn_context *context) {
+    if (context->finder)
+        kn_finder_close(context->finder);
+    kn_picture_clear(&context->picture);
+    kn_stop_close(&context->stop);
+}
+
+void kn_notify(kn_context *context, kn_notice kind, const char *format, ...) {
+    const kn_source_settings *settings = context->settings;
+    context->skipped += kind == KN_NOTICE_SKIPPED;
+    if (!settings->on_notice)
+        return;
+    char message[2 * sizeof(kn_error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    settings->on_notice(settings->context, kind, message);
+}
 
 /* Kinds that people bring, and that are not read. */
 static const struct {

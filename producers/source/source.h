@@ -1,4 +1,4 @@
-/* A source, as source_open.c builds it and source.c reads it.
+/* A source, as open.c builds it and source.c reads it.
  *
  * A frame's position counts from the start of the first pass, skipped frames included. Its place is
  * its position in an unshuffled pass. */

@@ -2,7 +2,7 @@
 #ifndef KN_PRODUCERS_TABLES_NPY_H
 #define KN_PRODUCERS_TABLES_NPY_H
 
-#include "producers/tables/store.h"
+#include "producers/tables/tables.h"
 
 #define KN_NPY_MAX_RANK 8
 #define KN_NPY_MAX_HEADER 4096

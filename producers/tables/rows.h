@@ -3,7 +3,7 @@
 #ifndef KN_PRODUCERS_TABLES_ROWS_H
 #define KN_PRODUCERS_TABLES_ROWS_H
 
-#include "producers/tables/store.h"
+#include "producers/tables/tables.h"
 
 #define KN_MAX_ROW_SIDE 256
 #define KN_MAX_COLUMNS (KN_MAX_ROW_SIDE * KN_MAX_ROW_SIDE + 64)

@@ -6,7 +6,6 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "producers/io/bytes.h"
-#include "producers/tables/store.h"
 
 static bool is_text(const uint8_t *head, size_t size) {
     if (KN_STARTS_WITH(head, size, "\xFF\xFE") || KN_STARTS_WITH(head, size, "\xFE\xFF"))
