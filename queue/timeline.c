@@ -7,6 +7,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "base/json.h"
 #include "base/system.h"
 
 /* The stretch's events, by start. */
@@ -73,39 +74,72 @@ static const char *const groups[] = {
     [KN_TRACED_COPY] = "copies to the GPU", [KN_TRACED_LAUNCH] = "launches",
     [KN_TRACED_WAIT] = "host waits",        [KN_TRACED_CALLER] = "producer and reward"};
 
-static void write_name(FILE *file, const char *name) {
-    for (const unsigned char *at = (const unsigned char *)name; *at; at++)
-        fprintf(file, *at < ' ' || *at == '"' || *at == '\\' ? "\\u%04x" : "%c", *at);
+typedef struct trace_writer {
+    FILE *file;
+    const kn_stretch *stretch;
+    char *names[2][UINT8_MAX + 1]; /* the lanes' and the caller's, as JSON, once they are needed */
+} trace_writer;
+
+/* NULL when out of memory. */
+static const char *quoted_name(trace_writer *writer, const kn_trace_event *event) {
+    bool is_callers = event->kind == KN_TRACED_CALLER;
+    char **quoted = &writer->names[is_callers][event->lane];
+    if (!*quoted) {
+        const kn_stretch *stretch = writer->stretch;
+        json_t *name =
+            kn_json_string((is_callers ? stretch->caller_names : stretch->lane_names)[event->lane]);
+        *quoted = json_dumps(name, JSON_ENCODE_ANY);
+        json_decref(name);
+    }
+    return *quoted;
 }
 
-/* Times are printed from integers, whatever the locale. */
-static void write_event(FILE *file, const kn_stretch *stretch, const kn_trace_event *event,
-                        uint64_t origin) {
+/* There may be millions, and Jansson takes ten times as long over each, so it only quotes the name.
+ * Times are printed from integers, whatever the locale. */
+static bool write_event(trace_writer *writer, const kn_trace_event *event) {
+    const char *name = quoted_name(writer, event);
+    if (!name)
+        return false;
     bool is_item = event->kind == KN_TRACED_CPU_ITEM || event->kind == KN_TRACED_GPU_ITEM;
-    const char *const *names =
-        event->kind == KN_TRACED_CALLER ? stretch->caller_names : stretch->lane_names;
-    uint64_t start = event->start - origin, length = event->end - KN_MIN(event->start, event->end);
-    fputs(",\n{\"ph\":\"X\",\"name\":\"", file);
-    write_name(file, names[event->lane]);
-    fprintf(file, "\",\"pid\":%d,\"tid\":%d,\"ts\":%" PRIu64 ".%03d,\"dur\":%" PRIu64 ".%03d",
-            event->kind + 1, event->kind * 10000 + 10000 + (is_item ? event->worker : event->lane),
-            start / 1000, (int)(start % 1000), length / 1000, (int)(length % 1000));
+    uint64_t start = event->start - writer->stretch->from;
+    uint64_t length = event->end - KN_MIN(event->start, event->end);
+    fprintf(writer->file,
+            ",\n{\"ph\":\"X\",\"name\":%s,\"pid\":%d,\"tid\":%d,"
+            "\"ts\":%" PRIu64 ".%03d,\"dur\":%" PRIu64 ".%03d",
+            name, event->kind + 1,
+            event->kind * 10000 + 10000 + (is_item ? event->worker : event->lane), start / 1000,
+            (int)(start % 1000), length / 1000, (int)(length % 1000));
     if (is_item || event->kind == KN_TRACED_COPY)
-        fprintf(file, ",\"args\":{\"%s\":%u}", is_item ? "item" : "bytes", event->amount);
-    fputc('}', file);
+        fprintf(writer->file, ",\"args\":{\"%s\":%u}", is_item ? "item" : "bytes", event->amount);
+    fputc('}', writer->file);
+    return true;
 }
 
-static void write_timeline(FILE *file, const kn_stretch *stretch, const timeline *line) {
+static bool write_group(FILE *file, int kind) {
+    json_t *group = json_pack("{ss ss si s{ss}}", "ph", "M", "name", "process_name", "pid",
+                              kind + 1, "args", "name", groups[kind]);
+    fputs(kind ? ",\n" : "\n", file);
+    bool is_written = json_dumpf(group, file, JSON_COMPACT) == 0;
+    json_decref(group);
+    return is_written;
+}
+
+/* Event by event, so that memory does not grow with their number. On failure errno says why. */
+static bool write_timeline(FILE *file, const kn_stretch *stretch, const timeline *line) {
+    trace_writer writer = {.file = file, .stretch = stretch};
+    bool is_written = true;
     fprintf(file, "{\"displayTimeUnit\":\"ns\",\"cut\":%s,\"traceEvents\":[",
             line->is_cut ? "true" : "false");
-    for (size_t kind = 0; kind < KN_COUNT(groups); kind++)
-        fprintf(
-            file,
-            "%s\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%zu,\"args\":{\"name\":\"%s\"}}",
-            kind ? "," : "", kind + 1, groups[kind]);
-    for (const kn_trace_event *event = line->first; event < line->end; event++)
-        write_event(file, stretch, event, line->from);
+    for (int kind = 0; is_written && kind < (int)KN_COUNT(groups); kind++)
+        is_written = write_group(file, kind);
+    for (const kn_trace_event *event = line->first; is_written && event < line->end; event++)
+        is_written = write_event(&writer, event);
     fputs("\n]}\n", file);
+    for (size_t lane = 0; lane <= UINT8_MAX; lane++) {
+        free(writer.names[0][lane]);
+        free(writer.names[1][lane]);
+    }
+    return is_written && !ferror(file);
 }
 
 kn_status kn_stretch_write(const kn_stretch *stretch, const char *path, kn_error *error) {
@@ -115,8 +149,7 @@ kn_status kn_stretch_write(const kn_stretch *stretch, const char *path, kn_error
     bool written = file != NULL;
     if (file) {
         sigset_t signals = kn_hold_sigpipe();
-        write_timeline(file, stretch, &line);
-        written = !ferror(file);
+        written = write_timeline(file, stretch, &line);
         written &= fclose(file) == 0;
         kn_drop_sigpipe(signals);
     }

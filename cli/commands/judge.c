@@ -4,26 +4,23 @@
 #include "cli/session/sockets.h"
 #include "display/text.h"
 
-static double accuracy_of(const kn_judge_counts *counts) {
-    return (double)counts->correct / (double)counts->labelled;
-}
-
-static void put_figures(FILE *out, const void *subject) {
+static json_t *figures_of(const void *subject) {
     const kn_judge_counts *counts = subject;
-    summary_put_count(out, "frames", counts->answers, true);
-    summary_put_count(out, "labelled", counts->labelled, true);
-    summary_put_count(out, "correct", counts->correct, counts->labelled > 0);
-    if (counts->labelled)
-        fprintf(out, "  \"accuracy\": %.15g,\n", accuracy_of(counts));
-    else
-        summary_put_count(out, "accuracy", 0, false);
-    serve_put_rewards(out, counts->rewards);
+    /* clang-format off */
+    return json_pack("{so so so so so}",
+                     "frames", summary_count(counts->answers),
+                     "labelled", summary_count(counts->labelled),
+                     "correct", summary_count_if(counts->labelled > 0, counts->correct),
+                     "accuracy", summary_accuracy(counts->correct, counts->labelled),
+                     "rewards", summary_rewards(counts->rewards));
+    /* clang-format on */
 }
 
 static void print_report(const kn_judge_counts *counts) {
     fprintf(stderr, "%-10s %s\n", "judged", counted(counts->answers, "answer").text);
     if (counts->labelled)
-        fprintf(stderr, "%-10s %.2f%% (%s of %s)\n", "accuracy", 100 * accuracy_of(counts),
+        fprintf(stderr, "%-10s %.2f%% (%s of %s)\n", "accuracy",
+                100 * ((double)counts->correct / (double)counts->labelled),
                 grouped(counts->correct).text, grouped(counts->labelled).text);
     serve_print_rewards(counts->rewards);
 }
@@ -44,7 +41,7 @@ static outcome judge(const options *given, kn_client *client) {
             counted(counts.answers - counts.labelled, "answer").text);
     if (!given->quiet)
         print_report(&counts);
-    return summary_write_figures(given, put_figures, &counts);
+    return summary_write_figures(given, figures_of, &counts);
 }
 
 static outcome run_judge(const options *given) {

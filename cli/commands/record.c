@@ -1,10 +1,9 @@
 /* kenyon record */
-#include "cli/session/recording.h"
-
 #include <stdlib.h>
 
 #include "cli/command.h"
 #include "cli/output/summary.h"
+#include "cli/session/recording.h"
 #include "display/text.h"
 
 enum { READ_AT_ONCE = 256 };
@@ -29,8 +28,8 @@ static kn_status copy_frames(recording *r, kn_error *error) {
     return status == KN_ENDED ? KN_OK : status;
 }
 
-static void put_figures(FILE *out, const void *subject) {
-    summary_put_count(out, "frames", ((const recording *)subject)->count, true);
+static json_t *figures_of(const void *subject) {
+    return json_pack("{so}", "frames", summary_count(((const recording *)subject)->count));
 }
 
 static outcome record_frames(const options *given, recording *r) {
@@ -53,7 +52,7 @@ static outcome record_frames(const options *given, recording *r) {
     TRY(copied);
     TRY(check(closed, &error));
     note("recorded %s in %s", counted(r->count, "frame").text, path);
-    TRY(summary_write_figures(given, put_figures, r));
+    TRY(summary_write_figures(given, figures_of, r));
     return input_check_skipped(input_now(&r->input).skipped);
 }
 

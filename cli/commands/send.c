@@ -155,12 +155,16 @@ static double rate_of(const sending *s) {
     return seconds_of(s) > 0 ? (double)s->answered / seconds_of(s) : 0;
 }
 
-static void put_figures(FILE *out, const void *subject) {
+static json_t *figures_of(const void *subject) {
     const sending *s = subject;
-    summary_put_count(out, "frames", s->answered, true);
-    fprintf(out, "  \"seconds\": %.6f,\n  \"frames_per_second\": %.1f,\n", seconds_of(s),
-            rate_of(s));
-    summary_put_count(out, "next_skip", s->given->source.skip + s->answered, stop_requested());
+    uint64_t next_skip = s->given->source.skip + s->answered;
+    /* clang-format off */
+    return json_pack("{so so so so}",
+                     "frames", summary_count(s->answered),
+                     "seconds", summary_seconds(seconds_of(s)),
+                     "frames_per_second", summary_rate(rate_of(s)),
+                     "next_skip", summary_count_if(stop_requested(), next_skip));
+    /* clang-format on */
 }
 
 static outcome conclude(const sending *s) {
@@ -170,7 +174,7 @@ static outcome conclude(const sending *s) {
     if (stop_requested())
         note("stopped; to go on, run it again with --skip %" PRIu64,
              s->given->source.skip + s->answered);
-    TRY(summary_write_figures(s->given, put_figures, s));
+    TRY(summary_write_figures(s->given, figures_of, s));
     if (s->output_error && s->output_error != EPIPE)
         return FAIL("cannot write the answers to standard output: %s", strerror(s->output_error));
     return input_check_skipped(input_now(&s->input).skipped);

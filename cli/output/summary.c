@@ -1,11 +1,10 @@
 #include "cli/output/summary.h"
 
 #include <errno.h>
-#include <inttypes.h>
+#include <math.h>
 
 #include "cli/output/report.h"
 #include "cli/session/files.h"
-#include "cli/session/sockets.h"
 #include "display/text.h"
 
 outcome summary_check(const options *given) {
@@ -14,97 +13,145 @@ outcome summary_check(const options *given) {
     return output_check(given, (output){"--summary", "summary", given->summary});
 }
 
-void summary_put_text(FILE *out, const char *key, const char *text) {
-    fprintf(out, "  \"%s\": ", key);
-    text_print(out, text, QUOTE_JSON);
-    fputs(",\n", out);
+/* Jansson's integers have 63 bits. The largest counts, a model's sequence and --skip, have 62. */
+json_t *summary_count(uint64_t count) {
+    return json_integer((json_int_t)count);
 }
 
-void summary_put_count(FILE *out, const char *key, uint64_t count, bool known) {
-    if (known)
-        fprintf(out, "  \"%s\": %" PRIu64 ",\n", key, count);
-    else
-        fprintf(out, "  \"%s\": null,\n", key);
+json_t *summary_count_if(bool is_known, uint64_t count) {
+    return is_known ? summary_count(count) : json_null();
 }
 
-static void put_results(FILE *out, const stream *s) {
+json_t *summary_accuracy(uint64_t correct, uint64_t labelled) {
+    return labelled ? json_real((double)correct / (double)labelled) : json_null();
+}
+
+json_t *summary_seconds(double seconds) {
+    return json_real(round(seconds * 1e6) / 1e6);
+}
+
+json_t *summary_rate(double frames_per_second) {
+    return json_real(round(frames_per_second * 10) / 10);
+}
+
+/* A key and its value to a line. */
+/* clang-format off */
+json_t *summary_rewards(const uint64_t rewards[4]) {
+    return json_pack("{so so so so}",
+                     "learned", summary_count(rewards[KN_LEARNED]),
+                     "duplicate", summary_count(rewards[KN_DUPLICATE]),
+                     "expired", summary_count(rewards[KN_EXPIRED]),
+                     "unknown", summary_count(rewards[KN_UNKNOWN]));
+}
+
+static json_t *result_figures(const stream *s) {
     const tally *t = &s->tally;
-    summary_put_count(out, "frames", t->frames, true);
-    summary_put_count(out, "labelled", t->labelled, true);
-    summary_put_count(out, "correct", t->correct, t->labelled > 0);
-    if (t->labelled)
-        fprintf(out, "  \"accuracy\": %.15g,\n", (double)t->correct / (double)t->labelled);
-    else
-        fputs("  \"accuracy\": null,\n", out);
     pace run = report_pace(s);
-    fprintf(out, "  \"seconds\": %.6f,\n", run.seconds);
-    fprintf(out, "  \"frames_per_second\": %.1f,\n", run.frames_per_second);
-    summary_put_count(out, "next_skip", s->given->source.skip + s->done, s->stopped);
-    summary_put_text(out, "model_hash", hash_text(kn_model_hash(s->model)).text);
-    summary_put_count(out, "model_sequence", kn_model_sequence(s->model), true);
+    return json_pack("{so so so so so so so ss so}",
+                     "frames", summary_count(t->frames),
+                     "labelled", summary_count(t->labelled),
+                     "correct", summary_count_if(t->labelled > 0, t->correct),
+                     "accuracy", summary_accuracy(t->correct, t->labelled),
+                     "seconds", summary_seconds(run.seconds),
+                     "frames_per_second", summary_rate(run.frames_per_second),
+                     "next_skip", summary_count_if(s->stopped, s->given->source.skip + s->done),
+                     "model_hash", hash_text(kn_model_hash(s->model)).text,
+                     "model_sequence", summary_count(kn_model_sequence(s->model)));
 }
 
-static void put_input(FILE *out, const stream *s) {
+static json_t *input_figures(const stream *s) {
     kn_source_info info = input_now(&s->input);
-    summary_put_count(out, "unsure", s->tally.unsure, s->tally.min_confidence > 0);
-    summary_put_count(out, "pictures", info.pictures, info.has_pictures);
-    summary_put_count(out, "dropped_pictures", info.dropped, info.live);
-    summary_put_count(out, "reconnections", info.reconnections, info.live);
-    summary_put_count(out, "skipped", info.skipped, true);
+    return json_pack("{so so so so so}",
+                     "unsure", summary_count_if(s->tally.min_confidence > 0, s->tally.unsure),
+                     "pictures", summary_count_if(info.has_pictures, info.pictures),
+                     "dropped_pictures", summary_count_if(info.live, info.dropped),
+                     "reconnections", summary_count_if(info.live, info.reconnections),
+                     "skipped", summary_count(info.skipped));
 }
 
-static void put_settings(FILE *out, const stream *s) {
+static json_t *server_figures(const kn_server *server) {
+    kn_server_counts counts;
+    kn_server_count(server, &counts, sizeof counts);
+    return json_pack("{so so s{so so so so}}",
+                     "rewards", summary_rewards(counts.rewards),
+                     "errors", summary_count(counts.errors),
+                     "dropped",
+                         "pictures", summary_count(counts.dropped_pictures),
+                         "requests", summary_count(counts.dropped_requests),
+                         "replies", summary_count(counts.dropped_replies),
+                         "deliveries", summary_count(counts.missed));
+}
+
+static json_t *setting_figures(const stream *s) {
     kn_pipeline_settings used;
     kn_pipeline_describe(s->pipeline, &used, sizeof used);
-    summary_put_text(out, "backend", used.backend);
-    summary_put_text(out, "schedule", used.schedule);
-    summary_put_text(out, "link", s->server ? "zmq" : used.link);
-    summary_put_text(out, "kernels", used.kernels);
-    summary_put_count(out, "batch", used.batch, true);
-    summary_put_count(out, "depth", used.depth, true);
-    summary_put_count(out, "threads", used.threads, true);
-    summary_put_count(out, "lag", used.lag, used.learn && !used.live);
+    return json_pack("{ss ss ss ss so so so so}",
+                     "backend", used.backend,
+                     "schedule", used.schedule,
+                     "link", s->server ? "zmq" : used.link,
+                     "kernels", used.kernels,
+                     "batch", summary_count(used.batch),
+                     "depth", summary_count(used.depth),
+                     "threads", summary_count(used.threads),
+                     "lag", summary_count_if(learns_in_exact_mode(&used), used.lag));
+}
+/* clang-format on */
+
+/* Takes both objects, and gives one with the keys of both. NULL if either is. */
+static json_t *join(json_t *object, json_t *more) {
+    if (json_object_update_new(object, more) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
 }
 
-static void put_stream(FILE *out, const void *subject) {
-    const stream *s = subject;
-    put_results(out, s);
-    if (s->input.source)
-        put_input(out, s);
-    if (s->server)
-        serve_put_counts(out, s->server);
-    put_settings(out, s);
-    fputs("  \"stages\": {", out);
+static json_t *stage_figures(kn_pipeline *pipeline) {
+    json_t *stages = json_object();
     kn_stage_time time;
-    for (uint32_t stage = 0; kn_pipeline_stage_time(s->pipeline, stage, &time) == KN_OK; stage++)
-        fprintf(out, "%s\n    \"%s\": {\"working\": %.6f, \"waiting\": %.6f}", stage ? "," : "",
-                time.name, time.working, time.waiting);
-    fputs("\n  },\n", out);
+    for (uint32_t stage = 0; kn_pipeline_stage_time(pipeline, stage, &time) == KN_OK; stage++)
+        stages = join(stages,
+                      json_pack("{s{so so}}", time.name, "working", summary_seconds(time.working),
+                                "waiting", summary_seconds(time.waiting)));
+    return json_pack("{so}", "stages", stages);
 }
 
-static void put_summary(FILE *out, summary_figures *put, const void *subject) {
-    fputs("{\n", out);
-    put(out, subject);
-    fprintf(out, "  \"version\": \"%s\"\n}\n", kn_version());
+static json_t *stream_figures(const void *subject) {
+    const stream *s = subject;
+    json_t *figures = result_figures(s);
+    if (s->input.source)
+        figures = join(figures, input_figures(s));
+    if (s->server)
+        figures = join(figures, server_figures(s->server));
+    figures = join(figures, setting_figures(s));
+    return join(figures, stage_figures(s->pipeline));
 }
 
-outcome summary_write_figures(const options *given, summary_figures *put, const void *subject) {
-    const char *path = given->summary;
+/* With 15 digits, a rounded number is printed without binary noise. */
+static bool print_figures(FILE *out, const json_t *figures) {
+    return json_dumpf(figures, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) == 0 &&
+           fputc('\n', out) != EOF && !ferror(out);
+}
+
+static outcome write_figures(const char *path, const json_t *figures) {
     output summary = {"--summary", "summary", path};
-    if (!path)
-        return DONE;
-    if (is_standard_stream(path)) {
-        put_summary(stdout, put, subject);
-        return DONE;
-    }
+    if (is_standard_stream(path)) /* whose errors are told on exit */
+        return print_figures(stdout, figures) || ferror(stdout) ? DONE : FAIL_MEMORY();
     FILE *out = fopen(path, "w");
     if (!out)
         return output_fail(summary, errno);
-    put_summary(out, put, subject);
-    bool failed = ferror(out);
-    return fclose(out) != 0 || failed ? output_fail(summary, errno) : DONE;
+    bool is_printed = print_figures(out, figures);
+    return fclose(out) == 0 && is_printed ? DONE : output_fail(summary, errno);
+}
+
+outcome summary_write_figures(const options *given, summary_figures *make, const void *subject) {
+    if (!given->summary)
+        return DONE;
+    json_t *figures = join(make(subject), json_pack("{ss}", "version", kn_version()));
+    outcome result = figures ? write_figures(given->summary, figures) : FAIL_MEMORY();
+    json_decref(figures);
+    return result;
 }
 
 outcome summary_write(const stream *s) {
-    return summary_write_figures(s->given, put_stream, s);
+    return summary_write_figures(s->given, stream_figures, s);
 }

@@ -1,3 +1,5 @@
+#include "cli/session/recording.h"
+
 #include <limits.h>
 #include <string.h>
 
@@ -5,7 +7,6 @@
 #include "cli/output/summary.h"
 #include "cli/session/files.h"
 #include "cli/session/new_model.h"
-#include "cli/session/recording.h"
 #include "display/text.h"
 
 typedef struct path_text {
@@ -71,14 +72,18 @@ typedef struct replayed {
     double seconds;
 } replayed;
 
-static void put_figures(FILE *out, const void *subject) {
+static json_t *figures_of(const void *subject) {
     const replayed *r = subject;
-    summary_put_count(out, "frames", r->info.frames, true);
-    summary_put_count(out, "replayed_rewards", r->info.rewards, true);
-    fprintf(out, "  \"cut\": %s,\n  \"seconds\": %.6f,\n  \"frames_per_second\": %.1f,\n",
-            r->info.cut ? "true" : "false", r->seconds, (double)r->info.frames / r->seconds);
-    summary_put_text(out, "model_hash", hash_text(kn_model_hash(r->stream->model)).text);
-    summary_put_count(out, "model_sequence", kn_model_sequence(r->stream->model), true);
+    /* clang-format off */
+    return json_pack("{so so sb so so ss so}",
+                     "frames", summary_count(r->info.frames),
+                     "replayed_rewards", summary_count(r->info.rewards),
+                     "cut", r->info.cut != 0,
+                     "seconds", summary_seconds(r->seconds),
+                     "frames_per_second", summary_rate((double)r->info.frames / r->seconds),
+                     "model_hash", hash_text(kn_model_hash(r->stream->model)).text,
+                     "model_sequence", summary_count(kn_model_sequence(r->stream->model)));
+    /* clang-format on */
 }
 
 static outcome check_replayable(const options *given, const kn_recording_info *info) {
@@ -132,5 +137,5 @@ outcome replay(stream *s) {
     note("replayed %s and %s; saved %s (hash %s)", counted(r.info.frames, "frame").text,
          counted(r.info.rewards, "reward").text, given->model,
          hash_text(kn_model_hash(s->model)).text);
-    return summary_write_figures(given, put_figures, &r);
+    return summary_write_figures(given, figures_of, &r);
 }

@@ -1,4 +1,4 @@
-/* Recordings, as the commands other than `record` meet them. */
+/* Recordings: the checks before one is written, and replaying one. */
 #ifndef KN_CLI_SESSION_RECORDING_H
 #define KN_CLI_SESSION_RECORDING_H
 

@@ -1,7 +1,7 @@
-#include <inttypes.h>
-
-#include "cli/output/summary.h"
 #include "cli/session/sockets.h"
+
+#include <stdio.h>
+
 #include "cli/session/stop.h"
 #include "display/text.h"
 
@@ -43,29 +43,10 @@ outcome serve_salvage(const stream *s, const kn_error *cause) {
                 counted(kn_model_sequence(s->model), "frame").text);
 }
 
-void serve_put_rewards(FILE *out, const uint64_t rewards[4]) {
-    fprintf(out,
-            "  \"rewards\": {\"learned\": %" PRIu64 ", \"duplicate\": %" PRIu64
-            ", \"expired\": %" PRIu64 ", \"unknown\": %" PRIu64 "},\n",
-            rewards[KN_LEARNED], rewards[KN_DUPLICATE], rewards[KN_EXPIRED], rewards[KN_UNKNOWN]);
-}
-
 void serve_print_rewards(const uint64_t rewards[4]) {
     fprintf(stderr, "%-10s %s learned, %s duplicate, %s expired, %s unknown\n", "rewards",
             grouped(rewards[KN_LEARNED]).text, grouped(rewards[KN_DUPLICATE]).text,
             grouped(rewards[KN_EXPIRED]).text, grouped(rewards[KN_UNKNOWN]).text);
-}
-
-void serve_put_counts(FILE *out, const kn_server *server) {
-    kn_server_counts counts;
-    kn_server_count(server, &counts, sizeof counts);
-    serve_put_rewards(out, counts.rewards);
-    summary_put_count(out, "errors", counts.errors, true);
-    fprintf(out,
-            "  \"dropped\": {\"pictures\": %" PRIu64 ", \"requests\": %" PRIu64
-            ", \"replies\": %" PRIu64 ", \"deliveries\": %" PRIu64 "},\n",
-            counts.dropped_pictures, counts.dropped_requests, counts.dropped_replies,
-            counts.missed);
 }
 
 static void interrupt_client(void *client) {

@@ -1,8 +1,7 @@
-/* A stream's server: for `serve`, and for `learn` and `read` when their link is ZeroMQ. */
+/* A stream's server: for `serve`, and for `learn` and `read` when their link is ZeroMQ. Also the
+ * client of `send`, `judge` and `view`. */
 #ifndef KN_CLI_SESSION_SOCKETS_H
 #define KN_CLI_SESSION_SOCKETS_H
-
-#include <stdio.h>
 
 #include "cli/session/stream.h"
 
@@ -13,8 +12,6 @@ void serve_close(stream *s);
 /* For a run that a judge or a recording let down: says why, and saves what was learned. */
 outcome serve_salvage(const stream *s, const kn_error *cause);
 
-void serve_put_counts(FILE *out, const kn_server *server);
-void serve_put_rewards(FILE *out, const uint64_t rewards[4]);
 void serve_print_rewards(const uint64_t rewards[4]);
 
 /* A kn_listener that writes to stderr. */

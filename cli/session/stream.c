@@ -202,7 +202,7 @@ outcome stream_run(stream *s, answer_format default_format) {
     if (s->printer)
         printer_finish(s->printer);
     progress_clear(&s->progress);
-    bool may_lack_rewards = s->server && s->given->pipeline.learn && !s->given->pipeline.live;
+    bool may_lack_rewards = s->server && learns_in_exact_mode(&s->given->pipeline);
     s->done = may_lack_rewards ? kn_model_sequence(s->model) - first : s->tally.frames;
     s->stopped = (stop_requested() || output_error(s)) && s->done < s->input.info.frames;
     /* Ctrl-C also kills the program that feeds a pipe, and the source may see that cut first. */

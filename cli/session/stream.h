@@ -21,6 +21,11 @@ typedef struct stream {
     bool stopped;  /* before the input's end, by a signal or because stdout failed */
 } stream;
 
+/* Only then does the lag apply, and can frames be answered whose rewards are still awaited. */
+static inline bool learns_in_exact_mode(const kn_pipeline_settings *settings) {
+    return settings->learn && !settings->live;
+}
+
 /* Refuses what can be refused before any work. */
 outcome stream_plan(stream *s);
 

@@ -1,9 +1,10 @@
 #include "net/view/bridge.h"
 
-#include <jansson.h>
 #include <microhttpd.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "base/json.h"
 
 enum { CONNECT_MS = 500, REPLY_MS = 60000, MOST_JSON_BYTES = 16384 };
 
@@ -35,20 +36,6 @@ size_t page_call_limit(const char *path) {
     return !call ? 0 : call->header ? KN_MAX_MESSAGE : MOST_JSON_BYTES;
 }
 
-/* A path need not be UTF-8, but JSON must. */
-static json_t *string_of(const char *text) {
-    if (!text)
-        return json_null();
-    json_t *string = json_string(text);
-    char *ascii = string ? NULL : strdup(text);
-    for (char *at = ascii; at && *at; at++)
-        if (*at & 0x80)
-            *at = '?';
-    string = ascii ? json_string(ascii) : string;
-    free(ascii);
-    return string;
-}
-
 static page_reply reply_of(unsigned status, json_t *object) {
     page_reply reply = {status, json_dumps(object, JSON_COMPACT)};
     json_decref(object);
@@ -56,7 +43,7 @@ static page_reply reply_of(unsigned status, json_t *object) {
 }
 
 page_reply page_refusal(unsigned status, const char *cause) {
-    return reply_of(status, json_pack("{so}", "error", string_of(cause)));
+    return reply_of(status, json_pack("{so}", "error", kn_json_string(cause)));
 }
 
 static page_reply unreachable(kn_status status, const kn_error *error, const char *silence) {
@@ -103,6 +90,6 @@ page_reply page_call(const page_settings *settings, const char *path, const char
         return forward(settings->client, header, body, size);
     if (strcmp(name, "about") != 0)
         return operate(settings->client, name, body, size);
-    return reply_of(MHD_HTTP_OK, json_pack("{so so}", "server", string_of(settings->server),
-                                           "model", string_of(settings->model)));
+    return reply_of(MHD_HTTP_OK, json_pack("{so so}", "server", kn_json_string(settings->server),
+                                           "model", kn_json_string(settings->model)));
 }

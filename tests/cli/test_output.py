@@ -124,6 +124,21 @@ def test_summary_without_labels(model, train):
     assert summary["stages"]["cells"]["working"] > 0
 
 
+def test_the_summary_keeps_its_order_and_its_digits(model):
+    skip = 10**18 - 1  # which no double holds
+    labelled = summarize("read", "pen", "--frames", 7, "--model", model)
+    assert list(labelled)[:4] == ["frames", "labelled", "correct", "accuracy"]
+    assert list(labelled)[-2:] == ["stages", "version"]
+    assert labelled["accuracy"] == float(f"{labelled['correct'] / 7:.15g}")
+    assert labelled["seconds"] == round(labelled["seconds"], 6)
+    assert labelled["frames_per_second"] == round(labelled["frames_per_second"], 1)
+    unread, pipe = os.pipe()
+    os.close(unread)
+    stopped = summarize("read", "pen", "--skip", skip, "--model", model, stdout=pipe)
+    os.close(pipe)
+    assert stopped["next_skip"] == skip + stopped["frames"]
+
+
 def test_the_report(train):
     done = kenyon("learn", *train, *SMALL, "--model", "m", "--format", "text")
     expected = np.zeros((10, 10), int)
