@@ -1,7 +1,7 @@
 /* Chooses the digits among the marks, by how much each is like the rest of the writing. */
 #include <math.h>
 
-#include "producers/finder/page.h"
+#include "producers/finder/candidate.h"
 
 #define LIGHT_INK 0.6f /* counts for less, being the rarer kind */
 #define NEIGHBOURS                                                                                 \

@@ -1,5 +1,5 @@
 /* Decides between two readings of one picture. */
-#include "producers/finder/page.h"
+#include "producers/finder/candidate.h"
 
 #define COARSER_BY 1.4f /* how much more evidence a coarser page needs */
 #define COMPARED 128    /* marks of each page, at most */

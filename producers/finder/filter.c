@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "producers/finder/page.h"
+#include "producers/finder/candidate.h"
 
 #define LEAST_HEIGHT 9 /* pixels */
 #define LEAST_CONTRAST 0.09f

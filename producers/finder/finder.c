@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "kenyon/network.h"
 #include "kenyon/picture.h"
-#include "producers/finder/page.h"
+#include "producers/finder/candidate.h"
 
 #define WORKING_PIXELS 3200000 /* a larger picture is shrunk to this first */
 #define CROPPED_PIXELS 65536

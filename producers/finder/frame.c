@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "kenyon/network.h"
-#include "producers/finder/page.h"
+#include "producers/finder/candidate.h"
 
 #define SIDE 64   /* of the canvas: a word a row */
 #define FITTED 54 /* the digit's longer side on it, which leaves room for thickening */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "producers/finder/page.h"
+#include "producers/finder/candidate.h"
 
 #define PAPER_REACH 3 /* tiles: strokes up to about 24 pixels wide are closed over */
 #define PEAK_REACH 2

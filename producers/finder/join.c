@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "producers/finder/page.h"
+#include "producers/finder/candidate.h"
 
 #define SAMPLES 96 /* runs of each mark between which a gap is measured */
 #define PASSES 4

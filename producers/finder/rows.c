@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "producers/finder/page.h"
+#include "producers/finder/candidate.h"
 
 typedef struct row {
     float level, height; /* of its latest digits, with the slope taken out */

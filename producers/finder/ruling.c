@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "producers/finder/page.h"
+#include "producers/finder/candidate.h"
 
 #define THICKEST 14  /* pixels across a rule; a coarser level takes the thicker ones */
 #define SEED_LINES 7 /* places along the page at which rules are looked for */

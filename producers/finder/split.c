@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/error.h"
-#include "producers/finder/page.h"
+#include "producers/finder/candidate.h"
 
 #define PLACES 24 /* tried across a mark */
 

@@ -1,7 +1,7 @@
 /* A page is one way to read a picture: at one scale, with ink either darker or lighter than paper.
  * The finder's steps fill it in, in the order in which they are declared here. */
-#ifndef KN_FINDER_PAGE_H
-#define KN_FINDER_PAGE_H
+#ifndef KN_PRODUCERS_FINDER_CANDIDATE_H
+#define KN_PRODUCERS_FINDER_CANDIDATE_H
 
 #include "producers/finder/plane.h"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "producers/finder/page.h"
+#include "producers/finder/candidate.h"
 
 /* Most tiles hold no stroke. Lists the others of one row of tiles. `flags` is room for a row. */
 static int32_t list_inked_tiles(const kn_page *page, int32_t row, uint8_t *restrict flags,
