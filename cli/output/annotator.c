@@ -91,7 +91,7 @@ static void draw_answer(const canvas *c, const kn_origin *box, const char *name)
 
 /* An RGB copy of the picture, which the caller frees, or NULL. `answers` may be NULL. */
 static uint8_t *drawing_of(const uint8_t *grey, uint32_t width, uint32_t height,
-                           const scene *answers) {
+                           const picture_answers *answers) {
     size_t area = (size_t)width * height;
     canvas c = {malloc(3 * area), width, height};
     for (size_t i = 0; c.pixels && i < area; i++)
@@ -151,7 +151,7 @@ static outcome name_file(const annotator *a, const kept *picture, char path[PATH
     return length < PATH_MAX ? DONE : FAIL("--annotate %s: %s", a->path, strerror(ENAMETOOLONG));
 }
 
-static outcome save(const annotator *a, const kept *picture, const scene *answers) {
+static outcome save(const annotator *a, const kept *picture, const picture_answers *answers) {
     char path[PATH_MAX];
     TRY(name_file(a, picture, path));
     uint8_t *drawn = drawing_of(picture->pixels, picture->width, picture->height, answers);
@@ -169,7 +169,7 @@ static void give_up(annotator *a) {
     kn_source_interrupt(a->source);
 }
 
-static void finish(annotator *a, kept *picture, const scene *answers) {
+static void finish(annotator *a, kept *picture, const picture_answers *answers) {
     if (picture && !a->has_failed && save(a, picture, answers) != DONE)
         give_up(a);
     free(picture);
@@ -204,7 +204,7 @@ static kept *take_oldest(annotator *a) {
     return oldest;
 }
 
-void annotator_write(annotator *a, const scene *answers) {
+void annotator_write(annotator *a, const picture_answers *answers) {
     finish(a, take_oldest(a), answers);
 }
 

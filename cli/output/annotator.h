@@ -14,7 +14,7 @@ outcome annotator_open(annotator **opened, const options *given, kn_source *sour
 void annotator_keep(annotator *a, const kn_picture *picture, const kn_origin *origin);
 
 /* For the oldest picture that was kept. */
-void annotator_write(annotator *a, const scene *answers);
+void annotator_write(annotator *a, const picture_answers *answers);
 
 /* A failure has been told of, and has interrupted the source. NULL has not failed. */
 bool annotator_has_failed(const annotator *a);

@@ -1,5 +1,4 @@
-/* The answers for one picture's digits, gathered so that they can be voted on, drawn and printed.
- */
+/* The answers for one picture's digits, gathered to be voted on, drawn and printed. */
 #ifndef KN_CLI_OUTPUT_PICTURE_ANSWERS_H
 #define KN_CLI_OUTPUT_PICTURE_ANSWERS_H
 
@@ -9,7 +8,7 @@
 #include "kenyon/source.h"
 
 /* Zero it before its first use. */
-typedef struct scene {
+typedef struct picture_answers {
     size_t count;
     kn_answer answers[KN_MAX_FOUND];
     kn_origin origins[KN_MAX_FOUND];
@@ -17,20 +16,20 @@ typedef struct scene {
     kn_sighting sightings[KN_MAX_FOUND];
     kn_tracker *tracker;
     kn_origin tracked; /* of the last picture that the tracker saw */
-} scene;
+} picture_answers;
 
 /* False if the origin is of another picture than those gathered so far. */
-bool scene_accepts(const scene *s, const kn_origin *origin);
+bool picture_answers_accepts(const picture_answers *self, const kn_origin *origin);
 
 /* True once the picture's last digit has come. */
-bool scene_add(scene *s, const kn_answer *answer, const kn_origin *origin);
+bool picture_answers_add(picture_answers *self, const kn_answer *answer, const kn_origin *origin);
 
 /* Gives a video's digits their tracks, and replaces their answers by the votes'. */
-outcome scene_steady(scene *s);
+outcome picture_answers_vote(picture_answers *self);
 
 /* A line for each row of writing, after `prefix`. The caller frees it; NULL when out of memory. */
-char *scene_rows(const scene *s, const char *prefix);
+char *picture_answers_rows(const picture_answers *self, const char *prefix);
 
-void scene_clear(scene *s);
+void picture_answers_clear(picture_answers *self);
 
 #endif

@@ -71,8 +71,8 @@ struct printer {
     const layout *layout;
     const input *input;
     double min_confidence;
-    scene *scene;    /* NULL unless the sources have pictures */
-    char *last_rows; /* of a video, as text printed them */
+    picture_answers *picture; /* NULL unless the sources have pictures */
+    char *last_rows;          /* of a video, as text printed them */
     uint64_t last_track;
     namer names;
     uint32_t class_count;
@@ -142,10 +142,10 @@ outcome printer_open(printer **opened, answer_format format, double min_confiden
     size_t longest_line = 4 * p->longest_piece + KN_ID_SIZE + NUMBERS_SIZE;
     if (!(p->buffer = malloc(FLUSH_AT + longest_line)))
         return FAIL_MEMORY();
-    if (in->info.has_pictures && !(p->scene = calloc(1, sizeof *p->scene)))
+    if (in->info.has_pictures && !(p->picture = calloc(1, sizeof *p->picture)))
         return FAIL_MEMORY();
     p->end = put_text(p->buffer, p->layout->header);
-    p->end = put_text(p->end, p->scene ? p->layout->box_header : NULL);
+    p->end = put_text(p->end, p->picture ? p->layout->box_header : NULL);
     p->end = put_text(p->end, p->layout->header ? "\n" : NULL);
     return DONE;
 }
@@ -205,14 +205,14 @@ static void add_line(printer *p, const piece *source, const kn_answer *answer,
     at = put_confidence(at, answer->confidence);
     at = origin->label == KN_NO_LABEL ? put_text(at, l->no_label)
                                       : put_piece(at, &p->labels[origin->label]);
-    p->end = put_text(p->scene ? put_box(l, at, origin) : at, l->line_end);
+    p->end = put_text(p->picture ? put_box(l, at, origin) : at, l->line_end);
     flush_if_full(p);
 }
 
 /* A video's rows are printed when they change, or when other digits have taken their place. */
 static bool is_news(printer *p) {
-    char *rows = scene_rows(p->scene, "");
-    uint64_t track = p->scene->origins[0].track;
+    char *rows = picture_answers_rows(p->picture, "");
+    uint64_t track = p->picture->origins[0].track;
     bool is_same =
         rows && p->last_rows && track == p->last_track && strcmp(rows, p->last_rows) == 0;
     free(p->last_rows);
@@ -222,7 +222,7 @@ static bool is_news(printer *p) {
 }
 
 static bool add_rows(printer *p, const piece *source) {
-    const kn_origin *origin = &p->scene->origins[0];
+    const kn_origin *origin = &p->picture->origins[0];
     bool is_video = origin->flags & KN_FROM_VIDEO;
     if (is_video && !is_news(p))
         return true;
@@ -232,7 +232,7 @@ static bool add_rows(printer *p, const piece *source) {
         snprintf(number, sizeof number, "%" PRIu64 "\t", origin->picture);
     if (asprintf(&prefix, "%s%s", is_alone ? "" : source->text, number) < 0)
         return false;
-    char *rows = scene_rows(p->scene, prefix);
+    char *rows = picture_answers_rows(p->picture, prefix);
     bool is_made = rows;
     for (const char *at = rows; at && *at; at++) {
         *p->end++ = *at;
@@ -243,30 +243,32 @@ static bool add_rows(printer *p, const piece *source) {
     return is_made;
 }
 
-static bool add_scene(printer *p) {
-    scene *s = p->scene;
+static bool add_picture(printer *p) {
+    picture_answers *picture = p->picture;
     const input *in = p->input;
-    if ((s->origins[0].flags & KN_FROM_VIDEO) && !in->info.shuffled && scene_steady(s) != DONE)
+    if ((picture->origins[0].flags & KN_FROM_VIDEO) && !in->info.shuffled &&
+        picture_answers_vote(picture) != DONE)
         return false;
-    for (size_t i = 0; i < s->count; i++)
-        s->names[i] = is_unsure(&s->answers[i], p->min_confidence)
-                          ? NULL
-                          : p->names.class_name(p->names.owner, s->answers[i].class_index);
+    for (size_t i = 0; i < picture->count; i++)
+        picture->names[i] =
+            is_unsure(&picture->answers[i], p->min_confidence)
+                ? NULL
+                : p->names.class_name(p->names.owner, picture->answers[i].class_index);
     if (in->annotator)
-        annotator_write(in->annotator, s);
-    const char *name = kn_source_origin_name(in->source, &s->origins[0]);
+        annotator_write(in->annotator, picture);
+    const char *name = kn_source_origin_name(in->source, &picture->origins[0]);
     piece source = make_piece(p, name, p->layout->around_source);
     bool is_made = source.text && (p->format != FORMAT_TEXT || add_rows(p, &source));
-    for (size_t i = 0; is_made && p->layout->before_id && i < s->count; i++)
-        add_line(p, &source, &s->answers[i], &s->origins[i]);
+    for (size_t i = 0; is_made && p->layout->before_id && i < picture->count; i++)
+        add_line(p, &source, &picture->answers[i], &picture->origins[i]);
     free(source.text);
     return is_made;
 }
 
-static void end_scene(printer *p) {
-    if (p->scene->count && !add_scene(p))
+static void end_picture(printer *p) {
+    if (p->picture->count && !add_picture(p))
         p->error = ENOMEM;
-    p->scene->count = 0;
+    p->picture->count = 0;
 }
 
 void printer_add(printer *p, const kn_answer *answers, const kn_origin *origins, size_t count) {
@@ -275,20 +277,20 @@ void printer_add(printer *p, const kn_answer *answers, const kn_origin *origins,
             p->error = ENOMEM;
             return;
         }
-        if (p->scene && !scene_accepts(p->scene, &origins[i]))
-            end_scene(p);
-        if (!p->scene || !(origins[i].flags & KN_FROM_PICTURE)) {
+        if (p->picture && !picture_answers_accepts(p->picture, &origins[i]))
+            end_picture(p);
+        if (!p->picture || !(origins[i].flags & KN_FROM_PICTURE)) {
             if (p->format != FORMAT_NONE)
                 add_line(p, &p->sources[origins[i].part], &answers[i], &origins[i]);
-        } else if (scene_add(p->scene, &answers[i], &origins[i])) {
-            end_scene(p);
+        } else if (picture_answers_add(p->picture, &answers[i], &origins[i])) {
+            end_picture(p);
         }
     }
 }
 
 void printer_finish(printer *p) {
-    if (p->scene)
-        end_scene(p);
+    if (p->picture)
+        end_picture(p);
     printer_flush(p);
 }
 
@@ -314,9 +316,9 @@ void printer_close(printer *p) {
         return;
     for (size_t i = 0; i < p->piece_count; i++)
         free(p->pieces[i].text);
-    if (p->scene)
-        scene_clear(p->scene);
-    free(p->scene);
+    if (p->picture)
+        picture_answers_clear(p->picture);
+    free(p->picture);
     free(p->last_rows);
     free(p->buffer);
     free(p);

@@ -1,4 +1,4 @@
-/* Reads a picture at every scale and in both polarities, and keeps the most convincing page. */
+/* Reads a picture at every scale and in both polarities, and keeps the best candidate. */
 #include "kenyon/finder.h"
 
 #include <stdlib.h>
@@ -11,17 +11,15 @@
 
 #define WORKING_PIXELS 3200000 /* a larger picture is shrunk to this first */
 #define CROPPED_PIXELS 65536
-#define SMALL_SIDE                                                                                 \
-    64                /* a picture with a shorter side is not smoothed: it has no pixel to spare   \
-                       */
-#define LEAST_SIDE 24 /* of a coarser level */
+#define SMALL_SIDE 64    /* a picture with a shorter side has no pixel to spare for smoothing */
+#define LEAST_SIDE 24    /* of a coarser level */
 #define LEAST_EVIDENCE 3 /* a faint 1 of 40 pixels, or a black one of 9, has more */
 
 struct kn_finder {
     uint32_t width, height;
     kn_level level;
     kn_plane shrunk[2]; /* by turns, the picture at this level's scale and the last one's */
-    kn_page best, trial;
+    kn_candidate best, trial;
     uint8_t *frames;
     kn_box *boxes;
     size_t frame_capacity, box_capacity;
@@ -48,8 +46,8 @@ void kn_finder_close(kn_finder *finder) {
     free(finder->level.brightest.pixels);
     free(finder->shrunk[0].pixels);
     free(finder->shrunk[1].pixels);
-    kn_page_free(&finder->best);
-    kn_page_free(&finder->trial);
+    kn_candidate_free(&finder->best);
+    kn_candidate_free(&finder->trial);
     free(finder->frames);
     free(finder->boxes);
     free(finder);
@@ -75,36 +73,36 @@ static uint32_t shrink_factor(const kn_grey *picture, uint64_t most_pixels) {
     return KN_MIN(factor, KN_MIN(picture->width, picture->height));
 }
 
-/* The trial page has its paper. */
-static kn_status try_page(kn_finder *finder, kn_error *error) {
-    kn_page *page = &finder->trial;
-    kn_page_lift_ink(page, &finder->level);
-    KN_TRY(kn_page_erase_ruling(page, error));
-    KN_TRY(kn_page_trace_marks(page, &finder->level.grey, error));
-    kn_page_drop_stains(page);
-    kn_page_join_pieces(page);
-    kn_page_appraise_marks(page, &finder->level.grey);
-    kn_page_choose_digits(page);
-    if (kn_page_beats(page, &finder->best)) {
-        kn_page beaten = finder->best;
-        finder->best = *page;
+/* The trial candidate has its paper. */
+static kn_status try_candidate(kn_finder *finder, kn_error *error) {
+    kn_candidate *candidate = &finder->trial;
+    kn_candidate_lift_ink(candidate, &finder->level);
+    KN_TRY(kn_candidate_erase_ruling(candidate, error));
+    KN_TRY(kn_candidate_label_components(candidate, &finder->level.grey, error));
+    kn_candidate_drop_stains(candidate);
+    kn_candidate_join_pieces(candidate);
+    kn_candidate_filter_components(candidate, &finder->level.grey);
+    kn_candidate_choose_digits(candidate);
+    if (kn_candidate_beats(candidate, &finder->best)) {
+        kn_candidate beaten = finder->best;
+        finder->best = *candidate;
         finder->trial = beaten;
     }
     return KN_OK;
 }
 
-/* Most pages can be passed over once one has been read beyond doubt: those of the other ink, and
- * those that show no more ink than it did. */
+/* Most candidates can be passed over once one has been read beyond doubt: those of the other ink,
+ * and those that show no more ink than it did. */
 static kn_status try_ink(kn_finder *finder, bool light, kn_error *error) {
-    const kn_page *best = &finder->best;
-    bool certain = kn_page_is_certain(best);
+    const kn_candidate *best = &finder->best;
+    bool certain = kn_candidate_is_certain(best);
     if (certain && light != best->light)
         return KN_OK;
-    KN_TRY(kn_page_find_paper(&finder->trial, &finder->level, light, error));
+    KN_TRY(kn_candidate_find_paper(&finder->trial, &finder->level, light, error));
     float needed = certain ? 1.2f * best->boldness : 0;
-    if (best->mark_count > 0 && best->tidy && best->scale == finder->level.scale)
+    if (best->component_count > 0 && best->tidy && best->scale == finder->level.scale)
         needed = best->boldness / 3;
-    return finder->trial.boldness > needed ? try_page(finder, error) : KN_OK;
+    return finder->trial.boldness > needed ? try_candidate(finder, error) : KN_OK;
 }
 
 static kn_status try_level(kn_finder *finder, const kn_grey *view, kn_error *error) {
@@ -121,7 +119,7 @@ static kn_status try_level(kn_finder *finder, const kn_grey *view, kn_error *err
 static kn_status try_levels(kn_finder *finder, kn_grey view, kn_error *error) {
     uint32_t factor = shrink_factor(&view, WORKING_PIXELS);
     finder->best.evidence = LEAST_EVIDENCE * (float)factor;
-    finder->best.mark_count = 0;
+    finder->best.component_count = 0;
     finder->level.scale = 1;
     for (uint32_t depth = 0; depth == 0 || KN_MIN(view.width, view.height) >= 2 * LEAST_SIDE;
          depth++) {
@@ -138,17 +136,19 @@ static kn_status try_levels(kn_finder *finder, kn_grey view, kn_error *error) {
 }
 
 static kn_status draw_digits(kn_finder *finder, kn_found *found, kn_error *error) {
-    const kn_page *page = &finder->best;
-    size_t count = page->mark_count, pixels = (size_t)finder->width * finder->height;
+    const kn_candidate *candidate = &finder->best;
+    size_t count = candidate->component_count, pixels = (size_t)finder->width * finder->height;
     KN_TRY(kn_reserve(&finder->frames, &finder->frame_capacity, count + 1, pixels, error));
     KN_TRY(kn_reserve(&finder->boxes, &finder->box_capacity, count + 1, sizeof(kn_box), error));
     for (size_t i = 0; i < count; i++) {
-        const kn_mark *mark = &page->marks[i];
-        kn_page_draw_frame(page, mark, finder->width, finder->height, finder->frames + i * pixels);
-        finder->boxes[i] =
-            (kn_box){(uint32_t)mark->left * page->scale, (uint32_t)mark->top * page->scale,
-                     (uint32_t)(mark->right - mark->left) * page->scale,
-                     (uint32_t)(mark->bottom - mark->top) * page->scale, mark->row};
+        const kn_component *component = &candidate->components[i];
+        kn_candidate_draw_frame(candidate, component, finder->width, finder->height,
+                                finder->frames + i * pixels);
+        finder->boxes[i] = (kn_box){
+            (uint32_t)component->left * candidate->scale,
+            (uint32_t)component->top * candidate->scale,
+            (uint32_t)(component->right - component->left) * candidate->scale,
+            (uint32_t)(component->bottom - component->top) * candidate->scale, component->row};
     }
     *found = (kn_found){count, finder->frames, finder->boxes};
     return KN_OK;
@@ -159,37 +159,37 @@ kn_status kn_finder_find(kn_finder *finder, const kn_grey *picture, kn_found *fo
     *found = (kn_found){0};
     KN_TRY(check_picture(picture, error));
     KN_TRY(try_levels(finder, *picture, error));
-    KN_TRY(kn_page_split_neighbours(&finder->best, error));
-    if (finder->best.mark_count > KN_MAX_FOUND)
+    KN_TRY(kn_candidate_split_neighbours(&finder->best, error));
+    if (finder->best.component_count > KN_MAX_FOUND)
         return KN_FAIL(error, KN_ERR_LIMIT, "the picture has over %d marks that look like digits",
                        KN_MAX_FOUND);
-    KN_TRY(kn_page_order_rows(&finder->best, error));
+    KN_TRY(kn_candidate_order_rows(&finder->best, error));
     return draw_digits(finder, found, error);
 }
 
 /* Specks would spoil the digit's size and place. */
-static kn_mark gather_ink(kn_page *page) {
+static kn_component gather_ink(kn_candidate *candidate) {
     int32_t largest = 0;
-    for (size_t i = 0; i < page->mark_count; i++)
-        largest = KN_MAX(largest, page->marks[i].area);
-    kn_mark digit = {0};
-    for (size_t i = 0; i < page->mark_count; i++)
-        if (page->marks[i].area > largest / 25)
-            kn_mark_absorb(page, &digit, &page->marks[i]);
+    for (size_t i = 0; i < candidate->component_count; i++)
+        largest = KN_MAX(largest, candidate->components[i].area);
+    kn_component digit = {0};
+    for (size_t i = 0; i < candidate->component_count; i++)
+        if (candidate->components[i].area > largest / 25)
+            kn_component_absorb(candidate, &digit, &candidate->components[i]);
     return digit;
 }
 
 kn_status kn_finder_normalise(kn_finder *finder, const kn_grey *picture, uint8_t *frame,
                               kn_error *error) {
-    kn_page *page = &finder->trial;
+    kn_candidate *candidate = &finder->trial;
     kn_plane *grey = &finder->level.grey;
     KN_TRY(check_picture(picture, error));
     KN_TRY(kn_plane_shrink(picture, shrink_factor(picture, CROPPED_PIXELS), grey, error));
-    KN_TRY(kn_page_lift_cropped(page, grey, error));
-    KN_TRY(kn_page_trace_marks(page, grey, error));
-    kn_mark digit = gather_ink(page);
+    KN_TRY(kn_candidate_lift_cropped(candidate, grey, error));
+    KN_TRY(kn_candidate_label_components(candidate, grey, error));
+    kn_component digit = gather_ink(candidate);
     if (digit.runs)
-        kn_page_draw_frame(page, &digit, finder->width, finder->height, frame);
+        kn_candidate_draw_frame(candidate, &digit, finder->width, finder->height, frame);
     else
         memset(frame, 0, (size_t)finder->width * finder->height);
     return KN_OK;

@@ -1,5 +1,5 @@
-/* Makes a mark into a frame as MNIST's were made: two-tone ink, scaled down with soft edges to 20
- * pixels in 28, and centred by its mass. On the way its strokes get MNIST's usual width. */
+/* Makes a component into a frame as MNIST's were made: two-tone ink, scaled down with soft edges to
+ * 20 pixels in 28, and centred by its mass. On the way its strokes get MNIST's usual width. */
 #include <math.h>
 #include <string.h>
 
@@ -17,7 +17,7 @@ typedef struct canvas {
     uint64_t rows[SIDE];
 } canvas;
 
-/* From the page to the canvas: a turn and a scale, then a shift. */
+/* From the candidate's pixels to the canvas: a turn and a scale, then a shift. */
 typedef struct mapping {
     float cosine, sine, x, y;
 } mapping;
@@ -31,14 +31,14 @@ static void include(extent *axis, float value) {
     axis->high = KN_MAX(axis->high, value);
 }
 
-static mapping fit(const kn_page *page, const kn_mark *mark) {
-    float slope = fabsf(page->slope) > UPRIGHT_SLOPE ? page->slope : 0;
+static mapping fit(const kn_candidate *candidate, const kn_component *component) {
+    float slope = fabsf(candidate->slope) > UPRIGHT_SLOPE ? candidate->slope : 0;
     float cosine = 1 / sqrtf(1 + slope * slope), sine = slope * cosine;
     extent across = {INFINITY, -INFINITY}, down = across;
-    for (int32_t at = mark->first; at != KN_NO_RUN; at = page->runs[at].next)
+    for (int32_t at = component->first; at != KN_NO_RUN; at = candidate->runs[at].next)
         for (int end = 0; end < 2; end++) {
-            float x = (float)(end ? page->runs[at].right - 1 : page->runs[at].left);
-            float y = (float)page->runs[at].y;
+            float x = (float)(end ? candidate->runs[at].right - 1 : candidate->runs[at].left);
+            float y = (float)candidate->runs[at].y;
             include(&across, x * cosine + y * sine);
             include(&down, y * cosine - x * sine);
         }
@@ -55,11 +55,11 @@ static void plot(canvas *onto, mapping map, float x, float y) {
 
 /* A pixel of a small digit covers many of the canvas. Its grey and its neighbours' tell where in it
  * the stroke's edge runs. */
-static void plot_finely(canvas *onto, mapping map, const kn_page *page, int32_t x, int32_t y,
-                        int32_t parts) {
-    float near[3][3], cut = (float)kn_plane_at(&page->cut, x / KN_TILE, y / KN_TILE);
+static void plot_finely(canvas *onto, mapping map, const kn_candidate *candidate, int32_t x,
+                        int32_t y, int32_t parts) {
+    float near[3][3], cut = (float)kn_plane_at(&candidate->cut, x / KN_TILE, y / KN_TILE);
     for (int32_t i = 0; i < 9; i++)
-        near[i / 3][i % 3] = (float)kn_plane_at(&page->ink, x + i % 3 - 1, y + i / 3 - 1);
+        near[i / 3][i % 3] = (float)kn_plane_at(&candidate->ink, x + i % 3 - 1, y + i / 3 - 1);
     float step = 1 / (float)parts;
     for (int32_t row = 0; row < parts; row++) {
         float down = ((float)row + 0.5f) * step - 0.5f, inks[3];
@@ -73,15 +73,15 @@ static void plot_finely(canvas *onto, mapping map, const kn_page *page, int32_t 
     }
 }
 
-static void paint(canvas *onto, const kn_page *page, const kn_mark *mark) {
-    mapping map = fit(page, mark);
+static void paint(canvas *onto, const kn_candidate *candidate, const kn_component *component) {
+    mapping map = fit(candidate, component);
     /* Points this close together leave no pixel of the canvas out, however they are turned. */
     int32_t parts = (int32_t)ceilf(1.05f * (fabsf(map.cosine) + fabsf(map.sine)));
-    for (int32_t at = mark->first; at != KN_NO_RUN; at = page->runs[at].next) {
-        kn_run_of_ink run = page->runs[at];
+    for (int32_t at = component->first; at != KN_NO_RUN; at = candidate->runs[at].next) {
+        kn_run_of_ink run = candidate->runs[at];
         for (int32_t x = run.left; x < run.right; x++)
             if (parts > 1)
-                plot_finely(onto, map, page, x, run.y, parts);
+                plot_finely(onto, map, candidate, x, run.y, parts);
             else
                 plot(onto, map, (float)x, (float)run.y);
     }
@@ -184,10 +184,10 @@ static void develop(const canvas *digit, const landing *across, const landing *d
             *frame++ = (uint8_t)KN_MIN((int32_t)(cover[y][x] * 255 + 0.5f), 255);
 }
 
-void kn_page_draw_frame(const kn_page *page, const kn_mark *mark, uint32_t width, uint32_t height,
-                        uint8_t *frame) {
+void kn_candidate_draw_frame(const kn_candidate *candidate, const kn_component *component,
+                             uint32_t width, uint32_t height, uint8_t *frame) {
     canvas digit = {0};
-    paint(&digit, page, mark);
+    paint(&digit, candidate, component);
     even_strokes(&digit);
     int32_t in_column[SIDE] = {0}, in_row[SIDE] = {0};
     for (int32_t y = 0; y < SIDE; y++)

@@ -21,29 +21,30 @@ kn_status kn_level_survey(kn_level *level, kn_error *error) {
     return KN_OK;
 }
 
-static kn_status resize(kn_page *page, const kn_plane *grey, kn_error *error) {
-    kn_plane *tiled[] = {&page->paper, &page->peak, &page->cut, &page->shade, &page->spare};
+static kn_status resize(kn_candidate *candidate, const kn_plane *grey, kn_error *error) {
+    kn_plane *tiled[] = {&candidate->paper, &candidate->peak, &candidate->cut, &candidate->shade,
+                         &candidate->spare};
     for (size_t i = 0; i < sizeof tiled / sizeof(kn_plane *); i++)
         KN_TRY(kn_plane_resize(tiled[i], (grey->width + KN_TILE - 1) / KN_TILE,
                                (grey->height + KN_TILE - 1) / KN_TILE, error));
-    KN_TRY(kn_reserve(&page->scratch, &page->scratch_capacity, (size_t)grey->width + KN_TILE, 1,
-                      error));
-    page->slope = 0;
-    return kn_plane_resize(&page->ink, grey->width, grey->height, error);
+    KN_TRY(kn_reserve(&candidate->scratch, &candidate->scratch_capacity,
+                      (size_t)grey->width + KN_TILE, 1, error));
+    candidate->slope = 0;
+    return kn_plane_resize(&candidate->ink, grey->width, grey->height, error);
 }
 
-void kn_page_free(kn_page *page) {
-    kn_plane *planes[] = {&page->ink, &page->paper, &page->peak,
-                          &page->cut, &page->shade, &page->spare};
+void kn_candidate_free(kn_candidate *candidate) {
+    kn_plane *planes[] = {&candidate->ink, &candidate->paper, &candidate->peak,
+                          &candidate->cut, &candidate->shade, &candidate->spare};
     for (size_t i = 0; i < sizeof planes / sizeof(kn_plane *); i++)
         free(planes[i]->pixels);
-    free(page->runs);
-    free(page->marks);
-    free(page->scratch);
+    free(candidate->runs);
+    free(candidate->components);
+    free(candidate->scratch);
 }
 
-static size_t count_tiles(const kn_page *page) {
-    return (size_t)page->paper.width * (size_t)page->paper.height;
+static size_t count_tiles(const kn_candidate *candidate) {
+    return (size_t)candidate->paper.width * (size_t)candidate->paper.height;
 }
 
 static void subtract(const uint8_t *paper, const uint8_t *grey, uint8_t flip, size_t count,
@@ -60,66 +61,68 @@ static void repeat_tiles(const uint8_t *tiles, size_t count, uint8_t *restrict p
             pixels[tile * KN_TILE + i] = tiles[tile];
 }
 
-static void subtract_paper(kn_page *page, const kn_plane *grey, uint8_t flip) {
-    uint8_t *wide = page->scratch;
-    size_t tiles = (size_t)page->paper.width;
+static void subtract_paper(kn_candidate *candidate, const kn_plane *grey, uint8_t flip) {
+    uint8_t *wide = candidate->scratch;
+    size_t tiles = (size_t)candidate->paper.width;
     for (int32_t y = 0; y < grey->height; y++) {
-        const uint8_t *paper = kn_plane_row(&page->paper, y / KN_TILE);
+        const uint8_t *paper = kn_plane_row(&candidate->paper, y / KN_TILE);
         if (y % KN_TILE == 0)
             repeat_tiles(paper, tiles, wide);
         subtract(wide, kn_plane_row(grey, y), flip, (size_t)grey->width,
-                 kn_plane_row(&page->ink, y));
+                 kn_plane_row(&candidate->ink, y));
     }
 }
 
 /* Faint ruling falls under the cut near a darker stroke, which parts the two. */
-static void set_cuts(kn_page *page) {
-    kn_plane_copy(&page->peak, 0, &page->cut);
-    kn_plane_dilate(&page->cut, PEAK_REACH, &page->spare);
-    uint8_t *cuts = page->cut.pixels, noise = (uint8_t)page->noise;
-    for (size_t i = 0, tiles = count_tiles(page); i < tiles; i++) {
+static void set_cuts(kn_candidate *candidate) {
+    kn_plane_copy(&candidate->peak, 0, &candidate->cut);
+    kn_plane_dilate(&candidate->cut, PEAK_REACH, &candidate->spare);
+    uint8_t *cuts = candidate->cut.pixels, noise = (uint8_t)candidate->noise;
+    for (size_t i = 0, tiles = count_tiles(candidate); i < tiles; i++) {
         uint8_t cut = (uint8_t)((uint16_t)(cuts[i] * (uint16_t)(KN_CUT_SHARE * 256)) >> 8);
         cuts[i] = cut > noise ? cut : noise;
     }
 }
 
-static float boldness_of(const kn_page *page) {
+static float boldness_of(const kn_candidate *candidate) {
     uint64_t sum = 0;
-    uint8_t noise = (uint8_t)page->noise;
-    for (int32_t y = 0; y < page->peak.height; y++) {
-        const uint8_t *peaks = kn_plane_row(&page->peak, y);
+    uint8_t noise = (uint8_t)candidate->noise;
+    for (int32_t y = 0; y < candidate->peak.height; y++) {
+        const uint8_t *peaks = kn_plane_row(&candidate->peak, y);
         uint32_t row_sum = 0;
-        for (int32_t x = 0; x < page->peak.width; x++) {
+        for (int32_t x = 0; x < candidate->peak.width; x++) {
             uint8_t over = (uint8_t)(peaks[x] - (noise < peaks[x] ? noise : peaks[x]));
             row_sum += (uint16_t)(over * over);
         }
         sum += row_sum;
     }
-    return (float)sum * (float)page->scale * (float)page->scale;
+    return (float)sum * (float)candidate->scale * (float)candidate->scale;
 }
 
-kn_status kn_page_find_paper(kn_page *page, const kn_level *level, bool light, kn_error *error) {
-    KN_TRY(resize(page, &level->grey, error));
-    page->scale = level->scale;
-    page->halvings = level->halvings;
-    page->noise = level->noise;
-    page->light = light;
+kn_status kn_candidate_find_paper(kn_candidate *candidate, const kn_level *level, bool light,
+                                  kn_error *error) {
+    KN_TRY(resize(candidate, &level->grey, error));
+    candidate->scale = level->scale;
+    candidate->halvings = level->halvings;
+    candidate->noise = level->noise;
+    candidate->light = light;
     uint8_t flip = light ? 255 : 0;
-    kn_plane_copy(light ? &level->darkest : &level->brightest, flip, &page->paper);
-    kn_plane_dilate(&page->paper, PAPER_REACH, &page->spare);
+    kn_plane_copy(light ? &level->darkest : &level->brightest, flip, &candidate->paper);
+    kn_plane_dilate(&candidate->paper, PAPER_REACH, &candidate->spare);
     /* One tile further, or the dark half of a tile on a shadow's edge would be ink. */
-    kn_plane_erode(&page->paper, PAPER_REACH + 1, &page->spare);
+    kn_plane_erode(&candidate->paper, PAPER_REACH + 1, &candidate->spare);
     const kn_plane *inkiest = light ? &level->brightest : &level->darkest;
-    subtract(page->paper.pixels, inkiest->pixels, flip, count_tiles(page), page->peak.pixels);
-    page->boldness = boldness_of(page);
+    subtract(candidate->paper.pixels, inkiest->pixels, flip, count_tiles(candidate),
+             candidate->peak.pixels);
+    candidate->boldness = boldness_of(candidate);
     return KN_OK;
 }
 
-void kn_page_lift_ink(kn_page *page, const kn_level *level) {
-    subtract_paper(page, &level->grey, page->light ? 255 : 0);
-    kn_plane_copy(&page->paper, 0, &page->shade);
-    kn_plane_erode(&page->shade, PEAK_REACH, &page->spare);
-    set_cuts(page);
+void kn_candidate_lift_ink(kn_candidate *candidate, const kn_level *level) {
+    subtract_paper(candidate, &level->grey, candidate->light ? 255 : 0);
+    kn_plane_copy(&candidate->paper, 0, &candidate->shade);
+    kn_plane_erode(&candidate->shade, PEAK_REACH, &candidate->spare);
+    set_cuts(candidate);
 }
 
 /* A tight crop's ink may fill most of it and much of its edge, but seldom its corners. */
@@ -140,8 +143,9 @@ static int32_t border_grey(const kn_plane *grey) {
     return kn_quantile(counts, 0.5f);
 }
 
-kn_status kn_page_lift_cropped(kn_page *page, const kn_plane *grey, kn_error *error) {
-    KN_TRY(resize(page, grey, error));
+kn_status kn_candidate_lift_cropped(kn_candidate *candidate, const kn_plane *grey,
+                                    kn_error *error) {
+    KN_TRY(resize(candidate, grey, error));
     uint32_t counts[256] = {0};
     for (size_t i = 0; i < (size_t)grey->width * (size_t)grey->height; i++)
         counts[grey->pixels[i]]++;
@@ -150,11 +154,11 @@ kn_status kn_page_lift_cropped(kn_page *page, const kn_plane *grey, kn_error *er
     int32_t lighter = kn_quantile(counts, 0.999f) - paper;
     uint8_t flip = lighter > darker ? 255 : 0;
     int32_t cut = (int32_t)(KN_CUT_SHARE * (float)KN_MAX(darker, lighter));
-    size_t tiles = count_tiles(page);
-    memset(page->paper.pixels, paper ^ flip, tiles);
-    memset(page->peak.pixels, 255, tiles);
-    memset(page->cut.pixels, KN_MAX(cut, 2 * LEAST_INK), tiles);
-    memset(page->shade.pixels, paper ^ flip, tiles);
-    subtract_paper(page, grey, flip);
+    size_t tiles = count_tiles(candidate);
+    memset(candidate->paper.pixels, paper ^ flip, tiles);
+    memset(candidate->peak.pixels, 255, tiles);
+    memset(candidate->cut.pixels, KN_MAX(cut, 2 * LEAST_INK), tiles);
+    memset(candidate->shade.pixels, paper ^ flip, tiles);
+    subtract_paper(candidate, grey, flip);
     return KN_OK;
 }

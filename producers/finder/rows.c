@@ -10,16 +10,16 @@ typedef struct row {
     float first_level;
 } row;
 
-static float centre_x(const kn_mark *mark) {
-    return (float)(mark->left + mark->right) / 2;
+static float centre_x(const kn_component *component) {
+    return (float)(component->left + component->right) / 2;
 }
 
-static float centre_y(const kn_mark *mark) {
-    return (float)(mark->top + mark->bottom) / 2;
+static float centre_y(const kn_component *component) {
+    return (float)(component->top + component->bottom) / 2;
 }
 
 static int by_row_and_column(const void *first, const void *second) {
-    const kn_mark *a = first, *b = second;
+    const kn_component *a = first, *b = second;
     if (a->row != b->row)
         return a->row < b->row ? -1 : 1;
     int32_t order = a->left + a->right - b->left - b->right;
@@ -32,12 +32,12 @@ static int by_value(const void *first, const void *second) {
 }
 
 /* The slope to the nearest digit that lies more to the right than up or down, or NAN. */
-static float slope_to_next(const kn_page *page, size_t index) {
-    const kn_mark *mark = &page->marks[index];
+static float slope_to_next(const kn_candidate *candidate, size_t index) {
+    const kn_component *component = &candidate->components[index];
     float nearest = INFINITY, slope = NAN;
-    for (size_t i = index + 1; i < page->mark_count; i++) {
-        float x = centre_x(&page->marks[i]) - centre_x(mark);
-        float y = centre_y(&page->marks[i]) - centre_y(mark);
+    for (size_t i = index + 1; i < candidate->component_count; i++) {
+        float x = centre_x(&candidate->components[i]) - centre_x(component);
+        float y = centre_y(&candidate->components[i]) - centre_y(component);
         if (x * x > nearest)
             break;
         if (fabsf(y) < 1.2f * x && x * x + 2 * y * y < nearest) {
@@ -49,10 +49,10 @@ static float slope_to_next(const kn_page *page, size_t index) {
 }
 
 /* The median of those slopes, if most of them agree with it. */
-static float find_slope(const kn_page *page, float *slopes) {
+static float find_slope(const kn_candidate *candidate, float *slopes) {
     size_t count = 0, agreeing = 0;
-    for (size_t i = 0; i < page->mark_count; i++) {
-        slopes[count] = slope_to_next(page, i);
+    for (size_t i = 0; i < candidate->component_count; i++) {
+        slopes[count] = slope_to_next(candidate, i);
         count += !isnan(slopes[count]);
     }
     if (count < 2)
@@ -65,22 +65,23 @@ static float find_slope(const kn_page *page, float *slopes) {
 }
 
 /* From left to right, each digit goes on with the nearest row, or starts one. */
-static uint32_t assign_rows(kn_page *page, row *rows) {
+static uint32_t assign_rows(kn_candidate *candidate, row *rows) {
     uint32_t count = 0;
-    for (size_t i = 0; i < page->mark_count; i++) {
-        kn_mark *mark = &page->marks[i];
-        float level = centre_y(mark) - page->slope * centre_x(mark), height = kn_mark_height(mark);
+    for (size_t i = 0; i < candidate->component_count; i++) {
+        kn_component *component = &candidate->components[i];
+        float level = centre_y(component) - candidate->slope * centre_x(component),
+              height = kn_component_height(component);
         float nearest = 0.75f;
-        mark->row = count;
+        component->row = count;
         for (uint32_t j = 0; j < count; j++) {
             float off = fabsf(level - rows[j].level) / fmaxf(height, rows[j].height);
             if (off < nearest) {
                 nearest = off;
-                mark->row = j;
+                component->row = j;
             }
         }
-        row *own = &rows[mark->row];
-        if (mark->row == count)
+        row *own = &rows[component->row];
+        if (component->row == count)
             rows[count++] = (row){level, height, level};
         own->level += 0.7f * (level - own->level);
         own->height += 0.5f * (height - own->height);
@@ -96,17 +97,19 @@ static uint32_t rows_above(const row *rows, uint32_t count, uint32_t own) {
     return above;
 }
 
-kn_status kn_page_order_rows(kn_page *page, kn_error *error) {
-    if (page->mark_count == 0)
+kn_status kn_candidate_order_rows(kn_candidate *candidate, kn_error *error) {
+    if (candidate->component_count == 0)
         return KN_OK;
-    KN_TRY(kn_reserve(&page->scratch, &page->scratch_capacity, page->mark_count * sizeof(row), 1,
-                      error));
-    qsort(page->marks, page->mark_count, sizeof *page->marks, by_row_and_column);
-    page->slope = find_slope(page, (float *)page->scratch);
-    row *rows = (row *)page->scratch;
-    uint32_t count = assign_rows(page, rows);
-    for (size_t i = 0; i < page->mark_count; i++)
-        page->marks[i].row = rows_above(rows, count, page->marks[i].row);
-    qsort(page->marks, page->mark_count, sizeof *page->marks, by_row_and_column);
+    KN_TRY(kn_reserve(&candidate->scratch, &candidate->scratch_capacity,
+                      candidate->component_count * sizeof(row), 1, error));
+    qsort(candidate->components, candidate->component_count, sizeof *candidate->components,
+          by_row_and_column);
+    candidate->slope = find_slope(candidate, (float *)candidate->scratch);
+    row *rows = (row *)candidate->scratch;
+    uint32_t count = assign_rows(candidate, rows);
+    for (size_t i = 0; i < candidate->component_count; i++)
+        candidate->components[i].row = rows_above(rows, count, candidate->components[i].row);
+    qsort(candidate->components, candidate->component_count, sizeof *candidate->components,
+          by_row_and_column);
     return KN_OK;
 }

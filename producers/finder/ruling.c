@@ -7,16 +7,16 @@
 #include "producers/finder/candidate.h"
 
 #define THICKEST 14  /* pixels across a rule; a coarser level takes the thicker ones */
-#define SEED_LINES 7 /* places along the page at which rules are looked for */
+#define SEED_LINES 7 /* places along the picture at which rules are looked for */
 #define MEMORY 48    /* pixels over which the slope is taken */
 #define STRIDE 4     /* pixels between looks at a line whose slope is known */
 #define LONGEST_GAP 24
 #define MAX_RULES 512
 #define HEAVIER 1.7f
 
-/* The page with its axes swapped or not, so that rules run along it. */
+/* The candidate's ink with its axes swapped or not, so that rules run along it. */
 typedef struct view {
-    kn_page *page;
+    kn_candidate *candidate;
     bool upright;
     uint8_t *ink;
     ptrdiff_t step_along, step_across;
@@ -50,7 +50,7 @@ static section cut_across(const view *on, int32_t along, float guess) {
     for (int32_t near = middle - 1; near <= middle + 1; near += 2)
         if (ink_or_none(on, along, near) > peak)
             peak = ink_or_none(on, along, at = near);
-    if (peak < on->page->noise * 2 / 3)
+    if (peak < on->candidate->noise * 2 / 3)
         return (section){0};
     section found = {at, at + 1, 0, 0};
     while (at - found.from <= THICKEST && ink_or_none(on, along, found.from - 1) > peak / 3)
@@ -65,7 +65,7 @@ static section cut_across(const view *on, int32_t along, float guess) {
     int32_t x = on->upright ? at : along, y = on->upright ? along : at;
     found.centre = (float)at + (float)moment / (float)mass;
     found.mass =
-        (float)mass / (float)(kn_plane_at(&on->page->paper, x / KN_TILE, y / KN_TILE) + 20);
+        (float)mass / (float)(kn_plane_at(&on->candidate->paper, x / KN_TILE, y / KN_TILE) + 20);
     return found;
 }
 
@@ -151,7 +151,7 @@ static void erase(const view *on, const rule *line) {
 
 static bool is_seed(const view *on, int32_t along, int32_t across) {
     int32_t ink = *ink_at(on, along, across);
-    return ink > on->page->noise && ink > ink_or_none(on, along, across - 1) &&
+    return ink > on->candidate->noise && ink > ink_or_none(on, along, across - 1) &&
            ink >= ink_or_none(on, along, across + 1);
 }
 
@@ -178,19 +178,19 @@ static void erase_rules_through(const view *on, int32_t along) {
     }
 }
 
-kn_status kn_page_erase_ruling(kn_page *page, kn_error *error) {
-    int32_t width = page->ink.width, height = page->ink.height;
-    KN_TRY(kn_reserve(&page->scratch, &page->scratch_capacity,
+kn_status kn_candidate_erase_ruling(kn_candidate *candidate, kn_error *error) {
+    int32_t width = candidate->ink.width, height = candidate->ink.height;
+    KN_TRY(kn_reserve(&candidate->scratch, &candidate->scratch_capacity,
                       (size_t)KN_MAX(width, height) * sizeof(float), 1, error));
     for (int upright = 0; upright < 2; upright++) {
-        view on = {.page = page,
+        view on = {.candidate = candidate,
                    .upright = upright,
-                   .ink = page->ink.pixels,
+                   .ink = candidate->ink.pixels,
                    .step_along = upright ? width : 1,
                    .step_across = upright ? 1 : width,
                    .length = upright ? height : width,
                    .breadth = upright ? width : height,
-                   .path = (float *)page->scratch};
+                   .path = (float *)candidate->scratch};
         for (int32_t i = 0; i < SEED_LINES; i++)
             erase_rules_through(&on, on.length * (2 * i + 1) / (2 * SEED_LINES));
     }

@@ -126,7 +126,7 @@ static kn_status count_part(const kn_source *source, kn_part *part, const char *
                             kn_error *error) {
     if (part->reader->frames != KN_UNCOUNTED)
         return KN_OK;
-    if (part->reader->is_live)
+    if (part->reader->is_real_time)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "%s: is live, and so cannot have %s",
                        part->reader->name, purpose);
     kn_part_keep(part, KN_KEEP_ALL, MEMORY_FOR_ALL / source->part_count);
@@ -161,7 +161,7 @@ static kn_status open_part(kn_source *source, const kn_source_part *named, kn_pa
     source->has_pipe |= reader->access == KN_ACCESS_ONCE && !reader->is_at_hand;
     source->is_hurried |= reader->access == KN_ACCESS_ONCE;
     KN_TRY(take_labels(source, named->labels, part, error));
-    if (reader->is_live && source->settings.passes > 1)
+    if (reader->is_real_time && source->settings.passes > 1)
         KN_TRY(count_part(source, part, "several passes", error));
     source->finite += kn_reader_is_counted(reader) ? reader->frames : 0;
     /* No read will ever come to a part without frames. */
@@ -179,7 +179,7 @@ static void summarise(kn_source *source) {
         info->labelled &= kn_part_is_labelled(part);
         info->sorted |= part->reader->is_sorted && info->labels > 1;
         info->has_pictures |= part->reader->has_pictures;
-        info->live |= part->reader->is_live;
+        info->live |= part->reader->is_real_time;
     }
 }
 

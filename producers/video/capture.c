@@ -34,55 +34,55 @@ static void swap(kn_picture *a, kn_picture *b) {
     *b = kept;
 }
 
-static void publish(kn_capture *live, bool is_back) {
-    pthread_mutex_lock(&live->mutex);
-    swap(&live->arriving, &live->newest);
-    live->context->dropped += live->is_waiting;
-    live->context->reconnections += is_back;
-    live->is_back |= is_back;
-    live->is_waiting = true;
-    live->arrived++;
-    pthread_cond_signal(&live->changed);
-    pthread_mutex_unlock(&live->mutex);
+static void publish(kn_capture *capture, bool is_back) {
+    pthread_mutex_lock(&capture->mutex);
+    swap(&capture->arriving, &capture->newest);
+    capture->context->dropped += capture->is_waiting;
+    capture->context->reconnections += is_back;
+    capture->is_back |= is_back;
+    capture->is_waiting = true;
+    capture->arrived++;
+    pthread_cond_signal(&capture->changed);
+    pthread_mutex_unlock(&capture->mutex);
 }
 
-static void post(kn_capture *live, kn_error *slot, const kn_error *news) {
-    pthread_mutex_lock(&live->mutex);
+static void post(kn_capture *capture, kn_error *slot, const kn_error *news) {
+    pthread_mutex_lock(&capture->mutex);
     *slot = *news;
-    pthread_cond_signal(&live->changed);
-    pthread_mutex_unlock(&live->mutex);
+    pthread_cond_signal(&capture->changed);
+    pthread_mutex_unlock(&capture->mutex);
 }
 
-static kn_status receive(kn_capture *live, kn_error *fault) {
-    kn_player *player = live->player;
+static kn_status receive(kn_capture *capture, kn_error *fault) {
+    kn_player *player = capture->player;
     double seconds;
     if (!player->decoder)
         KN_TRY(kn_player_connect(player, fault));
-    kn_status status = kn_player_next(player, &live->arriving, &seconds, fault);
+    kn_status status = kn_player_next(player, &capture->arriving, &seconds, fault);
     if (status == KN_ENDED && !player->file)
         return KN_FAIL(fault, KN_ERR_DEVICE, "%s: the stream ended", player->name);
     if (status != KN_OK || !player->file)
         return status;
-    double gap = KN_MIN(KN_MAX(seconds - live->seconds, 0), LONGEST_GAP);
-    live->due = live->due ? live->due + (uint64_t)(gap * (double)KN_SECOND) : kn_now();
-    live->seconds = seconds;
-    return kn_player_sleep_until(player, live->due) ? KN_OK : KN_STOPPED;
+    double gap = KN_MIN(KN_MAX(seconds - capture->seconds, 0), LONGEST_GAP);
+    capture->due = capture->due ? capture->due + (uint64_t)(gap * (double)KN_SECOND) : kn_now();
+    capture->seconds = seconds;
+    return kn_player_sleep_until(player, capture->due) ? KN_OK : KN_STOPPED;
 }
 
 /* Tries until a picture comes or the time is up. */
-static kn_status reconnect(kn_capture *live, kn_error *fault) {
-    uint32_t patience = live->context->settings->reconnect_ms;
+static kn_status reconnect(kn_capture *capture, kn_error *fault) {
+    uint32_t patience = capture->context->settings->reconnect_ms;
     uint64_t deadline = kn_now() + patience * KN_MILLISECOND;
     if (!patience)
         return fault->status;
-    post(live, &live->loss, fault);
+    post(capture, &capture->loss, fault);
     for (uint64_t pause = FIRST_PAUSE; kn_now() < deadline;
          pause = KN_MIN(2 * pause, LONGEST_PAUSE)) {
-        kn_player_disconnect(live->player);
+        kn_player_disconnect(capture->player);
         uint64_t next_try = kn_now() + pause;
-        if (!kn_player_sleep_until(live->player, KN_MIN(next_try, deadline)))
+        if (!kn_player_sleep_until(capture->player, KN_MIN(next_try, deadline)))
             return KN_STOPPED;
-        kn_status status = receive(live, fault);
+        kn_status status = receive(capture, fault);
         if (status <= KN_ENDED)
             return status;
     }
@@ -91,29 +91,29 @@ static kn_status reconnect(kn_capture *live, kn_error *fault) {
 }
 
 static void *keep_up(void *argument) {
-    kn_capture *live = argument;
+    kn_capture *capture = argument;
     kn_error fault = {0};
-    while (fault.status == KN_OK && !kn_player_is_stopped(live->player)) {
-        kn_status status = receive(live, &fault);
-        bool was_lost = status > KN_ENDED && live->arrived && !live->player->file;
-        fault.status = was_lost ? reconnect(live, &fault) : status;
+    while (fault.status == KN_OK && !kn_player_is_stopped(capture->player)) {
+        kn_status status = receive(capture, &fault);
+        bool was_lost = status > KN_ENDED && capture->arrived && !capture->player->file;
+        fault.status = was_lost ? reconnect(capture, &fault) : status;
         if (fault.status == KN_OK)
-            publish(live, was_lost);
+            publish(capture, was_lost);
     }
     fault.status = fault.status == KN_OK ? KN_STOPPED : fault.status;
-    post(live, &live->end, &fault);
+    post(capture, &capture->end, &fault);
     return NULL;
 }
 
-static void free_live(kn_capture *live) {
-    kn_picture_clear(&live->arriving);
-    kn_picture_clear(&live->newest);
-    pthread_cond_destroy(&live->changed);
-    pthread_mutex_destroy(&live->mutex);
-    free(live);
+static void free_capture(kn_capture *capture) {
+    kn_picture_clear(&capture->arriving);
+    kn_picture_clear(&capture->newest);
+    pthread_cond_destroy(&capture->changed);
+    pthread_mutex_destroy(&capture->mutex);
+    free(capture);
 }
 
-kn_status kn_capture_open(kn_player *player, kn_context *context, kn_capture **live,
+kn_status kn_capture_open(kn_player *player, kn_context *context, kn_capture **capture,
                           kn_error *error) {
     kn_capture *made = malloc(sizeof *made);
     if (!made)
@@ -122,51 +122,51 @@ kn_status kn_capture_open(kn_player *player, kn_context *context, kn_capture **l
     kn_condition_init(&made->changed);
     kn_status status = kn_thread_start(&made->thread, keep_up, made, error);
     if (status == KN_OK)
-        *live = made;
+        *capture = made;
     else
-        free_live(made);
+        free_capture(made);
     return status;
 }
 
-void kn_capture_close(kn_capture *live) {
-    if (!live)
+void kn_capture_close(kn_capture *capture) {
+    if (!capture)
         return;
-    kn_stop_ask(live->player->stop);
-    pthread_join(live->thread, NULL);
-    free_live(live);
+    kn_stop_ask(capture->player->stop);
+    pthread_join(capture->thread, NULL);
+    free_capture(capture);
 }
 
 /* The hook runs without the lock, so that it cannot hold the thread up. */
-static void tell_news(kn_capture *live) {
-    kn_error loss = live->loss;
-    bool is_back = live->is_back;
-    live->loss.status = KN_OK;
-    live->is_back = false;
+static void tell_news(kn_capture *capture) {
+    kn_error loss = capture->loss;
+    bool is_back = capture->is_back;
+    capture->loss.status = KN_OK;
+    capture->is_back = false;
     if (loss.status == KN_OK && !is_back)
         return;
-    pthread_mutex_unlock(&live->mutex);
+    pthread_mutex_unlock(&capture->mutex);
     if (loss.status != KN_OK)
-        kn_notify(live->context, KN_NOTICE_WARNING, "%s; reconnecting", loss.message);
+        kn_notify(capture->context, KN_NOTICE_WARNING, "%s; reconnecting", loss.message);
     if (is_back)
-        kn_notify(live->context, KN_NOTICE_WARNING, "%s: reconnected", live->player->name);
-    pthread_mutex_lock(&live->mutex);
+        kn_notify(capture->context, KN_NOTICE_WARNING, "%s: reconnected", capture->player->name);
+    pthread_mutex_lock(&capture->mutex);
 }
 
-kn_status kn_capture_take(kn_capture *live, uint64_t *number, kn_error *error) {
-    pthread_mutex_lock(&live->mutex);
-    for (tell_news(live);
-         !live->is_waiting && live->end.status == KN_OK && !kn_player_is_stopped(live->player);
-         tell_news(live))
-        kn_condition_wait(&live->changed, &live->mutex, kn_now() + STOP_CHECK);
-    kn_status status = live->end.status == KN_OK ? KN_STOPPED : live->end.status;
-    if (live->is_waiting) {
-        swap(&live->newest, &live->context->picture);
-        live->is_waiting = false;
-        *number = live->arrived - 1;
+kn_status kn_capture_take(kn_capture *capture, uint64_t *number, kn_error *error) {
+    pthread_mutex_lock(&capture->mutex);
+    for (tell_news(capture); !capture->is_waiting && capture->end.status == KN_OK &&
+                             !kn_player_is_stopped(capture->player);
+         tell_news(capture))
+        kn_condition_wait(&capture->changed, &capture->mutex, kn_now() + STOP_CHECK);
+    kn_status status = capture->end.status == KN_OK ? KN_STOPPED : capture->end.status;
+    if (capture->is_waiting) {
+        swap(&capture->newest, &capture->context->picture);
+        capture->is_waiting = false;
+        *number = capture->arrived - 1;
         status = KN_OK;
     } else if (status > KN_ENDED) {
-        kn_error_copy(error, &live->end);
+        kn_error_copy(error, &capture->end);
     }
-    pthread_mutex_unlock(&live->mutex);
+    pthread_mutex_unlock(&capture->mutex);
     return status;
 }

@@ -1,4 +1,4 @@
-/* A live source: a thread takes every picture as it comes, and only the newest waits to be read. */
+/* Real-time video: a thread takes each picture as it comes, and only the newest is kept. */
 #ifndef KN_PRODUCERS_VIDEO_CAPTURE_H
 #define KN_PRODUCERS_VIDEO_CAPTURE_H
 
@@ -7,13 +7,13 @@
 typedef struct kn_capture kn_capture;
 
 /* The player is the thread's until the close. A file's pictures come at their own times. */
-kn_status kn_capture_open(kn_player *player, kn_context *context, kn_capture **live,
+kn_status kn_capture_open(kn_player *player, kn_context *context, kn_capture **capture,
                           kn_error *error);
 
 /* Stops the whole source, since that is what ends the thread's waits. NULL is ignored. */
-void kn_capture_close(kn_capture *live);
+void kn_capture_close(kn_capture *capture);
 
 /* Waits for a picture that has not been taken, and swaps it into `context->picture`. */
-kn_status kn_capture_take(kn_capture *live, uint64_t *number, kn_error *error);
+kn_status kn_capture_take(kn_capture *capture, uint64_t *number, kn_error *error);
 
 #endif

@@ -10,7 +10,7 @@
 typedef struct video {
     kn_feed feed;
     kn_player player;
-    kn_capture *live; /* from a live video's first read on, so that nothing is dropped before it */
+    kn_capture *capture; /* opened at the first read, so that nothing is dropped before it */
     char *name, *address;
     uint64_t taken;
 } video;
@@ -20,19 +20,19 @@ static kn_status take_next(video *self, kn_error *error) {
     double seconds;
     if (!player->decoder)
         KN_TRY(kn_player_connect(player, error));
-    if (!self->feed.base.is_live) {
+    if (!self->feed.base.is_real_time) {
         self->feed.origin.picture = self->taken++;
         return kn_player_next(player, &self->feed.context->picture, &seconds, error);
     }
-    return kn_capture_open(player, self->feed.context, &self->live, error);
+    return kn_capture_open(player, self->feed.context, &self->capture, error);
 }
 
 static kn_status next_picture(kn_feed *feed, kn_error *error) {
     video *self = (video *)feed;
     kn_player *player = &self->player;
-    kn_status status = self->live ? KN_OK : take_next(self, error);
-    if (self->live)
-        status = kn_capture_take(self->live, &feed->origin.picture, error);
+    kn_status status = self->capture ? KN_OK : take_next(self, error);
+    if (self->capture)
+        status = kn_capture_take(self->capture, &feed->origin.picture, error);
     if (status != KN_ENDED)
         return status;
     if (player->module->met_damage(player->decoder))
@@ -44,7 +44,7 @@ static kn_status next_picture(kn_feed *feed, kn_error *error) {
 
 static void close_video(kn_reader *reader) {
     video *self = (video *)reader;
-    kn_capture_close(self->live);
+    kn_capture_close(self->capture);
     kn_player_disconnect(&self->player);
     kn_input_close(self->player.file);
     free(self->name);
@@ -66,8 +66,8 @@ static kn_status connect_video(video *self, kn_context *context, kn_error *error
     const char *kind = player->is_camera ? "a camera" : is_stream ? "a live stream" : "a video";
     kn_feed_init(&self->feed, context, self->name, kind, next_picture, close_video);
     self->feed.origin.flags |= KN_FROM_VIDEO;
-    self->feed.base.is_live = is_stream || (player->file && context->settings->pace);
-    self->feed.base.is_at_hand = player->input.size >= 0 && !self->feed.base.is_live;
+    self->feed.base.is_real_time = is_stream || (player->file && context->settings->pace);
+    self->feed.base.is_at_hand = player->input.size >= 0 && !self->feed.base.is_real_time;
     /* A decoder holds much memory, and a file can wait for its turn without one. */
     if (player->input.size >= 0)
         kn_player_disconnect(player);

@@ -162,7 +162,7 @@ static bool ends_early(const kn_decoder *self) {
 }
 
 /* Gives the codec one more packet, or else tells it that there are no more. */
-static void feed_codec(kn_decoder *self) {
+static void send_packet(kn_decoder *self) {
     int code = is_interrupted(self) ? AVERROR_EXIT : av_read_frame(self->format, self->packet);
     if (code == AVERROR(EAGAIN)) {
         av_usleep(CAMERA_NAP_MICROSECONDS);
@@ -194,7 +194,7 @@ static kn_status next_picture(kn_decoder *self, kn_decoded *picture, kn_decoder_
     int code;
     while ((code = avcodec_receive_frame(self->codec, self->frame)) < 0 && code != AVERROR_EOF) {
         self->met_damage |= code != AVERROR(EAGAIN);
-        feed_codec(self);
+        send_packet(self);
     }
     if (code == AVERROR_EOF && !self->last_fault)
         return KN_ENDED;
