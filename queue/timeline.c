@@ -115,23 +115,17 @@ static bool write_event(trace_writer *writer, const kn_trace_event *event) {
     return true;
 }
 
-static bool write_group(FILE *file, int kind) {
-    json_t *group = json_pack("{ss ss si s{ss}}", "ph", "M", "name", "process_name", "pid",
-                              kind + 1, "args", "name", groups[kind]);
-    fputs(kind ? ",\n" : "\n", file);
-    bool is_written = json_dumpf(group, file, JSON_COMPACT) == 0;
-    json_decref(group);
-    return is_written;
-}
-
 /* Event by event, so that memory does not grow with their number. On failure errno says why. */
 static bool write_timeline(FILE *file, const kn_stretch *stretch, const timeline *line) {
     trace_writer writer = {.file = file, .stretch = stretch};
     bool is_written = true;
     fprintf(file, "{\"displayTimeUnit\":\"ns\",\"cut\":%s,\"traceEvents\":[",
             line->is_cut ? "true" : "false");
-    for (int kind = 0; is_written && kind < (int)KN_COUNT(groups); kind++)
-        is_written = write_group(file, kind);
+    for (size_t kind = 0; kind < KN_COUNT(groups); kind++)
+        fprintf(
+            file,
+            "%s\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%zu,\"args\":{\"name\":\"%s\"}}",
+            kind ? "," : "", kind + 1, groups[kind]);
     for (const kn_trace_event *event = line->first; is_written && event < line->end; event++)
         is_written = write_event(&writer, event);
     fputs("\n]}\n", file);
