@@ -64,14 +64,14 @@ static kn_status list(archive *self, kn_content *file, kn_error *error) {
 }
 
 /* The best of the entries that score above 0; NULL if there is none, or a tie. */
-typedef struct contest {
+typedef struct best_match {
     entry *best;
     int score;
-} contest;
+} best_match;
 
-static void enter(contest *c, entry *which, int score) {
-    if (score >= c->score && score > 0)
-        *c = (contest){score > c->score ? which : NULL, score};
+static void consider(best_match *best, entry *which, int score) {
+    if (score >= best->score && score > 0)
+        *best = (best_match){score > best->score ? which : NULL, score};
 }
 
 static int score_as_frames(const archive *self, const entry *which) {
@@ -110,18 +110,18 @@ static kn_status refuse_choice(const archive *self, const char *problem, kn_erro
                    names);
 }
 
-static contest choose_frames(archive *self) {
-    contest c = {0};
+static best_match choose_frames(archive *self) {
+    best_match best = {0};
     for (entry *each = self->entries; each < self->entries + self->count; each++)
-        enter(&c, each, score_as_frames(self, each));
-    return c;
+        consider(&best, each, score_as_frames(self, each));
+    return best;
 }
 
-static contest choose_labels(archive *self, const entry *frames) {
-    contest c = {0};
+static best_match choose_labels(archive *self, const entry *frames) {
+    best_match best = {0};
     for (entry *each = self->entries; each < self->entries + self->count; each++)
-        enter(&c, each, score_as_labels(each, frames));
-    return c;
+        consider(&best, each, score_as_labels(each, frames));
+    return best;
 }
 
 static kn_status append_labels(const archive *self, entry *which, kn_labels *labels,
@@ -142,7 +142,7 @@ static kn_status store_chosen(archive *self, kn_store *store, kn_error *error) {
     KN_TRY(unpack(self, frames, UINT64_MAX, &store->unpacked, error));
     KN_TRY(kn_npy_store_frames(&frames->array, store, error));
     bool is_open = !store->labels.codes.size && store->base.frames == frames->array.shape[0];
-    contest labels = is_open ? choose_labels(self, frames) : (contest){0};
+    best_match labels = is_open ? choose_labels(self, frames) : (best_match){0};
     if (labels.score && !labels.best)
         kn_notify(self->context, KN_NOTICE_WARNING,
                   "%s: several arrays may be the labels, so none is taken; call one 'labels'",
