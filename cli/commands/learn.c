@@ -1,10 +1,10 @@
 /* kenyon learn */
 #include "cli/command.h"
-#include "cli/commands/record.h"
 #include "cli/session/files.h"
 #include "cli/session/new_model.h"
+#include "cli/session/recording.h"
 #include "cli/session/stream.h"
-#include "cli/text.h"
+#include "display/text.h"
 
 static outcome open_labelled(stream *s, const kn_network *network, uint64_t sequence) {
     TRY(stream_open_input(s, network, sequence));

@@ -81,6 +81,10 @@ def test_long_names_and_more_answers_than_a_buffer_holds(model, train):
         (b"\xc2\x9b\x7f", r"\xc2\x9b\x7f", r"\xc2\x9b\x7f", "\x9b\x7f"),
         (b"\xff\xc0\xaf\xe2\x82", r"\xff\xc0\xaf\xe2\x82", r"\xff\xc0\xaf\xe2\x82", "\ufffd" * 5),
         (b"\xed\xa0\x80", r"\xed\xa0\x80", r"\xed\xa0\x80", "\ufffd" * 3),
+        (b"\xf4\x90\x80\x80", r"\xf4\x90\x80\x80", r"\xf4\x90\x80\x80", "\ufffd" * 4),
+        (b"\xf8\x88\x80\x80\x80", *[r"\xf8\x88\x80\x80\x80"] * 2, "\ufffd" * 5),
+        (b"\xe0\x9f\xbf\xc3\xc3\xa9", *[r"\xe0\x9f\xbf\xc3é"] * 2, "\ufffd" * 4 + "é"),
+        ("é\uffff\U0010ffff".encode(), *["é\uffff\U0010ffff"] * 3),
     ],
 )
 def test_file_names_stay_text(name, in_text, in_csv, in_json, model):
@@ -118,6 +122,21 @@ def test_summary_without_labels(model, train):
     assert summary["frames_per_second"] == pytest.approx(600 / summary["seconds"], rel=0.02)
     assert re.fullmatch("[0-9a-f]{16}", summary["model_hash"])
     assert summary["stages"]["cells"]["working"] > 0
+
+
+def test_the_summary_keeps_its_order_and_its_digits(model):
+    skip = 10**18 - 1  # which no double holds
+    labelled = summarize("read", "pen", "--frames", 7, "--model", model)
+    assert list(labelled)[:4] == ["frames", "labelled", "correct", "accuracy"]
+    assert list(labelled)[-2:] == ["stages", "version"]
+    assert labelled["accuracy"] == float(f"{labelled['correct'] / 7:.15g}")
+    assert labelled["seconds"] == round(labelled["seconds"], 6)
+    assert labelled["frames_per_second"] == round(labelled["frames_per_second"], 1)
+    unread, pipe = os.pipe()
+    os.close(unread)
+    stopped = summarize("read", "pen", "--skip", skip, "--model", model, stdout=pipe)
+    os.close(pipe)
+    assert stopped["next_skip"] == skip + stopped["frames"]
 
 
 def test_the_report(train):
