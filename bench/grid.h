@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "bench/axis.h"
+#include "bench/request.h"
 #include "kenyon/pipeline.h"
 
 enum { MOST_VALUES = 64, VALUE_SIZE = 200 };

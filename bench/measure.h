@@ -3,7 +3,7 @@
 #define KN_BENCH_MEASURE_H
 
 #include "bench/row.h"
-#include "bench/subject.h"
+#include "bench/fixture.h"
 
 typedef struct method {
     time_budget budget;

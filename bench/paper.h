@@ -4,7 +4,7 @@
 #define KN_BENCH_PAPER_H
 
 #include "bench/row.h"
-#include "bench/subject.h"
+#include "bench/fixture.h"
 
 enum { PAPER_POINTS = 6, PAPER_PROGRAMS = 4 };
 

@@ -3,7 +3,7 @@
 #define KN_BENCH_RIG_H
 
 #include "bench/digits.h"
-#include "bench/ledger.h"
+#include "bench/expected.h"
 #include "bench/timing.h"
 
 #define TUNING_VARIABLE "KENYON_CUDA_TUNING"

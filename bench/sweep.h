@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "bench/axis.h"
+#include "bench/request.h"
 #include "kenyon/machine.h"
 
 typedef enum sweep_trait {

@@ -1,9 +1,6 @@
 target_sources(kenyon_command PRIVATE
-  bench_session.c
-  bench_views.c
   main.c
-  message.c
-  study_views.c)
+  message.c)
 
 add_subdirectory(commands)
 add_subdirectory(options)

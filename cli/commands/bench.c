@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "bench/fail.h"
-#include "cli/bench_session.h"
+#include "bench/run.h"
 #include "cli/command.h"
 #include "cli/session/input.h"
 

@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/commands/study_request.h"
-#include "cli/study_views.h"
+#include "studies/run.h"
 
 typedef struct study_session {
     study_run run; /* first, so that its callbacks find the rest */

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "bench/axis.h"
+#include "bench/request.h"
 
 /* In the order of --format's choices. */
 typedef enum table_format { TABLE_TEXT, TABLE_CSV, TABLE_JSONL, TABLE_NONE } table_format;

@@ -9,7 +9,7 @@
 
 enum { STUDY_MOST_ROWS = 4096, STUDY_MOST_FINDINGS = 128, STUDY_MOST_VALUES = 16 };
 
-/* What does not apply is NAN or "". cli/study_views.c has the keys of the columns. */
+/* What does not apply is NAN or "". studies/run.c has the keys of the columns. */
 typedef struct study_row {
     char study[16], part[16], variant[32], backend[8], schedule[16];
     double size, width, layers, threads, blocks_per_sm;

@@ -1,9 +1,9 @@
 target_sources(kenyon_studies PRIVATE
   cpu.c
   hunters.c
+  picture.c
   reference.c
-  study.c
-  study_picture.c)
+  study.c)
 if(kenyon_has_cuda)
   target_sources(kenyon_studies PRIVATE kernels.cu)
 endif()

@@ -2,7 +2,7 @@
 #include "tests/support/check.h"
 
 /* These are part of the command, not of the library that tests link. */
-#include "bench/ledger.c" // NOLINT(bugprone-suspicious-include)
+#include "bench/expected.c" // NOLINT(bugprone-suspicious-include)
 #include "bench/timing.c" // NOLINT(bugprone-suspicious-include)
 
 static void assert_near(double got, double wanted, double share) {

@@ -1,4 +1,4 @@
-#include "cli/study_views.h"
+#include "studies/run.h"
 
 #define AT(field) offsetof(study_row, field)
 #define FOUND(field) offsetof(study_finding, field)

@@ -1,6 +1,6 @@
 /* What rows that must agree have answered: the first answer for a frame binds all later ones. */
-#ifndef KN_BENCH_LEDGER_H
-#define KN_BENCH_LEDGER_H
+#ifndef KN_BENCH_EXPECTED_H
+#define KN_BENCH_EXPECTED_H
 
 #include <stdbool.h>
 

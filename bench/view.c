@@ -1,4 +1,4 @@
-#include "cli/bench_views.h"
+#include "bench/view.h"
 
 #define AT(field) offsetof(row, field)
 #define FIT(field) offsetof(paper_fit, field)

@@ -1,6 +1,6 @@
 /* What a measurement can vary, and how far. */
-#ifndef KN_BENCH_AXIS_H
-#define KN_BENCH_AXIS_H
+#ifndef KN_BENCH_REQUEST_H
+#define KN_BENCH_REQUEST_H
 
 #define BENCH_MOST_FRAMES 1000000
 #define BENCH_MOST_ROWS 10000

@@ -1,4 +1,4 @@
-#include "cli/bench_session.h"
+#include "bench/run.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The tables of `kenyon study`, and what people see of them. */
-#ifndef KN_CLI_STUDY_VIEWS_H
-#define KN_CLI_STUDY_VIEWS_H
+#ifndef KN_STUDIES_RUN_H
+#define KN_STUDIES_RUN_H
 
 #include "bench/report/report.h"
 #include "studies/common/study.h"

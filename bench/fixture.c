@@ -1,4 +1,4 @@
-#include "bench/subject.h"
+#include "bench/fixture.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
-#include "bench/ledger.h"
+#include "bench/expected.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/axis.h"
+#include "bench/request.h"
 
 /* Zero stands for "not yet known". */
 struct ledger {

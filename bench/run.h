@@ -1,9 +1,9 @@
 /* One run of `kenyon bench`: sweeps are measured, and their rows go into a report. */
-#ifndef KN_CLI_BENCH_SESSION_H
-#define KN_CLI_BENCH_SESSION_H
+#ifndef KN_BENCH_RUN_H
+#define KN_BENCH_RUN_H
 
 #include "bench/sweep.h"
-#include "cli/bench_views.h"
+#include "bench/view.h"
 
 enum { MOST_REFUSALS = 16 };
 

@@ -1,6 +1,6 @@
 /* The networks under test. Each is conditioned, trained and run on `scalar` once, for all rows. */
-#ifndef KN_BENCH_SUBJECT_H
-#define KN_BENCH_SUBJECT_H
+#ifndef KN_BENCH_FIXTURE_H
+#define KN_BENCH_FIXTURE_H
 
 #include "bench/grid.h"
 #include "bench/rig.h"

@@ -1,6 +1,6 @@
 /* How the rows of `kenyon bench` are shown: their columns, and each sweep's choice of them. */
-#ifndef KN_CLI_BENCH_VIEWS_H
-#define KN_CLI_BENCH_VIEWS_H
+#ifndef KN_BENCH_VIEW_H
+#define KN_BENCH_VIEW_H
 
 #include "bench/measure.h"
 #include "bench/paper.h"
