@@ -6,16 +6,16 @@
 
 #include "kenyon/pipeline.h"
 
-typedef struct ledger ledger;
+typedef struct expected_results expected_results;
 
 /* NULL when out of memory. */
-ledger *ledger_create(size_t frames);
-void ledger_free(ledger *book);
+expected_results *expected_create(size_t frames);
+void expected_free(expected_results *expected);
 
 /* Each tag is its frame's index. Returns how many differ in class or confidence. */
-size_t ledger_check(ledger *book, const kn_answer *answers, size_t count);
+size_t expected_check(expected_results *expected, const kn_answer *answers, size_t count);
 
 /* The same for the model after a pass of `frames`, up to BENCH_MOST_FRAMES. */
-bool ledger_hash_agrees(ledger *book, size_t frames, uint64_t hash);
+bool expected_hash_agrees(expected_results *expected, size_t frames, uint64_t hash);
 
 #endif

@@ -1,4 +1,5 @@
-/* Errors, reported as the library reports its own, and a few small macros. */
+/* Errors as the library reports its own, for the benchmarks and studies, which link only its public
+ * functions; and a few small macros. */
 #ifndef KN_BENCH_FAIL_H
 #define KN_BENCH_FAIL_H
 
@@ -6,11 +7,13 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "studies/common/common.h"
+#include "base/error.h"
 
-#define BENCH_TRY WORK_TRY
-#define BENCH_FAIL WORK_FAIL
-#define BENCH_FAIL_MEMORY WORK_FAIL_MEMORY
+#define BENCH_TRY KN_TRY
+#define BENCH_FAIL(error, code, ...)                                                               \
+    (snprintf((error)->message, sizeof(error)->message, __VA_ARGS__), (error)->status = (code),    \
+     (code))
+#define BENCH_FAIL_MEMORY(error) BENCH_FAIL(error, KN_ERR_MEMORY, "out of memory")
 #define BENCH_FAIL_SYSTEM(error, what)                                                             \
     BENCH_FAIL(error, KN_ERR_SYSTEM, "cannot %s: %s", what, strerror(errno))
 

@@ -12,29 +12,29 @@ enum { LOCAL_CHECKED_CELLS = 1024 * 16384, PAPER_CHECKED_CELLS = 64 * 50000 };
 /* Stands where a lag would, for the answers of the trained model. */
 #define READING UINT32_MAX
 
-typedef struct record {
-    struct record *next;
+typedef struct cached_results {
+    struct cached_results *next;
     uint32_t lag;
-    ledger *book;
-} record;
+    expected_results *expected;
+} cached_results;
 
-struct subject {
-    subject *next;
+struct cached_network {
+    cached_network *next;
     kn_network network;
     scratch fresh;
     uint32_t usual_lag;
     kn_model *trained;
     bool is_trained;
-    record *records;
+    cached_results *results;
 };
 
-static kn_status run_once(digits *data, ledger *book, kn_model *model,
+static kn_status run_once(digits *data, expected_results *expected, kn_model *model,
                           const kn_pipeline_settings *settings, flow plan, kn_error *error) {
     rig *once = calloc(1, sizeof *once);
     if (!once)
         return BENCH_FAIL_MEMORY(error);
     once->data = data;
-    once->book = book;
+    once->expected = expected;
     plan.frames = LEAST(plan.frames, data->count);
     flow_result result;
     kn_status status = rig_open(once, model, settings, error);
@@ -46,7 +46,7 @@ static kn_status run_once(digits *data, ledger *book, kn_model *model,
 }
 
 /* On the CPU, so that a fault of the card shows as a row that differs. */
-static kn_status train(subjects *all, subject *net, kn_error *error) {
+static kn_status train(fixture_cache *all, cached_network *net, kn_error *error) {
     kn_pipeline_settings settings;
     kn_pipeline_defaults(&settings, sizeof settings);
     settings.backend = "cpu";
@@ -58,7 +58,7 @@ static kn_status train(subjects *all, subject *net, kn_error *error) {
                     (flow){.frames = MOST_TRAINING, .keep = true}, error);
 }
 
-static size_t checked_frames(const subjects *all, const kn_network *network) {
+static size_t checked_frames(const fixture_cache *all, const kn_network *network) {
     size_t work = network->cell_kind == KN_NET_PAPER ? PAPER_CHECKED_CELLS : LOCAL_CHECKED_CELLS;
     if (all->checked)
         return all->checked;
@@ -66,47 +66,48 @@ static size_t checked_frames(const subjects *all, const kn_network *network) {
 }
 
 /* A new model's windows are short, so learning shows in the first answers at any lag. */
-static kn_status ask_scalar(subjects *all, subject *net, const record *entry, kn_error *error) {
+static kn_status ask_scalar(fixture_cache *all, cached_network *net, const cached_results *entry,
+                            kn_error *error) {
     kn_pipeline_settings settings;
     kn_pipeline_defaults(&settings, sizeof settings);
     settings.backend = "scalar";
     flow plan = {.frames = checked_frames(all, &net->network)};
     if (entry->lag == READING)
-        return run_once(all->data, entry->book, net->trained, &settings, plan, error);
+        return run_once(all->data, entry->expected, net->trained, &settings, plan, error);
     settings.learn = 1;
     settings.lag = entry->lag;
     kn_model *model;
     BENCH_TRY(kn_model_load(net->fresh.path, &model, error));
-    kn_status status = run_once(all->data, entry->book, model, &settings, plan, error);
+    kn_status status = run_once(all->data, entry->expected, model, &settings, plan, error);
     kn_model_free(model);
     return status;
 }
 
-static kn_status find_ledger(subjects *all, subject *net, uint32_t lag, ledger **book,
-                             kn_error *error) {
-    for (record *entry = net->records; entry; entry = entry->next)
+static kn_status find_expected(fixture_cache *all, cached_network *net, uint32_t lag,
+                               expected_results **expected, kn_error *error) {
+    for (cached_results *entry = net->results; entry; entry = entry->next)
         if (entry->lag == lag) {
-            *book = entry->book;
+            *expected = entry->expected;
             return KN_OK;
         }
-    record *entry = malloc(sizeof *entry);
+    cached_results *entry = malloc(sizeof *entry);
     if (!entry)
         return BENCH_FAIL_MEMORY(error);
-    *entry = (record){net->records, lag, *book = ledger_create(all->data->count)};
-    net->records = entry;
-    return *book ? ask_scalar(all, net, entry, error) : BENCH_FAIL_MEMORY(error);
+    *entry = (cached_results){net->results, lag, *expected = expected_create(all->data->count)};
+    net->results = entry;
+    return *expected ? ask_scalar(all, net, entry, error) : BENCH_FAIL_MEMORY(error);
 }
 
-static kn_status find_subject(subjects *all, const kn_network *network, subject **found,
+static kn_status find_network(fixture_cache *all, const kn_network *network, cached_network **found,
                               kn_error *error) {
     for (*found = all->first; *found; *found = (*found)->next)
         if ((*found)->network.rule == network->rule && (*found)->network.cells == network->cells)
             return KN_OK;
     BENCH_TRY(kn_network_check(network, error));
-    subject *net = *found = malloc(sizeof *net);
+    cached_network *net = *found = malloc(sizeof *net);
     if (!net)
         return BENCH_FAIL_MEMORY(error);
-    *net = (subject){.next = all->first, .network = *network};
+    *net = (cached_network){.next = all->first, .network = *network};
     all->first = net;
     BENCH_TRY(digits_fresh_model(all->data, network, &net->fresh, error));
     BENCH_TRY(kn_model_load(net->fresh.path, &net->trained, error));
@@ -114,28 +115,29 @@ static kn_status find_subject(subjects *all, const kn_network *network, subject 
     return KN_OK;
 }
 
-kn_status subjects_find(subjects *all, const trial *asked, specimen *found, kn_error *error) {
+kn_status fixture_find(fixture_cache *all, const bench_config *asked, fixture *found,
+                       kn_error *error) {
     kn_network network;
     kn_network_defaults(&network, sizeof network, asked->net);
     network.width = all->data->width;
     network.height = all->data->height;
     if (asked->cells)
         network.cells = asked->cells;
-    subject *net;
-    BENCH_TRY(find_subject(all, &network, &net, error));
-    *found = (specimen){net->trained, net->fresh.path, NULL};
+    cached_network *net;
+    BENCH_TRY(find_network(all, &network, &net, error));
+    *found = (fixture){net->trained, net->fresh.path, NULL};
     uint32_t lag = asked->pipeline.lag == KN_MODEL_LAG ? net->usual_lag : asked->pipeline.lag;
     if (!asked->pipeline.learn && !net->is_trained)
         BENCH_TRY(train(all, net, error));
-    return find_ledger(all, net, asked->pipeline.learn ? lag : READING, &found->book, error);
+    return find_expected(all, net, asked->pipeline.learn ? lag : READING, &found->expected, error);
 }
 
-void subjects_free(subjects *all) {
-    for (subject *net; (net = all->first); free(net)) {
+void fixture_cache_free(fixture_cache *all) {
+    for (cached_network *net; (net = all->first); free(net)) {
         all->first = net->next;
-        for (record *entry; (entry = net->records); free(entry)) {
-            net->records = entry->next;
-            ledger_free(entry->book);
+        for (cached_results *entry; (entry = net->results); free(entry)) {
+            net->results = entry->next;
+            expected_free(entry->expected);
         }
         scratch_close(&net->fresh);
         kn_model_free(net->trained);

@@ -5,22 +5,23 @@
 #include "bench/grid.h"
 #include "bench/rig.h"
 
-typedef struct subject subject;
+typedef struct cached_network cached_network;
 
-typedef struct subjects {
+typedef struct fixture_cache {
     digits *data;
     size_t checked; /* frames that `scalar` answers; 0 to choose */
-    subject *first;
-} subjects;
+    cached_network *first;
+} fixture_cache;
 
-/* What a row needs. It lives as long as the subjects. */
-typedef struct specimen {
+/* What a row needs. It lives as long as the cache. */
+typedef struct fixture {
     kn_model *trained;      /* for reading */
     const char *fresh_path; /* for learning, to load copies from */
-    ledger *book;
-} specimen;
+    expected_results *expected;
+} fixture;
 
-kn_status subjects_find(subjects *all, const trial *asked, specimen *found, kn_error *error);
-void subjects_free(subjects *all);
+kn_status fixture_find(fixture_cache *all, const bench_config *asked, fixture *found,
+                       kn_error *error);
+void fixture_cache_free(fixture_cache *all);
 
 #endif

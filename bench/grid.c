@@ -151,8 +151,8 @@ static kn_pipeline_settings settings_of(const char *const *values) {
     return settings;
 }
 
-trial grid_trial(const grid *axes, size_t index) {
-    trial picked;
+bench_config grid_config(const grid *axes, size_t index) {
+    bench_config picked;
     const char *values[AXES];
     for (int which = AXES - 1; which >= 0; index /= axes->counts[which--])
         values[which] = axes->values[which][index % axes->counts[which]];

@@ -1,4 +1,4 @@
-/* What to measure: a list of values for each axis, and a row for each way to pick from them. */
+/* What to measure: a list of values for each axis, and a row for each combination of them. */
 #ifndef KN_BENCH_GRID_H
 #define KN_BENCH_GRID_H
 
@@ -17,7 +17,7 @@ typedef struct grid {
 typedef enum frame_memory { MEMORY_PINNED, MEMORY_PAGEABLE, MEMORY_FILE } frame_memory;
 
 /* One row. Its texts live as long as the grid. */
-typedef struct trial {
+typedef struct bench_config {
     kn_net net;
     frame_memory memory;
     bool packed;          /* the producer binarizes */
@@ -25,15 +25,15 @@ typedef struct trial {
     uint32_t cells, rate; /* 0 for the default */
     const char *tuning;   /* "" for none */
     kn_pipeline_settings pipeline;
-} trial;
+} bench_config;
 
 /* A NULL list is "auto". Refuses a value that no row could have. */
 kn_status grid_parse(grid *axes, const char *const lists[AXES], kn_error *error);
 size_t grid_rows(const grid *axes);
-trial grid_trial(const grid *axes, size_t index);
+bench_config grid_config(const grid *axes, size_t index);
 bool grid_has(const grid *axes, axis which, const char *value);
 
-/* The name of a value of one of the trial's enums or switches. */
+/* The name of a value of one of a configuration's enums or switches. */
 const char *grid_choice(axis which, uint32_t choice);
 
 #endif

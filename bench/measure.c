@@ -12,10 +12,10 @@ enum { TRACED_BATCHES = 64 };
 enum { CPU_OFFERED = 5000, GPU_OFFERED = 50000, MOST_LATENCIES = 1 << 20, SHORTEST_PASS = 200 };
 
 typedef struct measurement {
-    const trial *asked;
+    const bench_config *asked;
     const method *how;
     row *figures;
-    specimen net;
+    fixture net;
     kn_model *learner;
     kn_pipeline_settings settings;
     sampler samples;
@@ -215,8 +215,8 @@ static kn_status measure(measurement *m, kn_error *error) {
     return KN_OK;
 }
 
-kn_status measure_row(subjects *all, const trial *asked, const method *how, row *figures,
-                      kn_error *error) {
+kn_status measure_row(fixture_cache *all, const bench_config *asked, const method *how,
+                      row *figures, kn_error *error) {
     *figures = row_blank();
     if (kn_pipeline_check(&asked->pipeline, error) != KN_OK)
         return KN_ERR_UNAVAILABLE;
@@ -224,19 +224,20 @@ kn_status measure_row(subjects *all, const trial *asked, const method *how, row 
         return BENCH_FAIL(error, KN_ERR_UNAVAILABLE, "a file's frames cannot be packed input");
     if (asked->over_zmq && asked->memory != MEMORY_FILE)
         return BENCH_FAIL(error, KN_ERR_UNAVAILABLE, "the zmq link takes its frames from a file");
-    specimen net;
-    BENCH_TRY(subjects_find(all, asked, &net, error));
+    fixture net;
+    BENCH_TRY(fixture_find(all, asked, &net, error));
     measurement *m = malloc(sizeof *m);
     if (!m)
         return BENCH_FAIL_MEMORY(error);
-    *m = (measurement){
-        .asked = asked,
-        .how = how,
-        .figures = figures,
-        .net = net,
-        .settings = asked->pipeline,
-        .rig = {
-            .data = all->data, .book = net.book, .tuning = asked->tuning, .packed = asked->packed}};
+    *m = (measurement){.asked = asked,
+                       .how = how,
+                       .figures = figures,
+                       .net = net,
+                       .settings = asked->pipeline,
+                       .rig = {.data = all->data,
+                               .expected = net.expected,
+                               .tuning = asked->tuning,
+                               .packed = asked->packed}};
     kn_status status = measure(m, error);
     rig_close(&m->rig);
     kn_model_free(m->learner);

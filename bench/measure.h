@@ -2,8 +2,8 @@
 #ifndef KN_BENCH_MEASURE_H
 #define KN_BENCH_MEASURE_H
 
-#include "bench/row.h"
 #include "bench/fixture.h"
+#include "bench/row.h"
 
 typedef struct method {
     time_budget budget;
@@ -13,7 +13,7 @@ typedef struct method {
 } method;
 
 /* KN_ERR_UNAVAILABLE if the library refuses the row's settings on this machine. */
-kn_status measure_row(subjects *all, const trial *asked, const method *how, row *figures,
-                      kn_error *error);
+kn_status measure_row(fixture_cache *all, const bench_config *asked, const method *how,
+                      row *figures, kn_error *error);
 
 #endif

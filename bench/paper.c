@@ -16,7 +16,7 @@ const program paper_programs[PAPER_PROGRAMS] = {
 };
 
 typedef struct whole_run {
-    const trial *asked;
+    const bench_config *asked;
     uint64_t trained, tested;
     kn_model *model;
     flow_result training;
@@ -28,12 +28,12 @@ static kn_status read_test(whole_run *run, kn_error *error) {
     kn_pipeline_settings settings = run->asked->pipeline;
     flow_result result;
     settings.learn = 0;
-    run->rig.book = NULL;
+    run->rig.expected = NULL;
     BENCH_TRY(rig_open(&run->rig, run->model, &settings, error));
     return rig_stream(&run->rig, &(flow){.frames = run->tested}, &result, error);
 }
 
-static kn_status time_run(whole_run *run, const specimen *net, kn_error *error) {
+static kn_status time_run(whole_run *run, const fixture *net, kn_error *error) {
     row *figures = &run->figures;
     flow_result *training = &run->training;
     double start = timing_now();
@@ -54,15 +54,16 @@ static kn_status time_run(whole_run *run, const specimen *net, kn_error *error) 
     return KN_OK;
 }
 
-static kn_status measure_run(subjects *all, const trial *asked, uint64_t trained, uint64_t tested,
-                             row *figures, kn_error *error) {
-    specimen net;
-    BENCH_TRY(subjects_find(all, asked, &net, error));
+static kn_status measure_run(fixture_cache *all, const bench_config *asked, uint64_t trained,
+                             uint64_t tested, row *figures, kn_error *error) {
+    fixture net;
+    BENCH_TRY(fixture_find(all, asked, &net, error));
     whole_run *run = malloc(sizeof *run);
     if (!run)
         return BENCH_FAIL_MEMORY(error);
-    *run = (whole_run){asked, trained, tested, .figures = row_blank(),
-                       .rig = {.data = all->data, .book = net.book, .tuning = asked->tuning}};
+    *run =
+        (whole_run){asked, trained, tested, .figures = row_blank(),
+                    .rig = {.data = all->data, .expected = net.expected, .tuning = asked->tuning}};
     kn_status status = time_run(run, &net, error);
     *figures = run->figures;
     rig_close(&run->rig);
@@ -71,8 +72,8 @@ static kn_status measure_run(subjects *all, const trial *asked, uint64_t trained
     return status;
 }
 
-kn_status paper_choose_scale(subjects *all, const trial *asked, double seconds, double *scale,
-                             kn_error *error) {
+kn_status paper_choose_scale(fixture_cache *all, const bench_config *asked, double seconds,
+                             double *scale, kn_error *error) {
     row warm_up;
     BENCH_TRY(measure_run(all, asked, SHORT_WARM_UP, 0, &warm_up, error));
     if (strcmp(asked->pipeline.backend, "scalar") != 0)
@@ -86,8 +87,8 @@ static uint64_t scaled(size_t frames, double scale) {
     return (uint64_t)ceil((double)frames * scale);
 }
 
-kn_status paper_measure(subjects *all, const trial *asked, double scale, size_t point, row *figures,
-                        kn_error *error) {
+kn_status paper_measure(fixture_cache *all, const bench_config *asked, double scale, size_t point,
+                        row *figures, kn_error *error) {
     size_t trained = FEWEST + point * (MOST - FEWEST) / (PAPER_POINTS - 1);
     return measure_run(all, asked, scaled(trained, scale), scaled(TESTED, scale), figures, error);
 }

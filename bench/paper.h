@@ -3,8 +3,8 @@
 #ifndef KN_BENCH_PAPER_H
 #define KN_BENCH_PAPER_H
 
-#include "bench/row.h"
 #include "bench/fixture.h"
+#include "bench/row.h"
 
 enum { PAPER_POINTS = 6, PAPER_PROGRAMS = 4 };
 
@@ -25,11 +25,11 @@ typedef struct paper_fit {
 } paper_fit;
 
 /* Warms up, and halves the experiment until its longest run should take at most `seconds`. */
-kn_status paper_choose_scale(subjects *all, const trial *asked, double seconds, double *scale,
-                             kn_error *error);
+kn_status paper_choose_scale(fixture_cache *all, const bench_config *asked, double seconds,
+                             double *scale, kn_error *error);
 
-kn_status paper_measure(subjects *all, const trial *asked, double scale, size_t point, row *figures,
-                        kn_error *error);
+kn_status paper_measure(fixture_cache *all, const bench_config *asked, double scale, size_t point,
+                        row *figures, kn_error *error);
 
 paper_fit paper_fit_line(const program *which, double scale, const row points[PAPER_POINTS]);
 void paper_compare(paper_fit *fits, size_t count);

@@ -136,8 +136,8 @@ static void *produce(void *argument) {
 }
 
 static void check_answers(rig *self, const kn_answer *answers, size_t count) {
-    if (self->book)
-        self->differing += ledger_check(self->book, answers, count);
+    if (self->expected)
+        self->differing += expected_check(self->expected, answers, count);
 }
 
 static kn_status judge(rig *self, size_t count, flow_result *result, kn_error *error) {

@@ -12,15 +12,15 @@ enum { STAGES = KN_STAGE_LEARN + 1, POLLED_AT_ONCE = 4096 };
 
 typedef struct rig {
     digits *data;
-    ledger *book;       /* may be NULL */
-    const char *tuning; /* for TUNING_VARIABLE; NULL leaves it be */
+    expected_results *expected; /* may be NULL */
+    const char *tuning;         /* for TUNING_VARIABLE; NULL leaves it be */
     bool packed;
     kn_packer *packer;
     kn_model *model;
     kn_network network;
     kn_pipeline *pipeline;
     kn_pipeline_settings settings; /* as resolved */
-    uint64_t differing;            /* answers that the ledger refused */
+    uint64_t differing;            /* answers other than those expected */
     uint64_t acquired;
     struct {
         size_t first, count;
@@ -49,7 +49,7 @@ typedef struct flow_result {
     double working[STAGES];
 } flow_result;
 
-/* `data`, `book`, `tuning` and `packed` are set already. Closes the pipeline that the rig had.
+/* `data`, `expected`, `tuning` and `packed` are set already. Closes the pipeline that the rig had.
  * Settings that the library refuses are KN_ERR_UNAVAILABLE. */
 kn_status rig_open(rig *self, kn_model *model, const kn_pipeline_settings *settings,
                    kn_error *error);

@@ -21,7 +21,7 @@ row row_blank(void) {
                  .check = "ok"};
 }
 
-void row_note_settings(row *figures, const trial *asked, const rig *used) {
+void row_note_settings(row *figures, const bench_config *asked, const rig *used) {
     const kn_pipeline_settings *settings = &used->settings;
     SET_TEXT(figures->net, grid_choice(AXIS_NET, asked->net));
     SET_TEXT(figures->task, grid_choice(AXIS_TASK, settings->learn));
@@ -56,7 +56,7 @@ void row_note_work(row *figures, const double working[STAGES], double seconds) {
 
 void row_note_model(row *figures, const rig *used, const kn_model *model, const flow_result *pass) {
     uint64_t hash = kn_model_hash(model);
-    if (!ledger_hash_agrees(used->book, pass->frames, hash))
+    if (!expected_hash_agrees(used->expected, pass->frames, hash))
         SET_TEXT(figures->check, "hash differs");
     snprintf(figures->hash, sizeof figures->hash, "%016" PRIx64, hash);
     figures->accuracy = (double)pass->right / (double)pass->frames;

@@ -26,7 +26,7 @@ typedef struct row {
 } row;
 
 row row_blank(void);
-void row_note_settings(row *figures, const trial *asked, const rig *used);
+void row_note_settings(row *figures, const bench_config *asked, const rig *used);
 
 /* `working` is each stage's time within `seconds`. */
 void row_note_work(row *figures, const double working[STAGES], double seconds);

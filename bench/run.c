@@ -60,7 +60,7 @@ static outcome run_grid(session *s, const sweep *which) {
     section *part = add_section(s, view_grid(which->title, s->rows + s->row_count, &s->axes, &how));
     row figures, baseline = {.rate = NAN};
     for (size_t i = 0, count = grid_rows(&s->axes); i < count; i++) {
-        trial asked = grid_trial(&s->axes, i);
+        bench_config asked = grid_config(&s->axes, i);
         how.budget.most = seconds_for_row(s, count - i);
         if (how.budget.most <= 0) {
             note("skipped the last %s to end within a minute; --seconds lifts that limit",
@@ -85,8 +85,8 @@ static outcome run_grid(session *s, const sweep *which) {
 }
 
 /* Of the user's lists, the first values hold for what the experiment leaves open. */
-static trial program_trial(const session *s, const program *which) {
-    trial asked = grid_trial(&s->axes, 0);
+static bench_config program_config(const session *s, const program *which) {
+    bench_config asked = grid_config(&s->axes, 0);
     asked.net = KN_NET_PAPER;
     asked.memory = MEMORY_PAGEABLE;
     asked.over_zmq = false;
@@ -107,7 +107,7 @@ static bool is_wanted(const session *s, const char *backend) {
 
 static outcome run_program(session *s, const sweep *which, const program *each, section *runs,
                            table *fits) {
-    trial asked = program_trial(s, each);
+    bench_config asked = program_config(s, each);
     double scale, seconds = s->asked->seconds ? s->how.budget.most : PAPER_SECONDS;
     kn_error error;
     kn_status status = paper_choose_scale(&s->nets, &asked, seconds, &scale, &error);

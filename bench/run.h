@@ -15,7 +15,7 @@ typedef struct session {
     method how;
     double deadline; /* no row starts after it */
     digits data;
-    subjects nets;
+    fixture_cache nets;
     report whole;
     size_t row_count, differing;
     size_t refusal_count;

@@ -5,7 +5,7 @@
 
 static const column row_columns[] = {
     {"study", "study", CELL_TEXT, 11, AT(study)},
-    {"part", "part", CELL_TEXT, 9, AT(part)},
+    {"part", "part", CELL_TEXT, 9, AT(experiment)},
     {"size", "size", CELL_WHOLE, 10, AT(size)},
     {"layers", "layers", CELL_WHOLE, 1, AT(layers)},
     {"width", "width", CELL_WHOLE, 5, AT(width)},

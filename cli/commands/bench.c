@@ -92,7 +92,7 @@ static void begin_report(session *s) {
 static outcome run_agenda(session *s, const agenda *todo) {
     if (s->format == TABLE_TEXT)
         report_text_facts(stdout, &s->whole);
-    s->nets = (subjects){.data = &s->data, .checked = s->asked->checked};
+    s->nets = (fixture_cache){.data = &s->data, .checked = s->asked->checked};
     outcome result = DONE;
     for (size_t i = 0; i < todo->count && result == DONE; i++)
         result = session_run(s, todo->items[i]);
@@ -132,7 +132,7 @@ static outcome run_bench(const options *given) {
         return FAIL_MEMORY();
     s->asked = &given->bench;
     outcome result = run_session(s, given);
-    subjects_free(&s->nets);
+    fixture_cache_free(&s->nets);
     digits_free(&s->data);
     free(s);
     return result;

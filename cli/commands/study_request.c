@@ -42,7 +42,7 @@ static outcome check_parts(const study_agenda *todo, const char *list) {
     char known[512] = "";
     for (size_t i = 0; i < todo->count; i++)
         snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", i ? "," : "",
-                 todo->items[i]->parts);
+                 todo->items[i]->experiments);
     return check_names("part", list, known);
 }
 
@@ -65,7 +65,7 @@ static outcome parse_numbers(const char *name, const char *list, uint64_t most,
 
 outcome study_request_parse(const options *given, study_agenda *todo, study_request *asked) {
     const study_options *own = &given->study;
-    *asked = (study_request){.parts = own->parts,
+    *asked = (study_request){.experiments = own->parts,
                              .backends = own->backends,
                              .schedules = own->schedules,
                              .data = own->data,

@@ -14,28 +14,28 @@ typedef struct instance {
     kn_graph *graph;
 } instance;
 
-static bool is_serial(study_way way) {
-    return strcmp(way.backend, "scalar") == 0;
+static bool is_serial(study_config config) {
+    return strcmp(config.backend, "scalar") == 0;
 }
 
-kn_graph_settings study_settings(const study_run *run, study_way way) {
+kn_graph_settings study_settings(const study_run *run, study_config config) {
     kn_graph_settings settings;
     kn_graph_defaults(&settings, sizeof settings);
-    settings.backend = way.backend;
-    settings.schedule = way.schedule;
+    settings.backend = config.backend;
+    settings.schedule = config.schedule;
     settings.threads = run->asked.threads;
-    settings.blocks_per_sm = way.blocks_per_sm;
+    settings.blocks_per_sm = config.blocks_per_sm;
     return settings;
 }
 
-static kn_status open_instance(const study_run *run, const study_case *which, study_way way,
+static kn_status open_instance(const study_run *run, const study_case *which, study_config config,
                                uint32_t trace, instance *opened, kn_error *error) {
-    kn_graph_settings settings = study_settings(run, way);
+    kn_graph_settings settings = study_settings(run, config);
     settings.trace = trace;
-    *opened = (instance){.system = way.system ? way.system : which->system};
-    return opened->system->open(way.problem ? way.problem : which->problem,
-                                is_serial(way) ? NULL : &settings, &opened->state, &opened->graph,
-                                error);
+    *opened = (instance){.system = config.system ? config.system : which->system};
+    return opened->system->open(config.problem ? config.problem : which->problem,
+                                is_serial(config) ? NULL : &settings, &opened->state,
+                                &opened->graph, error);
 }
 
 static kn_status close_instance(instance *used, kn_status status) {
@@ -73,7 +73,7 @@ static kn_status find_reference(const study_run *run, study_case *which, kn_erro
         return KN_OK;
     instance serial;
     kn_status status =
-        open_instance(run, which, (study_way){.backend = "scalar"}, 0, &serial, error);
+        open_instance(run, which, (study_config){.backend = "scalar"}, 0, &serial, error);
     return close_instance(&serial,
                           status == KN_OK ? keep_reference(&serial, which, error) : status);
 }
@@ -132,18 +132,18 @@ static kn_status time_instance(const instance *used, time_budget budget, study_r
     return KN_OK;
 }
 
-static void note_way(const study_case *which, study_way way, const kn_graph *graph,
-                     study_row *row) {
-    const char *variant = way.variant ? way.variant : which->variant;
+static void note_config(const study_case *which, study_config config, const kn_graph *graph,
+                        study_row *row) {
+    const char *variant = config.variant ? config.variant : which->variant;
     SET_TEXT(row->variant, variant ? variant : "");
-    SET_TEXT(row->backend, way.backend);
+    SET_TEXT(row->backend, config.backend);
     row->size = which->size;
     if (!graph)
         return;
     kn_graph_info info;
     kn_graph_describe(graph, &info, sizeof info);
     SET_TEXT(row->schedule, info.schedule);
-    row->threads = strcmp(way.backend, "cpu") == 0 ? (double)info.workers : NAN;
+    row->threads = strcmp(config.backend, "cpu") == 0 ? (double)info.workers : NAN;
     row->blocks_per_sm = info.blocks_per_sm ? (double)info.blocks_per_sm : NAN;
 }
 
@@ -151,16 +151,16 @@ static double ratio(double part, double whole) {
     return part > 0 && whole > 0 ? part / whole : NAN;
 }
 
-static void note_rates(study_case *which, study_way way, study_row *row) {
-    double *lockstep_us = &which->lockstep_us[strcmp(way.backend, "cuda") == 0];
-    bool is_own = !way.system && !way.problem;
-    if (is_own && is_serial(way))
+static void note_rates(study_case *which, study_config config, study_row *row) {
+    double *lockstep_us = &which->lockstep_us[strcmp(config.backend, "cuda") == 0];
+    bool is_own = !config.system && !config.problem;
+    if (is_own && is_serial(config))
         which->serial_us = row->step_us;
     if (is_own && strcmp(row->schedule, "lockstep") == 0)
         *lockstep_us = row->step_us;
     row->rate = 1e6 * ratio(which->work, row->step_us);
     row->gigabytes_per_second = 1e-3 * ratio(which->bytes, row->step_us);
-    row->speedup = is_serial(way) ? NAN : ratio(*lockstep_us, row->step_us);
+    row->speedup = is_serial(config) ? NAN : ratio(*lockstep_us, row->step_us);
     row->over_serial = ratio(which->serial_us, row->step_us);
 }
 
@@ -184,43 +184,43 @@ static kn_status note_costs(const instance *traced, study_row *row, kn_error *er
     return KN_OK;
 }
 
-static kn_status measure_instance(const study_run *run, study_case *which, study_way way,
+static kn_status measure_instance(const study_run *run, study_case *which, study_config config,
                                   const instance *fresh, study_row *row, kn_error *error) {
-    note_way(which, way, fresh->graph, row);
+    note_config(which, config, fresh->graph, row);
     if (which->has_reference)
         BENCH_TRY(check_instance(fresh, which, row, error));
     else
         BENCH_TRY(keep_reference(fresh, which, error));
     BENCH_TRY(time_instance(fresh, run->asked.budget, row, error));
-    note_rates(which, way, row);
+    note_rates(which, config, row);
     return KN_OK;
 }
 
-kn_status study_measure(study_run *run, study_case *which, study_way way, study_row *row,
+kn_status study_measure(study_run *run, study_case *which, study_config config, study_row *row,
                         kn_error *error) {
     *row = study_blank_row();
-    if (!is_serial(way) || way.system || way.problem)
+    if (!is_serial(config) || config.system || config.problem)
         BENCH_TRY(find_reference(run, which, error));
     instance used;
-    kn_status status = open_instance(run, which, way, 0, &used, error);
+    kn_status status = open_instance(run, which, config, 0, &used, error);
     if (status == KN_OK)
-        status = measure_instance(run, which, way, &used, row, error);
-    bool traces = way.costs && used.graph;
+        status = measure_instance(run, which, config, &used, row, error);
+    bool traces = config.costs && used.graph;
     BENCH_TRY(close_instance(&used, status));
     if (!traces)
         return KN_OK;
-    status = open_instance(run, which, way, TRACED_EVENTS, &used, error);
+    status = open_instance(run, which, config, TRACED_EVENTS, &used, error);
     return close_instance(&used, status == KN_OK ? note_costs(&used, row, error) : status);
 }
 
-kn_status study_try(study_run *run, study_case *which, study_way way, study_row *row,
+kn_status study_try(study_run *run, study_case *which, study_config config, study_row *row,
                     kn_error *error) {
     const char *schedules = run->asked.schedules;
     *row = study_blank_row();
-    if (!study_wants_backend(run, way.backend) ||
-        (schedules && way.schedule && !study_list_has(schedules, way.schedule)))
+    if (!study_wants_backend(run, config.backend) ||
+        (schedules && config.schedule && !study_list_has(schedules, config.schedule)))
         return KN_OK;
-    kn_status status = study_measure(run, which, way, row, error);
+    kn_status status = study_measure(run, which, config, row, error);
     if (status != KN_ERR_UNAVAILABLE)
         return status == KN_OK ? study_add(run, row, error) : status;
     run->on_skip(run, error->message);
@@ -230,16 +230,17 @@ kn_status study_try(study_run *run, study_case *which, study_way way, study_row 
 
 kn_status study_try_all(study_run *run, study_case *which, bool costs, study_rows *rows,
                         kn_error *error) {
-    BENCH_TRY(study_try(run, which, (study_way){.backend = "scalar"}, &rows->serial, error));
+    BENCH_TRY(study_try(run, which, (study_config){.backend = "scalar"}, &rows->serial, error));
     rows->cpu[STUDY_GRAPH] = study_blank_row();
     for (int i = 0; i < STUDY_SCHEDULES; i++) {
-        study_way way = {.backend = "cpu", .schedule = study_schedule_names[i]};
+        study_config config = {.backend = "cpu", .schedule = study_schedule_names[i]};
         if (i != STUDY_GRAPH)
-            BENCH_TRY(study_try(run, which, way, &rows->cpu[i], error));
+            BENCH_TRY(study_try(run, which, config, &rows->cpu[i], error));
     }
     for (int i = 0; i < STUDY_SCHEDULES; i++) {
-        study_way way = {.backend = "cuda", .schedule = study_schedule_names[i], .costs = costs};
-        BENCH_TRY(study_try(run, which, way, &rows->gpu[i], error));
+        study_config config = {
+            .backend = "cuda", .schedule = study_schedule_names[i], .costs = costs};
+        BENCH_TRY(study_try(run, which, config, &rows->gpu[i], error));
     }
     return KN_OK;
 }

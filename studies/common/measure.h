@@ -1,4 +1,4 @@
-/* Checking a system against its serial reference, and timing it. All studies measure this way. */
+/* Checking a system against its serial reference, and timing it. All studies measure like this. */
 #ifndef KN_STUDIES_COMMON_MEASURE_H
 #define KN_STUDIES_COMMON_MEASURE_H
 
@@ -24,7 +24,7 @@ typedef struct study_system {
     double tolerance; /* for floats, as a share of max(1, |reference|) */
 } study_system;
 
-/* One problem, to be run in many ways. The fields after `bytes` start zeroed. */
+/* One problem, to be run in many configurations. The fields after `bytes` start zeroed. */
 typedef struct study_case {
     const study_system *system;
     const void *problem;
@@ -37,25 +37,27 @@ typedef struct study_case {
     double serial_us, lockstep_us[2];
 } study_case;
 
-typedef struct study_way {
+typedef struct study_config {
     const char *backend;  /* scalar, cpu or cuda */
     const char *schedule; /* not for scalar */
     uint32_t blocks_per_sm;
     bool costs; /* also trace a short run, for the shares of launches, copies and kernels */
-    /* Or NULL. Another system that gives the case's result, such as a peer or a way to copy. */
+    /* Or NULL. Another system that gives the case's result, such as a peer or another kind of
+     * transfer. */
     const study_system *system;
     const void *problem;
     const char *variant;
-} study_way;
+} study_config;
 
-kn_graph_settings study_settings(const study_run *run, study_way way);
+kn_graph_settings study_settings(const study_run *run, study_config config);
 
-/* Fills a row for study_add. KN_ERR_UNAVAILABLE if this machine has no such way. */
-kn_status study_measure(study_run *run, study_case *which, study_way way, study_row *row,
+/* Fills a row for study_add. KN_ERR_UNAVAILABLE if this machine has no such configuration. */
+kn_status study_measure(study_run *run, study_case *which, study_config config, study_row *row,
                         kn_error *error);
 
-/* Measures and adds. A way that is unwanted or unavailable is left out, and gives a blank row. */
-kn_status study_try(study_run *run, study_case *which, study_way way, study_row *row,
+/* Measures and adds. A configuration that is unwanted or unavailable is left out, and gives a blank
+ * row. */
+kn_status study_try(study_run *run, study_case *which, study_config config, study_row *row,
                     kn_error *error);
 
 enum { STUDY_LOCKSTEP, STUDY_GRAPH, STUDY_PIPELINED, STUDY_QUEUE, STUDY_FOLLOW, STUDY_SCHEDULES };

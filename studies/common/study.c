@@ -17,8 +17,8 @@ bool study_list_has(const char *list, const char *name) {
     return false;
 }
 
-bool study_wants_part(const study_run *run, const char *part) {
-    return !run->asked.parts || study_list_has(run->asked.parts, part);
+bool study_wants_experiment(const study_run *run, const char *experiment) {
+    return !run->asked.experiments || study_list_has(run->asked.experiments, experiment);
 }
 
 bool study_wants_backend(const study_run *run, const char *backend) {
@@ -75,7 +75,7 @@ bool study_fits(study_run *run, uint64_t size, double (*bytes_for)(uint64_t)) {
 }
 
 kn_status study_begin(study_run *run, const study_view *view, kn_error *error) {
-    run->part = view->part;
+    run->experiment = view->experiment;
     return run->on_view(run, view, error);
 }
 
@@ -93,7 +93,7 @@ kn_status study_add(study_run *run, const study_row *row, kn_error *error) {
     study_row *added = &run->rows[run->row_count++];
     *added = *row;
     SET_TEXT(added->study, run->study);
-    SET_TEXT(added->part, run->part);
+    SET_TEXT(added->experiment, run->experiment);
     run->differing += strcmp(row->check, "DIFFERS") == 0;
     return run->on_row(run, error);
 }

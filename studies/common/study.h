@@ -11,7 +11,7 @@ enum { STUDY_MOST_ROWS = 4096, STUDY_MOST_FINDINGS = 128, STUDY_MOST_VALUES = 16
 
 /* What does not apply is NAN or "". studies/run.c has the keys of the columns. */
 typedef struct study_row {
-    char study[16], part[16], variant[32], backend[8], schedule[16];
+    char study[16], experiment[16], variant[32], backend[8], schedule[16];
     double size, width, layers, threads, blocks_per_sm;
     double samples, seconds;
     double step_us, rate, noise; /* `rate` is the case's work a second */
@@ -32,7 +32,7 @@ typedef struct study_finding {
 
 /* How people see a run of rows. All are texts that last; the last four hold keys of columns. */
 typedef struct study_view {
-    const char *part;           /* its name for --part */
+    const char *experiment;     /* its name for --part */
     const char *title, *remark; /* the second may be NULL */
     const char *shown;
     const char *x, *y, *series; /* of a plot, or NULL */
@@ -44,12 +44,12 @@ typedef struct study_numbers {
 } study_numbers;
 
 typedef struct study_request {
-    const char *parts, *backends, *schedules; /* lists with commas, or NULL for all */
-    study_numbers sizes, blocks_per_sm;       /* empty for the study's own */
-    const char *data;                         /* a folder with MNIST's files, or NULL for `pen` */
-    const char *picture;                      /* a file to draw into, or NULL */
-    uint32_t threads;                         /* 0 for all cores */
-    uint32_t epochs;                          /* 0 for the study's own */
+    const char *experiments, *backends, *schedules; /* lists with commas, or NULL for all */
+    study_numbers sizes, blocks_per_sm;             /* empty for the study's own */
+    const char *data;    /* a folder with MNIST's files, or NULL for `pen` */
+    const char *picture; /* a file to draw into, or NULL */
+    uint32_t threads;    /* 0 for all cores */
+    uint32_t epochs;     /* 0 for the study's own */
     uint64_t seed;
     time_budget budget; /* for a row */
 } study_request;
@@ -60,7 +60,7 @@ struct study_run {
     study_request asked;
     bool has_gpu; /* and it is wanted */
     kn_capacity cpu, gpu;
-    const char *study, *part;
+    const char *study, *experiment;
     digits training, testing;
     size_t row_count, finding_count, differing;
     study_row rows[STUDY_MOST_ROWS];
@@ -73,7 +73,7 @@ struct study_run {
 
 typedef struct study {
     const char *name;
-    const char *parts; /* with commas */
+    const char *experiments; /* with commas */
     /* Refuses what run->asked holds that this study cannot do, before any study has started. */
     kn_status (*check)(study_run *run, kn_error *error);
     kn_status (*run)(study_run *run, kn_error *error);
@@ -83,7 +83,7 @@ extern const study cortex_study, reduce_study, feedforward_study, mlp_study, hun
     dendrite_study;
 
 bool study_list_has(const char *list, const char *name);
-bool study_wants_part(const study_run *run, const char *part);
+bool study_wants_experiment(const study_run *run, const char *experiment);
 
 /* "scalar" is the serial reference. False for "cuda" where there is no card. */
 bool study_wants_backend(const study_run *run, const char *backend);

@@ -5,7 +5,7 @@
 
 enum { FRAME_SIDE = 28, MARGIN = 2, FIELD_SIDE = 8, CLASSES = 10 };
 
-hypercolumn *cortex_newborn(uint32_t bottom, uint64_t seed) {
+hypercolumn *cortex_initial_columns(uint32_t bottom, uint64_t seed) {
     hypercolumn *columns = calloc(cortex_columns(bottom), sizeof *columns);
     for (uint32_t number = 0; columns && number < cortex_columns(bottom); number++) {
         const uint64_t key = kn_key(seed, KN_FOR_CELLS, number);
@@ -63,13 +63,13 @@ static kn_status give_memory(cortex *self, const cortex_problem *problem, kn_err
     cortex_context *tree = &self->tree;
     layers *stack = &self->stack;
     const size_t columns = cortex_columns(tree->bottom);
-    WORK_TRY(layers_share(stack, problem->fields, (size_t)tree->digits * PADDED_PIXELS,
-                          &tree->fields, error));
-    WORK_TRY(
+    BENCH_TRY(layers_share(stack, problem->fields, (size_t)tree->digits * PADDED_PIXELS,
+                           &tree->fields, error));
+    BENCH_TRY(
         layers_alloc(stack, LAYER_BUFFERS * (columns + 1) * MINICOLUMNS, &tree->outputs, error));
-    WORK_TRY(layers_alloc(stack, state_bytes(tree), &tree->columns, error));
+    BENCH_TRY(layers_alloc(stack, state_bytes(tree), &tree->columns, error));
     tree->answers = (uint8_t *)(tree->columns + columns);
-    return layers_fill(stack, tree->columns, problem->newborn, columns * sizeof(hypercolumn),
+    return layers_fill(stack, tree->columns, problem->initial, columns * sizeof(hypercolumn),
                        error);
 }
 
@@ -80,7 +80,7 @@ kn_status cortex_open(cortex *self, const cortex_problem *problem, layers_form f
     *self = (cortex){.stack = {.shape = &tree->shape, .form = form, .fan_in = 2},
                      .tree = {.seed = problem->seed, .bottom = bottom, .digits = problem->digits}};
     kn_workload code = {.run_item = run_item, .gpu_kernels = problem->gpu_kernels, .context = tree};
-    WORK_TRY(layers_open(&self->stack, code, levels, settings, error));
+    BENCH_TRY(layers_open(&self->stack, code, levels, settings, error));
     tree->span = problem->span ? problem->span : own_span(bottom, self->stack.is_on_gpu);
     for (uint32_t width = bottom; width; width /= 2)
         layers_add_level(&tree->shape, kn_ceil_div(width, tree->span));
@@ -108,7 +108,7 @@ kn_status cortex_show(cortex *self, uint64_t images, bool learns, kn_error *erro
 kn_status cortex_look(cortex *self, cortex_state *state, kn_error *error) {
     const size_t bytes = state_bytes(&self->tree);
     const void *view;
-    WORK_TRY(layers_view(&self->stack, self->tree.columns, bytes, &self->copy, &view, error));
+    BENCH_TRY(layers_view(&self->stack, self->tree.columns, bytes, &self->copy, &view, error));
     *state = (cortex_state){view, (const uint8_t *)view + bytes - self->tree.digits, bytes};
     return KN_OK;
 }

@@ -11,7 +11,7 @@
 typedef struct cortex_problem {
     uint32_t bottom; /* hypercolumns in the lowest level: a power of two from DIGIT_FIELDS on */
     uint64_t seed;
-    const hypercolumn *newborn; /* from cortex_newborn */
+    const hypercolumn *initial; /* from cortex_initial_columns */
     const uint8_t *fields;      /* from cortex_pad */
     uint32_t digits;
     uint32_t span; /* hypercolumns in an item: a power of two, or 0 for the back end's own */
@@ -30,7 +30,7 @@ static inline uint32_t cortex_columns(uint32_t bottom) {
 }
 
 /* Random weights, to be freed. NULL if there is no memory. */
-hypercolumn *cortex_newborn(uint32_t bottom, uint64_t seed);
+hypercolumn *cortex_initial_columns(uint32_t bottom, uint64_t seed);
 
 /* Pads frames of 28x28 to 32x32 and cuts each into fields, PADDED_PIXELS bytes in all. */
 void cortex_pad(const uint8_t *frames, size_t count, uint8_t *fields);

@@ -39,30 +39,31 @@ static void close_system(void *instance) {
 
 static const study_system cortex_system = {open_system, run_system, give_result, close_system, 0};
 
-/* The newborn, the reference, the system and its copy. A size counts as the next that is allowed.
+/* The initial columns, the reference, the system and its copy. A size counts as the next that is
+ * allowed.
  */
 static double bytes_for(uint64_t size) {
     const double columns = 2 * exp2(ceil(log2((double)size)));
     return columns * (4 * sizeof(hypercolumn) + LAYER_BUFFERS * MINICOLUMNS);
 }
 
-static kn_status try_size(study_run *run, uint64_t size, layers_part part, const void *data,
-                          kn_error *error) {
+static kn_status try_size(study_run *run, uint64_t size, layers_experiment experiment,
+                          const void *data, kn_error *error) {
     cortex_problem problem = *(const cortex_problem *)data;
-    hypercolumn *newborn = cortex_newborn((uint32_t)size, problem.seed);
-    if (!newborn)
+    hypercolumn *initial = cortex_initial_columns((uint32_t)size, problem.seed);
+    if (!initial)
         return BENCH_FAIL_MEMORY(error);
     problem.bottom = (uint32_t)size;
-    problem.newborn = newborn;
-    const double synapses = (double)cortex_columns(problem.bottom) * sizeof newborn->weights;
+    problem.initial = initial;
+    const double synapses = (double)cortex_columns(problem.bottom) * sizeof initial->weights;
     const study_case which = {.system = &cortex_system,
                               .problem = &problem,
                               .size = (double)size,
                               .checked_steps = LAYER_BUFFERS + 2 + (1 << 14) / size,
                               .work = synapses,
                               .bytes = synapses};
-    const kn_status status = layers_try(run, which, part, NULL, BLOCKS_PER_SM, error);
-    free(newborn);
+    const kn_status status = layers_try(run, which, experiment, NULL, BLOCKS_PER_SM, error);
+    free(initial);
     return status;
 }
 
@@ -73,8 +74,8 @@ static const study_view views[] = LAYERS_VIEWS(
     "driver, and kernel the time in which any item ran.",
     "gigabytes_per_second");
 
-static const layers_study parts = {views, (const uint64_t[]){16, 64, 256, 1024, 4096, 32768, 0},
-                                   bytes_for, try_size};
+static const layers_study experiments = {
+    views, (const uint64_t[]){16, 64, 256, 1024, 4096, 32768, 0}, bytes_for, try_size};
 
 static void find_launch_shares(study_run *run) {
     const row_filter lockstep = {.backend = "cuda", .schedule = "lockstep", .variant = ""};
@@ -124,7 +125,7 @@ static void find_animals(study_run *run, const char *backend, const char *machin
     }
 }
 
-static kn_status run_timed_parts(study_run *run, kn_error *error) {
+static kn_status run_timed_experiments(study_run *run, kn_error *error) {
     const size_t count = LEAST(run->training.count, TIMED_DIGITS);
     uint8_t *fields = malloc(count * PADDED_PIXELS);
     if (!fields)
@@ -134,16 +135,16 @@ static kn_status run_timed_parts(study_run *run, kn_error *error) {
                                     .fields = fields,
                                     .digits = (uint32_t)count,
                                     .gpu_kernels = cortex_gpu_kernels()};
-    const kn_status status = layers_run_parts(run, &parts, &problem, error);
+    const kn_status status = layers_run_experiments(run, &experiments, &problem, error);
     free(fields);
     return status;
 }
 
 static kn_status run_study(study_run *run, kn_error *error) {
     BENCH_TRY(study_load_digits(run, error));
-    if (study_wants_part(run, "learning"))
+    if (study_wants_experiment(run, "learning"))
         BENCH_TRY(cortex_study_learning(run, error));
-    BENCH_TRY(run_timed_parts(run, error));
+    BENCH_TRY(run_timed_experiments(run, error));
     find_launch_shares(run);
     find_best_when_small(run);
     find_forms(run, NULL, "wins only when small", "up to 3.5×");

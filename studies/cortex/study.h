@@ -4,7 +4,7 @@
 #include "studies/common/study.h"
 #include "studies/cortex/cortex.h"
 
-/* The part `learning`. The run has its digits. */
+/* The experiment `learning`. The run has its digits. */
 kn_status cortex_study_learning(study_run *run, kn_error *error);
 
 #endif

@@ -13,13 +13,13 @@ typedef struct transfer_rows {
     study_row serial, openmp, copied, overlapped, resident;
 } transfer_rows;
 
-typedef struct part {
+typedef struct experiment {
     study_view view;
     const uint64_t *sizes;
     dendrite_transfer transfer;
     bool repeats, needs_gpu;
     kn_status (*measure)(study_run *run, dendrite_case *used, kn_error *error);
-} part;
+} experiment;
 
 static const char *describe(const dendrite_case *used, const char *figure, char what[96]) {
     snprintf(what, 96, "%u neurons, %s: %s", used->job.neurons, used->name, figure);
@@ -36,7 +36,7 @@ static const char *thesis_share(const dendrite_job *job) {
 static kn_status try_transfers(study_run *run, dendrite_case *used, const char *schedule,
                                transfer_rows *rows, kn_error *error) {
     const struct {
-        dendrite_way way;
+        dendrite_config config;
         study_row *row;
     } tries[] = {{{.backend = "scalar"}, &rows->serial},
                  {{.backend = "cpu", .schedule = "lockstep"}, &rows->openmp},
@@ -44,7 +44,7 @@ static kn_status try_transfers(study_run *run, dendrite_case *used, const char *
                  {{"cuda", "pipelined", DENDRITE_OVERLAPPED, .costs = true}, &rows->overlapped},
                  {{"cuda", schedule, .transfer = DENDRITE_RESIDENT}, &rows->resident}};
     for (size_t i = 0; i < COUNT_OF(tries); i++)
-        BENCH_TRY(dendrite_case_try(run, used, tries[i].way, tries[i].row, error));
+        BENCH_TRY(dendrite_case_try(run, used, tries[i].config, tries[i].row, error));
     return KN_OK;
 }
 
@@ -78,7 +78,7 @@ static kn_status measure_resident(study_run *run, dendrite_case *used, kn_error 
     study_rows rows;
     char what[96];
     BENCH_TRY(study_try_all(run, &used->which, false, &rows, error));
-    const dendrite_way in_halves = {"cuda", "queue", .transfer = DENDRITE_HALVED};
+    const dendrite_config in_halves = {"cuda", "queue", .transfer = DENDRITE_HALVED};
     study_row halved;
     BENCH_TRY(dendrite_case_try(run, used, in_halves, &halved, error));
     const study_row *best = study_best(rows.gpu);
@@ -95,8 +95,9 @@ static kn_status measure_items(study_run *run, dendrite_case *used, kn_error *er
     study_row row;
     for (int schedule = STUDY_PIPELINED; schedule <= STUDY_QUEUE; schedule++)
         for (uint32_t items = 1; items <= 16; items *= 4) {
-            dendrite_way way = {"cuda", study_schedule_names[schedule], .items_a_worker = items};
-            BENCH_TRY(dendrite_case_try(run, used, way, &row, error));
+            dendrite_config config = {"cuda", study_schedule_names[schedule],
+                                      .items_a_worker = items};
+            BENCH_TRY(dendrite_case_try(run, used, config, &row, error));
         }
     return KN_OK;
 }
@@ -108,7 +109,7 @@ static kn_status measure_items(study_run *run, dendrite_case *used, kn_error *er
     "size variant backend schedule step_us interval gigabytes_per_second speedup over_serial "     \
     "check"
 
-static const part parts[] = {
+static const experiment experiments[] = {
     {{"once", "One pass",
       "On the GPU the sums are copied in and the excitation out, whole or in pieces that overlap, "
       "or both stay resident. The thesis spent 63 to 96% of its GPU's time on copies.",
@@ -135,7 +136,7 @@ static const part parts[] = {
      .measure = measure_items},
 };
 
-static kn_status measure_size(study_run *run, const part *which, uint32_t neurons,
+static kn_status measure_size(study_run *run, const experiment *which, uint32_t neurons,
                               kn_error *error) {
     const uint32_t passes = (uint32_t)fmax(LEAST(MOST_WORK / neurons, THESIS_PASSES), LEAST_PASSES);
     for (int divides = 0; divides <= 1; divides++) {
@@ -152,11 +153,11 @@ static kn_status measure_size(study_run *run, const part *which, uint32_t neuron
 }
 
 static kn_status run_study(study_run *run, kn_error *error) {
-    for (const part *each = parts; each < parts + COUNT_OF(parts); each++) {
-        if (!study_wants_part(run, each->view.part))
+    for (const experiment *each = experiments; each < experiments + COUNT_OF(experiments); each++) {
+        if (!study_wants_experiment(run, each->view.experiment))
             continue;
         if (each->needs_gpu && !run->has_gpu) {
-            if (run->asked.parts)
+            if (run->asked.experiments)
                 run->on_skip(run, "dendrite: the part 'items' needs a GPU");
             continue;
         }
@@ -166,7 +167,7 @@ static kn_status run_study(study_run *run, kn_error *error) {
             if (study_fits(run, sizes.values[i], dendrite_bytes_for))
                 BENCH_TRY(measure_size(run, each, (uint32_t)sizes.values[i], error));
     }
-    return study_wants_part(run, "crossing") ? dendrite_find_crossings(run, error) : KN_OK;
+    return study_wants_experiment(run, "crossing") ? dendrite_find_crossings(run, error) : KN_OK;
 }
 
 static kn_status check_request(study_run *run, kn_error *error) {

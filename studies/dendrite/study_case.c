@@ -51,23 +51,25 @@ kn_status dendrite_case_close(dendrite_case *used, kn_status status) {
     return status;
 }
 
-kn_status dendrite_case_try(study_run *run, dendrite_case *used, dendrite_way way, study_row *row,
-                            kn_error *error) {
+kn_status dendrite_case_try(study_run *run, dendrite_case *used, dendrite_config config,
+                            study_row *row, kn_error *error) {
     static const char *const transfers[] = {"resident", "copied",
                                             "overlapped", [DENDRITE_HALVED] = "in halves"};
-    study_way tried = {.backend = way.backend, .schedule = way.schedule, .costs = way.costs};
+    study_config tried = {
+        .backend = config.backend, .schedule = config.schedule, .costs = config.costs};
     dendrite_job job = used->job;
     char variant[sizeof row->variant];
-    if (strcmp(way.backend, "cuda") != 0)
+    if (strcmp(config.backend, "cuda") != 0)
         return study_try(run, &used->which, tried, row, error);
-    if (way.items_a_worker)
-        snprintf(variant, sizeof variant, "%s, %u a block", used->name, way.items_a_worker % 10000);
+    if (config.items_a_worker)
+        snprintf(variant, sizeof variant, "%s, %u a block", used->name,
+                 config.items_a_worker % 10000);
     else
-        snprintf(variant, sizeof variant, "%s, %s", used->name, transfers[way.transfer]);
+        snprintf(variant, sizeof variant, "%s, %s", used->name, transfers[config.transfer]);
     tried.variant = variant;
-    tried.problem = way.transfer != job.transfer || way.items_a_worker ? &job : NULL;
-    job.transfer = way.transfer;
-    job.items_a_worker = way.items_a_worker;
+    tried.problem = config.transfer != job.transfer || config.items_a_worker ? &job : NULL;
+    job.transfer = config.transfer;
+    job.items_a_worker = config.items_a_worker;
     return study_try(run, &used->which, tried, row, error);
 }
 

@@ -1,4 +1,4 @@
-/* What the parts of the dendrite study share. */
+/* What the experiments of the dendrite study share. */
 #ifndef KN_STUDIES_DENDRITE_STUDY_CASE_H
 #define KN_STUDIES_DENDRITE_STUDY_CASE_H
 
@@ -19,16 +19,16 @@ kn_status dendrite_case_open(const study_run *run, dendrite_job job, dendrite_ca
 /* Gives `status` back. */
 kn_status dendrite_case_close(dendrite_case *used, kn_status status);
 
-typedef struct dendrite_way {
+typedef struct dendrite_config {
     const char *backend, *schedule;
     dendrite_transfer transfer; /* for the GPU */
     bool costs;
     uint32_t items_a_worker;
-} dendrite_way;
+} dendrite_config;
 
 /* As study_try. */
-kn_status dendrite_case_try(study_run *run, dendrite_case *used, dendrite_way way, study_row *row,
-                            kn_error *error);
+kn_status dendrite_case_try(study_run *run, dendrite_case *used, dendrite_config config,
+                            study_row *row, kn_error *error);
 
 double dendrite_bytes_for(uint64_t neurons);
 

@@ -6,23 +6,24 @@
 
 /* As "auto" does, the model times one frame and one batch. A frame here is the fewest neurons that
  * two threads can share, and the batch is that of the thesis's worked example. */
-enum { FRAME_NEURONS = 2 * DENDRITE_LINE, BATCH_NEURONS = 1000000, RUNGS = 9 };
+enum { FRAME_NEURONS = 2 * DENDRITE_LINE, BATCH_NEURONS = 1000000, POINTS = 9 };
 
-enum { SERIAL, OPENMP, COPIED, RESIDENT, WAYS };
+enum { SERIAL, OPENMP, COPIED, RESIDENT, CONFIGS };
 
-static const dendrite_way waited_for[WAYS] = {{.backend = "scalar"},
-                                              {.backend = "cpu", .schedule = "lockstep"},
-                                              {"cuda", "lockstep", .transfer = DENDRITE_COPIED},
-                                              {"cuda", "lockstep", .transfer = DENDRITE_RESIDENT}};
+static const dendrite_config waited_for[CONFIGS] = {
+    {.backend = "scalar"},
+    {.backend = "cpu", .schedule = "lockstep"},
+    {"cuda", "lockstep", .transfer = DENDRITE_COPIED},
+    {"cuda", "lockstep", .transfer = DENDRITE_RESIDENT}};
 
-static const dendrite_way back_to_back[WAYS] = {
+static const dendrite_config back_to_back[CONFIGS] = {
     [OPENMP] = {.backend = "cpu", .schedule = "lockstep"},
     [COPIED] = {"cuda", "pipelined", .transfer = DENDRITE_COPIED},
     [RESIDENT] = {"cuda", "pipelined", .transfer = DENDRITE_RESIDENT}};
 
-typedef struct ladder {
-    double amounts[RUNGS], seconds[WAYS][RUNGS];
-} ladder;
+typedef struct curves {
+    double amounts[POINTS], seconds[CONFIGS][POINTS];
+} curves;
 
 double dendrite_crossing(const double *amounts, const double *usual, const double *rival,
                          size_t count) {
@@ -41,30 +42,30 @@ double dendrite_crossing(const double *amounts, const double *usual, const doubl
     return crossing;
 }
 
-/* Times the ways from `first` to `last`, and leaves the others' seconds NAN. */
-static kn_status time_ways(study_run *run, uint32_t neurons, uint32_t passes,
-                           const dendrite_way ways[WAYS], int first, int last, double seconds[WAYS],
-                           kn_error *error) {
+/* Times the configurations from `first` to `last`, and leaves the others' seconds NAN. */
+static kn_status time_configs(study_run *run, uint32_t neurons, uint32_t passes,
+                              const dendrite_config configs[CONFIGS], int first, int last,
+                              double seconds[CONFIGS], kn_error *error) {
     const dendrite_job job = {.neurons = neurons, .passes = passes, .divides = true};
     dendrite_case used;
     kn_status status = dendrite_case_open(run, job, &used, error);
-    for (int way = 0; way < WAYS; way++) {
+    for (int config = 0; config < CONFIGS; config++) {
         study_row row = study_blank_row();
-        if (status == KN_OK && way >= first && way <= last)
-            status = dendrite_case_try(run, &used, ways[way], &row, error);
-        seconds[way] = row.step_us / 1e6;
+        if (status == KN_OK && config >= first && config <= last)
+            status = dendrite_case_try(run, &used, configs[config], &row, error);
+        seconds[config] = row.step_us / 1e6;
     }
     return dendrite_case_close(&used, status);
 }
 
-static void add_rung(ladder *steps, int rung, double amount, const double seconds[WAYS]) {
-    steps->amounts[rung] = amount;
-    for (int way = 0; way < WAYS; way++)
-        steps->seconds[way][rung] = seconds[way];
+static void add_point(curves *steps, int point, double amount, const double seconds[CONFIGS]) {
+    steps->amounts[point] = amount;
+    for (int config = 0; config < CONFIGS; config++)
+        steps->seconds[config][point] = seconds[config];
 }
 
-static const char *amount_text(double amount, const ladder *steps, char text[24]) {
-    const double least = steps->amounts[0], most = steps->amounts[RUNGS - 1];
+static const char *amount_text(double amount, const curves *steps, char text[24]) {
+    const double least = steps->amounts[0], most = steps->amounts[POINTS - 1];
     if (amount < least || amount > most)
         snprintf(text, 24, amount > most ? "over %.0f" : "under %.0f",
                  amount > most ? most : least);
@@ -73,22 +74,22 @@ static const char *amount_text(double amount, const ladder *steps, char text[24]
     return text;
 }
 
-/* The finding's value is the factor between the two, with each held to the ladder's range. */
+/* The finding's value is the factor between the two, with each held to the curves' range. */
 static void compare(study_run *run, const char *what, const char *thesis, double predicted,
-                    const ladder *steps, int usual, int rival) {
+                    const curves *steps, int usual, int rival) {
     const double measured =
-        dendrite_crossing(steps->amounts, steps->seconds[usual], steps->seconds[rival], RUNGS);
+        dendrite_crossing(steps->amounts, steps->seconds[usual], steps->seconds[rival], POINTS);
     if (isnan(measured))
         return;
-    const double least = steps->amounts[0], most = steps->amounts[RUNGS - 1];
+    const double least = steps->amounts[0], most = steps->amounts[POINTS - 1];
     const double ratio = fmin(fmax(predicted, least), most) / fmin(fmax(measured, least), most);
     char model[24], found[24];
     study_find(run, what, thesis, fmax(ratio, 1 / ratio), "%s; by the model %s",
                amount_text(measured, steps, found), amount_text(predicted, steps, model));
 }
 
-static void compare_sizes(study_run *run, const double alone[WAYS], const double together[WAYS],
-                          const ladder *steps) {
+static void compare_sizes(study_run *run, const double alone[CONFIGS],
+                          const double together[CONFIGS], const curves *steps) {
     static const struct {
         int usual, rival;
         const char *what, *thesis;
@@ -97,9 +98,10 @@ static void compare_sizes(study_run *run, const double alone[WAYS], const double
                  {OPENMP, COPIED, "Neurons from which the GPU with copies beats OpenMP", ""},
                  {SERIAL, RESIDENT, "Neurons from which resident data beats serial", "over 10000"},
                  {OPENMP, RESIDENT, "Neurons from which resident data beats OpenMP", ""}};
-    kn_pace paces[WAYS];
-    for (int way = 0; way < WAYS; way++)
-        paces[way] = kn_pace_fit(alone[way], together[way], (double)BATCH_NEURONS / FRAME_NEURONS);
+    kn_pace paces[CONFIGS];
+    for (int config = 0; config < CONFIGS; config++)
+        paces[config] =
+            kn_pace_fit(alone[config], together[config], (double)BATCH_NEURONS / FRAME_NEURONS);
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {
         const double frames = kn_break_even(paces[pairs[i].usual], paces[pairs[i].rival], 0);
         compare(run, pairs[i].what, pairs[i].thesis, frames * FRAME_NEURONS, steps, pairs[i].usual,
@@ -115,15 +117,15 @@ static kn_status cross_by_size(study_run *run, kn_error *error) {
                                    .shown = COLUMNS};
     static const study_view sizes = {"crossing", "The crossing by size", NULL, COLUMNS, "size",
                                      "step_us",  "variant backend"};
-    double alone[WAYS], together[WAYS], seconds[WAYS];
-    ladder steps;
+    double alone[CONFIGS], together[CONFIGS], seconds[CONFIGS];
+    curves steps;
     BENCH_TRY(study_begin(run, &fit, error));
-    BENCH_TRY(time_ways(run, FRAME_NEURONS, 1, waited_for, SERIAL, RESIDENT, alone, error));
-    BENCH_TRY(time_ways(run, BATCH_NEURONS, 1, waited_for, SERIAL, RESIDENT, together, error));
+    BENCH_TRY(time_configs(run, FRAME_NEURONS, 1, waited_for, SERIAL, RESIDENT, alone, error));
+    BENCH_TRY(time_configs(run, BATCH_NEURONS, 1, waited_for, SERIAL, RESIDENT, together, error));
     BENCH_TRY(study_begin(run, &sizes, error));
-    for (uint32_t rung = 0, neurons = 600; rung < RUNGS; rung++, neurons *= 3) {
-        BENCH_TRY(time_ways(run, neurons, 1, waited_for, SERIAL, RESIDENT, seconds, error));
-        add_rung(&steps, (int)rung, neurons, seconds);
+    for (uint32_t point = 0, neurons = 600; point < POINTS; point++, neurons *= 3) {
+        BENCH_TRY(time_configs(run, neurons, 1, waited_for, SERIAL, RESIDENT, seconds, error));
+        add_point(&steps, (int)point, neurons, seconds);
     }
     compare_sizes(run, alone, together, &steps);
     return KN_OK;
@@ -133,16 +135,16 @@ static kn_status cross_by_size(study_run *run, kn_error *error) {
 static kn_status cross_by_passes(study_run *run, kn_error *error) {
     static const study_view view = {"crossing", "The crossing by passes for one copy each way",
                                     "The model is given the first three rows.", .shown = COLUMNS};
-    static const uint32_t passes[RUNGS] = {1, 2, 4, 6, 10, 16, 28, 48, 100};
-    double once[WAYS], seconds[WAYS];
-    ladder steps;
+    static const uint32_t passes[POINTS] = {1, 2, 4, 6, 10, 16, 28, 48, 100};
+    double once[CONFIGS], seconds[CONFIGS];
+    curves steps;
     BENCH_TRY(study_begin(run, &view, error));
-    BENCH_TRY(time_ways(run, BATCH_NEURONS, 1, back_to_back, OPENMP, RESIDENT, once, error));
-    add_rung(&steps, 0, 1, once);
-    for (int rung = 1; rung < RUNGS; rung++) {
-        BENCH_TRY(time_ways(run, BATCH_NEURONS, passes[rung], back_to_back, OPENMP, COPIED, seconds,
-                            error));
-        add_rung(&steps, rung, passes[rung], seconds);
+    BENCH_TRY(time_configs(run, BATCH_NEURONS, 1, back_to_back, OPENMP, RESIDENT, once, error));
+    add_point(&steps, 0, 1, once);
+    for (int point = 1; point < POINTS; point++) {
+        BENCH_TRY(time_configs(run, BATCH_NEURONS, passes[point], back_to_back, OPENMP, COPIED,
+                               seconds, error));
+        add_point(&steps, point, passes[point], seconds);
     }
     const kn_pace on_cpu = {.a_frame = once[OPENMP]};
     const kn_pace on_gpu = {.start = once[COPIED] - once[RESIDENT], .a_frame = once[RESIDENT]};

@@ -29,7 +29,7 @@ net_plan net_plan_make(void) {
 }
 
 /* A sum starts with about the variance of its inputs. */
-float *net_newborn(uint64_t seed) {
+float *net_initial_weights(uint64_t seed) {
     const net_plan plan = net_plan_make();
     const uint64_t key = kn_key(seed, KN_FOR_CELLS, 0);
     float *weights = calloc(plan.weights, sizeof *weights);
@@ -66,10 +66,11 @@ static kn_status give_memory(feedforward *self, const feedforward_problem *probl
     feedforward_context *net = &self->net;
     layers *stack = &self->stack;
     const size_t size = sizeof(float), buffered = (size_t)LAYER_BUFFERS * net->batch;
-    WORK_TRY(layers_share(stack, problem->weights, size * net->plan.weights, &net->weights, error));
-    WORK_TRY(
+    BENCH_TRY(
+        layers_share(stack, problem->weights, size * net->plan.weights, &net->weights, error));
+    BENCH_TRY(
         layers_share(stack, problem->inputs, size * net->digits * NET_INPUTS, &net->inputs, error));
-    WORK_TRY(
+    BENCH_TRY(
         layers_alloc(stack, size * buffered * net->plan.activations, &net->activations, error));
     return layers_alloc(stack, size * score_count(net), &net->scores, error);
 }
@@ -84,7 +85,7 @@ kn_status feedforward_open(feedforward *self, const feedforward_problem *problem
                         .gpu_kernels = problem->gpu_kernels,
                         .context = net,
                         .shared_bytes = LAYER_SHARED_BYTES};
-    WORK_TRY(layers_open(&self->stack, code, NET_LAYERS, settings, error));
+    BENCH_TRY(layers_open(&self->stack, code, NET_LAYERS, settings, error));
     net->span = self->stack.is_on_gpu ? 1 : CPU_SPAN;
     for (uint32_t level = 0; level < NET_LAYERS; level++)
         layers_add_level(&net->shape,
@@ -119,8 +120,8 @@ kn_status feedforward_scores(feedforward *self, const float **scores, size_t *co
                              kn_error *error) {
     const void *view;
     *count = score_count(&self->net);
-    WORK_TRY(layers_view(&self->stack, self->net.scores, *count * sizeof(float), &self->copy, &view,
-                         error));
+    BENCH_TRY(layers_view(&self->stack, self->net.scores, *count * sizeof(float), &self->copy,
+                          &view, error));
     *scores = view;
     return KN_OK;
 }

@@ -10,7 +10,7 @@
 
 /* What it points to outlives every net that is opened on it. */
 typedef struct feedforward_problem {
-    const float *weights; /* from net_newborn, and perhaps trained */
+    const float *weights; /* from net_initial_weights, and perhaps trained */
     const float *inputs;  /* from net_pad */
     uint32_t digits;
     uint32_t batch; /* digits in a step */
@@ -27,7 +27,7 @@ typedef struct feedforward {
 net_plan net_plan_make(void);
 
 /* Random weights, to be freed. NULL if there is no memory. */
-float *net_newborn(uint64_t seed);
+float *net_initial_weights(uint64_t seed);
 
 /* Pads a frame of 28x28 to 29x29, in NET_INPUTS floats. */
 void net_pad(const uint8_t *frame, float *input);

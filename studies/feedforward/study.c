@@ -36,8 +36,8 @@ static void close_system(void *instance) {
 static const study_system net_system = {open_system, run_system, give_result, close_system,
                                         FEEDFORWARD_TOLERANCE};
 
-static kn_status try_size(study_run *run, uint64_t size, layers_part part, const void *data,
-                          kn_error *error) {
+static kn_status try_size(study_run *run, uint64_t size, layers_experiment experiment,
+                          const void *data, kn_error *error) {
     feedforward_problem problem = *(const feedforward_problem *)data;
     problem.batch = (uint32_t)size;
     const study_case which = {.system = &net_system,
@@ -45,7 +45,7 @@ static kn_status try_size(study_run *run, uint64_t size, layers_part part, const
                               .size = (double)size,
                               .checked_steps = size == 1 ? NET_KEPT_STEPS : LAYER_BUFFERS + 2,
                               .work = (double)size};
-    return layers_try(run, which, part, NULL, BLOCKS_PER_SM, error);
+    return layers_try(run, which, experiment, NULL, BLOCKS_PER_SM, error);
 }
 
 /* The scores are there three times: the reference's, the system's and their copy. */
@@ -57,7 +57,7 @@ static double bytes_for(uint64_t size) {
 static const study_view views[] = LAYERS_VIEWS(
     "feedforward", "A step reads as many digits as the size; the paper's reads one.", "per_second");
 
-static const layers_study parts = {views, (const uint64_t[]){1, 32, 0}, bytes_for, try_size};
+static const layers_study experiments = {views, (const uint64_t[]){1, 32, 0}, bytes_for, try_size};
 
 static const study_view training_view = {
     "learning",
@@ -80,16 +80,16 @@ static kn_status add_accuracy(study_run *run, float *weights, size_t seen, kn_er
 
 /* The rate falls in even steps, a stretch of digits at a time. */
 static kn_status train(study_run *run, float *weights, kn_error *error) {
-    const digits *lessons = &run->training;
-    const size_t all = run->asked.epochs ? run->asked.epochs * lessons->count
-                                         : LEAST(lessons->count, (size_t)STRETCHES * STRETCH);
+    const digits *training = &run->training;
+    const size_t all = run->asked.epochs ? run->asked.epochs * training->count
+                                         : LEAST(training->count, (size_t)STRETCHES * STRETCH);
     BENCH_TRY(study_begin(run, &training_view, error));
     for (size_t seen = 0, count; seen < all; seen += count) {
-        const size_t first = seen % lessons->count;
+        const size_t first = seen % training->count;
         double accuracy;
-        count = LEAST(LEAST(all - seen, lessons->count - first), STRETCH);
-        BENCH_TRY(net_pass(weights, lessons->frames + first * lessons->pixels,
-                           lessons->labels + first, count,
+        count = LEAST(LEAST(all - seen, training->count - first), STRETCH);
+        BENCH_TRY(net_pass(weights, training->frames + first * training->pixels,
+                           training->labels + first, count,
                            FIRST_RATE * (float)(all - seen) / (float)all, &accuracy, error));
     }
     return add_accuracy(run, weights, all, error);
@@ -102,16 +102,16 @@ static kn_status run_on(study_run *run, float *weights, float *inputs, kn_error 
                                          feedforward_gpu_kernels()};
     for (size_t i = 0; i < problem.digits; i++)
         net_pad(held_out->frames + i * held_out->pixels, inputs + i * NET_INPUTS);
-    if (study_wants_part(run, training_view.part))
+    if (study_wants_experiment(run, training_view.experiment))
         BENCH_TRY(train(run, weights, error));
-    BENCH_TRY(layers_run_parts(run, &parts, &problem, error));
+    BENCH_TRY(layers_run_experiments(run, &experiments, &problem, error));
     find_forms(run, NULL, "about 0.33×", "1.10 to 1.16×");
     return KN_OK;
 }
 
 static kn_status run_study(study_run *run, kn_error *error) {
     BENCH_TRY(study_load_digits(run, error));
-    float *weights = net_newborn(run->asked.seed);
+    float *weights = net_initial_weights(run->asked.seed);
     float *inputs = malloc(sizeof(float) * TIMED_DIGITS * NET_INPUTS);
     const kn_status status =
         weights && inputs ? run_on(run, weights, inputs, error) : BENCH_FAIL_MEMORY(error);

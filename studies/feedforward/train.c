@@ -9,18 +9,18 @@ enum { FRAME_PIXELS = 28 * 28, VECTOR = 8 };
 typedef float floats __attribute__((vector_size(32), aligned(4), may_alias));
 #define INLINED static inline __attribute__((always_inline))
 
-typedef struct pupil {
+typedef struct learner {
     net_plan plan;
     float *weights;
     float input[NET_INPUTS];
     float *outputs, *slopes; /* of the loss, laid out as the outputs are */
-} pupil;
+} learner;
 
-static const float *input_of(const pupil *net, uint32_t level) {
+static const float *input_of(const learner *net, uint32_t level) {
     return level ? net->outputs + net->plan.layers[level - 1].first_output : net->input;
 }
 
-static uint32_t read_digit(pupil *net, const uint8_t *frame) {
+static uint32_t read_digit(learner *net, const uint8_t *frame) {
     net_pad(frame, net->input);
     for (uint32_t level = 0; level < NET_LAYERS; level++) {
         const net_layer *layer = &net->plan.layers[level];
@@ -35,7 +35,7 @@ static uint32_t read_digit(pupil *net, const uint8_t *frame) {
 }
 
 /* The loss is the cross-entropy of the scores' softmax. */
-static void seed_slopes(pupil *net, uint32_t best, uint32_t label) {
+static void seed_slopes(learner *net, uint32_t best, uint32_t label) {
     const float *scores = input_of(net, NET_LAYERS);
     float *slopes = net->slopes + net->plan.layers[NET_LAYERS - 1].first_output, sum = 0;
     memset(net->slopes, 0, net->plan.activations * sizeof(float));
@@ -54,13 +54,14 @@ INLINED void add_window(const net_layer *layer, float *to, uint32_t to_step, con
 }
 
 /* Of the loss, by a sum. The activation's own is taken as tanh's. */
-INLINED float slope_at(const pupil *net, const net_layer *layer, uint32_t map, uint32_t position) {
+INLINED float slope_at(const learner *net, const net_layer *layer, uint32_t map,
+                       uint32_t position) {
     const uint32_t at = layer->first_output + position * layer->maps + map;
     const float output = layer->window > 1 ? net->outputs[at] : 0;
     return net->slopes[at] * (1 - output * output);
 }
 
-INLINED void teach_map(pupil *net, uint32_t level, uint32_t map, float rate) {
+INLINED void update_map(learner *net, uint32_t level, uint32_t map, float rate) {
     const net_layer *layer = &net->plan.layers[level];
     const uint32_t step = net_row_step(layer), padded = layer->padded_row;
     float *weights = net->weights + net_first_weight(layer, map);
@@ -77,33 +78,33 @@ INLINED void teach_map(pupil *net, uint32_t level, uint32_t map, float rate) {
         memset(weights + y * padded + layer->row, 0, (padded - layer->row) * sizeof *weights);
 }
 
-INLINED void teach(pupil *net, float rate) {
+INLINED void update(learner *net, float rate) {
     for (uint32_t level = NET_LAYERS; level--;)
         for (uint32_t map = 0; map < net->plan.layers[level].maps; map++)
-            teach_map(net, level, map, rate);
+            update_map(net, level, map, rate);
 }
 
-LAYERS_AVX2 static void teach_wide(pupil *net, float rate) {
-    teach(net, rate);
+LAYERS_AVX2 static void update_wide(learner *net, float rate) {
+    update(net, rate);
 }
 
-static bool take_digit(pupil *net, const uint8_t *frame, uint32_t label, float rate) {
+static bool take_digit(learner *net, const uint8_t *frame, uint32_t label, float rate) {
     const uint32_t best = read_digit(net, frame);
     if (rate > 0) {
         seed_slopes(net, best, label);
         if (LAYERS_HAS_AVX2)
-            teach_wide(net, rate);
+            update_wide(net, rate);
         else
-            teach(net, rate);
+            update(net, rate);
     }
     return best == label;
 }
 
 kn_status net_pass(float *weights, const uint8_t *frames, const uint8_t *labels, size_t count,
                    float rate, double *accuracy, kn_error *error) {
-    pupil net = {.plan = net_plan_make(), .weights = weights};
+    learner net = {.plan = net_plan_make(), .weights = weights};
     if (!(net.outputs = calloc(net.plan.activations, 2 * sizeof(float))))
-        return WORK_FAIL_MEMORY(error);
+        return BENCH_FAIL_MEMORY(error);
     net.slopes = net.outputs + net.plan.activations;
     size_t right = 0;
     for (size_t i = 0; i < count; i++)

@@ -17,12 +17,12 @@ enum { MOST_FRAMES = HUNTERS_MOST_STEPS / STEPS_A_FRAME + 1 };
 #define HUNTER_COLOUR "#12813b"
 #define REACHED_COLOUR "#1f5fd1"
 
-typedef struct film {
+typedef struct animation {
     const hunters_map *map;
     hunters_state *states; /* a row of hunters for each frame */
     uint32_t frames, steps;
     FILE *file;
-} film;
+} animation;
 
 /* A square of the field, and where it is on the page. */
 typedef struct panel {
@@ -30,11 +30,11 @@ typedef struct panel {
     double reach, left, top, side, dot;
 } panel;
 
-static hunters_state *frame_at(const film *hunt, uint32_t frame) {
+static hunters_state *frame_at(const animation *hunt, uint32_t frame) {
     return hunt->states + (size_t)LEAST(frame, hunt->frames - 1) * hunt->map->hunters;
 }
 
-static kn_status keep_frame(film *hunt, hunters_system *system, kn_error *error) {
+static kn_status keep_frame(animation *hunt, hunters_system *system, kn_error *error) {
     const hunters_state *states;
     BENCH_TRY(hunters_read(system, &states, error));
     hunt->frames++;
@@ -42,8 +42,8 @@ static kn_status keep_frame(film *hunt, hunters_system *system, kn_error *error)
     return KN_OK;
 }
 
-/* A first hunt tells how many steps to film. */
-static kn_status record(film *hunt, hunters_system *system, kn_error *error) {
+/* A first hunt tells how many steps to record. */
+static kn_status record(animation *hunt, hunters_system *system, kn_error *error) {
     const hunters_state *states;
     BENCH_TRY(hunters_hunt(system, error));
     BENCH_TRY(hunters_read(system, &states, error));
@@ -72,20 +72,21 @@ static double down(const panel *view, hunters_place place) {
     return view->side / 2 * (1 - (place.y - view->centre.y) / view->reach);
 }
 
-static uint32_t arrival_frame(const film *hunt, uint32_t hunter) {
+static uint32_t arrival_frame(const animation *hunt, uint32_t hunter) {
     return (frame_at(hunt, hunt->frames)[hunter].steps + STEPS_A_FRAME - 1) / STEPS_A_FRAME;
 }
 
-static void begin_animation(const film *hunt, const char *attribute) {
+static void begin_animation(const animation *hunt, const char *attribute) {
     fprintf(hunt->file, "<animate attributeName='%s' dur='%gs' repeatCount='indefinite' ",
             attribute, (double)(hunt->frames + HELD_FRAMES) / FRAMES_A_SECOND);
 }
 
-static double time_of(const film *hunt, uint32_t frame) {
+static double time_of(const animation *hunt, uint32_t frame) {
     return (double)frame / (hunt->frames + HELD_FRAMES);
 }
 
-static void animate_coordinate(const film *hunt, const panel *view, uint32_t hunter, bool is_x) {
+static void animate_coordinate(const animation *hunt, const panel *view, uint32_t hunter,
+                               bool is_x) {
     begin_animation(hunt, is_x ? "cx" : "cy");
     for (uint32_t frame = 0; frame <= hunt->frames + HELD_FRAMES; frame++)
         fprintf(hunt->file, "%s%.1f", frame ? ";" : "values='",
@@ -93,7 +94,7 @@ static void animate_coordinate(const film *hunt, const panel *view, uint32_t hun
     fputs("'/>", hunt->file);
 }
 
-static void draw_hunter(const film *hunt, const panel *view, uint32_t hunter) {
+static void draw_hunter(const animation *hunt, const panel *view, uint32_t hunter) {
     const hunters_place start = hunt->map->starts[hunter];
     const hunters_place mine = hunt->map->mine_places[hunt->states[hunter].target];
     if (!shows(view, start) && !shows(view, mine))
@@ -114,7 +115,7 @@ static void draw_hunter(const film *hunt, const panel *view, uint32_t hunter) {
 }
 
 /* Not a nested svg element, which a browser would give a clock of its own. */
-static void draw_panel(const film *hunt, const panel *view) {
+static void draw_panel(const animation *hunt, const panel *view) {
     fprintf(hunt->file,
             "<clipPath id='at-%g-%g'><rect width='%g' height='%g'/></clipPath>"
             "<g transform='translate(%g %g)' clip-path='url(#at-%g-%g)'>",
@@ -135,7 +136,7 @@ static void draw_panel(const film *hunt, const panel *view) {
 }
 
 /* The hunter that has `rank` longer walks than its own, counting equals that come before it. */
-static uint32_t hunter_of_rank(const film *hunt, uint32_t rank) {
+static uint32_t hunter_of_rank(const animation *hunt, uint32_t rank) {
     const hunters_state *last = frame_at(hunt, hunt->frames);
     for (uint32_t hunter = 0;; hunter++) {
         uint32_t longer = 0;
@@ -146,7 +147,7 @@ static uint32_t hunter_of_rank(const film *hunt, uint32_t rank) {
     }
 }
 
-static void draw_close_up(const film *hunt, const panel *whole, uint32_t rank) {
+static void draw_close_up(const animation *hunt, const panel *whole, uint32_t rank) {
     const uint32_t hunter = hunter_of_rank(hunt, rank), column = rank % 2, row = rank / 2;
     const hunters_place start = hunt->map->starts[hunter];
     const hunters_place end = frame_at(hunt, hunt->frames)[hunter].place;
@@ -167,7 +168,7 @@ static void draw_close_up(const film *hunt, const panel *whole, uint32_t rank) {
             view.left + 8, view.top + 20, 'A' + rank);
 }
 
-static void draw_caption(const film *hunt, uint32_t frame) {
+static void draw_caption(const animation *hunt, uint32_t frame) {
     uint32_t reached = 0;
     for (uint32_t hunter = 0; hunter < hunt->map->hunters; hunter++)
         reached += arrival_frame(hunt, hunter) <= frame;
@@ -179,7 +180,7 @@ static void draw_caption(const film *hunt, uint32_t frame) {
             time_of(hunt, frame), frame + 1 < hunt->frames ? time_of(hunt, frame + 1) : 1);
 }
 
-static void draw_all(const film *hunt) {
+static void draw_all(const animation *hunt) {
     const panel whole = {{0, 0}, 1.02 * HUNTERS_EDGE, MARGIN, TOP, MAP_SIDE, 1.8};
     fprintf(hunt->file,
             "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %d %d' font-family='sans-serif' "
@@ -198,7 +199,7 @@ static void draw_all(const film *hunt) {
     fputs("</svg>\n", hunt->file);
 }
 
-static kn_status write_file(film *hunt, const char *path, kn_error *error) {
+static kn_status write_file(animation *hunt, const char *path, kn_error *error) {
     if ((hunt->file = fopen(path, "w"))) {
         draw_all(hunt);
         bool is_whole = !ferror(hunt->file);
@@ -217,7 +218,8 @@ kn_status hunters_picture_check(const char *path, kn_error *error) {
 }
 
 kn_status hunters_picture_write(const char *path, const hunters_map *map, kn_error *error) {
-    film hunt = {.map = map, .states = calloc(map->hunters, MOST_FRAMES * sizeof *hunt.states)};
+    animation hunt = {.map = map,
+                      .states = calloc(map->hunters, MOST_FRAMES * sizeof *hunt.states)};
     hunters_system *system;
     kn_status status = hunters_open(map, NULL, NULL, UP_TO_AVX512, &system, error);
     if (status == KN_OK)

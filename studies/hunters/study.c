@@ -84,14 +84,14 @@ static const struct {
                             {"A4 positions", "over 330%"}};
 
 static kn_status time_kernel(study_run *run, study_case *which, hunters_op op, kn_error *error) {
-    const study_way launched = {.backend = "cuda", .schedule = "lockstep", .costs = true};
+    const study_config launched = {.backend = "cuda", .schedule = "lockstep", .costs = true};
     study_row serial, openmp, gpu, queued;
-    BENCH_TRY(study_try(run, which, (study_way){.backend = "scalar"}, &serial, error));
-    BENCH_TRY(study_try(run, which, (study_way){.backend = "cpu", .schedule = "lockstep"}, &openmp,
-                        error));
+    BENCH_TRY(study_try(run, which, (study_config){.backend = "scalar"}, &serial, error));
+    BENCH_TRY(study_try(run, which, (study_config){.backend = "cpu", .schedule = "lockstep"},
+                        &openmp, error));
     BENCH_TRY(study_try(run, which, launched, &gpu, error));
-    BENCH_TRY(
-        study_try(run, which, (study_way){.backend = "cuda", .schedule = "queue"}, &queued, error));
+    BENCH_TRY(study_try(run, which, (study_config){.backend = "cuda", .schedule = "queue"}, &queued,
+                        error));
     char what[96];
     snprintf(what, sizeof what, "%.0f hunters, %s: GPU time over serial time", which->size,
              kernels[op].name);
@@ -132,19 +132,19 @@ static void find_gain(study_run *run, const char *over, const study_row *base,
     study_find(run, what, "", gain, "%.2f times, %s", gain, best->schedule);
 }
 
-static kn_status time_ways(study_run *run, study_case *which, kn_error *error) {
+static kn_status time_configs(study_run *run, study_case *which, kn_error *error) {
     const hunters_map *map = ((const problem *)which->problem)->map;
     const problem in_one_task = {map, HUNTERS_FUSED};
-    study_way way = {.problem = &in_one_task, .variant = "fused"};
+    study_config config = {.problem = &in_one_task, .variant = "fused"};
     study_rows stepped, fused;
     BENCH_TRY(study_try_all(run, which, true, &stepped, error));
-    way.backend = "cpu";
-    way.schedule = "lockstep";
-    BENCH_TRY(study_try(run, which, way, &fused.cpu[0], error));
-    way.backend = "cuda";
+    config.backend = "cpu";
+    config.schedule = "lockstep";
+    BENCH_TRY(study_try(run, which, config, &fused.cpu[0], error));
+    config.backend = "cuda";
     for (int i = 0; i < STUDY_SCHEDULES; i++) {
-        way.schedule = study_schedule_names[i];
-        BENCH_TRY(study_try(run, which, way, &fused.gpu[i], error));
+        config.schedule = study_schedule_names[i];
+        BENCH_TRY(study_try(run, which, config, &fused.gpu[i], error));
     }
     if (which->has_reference)
         find_arrivals(run, map, which->reference.exact);
@@ -156,7 +156,7 @@ static kn_status time_ways(study_run *run, study_case *which, kn_error *error) {
 
 static kn_status time_hunts(study_run *run, const hunters_map *map, kn_error *error) {
     study_case which = case_for(&(problem){map, STEPPED}, "four kernels");
-    kn_status status = time_ways(run, &which, error);
+    kn_status status = time_configs(run, &which, error);
     study_case_free(&which);
     return status;
 }
@@ -181,9 +181,10 @@ static double bytes_for(uint64_t hunters) {
     return (double)hunters * (PAPER_MINES + 32) * sizeof(float);
 }
 
-static kn_status run_part(study_run *run, const study_view *view, map_user *time, kn_error *error) {
+static kn_status run_experiment(study_run *run, const study_view *view, map_user *time,
+                                kn_error *error) {
     study_numbers sizes = study_numbers_or(&run->asked.sizes, (const uint64_t[]){PAPER_HUNTERS, 0});
-    if (!study_wants_part(run, view->part))
+    if (!study_wants_experiment(run, view->experiment))
         return KN_OK;
     BENCH_TRY(study_begin(run, view, error));
     for (size_t i = 0; i < sizes.count; i++)
@@ -194,13 +195,13 @@ static kn_status run_part(study_run *run, const study_view *view, map_user *time
 
 static kn_status run_study(study_run *run, kn_error *error) {
     static const study_view alone = {
-        .part = "kernels",
+        .experiment = "kernels",
         .title = "Each kernel alone",
         .remark = "A step is one kernel and the wait for it. The paper's GPU took 5% of its serial "
                   "time for A1 and under 35% for A2, and over 330% for A3 and A4.",
         .shown = "size variant backend schedule step_us interval over_serial kernel_share check"};
     static const study_view together = {
-        .part = "hunt",
+        .experiment = "hunt",
         .title = "Until every target is reached",
         .remark = "A step is a whole hunt among 8,192 mines: A1 and A2, then A3 and A4 until all "
                   "have arrived. Fused, it is one task.",
@@ -208,8 +209,8 @@ static kn_status run_study(study_run *run, kn_error *error) {
                  "launch_share kernel_share check"};
     if (run->asked.picture)
         BENCH_TRY(with_map(run, PAPER_HUNTERS, draw_map, error));
-    BENCH_TRY(run_part(run, &alone, time_kernels, error));
-    return run_part(run, &together, time_hunts, error);
+    BENCH_TRY(run_experiment(run, &alone, time_kernels, error));
+    return run_experiment(run, &together, time_hunts, error);
 }
 
 static kn_status check_request(study_run *run, kn_error *error) {

@@ -2,8 +2,8 @@
 #ifndef KN_STUDIES_LAYERS_LAYERS_H
 #define KN_STUDIES_LAYERS_LAYERS_H
 
+#include "bench/fail.h"
 #include "kenyon/graph.h"
-#include "studies/common/common.h"
 #include "studies/layers/shape.h"
 
 #ifdef __x86_64__

@@ -16,25 +16,25 @@ static variant_text variant_of(const char *own, layers_form form) {
     return variant;
 }
 
-static kn_status run_part(study_run *run, const layers_study *which, layers_part part,
-                          const void *data, kn_error *error) {
+static kn_status run_experiment(study_run *run, const layers_study *which,
+                                layers_experiment experiment, const void *data, kn_error *error) {
     const study_numbers sizes = study_numbers_or(&run->asked.sizes, which->own_sizes);
-    BENCH_TRY(study_begin(run, &which->views[part], error));
+    BENCH_TRY(study_begin(run, &which->views[experiment], error));
     for (size_t i = 0; i < sizes.count; i++)
         if (study_fits(run, sizes.values[i], which->bytes_for))
-            BENCH_TRY(which->try_size(run, sizes.values[i], part, data, error));
+            BENCH_TRY(which->try_size(run, sizes.values[i], experiment, data, error));
     return KN_OK;
 }
 
-kn_status layers_run_parts(study_run *run, const layers_study *which, const void *data,
-                           kn_error *error) {
-    for (layers_part part = 0; part < LAYERS_PARTS; part++) {
-        if (!study_wants_part(run, which->views[part].part))
+kn_status layers_run_experiments(study_run *run, const layers_study *which, const void *data,
+                                 kn_error *error) {
+    for (layers_experiment experiment = 0; experiment < LAYERS_EXPERIMENTS; experiment++) {
+        if (!study_wants_experiment(run, which->views[experiment].experiment))
             continue;
-        if (part == PART_BLOCKS && !run->has_gpu)
+        if (experiment == EXPERIMENT_BLOCKS && !run->has_gpu)
             run->on_skip(run, "blocks for each SM need a GPU");
         else
-            BENCH_TRY(run_part(run, which, part, data, error));
+            BENCH_TRY(run_experiment(run, which, experiment, data, error));
     }
     return KN_OK;
 }
@@ -47,15 +47,15 @@ typedef struct formed_case {
 } formed_case;
 
 static kn_status try_form(study_run *run, formed_case *formed, layers_form form, int schedule,
-                          study_way way, kn_error *error) {
+                          study_config config, kn_error *error) {
     study_row row;
-    way.schedule = study_schedule_names[schedule];
-    way.problem = form == LAYERS_OVERLAPPED ? NULL : &formed->problems[form];
-    way.variant = formed->variants[form].text;
-    return study_try(run, &formed->which, way, &row, error);
+    config.schedule = study_schedule_names[schedule];
+    config.problem = form == LAYERS_OVERLAPPED ? NULL : &formed->problems[form];
+    config.variant = formed->variants[form].text;
+    return study_try(run, &formed->which, config, &row, error);
 }
 
-static kn_status try_schedules(study_run *run, formed_case *formed, const study_way *peer,
+static kn_status try_schedules(study_run *run, formed_case *formed, const study_config *peer,
                                kn_error *error) {
     study_rows rows;
     BENCH_TRY(study_try_all(run, &formed->which, true, &rows, error));
@@ -64,11 +64,11 @@ static kn_status try_schedules(study_run *run, formed_case *formed, const study_
 
 static kn_status try_forms(study_run *run, formed_case *formed, kn_error *error) {
     for (size_t i = 0; i < COUNT_OF(backends); i++) {
-        const study_way way = {.backend = backends[i]};
-        BENCH_TRY(try_form(run, formed, LAYERS_OVERLAPPED, STUDY_LOCKSTEP, way, error));
-        BENCH_TRY(try_form(run, formed, LAYERS_IN_TURN, STUDY_QUEUE, way, error));
-        BENCH_TRY(try_form(run, formed, LAYERS_IN_TURN, STUDY_FOLLOW, way, error));
-        BENCH_TRY(try_form(run, formed, LAYERS_FUSED, STUDY_LOCKSTEP, way, error));
+        const study_config config = {.backend = backends[i]};
+        BENCH_TRY(try_form(run, formed, LAYERS_OVERLAPPED, STUDY_LOCKSTEP, config, error));
+        BENCH_TRY(try_form(run, formed, LAYERS_IN_TURN, STUDY_QUEUE, config, error));
+        BENCH_TRY(try_form(run, formed, LAYERS_IN_TURN, STUDY_FOLLOW, config, error));
+        BENCH_TRY(try_form(run, formed, LAYERS_FUSED, STUDY_LOCKSTEP, config, error));
     }
     return KN_OK;
 }
@@ -78,25 +78,26 @@ static kn_status try_blocks(study_run *run, formed_case *formed, uint64_t most, 
         study_numbers_or(&run->asked.blocks_per_sm, (const uint64_t[]){1, most, 0});
     for (size_t i = 0; i < blocks.count; i++)
         for (int schedule = 0; schedule < STUDY_SCHEDULES; schedule++) {
-            const study_way way = {.backend = "cuda",
-                                   .blocks_per_sm = (uint32_t)blocks.values[i],
-                                   .costs = schedule == STUDY_LOCKSTEP};
-            BENCH_TRY(try_form(run, formed, LAYERS_OVERLAPPED, schedule, way, error));
+            const study_config config = {.backend = "cuda",
+                                         .blocks_per_sm = (uint32_t)blocks.values[i],
+                                         .costs = schedule == STUDY_LOCKSTEP};
+            BENCH_TRY(try_form(run, formed, LAYERS_OVERLAPPED, schedule, config, error));
         }
     return KN_OK;
 }
 
-kn_status layers_try(study_run *run, study_case which, layers_part part, const study_way *peer,
-                     uint64_t most_blocks, kn_error *error) {
+kn_status layers_try(study_run *run, study_case which, layers_experiment experiment,
+                     const study_config *peer, uint64_t most_blocks, kn_error *error) {
     formed_case formed = {.which = which};
     for (layers_form form = 0; form < LAYERS_FORMS; form++) {
         formed.problems[form] = (formed_problem){which.problem, form};
         formed.variants[form] = variant_of(which.variant, form);
     }
     formed.which.problem = &formed.problems[LAYERS_OVERLAPPED];
-    const kn_status status = part == PART_SCHEDULES ? try_schedules(run, &formed, peer, error)
-                             : part == PART_FORMS   ? try_forms(run, &formed, error)
-                                                    : try_blocks(run, &formed, most_blocks, error);
+    const kn_status status =
+        experiment == EXPERIMENT_SCHEDULES ? try_schedules(run, &formed, peer, error)
+        : experiment == EXPERIMENT_FORMS   ? try_forms(run, &formed, error)
+                                           : try_blocks(run, &formed, most_blocks, error);
     study_case_free(&formed.which);
     return status;
 }
@@ -110,7 +111,7 @@ row_range range_of_rows(const study_run *run, row_filter filter, size_t field) {
     for (const study_row *row = run->rows; row < run->rows + run->row_count; row++) {
         double value;
         memcpy(&value, (const char *)row + field, sizeof value);
-        if (is_or_any(run->study, row->study) && is_or_any(filter.part, row->part) &&
+        if (is_or_any(run->study, row->study) && is_or_any(filter.experiment, row->experiment) &&
             is_or_any(filter.backend, row->backend) && is_or_any(filter.schedule, row->schedule) &&
             is_or_any(filter.variant, row->variant) && (!filter.size || filter.size == row->size))
             range = (row_range){fmin(range.least, value), fmax(range.most, value)};

@@ -1,4 +1,4 @@
-/* The parts that cortex, reduce and feedforward share, and figures drawn from their rows. */
+/* The experiments that cortex, reduce and feedforward share, and figures drawn from their rows. */
 #ifndef KN_STUDIES_LAYERS_STUDY_H
 #define KN_STUDIES_LAYERS_STUDY_H
 
@@ -11,11 +11,17 @@ typedef struct formed_problem {
     layers_form form;
 } formed_problem;
 
-typedef enum layers_part { PART_SCHEDULES, PART_FORMS, PART_BLOCKS, LAYERS_PARTS } layers_part;
+typedef enum layers_experiment {
+    EXPERIMENT_SCHEDULES,
+    EXPERIMENT_FORMS,
+    EXPERIMENT_BLOCKS,
+    LAYERS_EXPERIMENTS
+} layers_experiment;
 
 #define LAYERS_COLUMNS "size variant backend schedule step_us interval speedup "
 
-/* The shared parts' views. `sizes` says what a size and a step are, and `rate` is a column. */
+/* The shared experiments' views. `sizes` says what a size and a step are, and `rate` is a column.
+ */
 #define LAYERS_VIEWS(name, sizes, rate)                                                            \
     {                                                                                              \
         {"schedules",                                                                              \
@@ -47,21 +53,21 @@ typedef struct layers_study {
     const uint64_t *own_sizes;
     double (*bytes_for)(uint64_t size);
     /* Makes the cases of a size, and gives each to layers_try. */
-    kn_status (*try_size)(study_run *run, uint64_t size, layers_part part, const void *data,
-                          kn_error *error);
+    kn_status (*try_size)(study_run *run, uint64_t size, layers_experiment experiment,
+                          const void *data, kn_error *error);
 } layers_study;
 
-kn_status layers_run_parts(study_run *run, const layers_study *which, const void *data,
-                           kn_error *error);
+kn_status layers_run_experiments(study_run *run, const layers_study *which, const void *data,
+                                 kn_error *error);
 
-/* Adds the part's rows for a case, whose problem is the workload's own. `peer` may be NULL, and
- * `most_blocks` is how many the kernels were made to put on an SM. */
-kn_status layers_try(study_run *run, study_case which, layers_part part, const study_way *peer,
-                     uint64_t most_blocks, kn_error *error);
+/* Adds the experiment's rows for a case, whose problem is the workload's own. `peer` may be NULL,
+ * and `most_blocks` is how many the kernels were made to put on an SM. */
+kn_status layers_try(study_run *run, study_case which, layers_experiment experiment,
+                     const study_config *peer, uint64_t most_blocks, kn_error *error);
 
 /* Rows of the running study. What is NULL or 0 matches all. */
 typedef struct row_filter {
-    const char *part, *backend, *schedule, *variant;
+    const char *experiment, *backend, *schedule, *variant;
     double size;
 } row_filter;
 

@@ -3,14 +3,14 @@
 
 #include "studies/common/gpu_kernels.h"
 
-typedef struct part {
+typedef struct experiment {
     const char *name;
     kn_status (*run)(study_run *run, kn_error *error);
     double (*bytes_for)(uint64_t size); /* NULL if it has one size */
     uint64_t largest;
-} part;
+} experiment;
 
-static const part parts[] = {
+static const experiment experiments[] = {
     {"gradient", mlp_run_gradient, NULL, 0},
     {"learn", mlp_run_learn, mlp_bytes_for_hidden, MLP_WIDEST},
     {"steps", mlp_run_steps, mlp_bytes_for_hidden, MLP_WIDEST},
@@ -30,13 +30,13 @@ void mlp_name_layers(const mlp_shape *shape, char *name, size_t size) {
                                    shape->layers[i].neurons);
 }
 
-bool mlp_choose_way(const study_run *run, const char *backend, study_way *way) {
+bool mlp_choose_config(const study_run *run, const char *backend, study_config *config) {
     const bool is_cpu = strcmp(backend, "cpu") == 0;
     for (int i = 0; i < STUDY_SCHEDULES && study_wants_backend(run, backend); i++) {
         int schedule = (i + STUDY_QUEUE) % STUDY_SCHEDULES;
-        *way = (study_way){.backend = backend, .schedule = study_schedule_names[schedule]};
+        *config = (study_config){.backend = backend, .schedule = study_schedule_names[schedule]};
         if (!(is_cpu && schedule == STUDY_GRAPH) &&
-            (!run->asked.schedules || study_list_has(run->asked.schedules, way->schedule)))
+            (!run->asked.schedules || study_list_has(run->asked.schedules, config->schedule)))
             return true;
     }
     return false;
@@ -46,18 +46,19 @@ static kn_status check(study_run *run, kn_error *error) {
     if (run->asked.epochs > MLP_MOST_EPOCHS)
         return BENCH_FAIL(error, KN_ERR_LIMIT, "mlp: it trains for up to %d epochs, not %u",
                           MLP_MOST_EPOCHS, run->asked.epochs);
-    for (const part *each = parts; each < parts + COUNT_OF(parts); each++)
-        if (each->bytes_for && study_wants_part(run, each->name))
+    for (const experiment *each = experiments; each < experiments + COUNT_OF(experiments); each++)
+        if (each->bytes_for && study_wants_experiment(run, each->name))
             BENCH_TRY(
                 study_check_sizes(run, MLP_LEAST_SIZE, each->largest, each->bytes_for, error));
     return KN_OK;
 }
 
-static kn_status run_parts(study_run *run, kn_error *error) {
-    for (const part *each = parts; each < parts + COUNT_OF(parts); each++)
-        if (study_wants_part(run, each->name))
+static kn_status run_experiments(study_run *run, kn_error *error) {
+    for (const experiment *each = experiments; each < experiments + COUNT_OF(experiments); each++)
+        if (study_wants_experiment(run, each->name))
             BENCH_TRY(each->run(run, error));
     return KN_OK;
 }
 
-const study mlp_study = {"mlp", "gradient,learn,steps,inputs,layers,pipeline", check, run_parts};
+const study mlp_study = {"mlp", "gradient,learn,steps,inputs,layers,pipeline", check,
+                         run_experiments};

@@ -1,4 +1,4 @@
-/* What the parts of the `mlp` study share. */
+/* What the experiments of the `mlp` study share. */
 #ifndef KN_STUDIES_MLP_STUDY_H
 #define KN_STUDIES_MLP_STUDY_H
 
@@ -19,7 +19,7 @@ void mlp_name_layers(const mlp_shape *shape, char *name, size_t size);
 
 /* A schedule of a back end's that the user wants, or false. `queue` comes first on the CPU too:
  * with one core taken by another program, each of OpenMP's barriers costs a time slice. */
-bool mlp_choose_way(const study_run *run, const char *backend, study_way *way);
+bool mlp_choose_config(const study_run *run, const char *backend, study_config *config);
 
 mlp_frames mlp_frames_of(const digits *data);
 
@@ -29,16 +29,16 @@ kn_status mlp_digit_problem(study_run *run, uint32_t layers, uint32_t hidden, ui
 
 /* Trains on all but the last sixth of the examples, which validates. The problem gets the best
  * weights, and `seconds` leaves out the placing of the examples. */
-typedef struct mlp_lesson {
+typedef struct mlp_fit_result {
     mlp_progress progress;
     uint32_t trained, validated;
     double seconds;
-} mlp_lesson;
+} mlp_fit_result;
 
-kn_status mlp_teach(const study_run *run, study_way way, uint32_t epochs, mlp_problem *problem,
-                    mlp_lesson *lesson, kn_error *error);
+kn_status mlp_fit(const study_run *run, study_config config, uint32_t epochs, mlp_problem *problem,
+                  mlp_fit_result *fitted, kn_error *error);
 
-/* The parts, and the memory that a size takes in them. */
+/* The experiments, and the memory that a size takes in them. */
 kn_status mlp_run_gradient(study_run *run, kn_error *error);
 kn_status mlp_run_learn(study_run *run, kn_error *error);
 kn_status mlp_run_steps(study_run *run, kn_error *error);

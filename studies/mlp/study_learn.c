@@ -74,76 +74,77 @@ kn_status mlp_digit_problem(study_run *run, uint32_t layers, uint32_t hidden, ui
     return take_digits(&run->training, run->asked.seed, problem, error);
 }
 
-static kn_status give_course(mlp_net *net, mlp_course *course, mlp_problem *problem,
-                             mlp_lesson *lesson, kn_error *error) {
+static kn_status train_net(mlp_net *net, mlp_training_plan *plan, mlp_problem *problem,
+                           mlp_fit_result *fitted, kn_error *error) {
     const mlp_examples all = problem->examples;
-    const mlp_examples trained = mlp_some_examples(&problem->shape, all, 0, lesson->trained);
-    const mlp_examples rest = mlp_some_examples(&problem->shape, all, lesson->trained, all.count);
-    BENCH_TRY(mlp_place_examples(net, trained, &course->training, error));
-    BENCH_TRY(mlp_place_exam(net, rest, &course->validation, error));
+    const mlp_examples trained = mlp_some_examples(&problem->shape, all, 0, fitted->trained);
+    const mlp_examples rest = mlp_some_examples(&problem->shape, all, fitted->trained, all.count);
+    BENCH_TRY(mlp_place_examples(net, trained, &plan->training, error));
+    BENCH_TRY(mlp_place_validation(net, rest, &plan->validation, error));
     const double start = timing_now();
-    BENCH_TRY(mlp_train(net, course, problem->weights, &lesson->progress, error));
-    lesson->seconds = timing_now() - start;
+    BENCH_TRY(mlp_train(net, plan, problem->weights, &fitted->progress, error));
+    fitted->seconds = timing_now() - start;
     return KN_OK;
 }
 
-kn_status mlp_teach(const study_run *run, study_way way, uint32_t epochs, mlp_problem *problem,
-                    mlp_lesson *lesson, kn_error *error) {
-    const kn_graph_settings settings = study_settings(run, way);
-    mlp_course course = {.epochs = epochs, .rate = problem->rate, .seed = run->asked.seed};
-    lesson->validated = problem->examples.count / VALIDATING_SHARE;
-    lesson->trained = problem->examples.count - lesson->validated;
-    mlp_batches batches = {{problem->batch, LEAST(lesson->validated, READ_BATCH)}};
+kn_status mlp_fit(const study_run *run, study_config config, uint32_t epochs, mlp_problem *problem,
+                  mlp_fit_result *fitted, kn_error *error) {
+    const kn_graph_settings settings = study_settings(run, config);
+    mlp_training_plan plan = {.epochs = epochs, .rate = problem->rate, .seed = run->asked.seed};
+    fitted->validated = problem->examples.count / VALIDATING_SHARE;
+    fitted->trained = problem->examples.count - fitted->validated;
+    mlp_batches batches = {{problem->batch, LEAST(fitted->validated, READ_BATCH)}};
     mlp_net net;
     kn_status status =
         mlp_open(&net, &problem->shape, batches, mlp_best_kernels(), &settings, error);
     if (status == KN_OK)
-        status = give_course(&net, &course, problem, lesson, error);
+        status = train_net(&net, &plan, problem, fitted, error);
     mlp_close(&net);
     return status;
 }
 
 /* The nets so far, and the best of them, whose examples are gone. */
-typedef struct contest {
-    study_way way;
+typedef struct selection {
+    study_config config;
     uint32_t epochs;
     mlp_problem best;
     double accuracy;
-} contest;
+} selection;
 
-static kn_status add_epochs(study_run *run, const contest *all, const mlp_shape *shape,
-                            const mlp_lesson *lesson, kn_error *error) {
+static kn_status add_epochs(study_run *run, const selection *all, const mlp_shape *shape,
+                            const mlp_fit_result *fitted, kn_error *error) {
     study_row row = study_blank_row();
     row.layers = shape->count;
     mlp_name_layers(shape, row.variant, sizeof row.variant);
-    SET_TEXT(row.backend, all->way.backend);
-    SET_TEXT(row.schedule, all->way.schedule);
+    SET_TEXT(row.backend, all->config.backend);
+    SET_TEXT(row.schedule, all->config.schedule);
     for (uint32_t epoch = 0; epoch < all->epochs; epoch++) {
         row.epoch = epoch + 1;
-        row.accuracy = (double)lesson->progress.right[epoch] / lesson->validated;
+        row.accuracy = (double)fitted->progress.right[epoch] / fitted->validated;
         if (epoch + 1 == all->epochs) {
-            row.seconds = lesson->seconds;
-            row.rate = row.epoch * lesson->trained / lesson->seconds;
+            row.seconds = fitted->seconds;
+            row.rate = row.epoch * fitted->trained / fitted->seconds;
         }
         BENCH_TRY(study_add(run, &row, error));
     }
     return KN_OK;
 }
 
-static kn_status enter(study_run *run, contest *all, mlp_problem *problem, kn_error *error) {
-    mlp_lesson lesson;
-    BENCH_TRY(mlp_teach(run, all->way, all->epochs, problem, &lesson, error));
-    double accuracy = (double)lesson.progress.right[lesson.progress.best_epoch] / lesson.validated;
+static kn_status add_candidate(study_run *run, selection *all, mlp_problem *problem,
+                               kn_error *error) {
+    mlp_fit_result fitted;
+    BENCH_TRY(mlp_fit(run, all->config, all->epochs, problem, &fitted, error));
+    double accuracy = (double)fitted.progress.right[fitted.progress.best_epoch] / fitted.validated;
     if (!all->best.weights || accuracy > all->accuracy) {
         mlp_problem_free(&all->best);
         all->best = (mlp_problem){.shape = problem->shape, .weights = problem->weights};
         all->accuracy = accuracy;
         problem->weights = NULL;
     }
-    return add_epochs(run, all, &problem->shape, &lesson, error);
+    return add_epochs(run, all, &problem->shape, &fitted, error);
 }
 
-static kn_status try_net(study_run *run, contest *all, uint32_t layers, uint64_t hidden,
+static kn_status try_net(study_run *run, selection *all, uint32_t layers, uint64_t hidden,
                          kn_error *error) {
     if (!study_fits(run, hidden, mlp_bytes_for_hidden))
         return KN_OK;
@@ -151,12 +152,12 @@ static kn_status try_net(study_run *run, contest *all, uint32_t layers, uint64_t
     kn_status status =
         mlp_digit_problem(run, layers, (uint32_t)hidden, ALL_FRAMES, &problem, error);
     if (status == KN_OK)
-        status = enter(run, all, &problem, error);
+        status = add_candidate(run, all, &problem, error);
     mlp_problem_free(&problem);
     return status;
 }
 
-static kn_status sit_test(study_run *run, mlp_net *net, const float *weights, kn_error *error) {
+static kn_status test_net(study_run *run, mlp_net *net, const float *weights, kn_error *error) {
     const mlp_frames frames = mlp_frames_of(&run->testing);
     const size_t depth = net->plan.shape.layers[0].depth;
     mlp_examples test = {.count = frames.count};
@@ -177,7 +178,7 @@ static kn_status sit_test(study_run *run, mlp_net *net, const float *weights, kn
     return KN_OK;
 }
 
-static kn_status hold_contest(study_run *run, contest *all, kn_error *error) {
+static kn_status select_net(study_run *run, selection *all, kn_error *error) {
     const study_numbers sizes = study_numbers_or(&run->asked.sizes, usual_hidden);
     BENCH_TRY(try_net(run, all, 1, MLP_LEAST_SIZE, error));
     for (size_t i = 0; i < sizes.count; i++)
@@ -185,12 +186,12 @@ static kn_status hold_contest(study_run *run, contest *all, kn_error *error) {
             BENCH_TRY(try_net(run, all, layers, sizes.values[i], error));
     if (!all->best.weights)
         return KN_OK;
-    const kn_graph_settings settings = study_settings(run, all->way);
+    const kn_graph_settings settings = study_settings(run, all->config);
     mlp_net net;
     kn_status status = mlp_open(&net, &all->best.shape, (mlp_batches){{0, READ_BATCH}},
                                 mlp_best_kernels(), &settings, error);
     if (status == KN_OK)
-        status = sit_test(run, &net, all->best.weights, error);
+        status = test_net(run, &net, all->best.weights, error);
     mlp_close(&net);
     return status;
 }
@@ -204,13 +205,14 @@ kn_status mlp_run_learn(study_run *run, kn_error *error) {
         "epoch",
         "accuracy",
         "variant"};
-    contest all = {.epochs = run->asked.epochs ? run->asked.epochs : EPOCHS};
-    if (!mlp_choose_way(run, "cuda", &all.way) && !mlp_choose_way(run, "cpu", &all.way)) {
+    selection all = {.epochs = run->asked.epochs ? run->asked.epochs : EPOCHS};
+    if (!mlp_choose_config(run, "cuda", &all.config) &&
+        !mlp_choose_config(run, "cpu", &all.config)) {
         run->on_skip(run, "mlp: learning digits takes a schedule of the cpu or cuda back end");
         return KN_OK;
     }
     BENCH_TRY(study_begin(run, &view, error));
-    kn_status status = hold_contest(run, &all, error);
+    kn_status status = select_net(run, &all, error);
     mlp_problem_free(&all.best);
     return status;
 }
@@ -236,7 +238,7 @@ static kn_status time_steps(study_run *run, uint64_t hidden, kn_error *error) {
 
 kn_status mlp_run_steps(study_run *run, kn_error *error) {
     static const study_view view = {
-        .part = "steps",
+        .experiment = "steps",
         .title = "Two layers learn 64 digits a step, by the hidden layer's neurons",
         .shown = "size backend schedule step_us interval per_second speedup launch_share "
                  "difference check"};

@@ -5,7 +5,7 @@
 #include "studies/mlp/stream.h"
 #include "studies/mlp/study.h"
 
-enum { BATCHES = 4, BATCH = 2048, TAUGHT_FRAMES = 12288, CLASSES = 10 };
+enum { BATCHES = 4, BATCH = 2048, TRAINED_FRAMES = 12288, CLASSES = 10 };
 
 typedef struct job {
     const mlp_problem *net;
@@ -103,22 +103,22 @@ static kn_status try_backend(study_run *run, study_case *which, const char *back
     study_row rows[2][STUDY_SCHEDULES];
     jobs[1].overlaps = true;
     for (int i = 0; i < 2 * STUDY_SCHEDULES; i++) {
-        study_way way = {.backend = backend,
-                         .schedule = study_schedule_names[i / 2],
-                         .problem = &jobs[i % 2],
-                         .variant = i % 2 ? "overlapped" : "in turn"};
+        study_config config = {.backend = backend,
+                               .schedule = study_schedule_names[i / 2],
+                               .problem = &jobs[i % 2],
+                               .variant = i % 2 ? "overlapped" : "in turn"};
         rows[i % 2][i / 2] = study_blank_row();
         if (i / 2 != STUDY_GRAPH || strcmp(backend, "cpu") != 0)
-            BENCH_TRY(study_try(run, which, way, &rows[i % 2][i / 2], error));
+            BENCH_TRY(study_try(run, which, config, &rows[i % 2][i / 2], error));
     }
     *gain = study_best(rows[0])->step_us / study_best(rows[1])->step_us;
     return KN_OK;
 }
 
-static kn_status try_ways(study_run *run, study_case *which, kn_error *error) {
+static kn_status try_configs(study_run *run, study_case *which, kn_error *error) {
     study_row serial;
     double gain;
-    BENCH_TRY(study_try(run, which, (study_way){.backend = "scalar"}, &serial, error));
+    BENCH_TRY(study_try(run, which, (study_config){.backend = "scalar"}, &serial, error));
     BENCH_TRY(try_backend(run, which, "cpu", &gain, error));
     study_find(run, "overlapped over in turn, all on the CPU", "", gain, "%.2f×", gain);
     BENCH_TRY(try_backend(run, which, "cuda", &gain, error));
@@ -138,27 +138,28 @@ static kn_status time_reading(study_run *run, const mlp_problem *net, kn_error *
                         .size = given.batch,
                         .checked_steps = BATCHES,
                         .work = given.batch};
-    kn_status status = try_ways(run, &which, error);
+    kn_status status = try_configs(run, &which, error);
     study_case_free(&which);
     free(given.outputs);
     return status;
 }
 
-/* A short lesson first: an untaught net gives nearly all frames one answer, which checks little. */
+/* A short training first: an untrained net gives nearly all frames one answer, which checks little.
+ */
 kn_status mlp_run_pipeline(study_run *run, kn_error *error) {
     static const study_view view = {
-        .part = "pipeline",
+        .experiment = "pipeline",
         .title = "The CPU preprocesses, and two layers classify",
         .remark =
             "A step is a batch of `size` frames, from pixels to answers in the host's memory.",
         .shown = "size variant backend schedule step_us interval per_second difference check"};
-    const study_way teacher = {.backend = "cpu", .schedule = "queue"};
+    const study_config trainer = {.backend = "cpu", .schedule = "queue"};
     BENCH_TRY(study_begin(run, &view, error));
     mlp_problem net;
-    mlp_lesson lesson;
-    kn_status status = mlp_digit_problem(run, 2, MLP_HIDDEN, TAUGHT_FRAMES, &net, error);
+    mlp_fit_result fitted;
+    kn_status status = mlp_digit_problem(run, 2, MLP_HIDDEN, TRAINED_FRAMES, &net, error);
     if (status == KN_OK)
-        status = mlp_teach(run, teacher, 1, &net, &lesson, error);
+        status = mlp_fit(run, trainer, 1, &net, &fitted, error);
     if (status == KN_OK)
         status = time_reading(run, &net, error);
     mlp_problem_free(&net);

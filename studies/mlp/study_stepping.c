@@ -91,23 +91,23 @@ static kn_status find_gradient_error(stepper *fresh, double *found, kn_error *er
     const mlp_problem *problem = fresh->problem;
     BENCH_TRY(take_steps(fresh, 1, error));
     BENCH_TRY(copy_weights(fresh, error));
-    mlp_reference judge;
-    kn_status status = mlp_reference_open(&judge, &problem->shape, problem->weights, 1, error);
+    mlp_reference numerical;
+    kn_status status = mlp_reference_open(&numerical, &problem->shape, problem->weights, 1, error);
     if (status == KN_OK)
-        *found = mlp_gradient_error(&judge, problem->examples, problem->rate, fresh->copy,
+        *found = mlp_gradient_error(&numerical, problem->examples, problem->rate, fresh->copy,
                                     CHECKED_WEIGHTS);
-    mlp_reference_close(&judge);
+    mlp_reference_close(&numerical);
     return status;
 }
 
-static kn_status check_way(study_run *run, const mlp_problem *problem, study_way way,
-                           kn_error *error) {
-    const kn_graph_settings settings = study_settings(run, way);
+static kn_status check_config(study_run *run, const mlp_problem *problem, study_config config,
+                              kn_error *error) {
+    const kn_graph_settings settings = study_settings(run, config);
     study_row row = study_blank_row();
     void *fresh = NULL;
     kn_graph *graph;
     kn_status status =
-        open_stepper(problem, way.schedule ? &settings : NULL, &fresh, &graph, error);
+        open_stepper(problem, config.schedule ? &settings : NULL, &fresh, &graph, error);
     if (status == KN_OK)
         status = find_gradient_error(fresh, &row.difference, error);
     if (fresh)
@@ -115,24 +115,25 @@ static kn_status check_way(study_run *run, const mlp_problem *problem, study_way
     BENCH_TRY(status);
     row.layers = problem->shape.count;
     mlp_name_layers(&problem->shape, row.variant, sizeof row.variant);
-    SET_TEXT(row.backend, way.backend);
+    SET_TEXT(row.backend, config.backend);
     SET_TEXT(row.check, row.difference <= MLP_GRADIENT_TOLERANCE ? "ok" : "DIFFERS");
     return study_add(run, &row, error);
 }
 
 static kn_status check_backends(study_run *run, mlp_problem *problem, kn_error *error) {
-    study_way way = {.backend = "scalar"};
+    study_config config = {.backend = "scalar"};
     BENCH_TRY(mlp_problem_make(problem, run->asked.seed, error));
     mlp_draw_noise(problem, run->asked.seed);
-    if (study_wants_backend(run, way.backend))
-        BENCH_TRY(check_way(run, problem, way, error));
-    if (mlp_choose_way(run, "cpu", &way))
-        BENCH_TRY(check_way(run, problem, way, error));
-    return mlp_choose_way(run, "cuda", &way) ? check_way(run, problem, way, error) : KN_OK;
+    if (study_wants_backend(run, config.backend))
+        BENCH_TRY(check_config(run, problem, config, error));
+    if (mlp_choose_config(run, "cpu", &config))
+        BENCH_TRY(check_config(run, problem, config, error));
+    return mlp_choose_config(run, "cuda", &config) ? check_config(run, problem, config, error)
+                                                   : KN_OK;
 }
 
 kn_status mlp_run_gradient(study_run *run, kn_error *error) {
-    static const study_view view = {.part = "gradient",
+    static const study_view view = {.experiment = "gradient",
                                     .title = "A step against numerical gradients",
                                     .remark =
                                         "The worst layer's error, as a share of its gradient.",

@@ -1,11 +1,12 @@
 #include "studies/mlp/train.h"
 
-#include "studies/common/common.h"
+#include "bench/fail.h"
 
-kn_status mlp_place_exam(mlp_net *net, mlp_examples examples, mlp_exam *exam, kn_error *error) {
-    exam->truths = examples.labels;
-    WORK_TRY(mlp_place_examples(net, examples, &exam->placed, error));
-    return kn_graph_alloc(net->graph, KN_MEMORY_OF_HOST, examples.count, &exam->placed.labels,
+kn_status mlp_place_validation(mlp_net *net, mlp_examples examples, mlp_validation *held_out,
+                               kn_error *error) {
+    held_out->truths = examples.labels;
+    BENCH_TRY(mlp_place_examples(net, examples, &held_out->placed, error));
+    return kn_graph_alloc(net->graph, KN_MEMORY_OF_HOST, examples.count, &held_out->placed.labels,
                           error);
 }
 
@@ -39,35 +40,36 @@ kn_status mlp_post_epoch(mlp_net *net, mlp_examples placed, float rate, uint64_t
         uint32_t first = (uint32_t)((start + step * stride) % steps) * batch;
         mlp_examples some = mlp_some_examples(&net->plan.shape, placed, first, batch);
         /* In a short last batch an example counts no more than in the others. */
-        WORK_TRY(mlp_post_step(net, some, rate * (float)some.count / (float)batch, error));
+        BENCH_TRY(mlp_post_step(net, some, rate * (float)some.count / (float)batch, error));
     }
     return KN_OK;
 }
 
-static kn_status mark_epoch(mlp_net *net, const mlp_exam *exam, uint32_t epoch, float *best,
-                            mlp_progress *progress, kn_error *error) {
-    WORK_TRY(mlp_wait(net, MLP_READER, error));
-    progress->right[epoch] = mlp_count_right(exam->placed.labels, exam->truths, exam->placed.count);
+static kn_status validate_epoch(mlp_net *net, const mlp_validation *held_out, uint32_t epoch,
+                                float *best, mlp_progress *progress, kn_error *error) {
+    BENCH_TRY(mlp_wait(net, MLP_READER, error));
+    progress->right[epoch] =
+        mlp_count_right(held_out->placed.labels, held_out->truths, held_out->placed.count);
     if (epoch > 0 && progress->right[epoch] <= progress->right[progress->best_epoch])
         return KN_OK;
     progress->best_epoch = epoch;
     return mlp_get_weights(net, MLP_READER, best, error);
 }
 
-kn_status mlp_train(mlp_net *net, const mlp_course *course, float *weights, mlp_progress *progress,
-                    kn_error *error) {
-    if (course->epochs < 1 || course->epochs > MLP_MOST_EPOCHS)
-        return WORK_FAIL(error, KN_ERR_ARGUMENT, "training takes 1 to %d epochs, not %u",
-                         MLP_MOST_EPOCHS, course->epochs);
-    WORK_TRY(mlp_set_weights(net, MLP_LEARNER, weights, error));
-    for (uint32_t epoch = 0; epoch < course->epochs; epoch++) {
-        float rate = course->rate * (float)(course->epochs - epoch) / (float)course->epochs;
-        uint64_t key = kn_key(course->seed, KN_FOR_SHUFFLE, epoch);
-        WORK_TRY(mlp_post_epoch(net, course->training, rate, key, error));
+kn_status mlp_train(mlp_net *net, const mlp_training_plan *plan, float *weights,
+                    mlp_progress *progress, kn_error *error) {
+    if (plan->epochs < 1 || plan->epochs > MLP_MOST_EPOCHS)
+        return BENCH_FAIL(error, KN_ERR_ARGUMENT, "training takes 1 to %d epochs, not %u",
+                          MLP_MOST_EPOCHS, plan->epochs);
+    BENCH_TRY(mlp_set_weights(net, MLP_LEARNER, weights, error));
+    for (uint32_t epoch = 0; epoch < plan->epochs; epoch++) {
+        float rate = plan->rate * (float)(plan->epochs - epoch) / (float)plan->epochs;
+        uint64_t key = kn_key(plan->seed, KN_FOR_SHUFFLE, epoch);
+        BENCH_TRY(mlp_post_epoch(net, plan->training, rate, key, error));
         if (epoch > 0)
-            WORK_TRY(mark_epoch(net, &course->validation, epoch - 1, weights, progress, error));
-        WORK_TRY(mlp_post_snapshot(net, error));
-        WORK_TRY(mlp_post_reading(net, course->validation.placed, 0, error));
+            BENCH_TRY(validate_epoch(net, &plan->validation, epoch - 1, weights, progress, error));
+        BENCH_TRY(mlp_post_snapshot(net, error));
+        BENCH_TRY(mlp_post_reading(net, plan->validation.placed, 0, error));
     }
-    return mark_epoch(net, &course->validation, course->epochs - 1, weights, progress, error);
+    return validate_epoch(net, &plan->validation, plan->epochs - 1, weights, progress, error);
 }

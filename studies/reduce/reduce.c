@@ -59,9 +59,10 @@ kn_status reduce_open(reduce *self, const reduce_problem *problem, layers_form f
                         .gpu_kernels = problem->gpu_kernels,
                         .context = tree,
                         .shared_bytes = LAYER_SHARED_BYTES};
-    WORK_TRY(layers_open(stack, code, tree->shape.levels, settings, error));
-    WORK_TRY(layers_share(stack, problem->values, reduce_bytes(tree->count), &tree->values, error));
-    WORK_TRY(layers_alloc(stack, partials * sizeof(uint32_t), &tree->partials, error));
+    BENCH_TRY(layers_open(stack, code, tree->shape.levels, settings, error));
+    BENCH_TRY(
+        layers_share(stack, problem->values, reduce_bytes(tree->count), &tree->values, error));
+    BENCH_TRY(layers_alloc(stack, partials * sizeof(uint32_t), &tree->partials, error));
     return layers_alloc(stack, REDUCE_ROUNDS * sizeof(uint32_t), &tree->sums, error);
 }
 
@@ -84,8 +85,8 @@ kn_status reduce_run(reduce *self, uint64_t rounds, kn_error *error) {
 
 kn_status reduce_sums(reduce *self, const uint32_t **sums, kn_error *error) {
     const void *view;
-    WORK_TRY(layers_view(&self->stack, self->tree.sums, REDUCE_ROUNDS * sizeof **sums, &self->copy,
-                         &view, error));
+    BENCH_TRY(layers_view(&self->stack, self->tree.sums, REDUCE_ROUNDS * sizeof **sums, &self->copy,
+                          &view, error));
     *sums = view;
     return KN_OK;
 }

@@ -63,12 +63,12 @@ static kn_status give_peer_result(void *instance, study_result *result, kn_error
     return KN_OK;
 }
 
-static kn_status try_tree(study_run *run, reduce_problem problem, size_t tree, layers_part part,
-                          kn_error *error) {
+static kn_status try_tree(study_run *run, reduce_problem problem, size_t tree,
+                          layers_experiment experiment, kn_error *error) {
     const reduce_peer *cub = tree + 1 == COUNT_OF(trees) ? reduce_cub_peer() : NULL;
     const study_system peer_system = {open_peer, cub ? cub->run : NULL, give_peer_result,
                                       cub ? cub->close : NULL, 0};
-    const study_way peer = {.backend = "cuda", .system = &peer_system, .variant = "CUB"};
+    const study_config peer = {.backend = "cuda", .system = &peer_system, .variant = "CUB"};
     problem.fan_in = trees[tree].fan_in;
     const study_case which = {.system = &reduce_system,
                               .problem = &problem,
@@ -77,17 +77,17 @@ static kn_status try_tree(study_run *run, reduce_problem problem, size_t tree, l
                               .checked_steps = LAYER_BUFFERS + 2,
                               .work = (double)problem.count,
                               .bytes = (double)problem.count * sizeof *problem.values};
-    return layers_try(run, which, part, cub ? &peer : NULL, BLOCKS_PER_SM, error);
+    return layers_try(run, which, experiment, cub ? &peer : NULL, BLOCKS_PER_SM, error);
 }
 
-static kn_status try_size(study_run *run, uint64_t size, layers_part part, const void *data,
-                          kn_error *error) {
+static kn_status try_size(study_run *run, uint64_t size, layers_experiment experiment,
+                          const void *data, kn_error *error) {
     (void)data;
     uint32_t *values = reduce_values(size, run->asked.seed);
     const reduce_problem problem = {values, size, 0, reduce_gpu_kernels()};
     kn_status status = values ? KN_OK : BENCH_FAIL_MEMORY(error);
     for (size_t tree = 0; status == KN_OK && tree < COUNT_OF(trees); tree++)
-        status = try_tree(run, problem, tree, part, error);
+        status = try_tree(run, problem, tree, experiment, error);
     free(values);
     return status;
 }
@@ -101,11 +101,11 @@ static const study_view views[] = LAYERS_VIEWS(
     "reduce", "A step sums as many 32-bit values as the size. The smaller sizes stay in a cache.",
     "gigabytes_per_second");
 
-static const layers_study parts = {views, (const uint64_t[]){1 << 17, 1 << 21, 1 << 25, 0},
-                                   bytes_for, try_size};
+static const layers_study experiments = {views, (const uint64_t[]){1 << 17, 1 << 21, 1 << 25, 0},
+                                         bytes_for, try_size};
 
 static void find_against_peer(study_run *run) {
-    const study_numbers sizes = study_numbers_or(&run->asked.sizes, parts.own_sizes);
+    const study_numbers sizes = study_numbers_or(&run->asked.sizes, experiments.own_sizes);
     for (size_t i = 0; i < sizes.count; i++) {
         row_filter rows = {"schedules", "cuda", NULL, "CUB", (double)sizes.values[i]};
         const size_t field = offsetof(study_row, gigabytes_per_second);
@@ -122,7 +122,7 @@ static void find_against_peer(study_run *run) {
 }
 
 static kn_status run_study(study_run *run, kn_error *error) {
-    BENCH_TRY(layers_run_parts(run, &parts, NULL, error));
+    BENCH_TRY(layers_run_experiments(run, &experiments, NULL, error));
     find_forms(run, trees[0].variant, "0.17 to 0.5×", "1.11 to 1.27×");
     find_against_peer(run);
     return KN_OK;

@@ -1,9 +1,9 @@
-/* The statistics behind kenyon bench, and the ledger by which rows check each other. */
+/* The statistics behind kenyon bench, and the expected results by which rows check each other. */
 #include "tests/support/check.h"
 
 /* These are part of the command, not of the library that tests link. */
 #include "bench/expected.c" // NOLINT(bugprone-suspicious-include)
-#include "bench/timing.c" // NOLINT(bugprone-suspicious-include)
+#include "bench/timing.c"   // NOLINT(bugprone-suspicious-include)
 
 static void assert_near(double got, double wanted, double share) {
     if (!(fabs(got - wanted) <= share * fabs(wanted)))
@@ -79,18 +79,18 @@ static void percentiles_are_by_nearest_rank(void **state) {
     assert_true(all.p50 == 100 && all.p99 == 198);
 }
 
-static void the_ledger_holds_rows_to_the_first_answers(void **state) {
+static void the_first_answers_are_expected_of_later_rows(void **state) {
     (void)state;
-    ledger *book = ledger_create(3);
+    expected_results *expected = expected_create(3);
     const kn_answer first[] = {{0, 0, 0, 0}, {1, 2, 7, 0.5F}};
     const kn_answer others[] = {{0, 0, 1, 0}, {1, 2, 7, 0.25F}, {2, 3, 0, 0}, {3, 1, 4, 0}};
-    assert_int_equal(ledger_check(book, first, 2), 0);
-    assert_int_equal(ledger_check(book, others, 4), 3);
-    assert_int_equal(ledger_check(book, first, 2), 0);
-    assert_true(ledger_hash_agrees(book, 3, 11));
-    assert_true(ledger_hash_agrees(book, BENCH_MOST_FRAMES, 12));
-    assert_false(ledger_hash_agrees(book, 3, 12));
-    ledger_free(book);
+    assert_int_equal(expected_check(expected, first, 2), 0);
+    assert_int_equal(expected_check(expected, others, 4), 3);
+    assert_int_equal(expected_check(expected, first, 2), 0);
+    assert_true(expected_hash_agrees(expected, 3, 11));
+    assert_true(expected_hash_agrees(expected, BENCH_MOST_FRAMES, 12));
+    assert_false(expected_hash_agrees(expected, 3, 12));
+    expected_free(expected);
 }
 
 int main(void) {
@@ -101,7 +101,7 @@ int main(void) {
         cmocka_unit_test(sampling_stops_at_small_noise_or_at_the_cap),
         cmocka_unit_test(a_line_is_fitted_with_its_intervals),
         cmocka_unit_test(percentiles_are_by_nearest_rank),
-        cmocka_unit_test(the_ledger_holds_rows_to_the_first_answers),
+        cmocka_unit_test(the_first_answers_are_expected_of_later_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-/* The cortex: its rule, that it learns, and that every way to run it gives the reference's bits. */
+/* The cortex: its rule, that it learns, and that every configuration gives the reference's bits. */
 #include <stdlib.h>
 
 #include "producers/pen/pen.h"
@@ -21,9 +21,9 @@ static int draw_digits(void **state) {
 }
 
 static cortex_problem problem_of(uint32_t bottom, uint32_t digits, uint32_t span) {
-    const hypercolumn *newborn = cortex_newborn(bottom, 7);
-    assert_non_null(newborn);
-    return (cortex_problem){bottom, 7, newborn, fields, digits, span, cortex_gpu_kernels()};
+    const hypercolumn *initial = cortex_initial_columns(bottom, 7);
+    assert_non_null(initial);
+    return (cortex_problem){bottom, 7, initial, fields, digits, span, cortex_gpu_kernels()};
 }
 
 static void pixels_land_in_their_fields(void **state) {
@@ -67,7 +67,7 @@ static void the_nearest_fires_most_and_alone_learns(void **state) {
 
 static void silence_teaches_nothing(void **state) {
     (void)state;
-    hypercolumn *column = cortex_newborn(1, 3), before = *column;
+    hypercolumn *column = cortex_initial_columns(1, 3), before = *column;
     uint8_t input[FIELD_INPUTS] = {0}, output[MINICOLUMNS];
     cortex_fire(&(cortex_site){column, input, output, 5, true});
     assert_memory_equal(column, &before, sizeof before);
@@ -122,7 +122,7 @@ static void top_units_come_to_answer_to_distinct_digits(void **state) {
     cortex net;
     assert_ok(cortex_open(&net, &problem, LAYERS_OVERLAPPED, NULL, &test_error));
     assert_true(held_out_purity(&net).purity < 0.3);
-    assert_memory_equal(net.tree.columns, problem.newborn, 31 * sizeof(hypercolumn));
+    assert_memory_equal(net.tree.columns, problem.initial, 31 * sizeof(hypercolumn));
     net.next_image = 0;
     assert_ok(cortex_show(&net, TRAINING, true, &test_error));
     const cortex_purity trained = held_out_purity(&net);
@@ -130,7 +130,7 @@ static void top_units_come_to_answer_to_distinct_digits(void **state) {
     assert_int_equal(trained.digits, 10);
     assert_true(trained.units >= 30);
     cortex_close(&net);
-    free((void *)problem.newborn);
+    free((void *)problem.initial);
 }
 
 typedef struct trial {
@@ -152,7 +152,7 @@ static cortex_state run_trial(const trial *plan, cortex *net, layers_form form,
     return seen;
 }
 
-static void check_way(const void *data, layers_form form, const kn_graph_settings *settings) {
+static void check_config(const void *data, layers_form form, const kn_graph_settings *settings) {
     const trial *plan = data;
     cortex net;
     const cortex_state seen = run_trial(plan, &net, form, settings);
@@ -166,9 +166,9 @@ static void check_size(const char *backend, uint32_t bottom, uint32_t span, uint
     trial plan = {.problem = problem_of(bottom, 53, span), .images = images};
     cortex reference;
     plan.expected = run_trial(&plan, &reference, LAYERS_OVERLAPPED, NULL);
-    check_each_way(backend, check_way, &plan);
+    check_each_way(backend, check_config, &plan);
     cortex_close(&reference);
-    free((void *)plan.problem.newborn);
+    free((void *)plan.problem.initial);
 }
 
 /* The larger has more levels than there are lanes. */

@@ -1,4 +1,5 @@
-/* The dendritic excitation: the reference against the thesis, and every other way against it. */
+/* The dendritic excitation: the reference against the thesis, and every configuration against it.
+ */
 #include <stdlib.h>
 
 #include "base/arith.h"

@@ -1,4 +1,4 @@
-/* The four-layer net: its shape, that it learns, and that every way to run it agrees. */
+/* The four-layer net: its shape, that it learns, and that every configuration agrees. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -26,7 +26,7 @@ static int train(void **state) {
     for (size_t i = 0; i < TIMED; i++)
         net_pad(frames[TRAINING + i], inputs[i]);
     double accuracy;
-    return !(weights = net_newborn(3)) || read_held_out(&untrained) != KN_OK ||
+    return !(weights = net_initial_weights(3)) || read_held_out(&untrained) != KN_OK ||
            net_pass(weights, frames[0], labels, TRAINING, 0.005f, &accuracy, &test_error) != KN_OK;
 }
 
@@ -102,7 +102,7 @@ static study_result run_trial(const trial *plan, feedforward *net, layers_form f
     return result;
 }
 
-static void check_way(const void *data, layers_form form, const kn_graph_settings *settings) {
+static void check_config(const void *data, layers_form form, const kn_graph_settings *settings) {
     const trial *plan = data;
     feedforward net;
     const study_result found = run_trial(plan, &net, form, settings);
@@ -117,7 +117,7 @@ static void check_backend(const char *backend) {
     feedforward reference;
     plan.expected = run_trial(&plan, &reference, LAYERS_OVERLAPPED, NULL);
     assert_true(plan.expected.floats[(2 * STEPS + 1) * NET_CLASSES] != 0);
-    check_each_way(backend, check_way, &plan);
+    check_each_way(backend, check_config, &plan);
     feedforward_close(&reference);
 }
 

@@ -1,4 +1,4 @@
-/* MineHunter: the reference against the paper, and every other way against the reference. */
+/* MineHunter: the reference against the paper, and every configuration against the reference. */
 #include <math.h>
 
 #include "base/arith.h"

@@ -183,42 +183,43 @@ static uint8_t reference_answer(const mlp_problem *problem, float *weights, cons
     return best;
 }
 
-static float *trained(const mlp_problem *problem, mlp_examples exam, kn_graph_settings settings,
+static float *trained(const mlp_problem *problem, mlp_examples held_out, kn_graph_settings settings,
                       mlp_progress *progress) {
     mlp_net net;
-    mlp_course course = {.epochs = 6, .rate = 2, .seed = 3};
+    mlp_training_plan plan = {.epochs = 6, .rate = 2, .seed = 3};
     float *weights = weights_of(problem);
     assert_ok(mlp_open(&net, &problem->shape, (mlp_batches){{problem->batch, 50}},
                        kernels_named("auto"), &settings, &test_error));
-    assert_ok(mlp_place_examples(&net, problem->examples, &course.training, &test_error));
-    assert_ok(mlp_place_exam(&net, exam, &course.validation, &test_error));
-    assert_ok(mlp_train(&net, &course, weights, progress, &test_error));
+    assert_ok(mlp_place_examples(&net, problem->examples, &plan.training, &test_error));
+    assert_ok(mlp_place_validation(&net, held_out, &plan.validation, &test_error));
+    assert_ok(mlp_train(&net, &plan, weights, progress, &test_error));
     mlp_close(&net);
     return weights;
 }
 
-/* The class is which of the first three inputs is largest, and the exam's truths are moved on by
+/* The class is which of the first three inputs is largest, and the held-out truths are moved on by
  * `twist` classes. Twisted, it gets worse as the net learns, so an early epoch must be kept. */
 static mlp_progress train_every_way(const char *backend, uint8_t twist) {
     const kn_graph_settings lockstep = settings_for(backend, 0);
     mlp_problem problem = problem_of((sizes){4, 2, {8, 3}, 120, 9});
     uint8_t truths[120];
-    const mlp_examples exam = {problem.examples.rows, truths, sizeof truths};
-    for (uint32_t i = 0; i < exam.count; i++) {
-        const float *row = mlp_some_examples(&problem.shape, exam, i, 1).rows;
+    const mlp_examples held_out = {problem.examples.rows, truths, sizeof truths};
+    for (uint32_t i = 0; i < held_out.count; i++) {
+        const float *row = mlp_some_examples(&problem.shape, held_out, i, 1).rows;
         problem.examples.labels[i] = row[2] > fmaxf(row[0], row[1]) ? 2 : row[1] > row[0];
         truths[i] = (problem.examples.labels[i] + twist) % 3;
     }
     mlp_progress first = {0}, other = {0};
-    float *best = trained(&problem, exam, lockstep, &first);
+    float *best = trained(&problem, held_out, lockstep, &first);
     for (size_t schedule = 1; schedule < schedules_of(backend); schedule++) {
-        free(trained(&problem, exam, settings_for(backend, schedule), &other));
+        free(trained(&problem, held_out, settings_for(backend, schedule), &other));
         assert_memory_equal(&other, &first, sizeof first);
     }
     uint32_t right = 0;
-    for (uint32_t i = 0; i < exam.count; i++)
-        right += truths[i] == reference_answer(&problem, best,
-                                               mlp_some_examples(&problem.shape, exam, i, 1).rows);
+    for (uint32_t i = 0; i < held_out.count; i++)
+        right +=
+            truths[i] == reference_answer(&problem, best,
+                                          mlp_some_examples(&problem.shape, held_out, i, 1).rows);
     assert_int_equal(right, first.right[first.best_epoch]);
     free(best);
     mlp_problem_free(&problem);
@@ -289,8 +290,9 @@ static void a_stream_gives_the_references_answers(void **state) {
         classes_seen |= 1u << expected[i];
     }
     assert_true(__builtin_popcount(classes_seen) > 5);
-    for (size_t way = 0; way < 2 * schedules_of(*state); way++)
-        assert_stream_answers(&problem, &frames, settings_for(*state, way / 2), way % 2, expected);
+    for (size_t config = 0; config < 2 * schedules_of(*state); config++)
+        assert_stream_answers(&problem, &frames, settings_for(*state, config / 2), config % 2,
+                              expected);
     free((void *)frames.pixels);
     mlp_problem_free(&problem);
 }

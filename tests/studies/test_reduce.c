@@ -1,4 +1,4 @@
-/* The reduction: its tree, and that every way to run it, and its peer, give the right sums. */
+/* The reduction: its tree, and that every configuration, and its peer, give the right sums. */
 #include <stdlib.h>
 
 #include "studies/common/gpu_kernels.h"
@@ -17,7 +17,7 @@ static void check_sums(const reduce_problem *problem, const uint32_t *sums) {
     }
 }
 
-static void check_way(const void *problem, layers_form form, const kn_graph_settings *settings) {
+static void check_config(const void *problem, layers_form form, const kn_graph_settings *settings) {
     reduce tree;
     const uint32_t *sums;
     assert_ok(reduce_open(&tree, problem, form, settings, &test_error));
@@ -38,8 +38,8 @@ static reduce_problem problem_of(uint64_t count, uint16_t fan_in) {
 static void check_trees(const char *backend) {
     const reduce_problem problems[] = {problem_of(1, 4), problem_of(71, 4), problem_of(9003, 4096)};
     for (size_t i = 0; i < KN_COUNT(problems); i++) {
-        check_way(&problems[i], LAYERS_OVERLAPPED, NULL);
-        check_each_way(backend, check_way, &problems[i]);
+        check_config(&problems[i], LAYERS_OVERLAPPED, NULL);
+        check_each_way(backend, check_config, &problems[i]);
         free((void *)problems[i].values);
     }
 }

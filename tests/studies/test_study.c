@@ -37,7 +37,7 @@ static kn_status ignore_row(study_run *run, kn_error *error) {
 
 static study_run *new_run(void) {
     study_run *run = calloc(1, sizeof *run);
-    run->study = run->part = "fake";
+    run->study = run->experiment = "fake";
     run->asked.budget = (time_budget){0.001, 0.001};
     run->on_row = ignore_row;
     return run;
@@ -52,7 +52,7 @@ static void a_row_beyond_the_tolerance_or_not_a_number_differs(void **state) {
         fake problem = {.elsewhere = values[i]};
         study_case which = {.system = &system, .problem = &problem, .checked_steps = 1};
         study_row row;
-        assert_ok(study_try(run, &which, (study_way){.backend = "cpu"}, &row, &test_error));
+        assert_ok(study_try(run, &which, (study_config){.backend = "cpu"}, &row, &test_error));
         assert_string_equal(row.check, i == 0 ? "ok" : "DIFFERS");
         assert_int_equal(run->differing, i);
         study_case_free(&which);
