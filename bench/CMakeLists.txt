@@ -1,6 +1,5 @@
 # `kenyon bench`. Like any user's program, it sees the library through the public headers alone.
 add_library(kenyon_bench OBJECT
-  costs.c
   digits.c
   expected.c
   fixture.c
@@ -9,12 +8,13 @@ add_library(kenyon_bench OBJECT
   paper.c
   rig.c
   row.c
+  run.c
   sweep.c
-  timing.c)
-target_include_directories(kenyon_bench PUBLIC ${kenyon_include_folders})
-target_link_libraries(kenyon_bench PUBLIC Threads::Threads m)
+  timing.c
+  view.c)
+target_include_directories(kenyon_bench PUBLIC ${kenyon_include_folders} PRIVATE ${JANSSON_INCLUDE_DIR})
+target_link_libraries(kenyon_bench PUBLIC Threads::Threads ${JANSSON_LIBRARY} m)
 target_link_libraries(kenyon_command PRIVATE kenyon_bench)
-target_sources(kenyon_command PRIVATE run.c view.c)
 
 add_subdirectory(report)
 if(KENYON_TESTS)

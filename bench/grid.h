@@ -7,8 +7,6 @@
 #include "bench/request.h"
 #include "kenyon/pipeline.h"
 
-enum { MOST_VALUES = 64, VALUE_SIZE = 200 };
-
 typedef struct grid {
     char values[AXES][MOST_VALUES][VALUE_SIZE];
     size_t counts[AXES];

@@ -8,13 +8,13 @@
 #define WARM_UP_SHARE 0.1
 #define LATENCY_SHARE 0.25
 
-enum { TRACED_BATCHES = 64 };
+enum { TRACED_BATCHES = 64, TRACED_EVENTS = 1 << 20 };
 enum { CPU_OFFERED = 5000, GPU_OFFERED = 50000, MOST_LATENCIES = 1 << 20, SHORTEST_PASS = 200 };
 
 typedef struct measurement {
     const bench_config *asked;
     const method *how;
-    row *figures;
+    report_row *figures;
     fixture net;
     kn_model *learner;
     kn_pipeline_settings settings;
@@ -167,6 +167,40 @@ static kn_status measure_latency(measurement *m, kn_error *error) {
     return status;
 }
 
+/* `totals` are since the pipeline opened. */
+static kn_status run_traced(rig *traced, const flow *plan, flow_result *result, kn_costs *totals,
+                            kn_error *error) {
+    if (plan->in_place)
+        BENCH_TRY(rig_fill(traced, error));
+    BENCH_TRY(rig_stream(traced, plan, result, error));
+    BENCH_TRY(kn_pipeline_costs(traced->pipeline, totals, sizeof *totals, error));
+    return totals->is_cut ? KN_AGAIN : KN_OK;
+}
+
+static double share(double part, double whole) {
+    return whole > 0 ? fmin(fmax(part / whole, 0), 1) : NAN;
+}
+
+/* Runs the stream twice, the first time to warm up. KN_AGAIN if the trace could not hold both. */
+static kn_status trace_costs(rig *traced, const flow *plan, report_row *figures, kn_error *error) {
+    flow_result result;
+    kn_costs before, after;
+    BENCH_TRY(run_traced(traced, plan, &result, &before, error));
+    BENCH_TRY(run_traced(traced, plan, &result, &after, error));
+    double frames = (double)result.frames, copying = after.copy_seconds - before.copy_seconds;
+    figures->traced_frames = frames;
+    figures->launches = (double)(after.launches - before.launches);
+    figures->copies = (double)(after.copies - before.copies);
+    figures->launch_share = share(after.launch_seconds - before.launch_seconds, result.seconds);
+    figures->copy_share = share(copying, result.seconds);
+    figures->kernel_share = share(after.kernel_seconds - before.kernel_seconds, result.seconds);
+    figures->wait_share = share(after.wait_seconds - before.wait_seconds, result.seconds);
+    figures->hidden_share = share(after.hidden_copy_seconds - before.hidden_copy_seconds, copying);
+    figures->bytes_in = (double)(after.bytes_copied - before.bytes_copied) / frames;
+    figures->bytes_back = (double)(after.bytes_back - before.bytes_back) / frames;
+    return KN_OK;
+}
+
 /* Tracing takes time of its own, so it gets a pipeline of its own, after the timing. */
 static kn_status measure_costs(measurement *m, kn_error *error) {
     uint64_t batch = m->rig.settings.batch, depth = m->rig.settings.depth;
@@ -183,12 +217,12 @@ static kn_status measure_costs(measurement *m, kn_error *error) {
     kn_status status = KN_AGAIN;
     for (; status == KN_AGAIN && plan.frames > 0; plan.frames /= 4) {
         BENCH_TRY(open_rig(m, error));
-        status = costs_measure(&m->rig, &plan, &m->figures->costs, error);
+        status = trace_costs(&m->rig, &plan, m->figures, error);
     }
     return status == KN_AGAIN ? KN_OK : status;
 }
 
-static void note_figures(const measurement *m, row *figures) {
+static void note_figures(const measurement *m, report_row *figures) {
     row_note_settings(figures, m->asked, &m->rig);
     if (m->asked->memory == MEMORY_PINNED && !is_in_place(m))
         SET_TEXT(figures->memory, grid_choice(AXIS_MEMORY, MEMORY_PAGEABLE));
@@ -216,8 +250,8 @@ static kn_status measure(measurement *m, kn_error *error) {
 }
 
 kn_status measure_row(fixture_cache *all, const bench_config *asked, const method *how,
-                      row *figures, kn_error *error) {
-    *figures = row_blank();
+                      report_row *figures, kn_error *error) {
+    *figures = report_blank_row();
     if (kn_pipeline_check(&asked->pipeline, error) != KN_OK)
         return KN_ERR_UNAVAILABLE;
     if (asked->packed && asked->memory == MEMORY_FILE)

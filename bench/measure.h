@@ -14,6 +14,6 @@ typedef struct method {
 
 /* KN_ERR_UNAVAILABLE if the library refuses the row's settings on this machine. */
 kn_status measure_row(fixture_cache *all, const bench_config *asked, const method *how,
-                      row *figures, kn_error *error);
+                      report_row *figures, kn_error *error);
 
 #endif

@@ -20,7 +20,7 @@ typedef struct whole_run {
     uint64_t trained, tested;
     kn_model *model;
     flow_result training;
-    row figures;
+    report_row figures;
     rig rig;
 } whole_run;
 
@@ -34,7 +34,7 @@ static kn_status read_test(whole_run *run, kn_error *error) {
 }
 
 static kn_status time_run(whole_run *run, const fixture *net, kn_error *error) {
-    row *figures = &run->figures;
+    report_row *figures = &run->figures;
     flow_result *training = &run->training;
     double start = timing_now();
     BENCH_TRY(kn_model_load(net->fresh_path, &run->model, error));
@@ -55,14 +55,14 @@ static kn_status time_run(whole_run *run, const fixture *net, kn_error *error) {
 }
 
 static kn_status measure_run(fixture_cache *all, const bench_config *asked, uint64_t trained,
-                             uint64_t tested, row *figures, kn_error *error) {
+                             uint64_t tested, report_row *figures, kn_error *error) {
     fixture net;
     BENCH_TRY(fixture_find(all, asked, &net, error));
     whole_run *run = malloc(sizeof *run);
     if (!run)
         return BENCH_FAIL_MEMORY(error);
     *run =
-        (whole_run){asked, trained, tested, .figures = row_blank(),
+        (whole_run){asked, trained, tested, .figures = report_blank_row(),
                     .rig = {.data = all->data, .expected = net.expected, .tuning = asked->tuning}};
     kn_status status = time_run(run, &net, error);
     *figures = run->figures;
@@ -74,7 +74,7 @@ static kn_status measure_run(fixture_cache *all, const bench_config *asked, uint
 
 kn_status paper_choose_scale(fixture_cache *all, const bench_config *asked, double seconds,
                              double *scale, kn_error *error) {
-    row warm_up;
+    report_row warm_up;
     BENCH_TRY(measure_run(all, asked, SHORT_WARM_UP, 0, &warm_up, error));
     if (strcmp(asked->pipeline.backend, "scalar") != 0)
         BENCH_TRY(measure_run(all, asked, LONG_WARM_UP, 0, &warm_up, error));
@@ -88,18 +88,19 @@ static uint64_t scaled(size_t frames, double scale) {
 }
 
 kn_status paper_measure(fixture_cache *all, const bench_config *asked, double scale, size_t point,
-                        row *figures, kn_error *error) {
+                        report_row *figures, kn_error *error) {
     size_t trained = FEWEST + point * (MOST - FEWEST) / (PAPER_POINTS - 1);
     return measure_run(all, asked, scaled(trained, scale), scaled(TESTED, scale), figures, error);
 }
 
-paper_fit paper_fit_line(const program *which, double scale, const row points[PAPER_POINTS]) {
+paper_fit paper_fit_line(const program *which, double scale,
+                         const report_row points[PAPER_POINTS]) {
     double frames[PAPER_POINTS], seconds[PAPER_POINTS];
     for (int i = 0; i < PAPER_POINTS; i++) {
         frames[i] = points[i].frames;
         seconds[i] = points[i].seconds;
     }
-    const row *longest = &points[PAPER_POINTS - 1];
+    const report_row *longest = &points[PAPER_POINTS - 1];
     fitted_line line = fit_line(frames, seconds, PAPER_POINTS, 0.99);
     paper_fit fit = {.fewest = points[0].frames,
                      .most = longest->frames,

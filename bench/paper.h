@@ -29,9 +29,9 @@ kn_status paper_choose_scale(fixture_cache *all, const bench_config *asked, doub
                              double *scale, kn_error *error);
 
 kn_status paper_measure(fixture_cache *all, const bench_config *asked, double scale, size_t point,
-                        row *figures, kn_error *error);
+                        report_row *figures, kn_error *error);
 
-paper_fit paper_fit_line(const program *which, double scale, const row points[PAPER_POINTS]);
+paper_fit paper_fit_line(const program *which, double scale, const report_row points[PAPER_POINTS]);
 void paper_compare(paper_fit *fits, size_t count);
 
 #endif

@@ -1,9 +1,13 @@
-/* What a measurement can vary, and how far. */
+/* What `kenyon bench` is asked: what its measurements vary, and how far. */
 #ifndef KN_BENCH_REQUEST_H
 #define KN_BENCH_REQUEST_H
 
+#include <stdint.h>
+
 #define BENCH_MOST_FRAMES 1000000
 #define BENCH_MOST_ROWS 10000
+
+enum { MOST_VALUES = 64, VALUE_SIZE = 200 }; /* in an axis's list */
 
 /* The last changes fastest. */
 typedef enum axis {
@@ -25,5 +29,15 @@ typedef enum axis {
     AXIS_SCHEDULE,
     AXES
 } axis;
+
+/* What is NULL or 0 is left to the sweep. */
+typedef struct bench_request {
+    const char *sweeps; /* names with commas */
+    const char *lists[AXES];
+    double seconds;   /* for a row */
+    uint32_t frames;  /* in a pass */
+    uint32_t checked; /* frames that `scalar` answers too */
+    uint32_t no_latency, costs;
+} bench_request;
 
 #endif

@@ -8,20 +8,7 @@
 /* When all stages together work for less of the time than this, the hand-overs are the limit. */
 #define MOSTLY_WAITING 0.5
 
-row row_blank(void) {
-    return (row){.frames = NAN,
-                 .samples = NAN,
-                 .noise = NAN,
-                 .speedup = NAN,
-                 .offered = NAN,
-                 .accuracy = NAN,
-                 .latency = {NAN, NAN},
-                 .single = {NAN, NAN},
-                 .costs = costs_blank(),
-                 .check = "ok"};
-}
-
-void row_note_settings(row *figures, const bench_config *asked, const rig *used) {
+void row_note_settings(report_row *figures, const bench_config *asked, const rig *used) {
     const kn_pipeline_settings *settings = &used->settings;
     SET_TEXT(figures->net, grid_choice(AXIS_NET, asked->net));
     SET_TEXT(figures->task, grid_choice(AXIS_TASK, settings->learn));
@@ -40,7 +27,7 @@ void row_note_settings(row *figures, const bench_config *asked, const rig *used)
     figures->threads = settings->threads;
 }
 
-void row_note_work(row *figures, const double working[STAGES], double seconds) {
+void row_note_work(report_row *figures, const double working[STAGES], double seconds) {
     static const char *const names[STAGES] = {"producer", "binarize", "cells",
                                               "output",   "reward",   "learn"};
     int busiest = 0;
@@ -54,7 +41,8 @@ void row_note_work(row *figures, const double working[STAGES], double seconds) {
     SET_TEXT(figures->limit, total < MOSTLY_WAITING ? "waiting" : names[busiest]);
 }
 
-void row_note_model(row *figures, const rig *used, const kn_model *model, const flow_result *pass) {
+void row_note_model(report_row *figures, const rig *used, const kn_model *model,
+                    const flow_result *pass) {
     uint64_t hash = kn_model_hash(model);
     if (!expected_hash_agrees(used->expected, pass->frames, hash))
         SET_TEXT(figures->check, "hash differs");
@@ -62,16 +50,14 @@ void row_note_model(row *figures, const rig *used, const kn_model *model, const 
     figures->accuracy = (double)pass->right / (double)pass->frames;
 }
 
-void row_note_answers(row *figures, const rig *used) {
+void row_note_answers(report_row *figures, const rig *used) {
     if (used->differing)
         SET_TEXT(figures->check, "answers differ");
+    else if (!*figures->check)
+        SET_TEXT(figures->check, "ok");
 }
 
-void row_compare(row *figures, const row *baseline) {
+void row_compare(report_row *figures, const report_row *baseline) {
     if (!islessgreater(figures->frames, baseline->frames))
         figures->speedup = figures->rate / baseline->rate;
-}
-
-bool row_differs(const row *figures) {
-    return strcmp(figures->check, "ok") != 0;
 }

@@ -1,48 +1,111 @@
 #include "bench/run.h"
 
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
-#include "bench/fail.h"
+#include "bench/view.h"
+
+enum { USUAL_FRAMES = 60000 };
+
+/* The plain run's last row starts by then, which leaves it room to end within a minute. */
+#define PLAIN_RUN_SECONDS 45.0
 
 /* A row takes about this many times its budget, with warming up and latency. */
 #define ROW_OVERHEAD 2.0
 #define PAPER_SECONDS 8.0
 
-static void tell_refusal(session *s, const kn_error *refusal) {
-    for (size_t i = 0; i < s->refusal_count; i++)
-        if (strcmp(s->refusals[i].message, refusal->message) == 0)
+static void choose_once(bench_run *run, const sweep *which) {
+    for (size_t i = 0; i < run->chosen_count; i++)
+        if (run->chosen[i] == which)
             return;
-    if (s->refusal_count < MOST_REFUSALS)
-        s->refusals[s->refusal_count++] = *refusal;
-    note("skipped: %s", refusal->message);
+    run->chosen[run->chosen_count++] = which;
 }
 
-static section *add_section(session *s, section part) {
-    section *added = &s->whole.sections[s->whole.section_count++];
-    *added = part;
-    return added;
+static kn_status choose_named(bench_run *run, const char *name, size_t length, kn_error *error) {
+    bool all = length == 3 && strncmp(name, "all", length) == 0, found = false;
+    for (const sweep *each = sweeps; each->name; each++)
+        if (all || (strlen(each->name) == length && strncmp(each->name, name, length) == 0)) {
+            choose_once(run, each);
+            found = true;
+        }
+    if (found)
+        return KN_OK;
+    return BENCH_FAIL(error, KN_ERR_ARGUMENT, "there is no sweep '%.*s' (see 'kenyon help bench')",
+                      (int)LEAST(length, 900), name);
 }
 
-static void show_section(const session *s, const section *part) {
-    for (size_t i = 0; s->format == TABLE_TEXT && i < part->rows.count; i++)
-        report_text_row(stdout, part, i);
-    if (s->format == TABLE_TEXT)
-        report_text_remark(stdout, part);
+/* Choosing what to run on still gives the default table; any other list asks for one's own. */
+static bool has_own_lists(const bench_request *asked) {
+    for (int which = 0; which < AXES; which++)
+        if (asked->lists[which] && which != AXIS_NET && which != AXIS_TASK && which != AXIS_BACKEND)
+            return true;
+    return false;
 }
 
-static outcome add_row(session *s, const sweep *which, section *part, const row *figures) {
-    if (s->row_count == BENCH_MOST_ROWS)
-        return FAIL("the sweeps make over %s", counted(BENCH_MOST_ROWS, "row").text);
-    row *added = &s->rows[s->row_count++];
-    *added = *figures;
-    SET_TEXT(added->sweep, which->name);
-    s->differing += row_differs(added);
-    return report_add_row(&s->whole, part, s->format);
+static kn_status choose_sweeps(bench_run *run, kn_error *error) {
+    const char *list = run->asked.sweeps;
+    if (!list)
+        choose_once(run, has_own_lists(&run->asked) ? &custom_sweep : sweeps);
+    while (list) {
+        list += strspn(list, " ");
+        size_t length = strcspn(list, ",");
+        BENCH_TRY(choose_named(run, list, length, error));
+        list = list[length] ? list + length + 1 : NULL;
+    }
+    return KN_OK;
 }
 
-static method method_for(const session *s, const sweep *which) {
-    method how = s->how;
+static void choose_method(bench_run *run) {
+    const bench_request *asked = &run->asked;
+    bool plain = !asked->sweeps && !asked->seconds && !asked->frames && !has_own_lists(asked);
+    run->deadline = plain ? timing_now() + PLAIN_RUN_SECONDS : INFINITY;
+    run->how = (method){.budget = budget_or(asked->seconds, (time_budget){0.3, 1}),
+                        .whole_passes = asked->frames > 0,
+                        .latency = !asked->no_latency,
+                        .costs = asked->costs,
+                        .cores = run->machine.cores};
+}
+
+static kn_status parse_axes(bench_run *run, const sweep *which, kn_error *error) {
+    axis_lists lists;
+    sweep_lists(which, run->asked.lists, &run->machine, run->tuning, &lists);
+    return grid_parse(&run->axes, lists.of, error);
+}
+
+kn_status bench_plan(bench_run *run, kn_error *error) {
+    const char *tuning = getenv(TUNING_VARIABLE);
+    SET_TEXT(run->tuning, tuning ? tuning : "");
+    kn_machine_describe(&run->machine, sizeof run->machine);
+    choose_method(run);
+    BENCH_TRY(choose_sweeps(run, error));
+    for (size_t i = 0; i < run->chosen_count; i++)
+        BENCH_TRY(parse_axes(run, run->chosen[i], error));
+    view_open_report(&run->results, run->fits);
+    report_machine(&run->results, &run->machine);
+    return KN_OK;
+}
+
+kn_status bench_load(bench_run *run, kn_source *source, const char *name, const char *suffix,
+                     kn_error *error) {
+    digits *data = &run->data;
+    BENCH_TRY(
+        digits_load(data, source, run->asked.frames ? run->asked.frames : USUAL_FRAMES, error));
+    run->nets = (fixture_cache){.data = data, .checked = run->asked.checked};
+    report_fact(&run->results, "source", "%s%s: %s of %ux%u", name, suffix,
+                counted(data->count, "frame").text, data->width, data->height);
+    return KN_OK;
+}
+
+/* What this machine cannot run is left out. */
+static kn_status skip_unavailable(bench_run *run, kn_status status, const kn_error *error) {
+    if (status != KN_ERR_UNAVAILABLE)
+        return status;
+    report_skip(&run->results, error->message);
+    return KN_OK;
+}
+
+static method method_for(const bench_run *run, const sweep *which) {
+    method how = run->how;
     how.whole_passes |= (which->traits & SWEEP_WHOLE_PASSES) != 0;
     how.costs |= (which->traits & SWEEP_COSTS) != 0;
     how.latency &= !(which->traits & SWEEP_COSTS);
@@ -50,43 +113,44 @@ static method method_for(const session *s, const sweep *which) {
 }
 
 /* Under a deadline the rows share the time that is left. */
-static double seconds_for_row(const session *s, size_t rows_left) {
-    return fmin(s->how.budget.most,
-                (s->deadline - timing_now()) / (double)rows_left / ROW_OVERHEAD);
+static double seconds_for_row(const bench_run *run, size_t rows_left) {
+    return fmin(run->how.budget.most,
+                (run->deadline - timing_now()) / (double)rows_left / ROW_OVERHEAD);
 }
 
-static outcome run_grid(session *s, const sweep *which) {
-    method how = method_for(s, which);
-    section *part = add_section(s, view_grid(which->title, s->rows + s->row_count, &s->axes, &how));
-    row figures, baseline = {.rate = NAN};
-    for (size_t i = 0, count = grid_rows(&s->axes); i < count; i++) {
-        bench_config asked = grid_config(&s->axes, i);
-        how.budget.most = seconds_for_row(s, count - i);
+static kn_status add_row(bench_run *run, bench_config asked, const method *how,
+                         report_row *baseline, kn_error *error) {
+    report_row figures;
+    BENCH_TRY(measure_row(&run->nets, &asked, how, &figures, error));
+    if (strcmp(asked.pipeline.schedule, "lockstep") == 0)
+        *baseline = figures;
+    row_compare(&figures, baseline);
+    return report_add(&run->results, &figures, error);
+}
+
+static kn_status run_grid(bench_run *run, const sweep *which, kn_error *error) {
+    method how = method_for(run, which);
+    BENCH_TRY(view_begin_grid(&run->results, which, &run->axes, &how, error));
+    report_row baseline = report_blank_row();
+    for (size_t i = 0, count = grid_rows(&run->axes); i < count; i++) {
+        how.budget.most = seconds_for_row(run, count - i);
         if (how.budget.most <= 0) {
-            note("skipped the last %s to end within a minute; --seconds lifts that limit",
-                 counted(count - i, "row").text);
+            run->results.console.note(
+                "skipped the last %s to end within a minute; --seconds lifts that limit",
+                counted(count - i, "row").text);
             break;
         }
-        if (i % s->axes.counts[AXIS_SCHEDULE] == 0)
+        if (i % run->axes.counts[AXIS_SCHEDULE] == 0)
             baseline.rate = NAN;
-        kn_error error;
-        kn_status status = measure_row(&s->nets, &asked, &how, &figures, &error);
-        if (status == KN_ERR_UNAVAILABLE) {
-            tell_refusal(s, &error);
-            continue;
-        }
-        TRY(check_blame(status, &error));
-        if (strcmp(asked.pipeline.schedule, "lockstep") == 0)
-            baseline = figures;
-        row_compare(&figures, &baseline);
-        TRY(add_row(s, which, part, &figures));
+        kn_status status = add_row(run, grid_config(&run->axes, i), &how, &baseline, error);
+        BENCH_TRY(skip_unavailable(run, status, error));
     }
-    return DONE;
+    return KN_OK;
 }
 
 /* Of the user's lists, the first values hold for what the experiment leaves open. */
-static bench_config program_config(const session *s, const program *which) {
-    bench_config asked = grid_config(&s->axes, 0);
+static bench_config program_config(const bench_run *run, const program *which) {
+    bench_config asked = grid_config(&run->axes, 0);
     asked.net = KN_NET_PAPER;
     asked.memory = MEMORY_PAGEABLE;
     asked.over_zmq = false;
@@ -100,55 +164,57 @@ static bench_config program_config(const session *s, const program *which) {
     return asked;
 }
 
-static bool is_wanted(const session *s, const char *backend) {
-    return !s->asked->lists[AXIS_BACKEND] || grid_has(&s->axes, AXIS_BACKEND, "auto") ||
-           grid_has(&s->axes, AXIS_BACKEND, backend);
+static bool is_wanted(const bench_run *run, const char *backend) {
+    return !run->asked.lists[AXIS_BACKEND] || grid_has(&run->axes, AXIS_BACKEND, "auto") ||
+           grid_has(&run->axes, AXIS_BACKEND, backend);
 }
 
-static outcome run_program(session *s, const sweep *which, const program *each, section *runs,
-                           table *fits) {
-    bench_config asked = program_config(s, each);
-    double scale, seconds = s->asked->seconds ? s->how.budget.most : PAPER_SECONDS;
-    kn_error error;
-    kn_status status = paper_choose_scale(&s->nets, &asked, seconds, &scale, &error);
-    if (status == KN_ERR_UNAVAILABLE) {
-        tell_refusal(s, &error);
-        return DONE;
+static kn_status run_program(bench_run *run, const program *which, kn_error *error) {
+    bench_config asked = program_config(run, which);
+    double scale, seconds = run->asked.seconds ? run->asked.seconds : PAPER_SECONDS;
+    kn_status status = paper_choose_scale(&run->nets, &asked, seconds, &scale, error);
+    if (status != KN_OK)
+        return skip_unavailable(run, status, error);
+    report_row points[PAPER_POINTS];
+    for (size_t i = 0; i < PAPER_POINTS; i++) {
+        BENCH_TRY(paper_measure(&run->nets, &asked, scale, i, &points[i], error));
+        BENCH_TRY(report_add(&run->results, &points[i], error));
     }
-    TRY(check_blame(status, &error));
-    for (size_t point = 0; point < PAPER_POINTS; point++) {
-        row figures;
-        TRY(check(paper_measure(&s->nets, &asked, scale, point, &figures, &error), &error));
-        TRY(add_row(s, which, runs, &figures));
-    }
-    s->fits[fits->count++] = paper_fit_line(each, scale, s->rows + s->row_count - PAPER_POINTS);
-    return DONE;
+    run->fits[run->results.derived.count++] = paper_fit_line(which, scale, points);
+    return KN_OK;
 }
 
-static outcome run_paper(session *s, const sweep *which) {
-    section *runs = add_section(s, view_paper_runs(which->title, s->rows + s->row_count));
-    section *lines = add_section(s, view_paper_fits(s->fits));
+static kn_status run_paper(bench_run *run, const sweep *which, kn_error *error) {
+    BENCH_TRY(view_begin_paper(&run->results, which, error));
     for (const program *each = paper_programs; each < paper_programs + PAPER_PROGRAMS; each++)
-        if (is_wanted(s, each->backend))
-            TRY(run_program(s, which, each, runs, &lines->rows));
-    paper_compare(s->fits, lines->rows.count);
-    s->whole.tables[1].rows = lines->rows;
-    show_section(s, lines);
-    return DONE;
+        if (is_wanted(run, each->backend))
+            BENCH_TRY(run_program(run, each, error));
+    paper_compare(run->fits, run->results.derived.count);
+    return report_show_derived(&run->results, &paper_fits_view, 0, error);
 }
 
-outcome session_plan(session *s, const sweep *which) {
-    axis_lists lists;
-    kn_error error;
-    sweep_lists(which, s->asked->lists, &s->machine, s->tuning, &lists);
-    return check_usage(grid_parse(&s->axes, lists.of, &error), &error);
-}
-
-outcome session_run(session *s, const sweep *which) {
-    TRY(session_plan(s, which));
-    if ((which->traits & SWEEP_NEEDS_GPU) && !(s->machine.has_gpu && is_wanted(s, "cuda"))) {
-        note("skipped: the %s sweep is for the cuda back end", which->name);
-        return DONE;
+static kn_status run_sweep(bench_run *run, const sweep *which, kn_error *error) {
+    BENCH_TRY(parse_axes(run, which, error));
+    if ((which->traits & SWEEP_NEEDS_GPU) && !(run->machine.has_gpu && is_wanted(run, "cuda"))) {
+        run->results.console.note("skipped: the %s sweep is for the cuda back end", which->name);
+        return KN_OK;
     }
-    return which->traits & SWEEP_PAPER ? run_paper(s, which) : run_grid(s, which);
+    return (which->traits & SWEEP_PAPER ? run_paper : run_grid)(run, which, error);
+}
+
+kn_status bench_measure(bench_run *run, kn_error *error) {
+    const report *results = &run->results;
+    report_show_facts(results);
+    kn_status status = KN_OK;
+    for (size_t i = 0; i < run->chosen_count && status == KN_OK; i++)
+        status = run_sweep(run, run->chosen[i], error);
+    if (status == KN_OK && results->rows.count == 0)
+        return BENCH_FAIL(error, KN_ERR_UNAVAILABLE, "no row could run%s%.900s",
+                          results->skip_count ? ": " : "", results->skips[0].message);
+    return status;
+}
+
+void bench_close(bench_run *run) {
+    fixture_cache_free(&run->nets);
+    digits_free(&run->data);
 }

@@ -2,31 +2,38 @@
 #ifndef KN_BENCH_RUN_H
 #define KN_BENCH_RUN_H
 
+#include "bench/measure.h"
+#include "bench/paper.h"
 #include "bench/sweep.h"
-#include "bench/view.h"
 
-enum { MOST_REFUSALS = 16 };
+enum { MOST_SWEEPS = 24 };
 
-typedef struct session {
-    const bench_options *asked;
-    table_format format; /* of stdout */
+/* Starts zeroed, but for `asked` and the report's console. It stays where it is. */
+typedef struct bench_run {
+    bench_request asked;
+    const sweep *chosen[MOST_SWEEPS];
+    size_t chosen_count;
     kn_machine machine;
     char tuning[1024]; /* the environment's, before the rows change it */
     method how;
     double deadline; /* no row starts after it */
     digits data;
     fixture_cache nets;
-    report whole;
-    size_t row_count, differing;
-    size_t refusal_count;
-    kn_error refusals[MOST_REFUSALS]; /* those already told */
     grid axes;
     paper_fit fits[PAPER_PROGRAMS];
-    row rows[BENCH_MOST_ROWS];
-} session;
+    report results;
+} bench_run;
 
-/* Parses the sweep's lists into `axes`, and so refuses bad ones. */
-outcome session_plan(session *s, const sweep *which);
-outcome session_run(session *s, const sweep *which);
+/* Refuses a request with a bad list, before any work. */
+kn_status bench_plan(bench_run *run, kn_error *error);
+
+/* Takes the frames to measure with. The report calls them `name`, followed by `suffix`. */
+kn_status bench_load(bench_run *run, kn_source *source, const char *name, const char *suffix,
+                     kn_error *error);
+
+/* Fails if no row could run. The report has the rows so far in any case. */
+kn_status bench_measure(bench_run *run, kn_error *error);
+
+void bench_close(bench_run *run);
 
 #endif

@@ -19,6 +19,10 @@ void timing_wait_until(double time, bool spin) {
             clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
 }
 
+time_budget budget_or(double seconds, time_budget usual) {
+    return seconds > 0 ? (time_budget){seconds, seconds} : usual;
+}
+
 void sampler_add(sampler *samples, double work, double seconds) {
     samples->count++;
     samples->work += work;

@@ -16,6 +16,9 @@ typedef struct time_budget {
     double least, most;
 } time_budget;
 
+/* Exactly `seconds`, or if that is 0 the usual budget. */
+time_budget budget_or(double seconds, time_budget usual);
+
 /* Samples of work done in a time. Starts zeroed. */
 typedef struct sampler {
     size_t count;

@@ -1,10 +1,10 @@
 #include "bench/view.h"
 
-#define AT(field) offsetof(row, field)
+#define AT(field) offsetof(report_row, field)
 #define FIT(field) offsetof(paper_fit, field)
 
-static const column row_columns[] = {
-    {"sweep", "sweep", CELL_TEXT, 9, AT(sweep)},
+static const table_column row_columns[] = {
+    {"sweep", "sweep", CELL_TEXT, 9, AT(experiment)},
     {"net", "net", CELL_TEXT, 5, AT(net)},
     {"cells", "cells", CELL_WHOLE, 7, AT(cells)},
     {"task", "task", CELL_TEXT, 5, AT(task)},
@@ -37,16 +37,16 @@ static const column row_columns[] = {
     {"output_share", "out", CELL_SHARE, 4, AT(shares[KN_STAGE_OUTPUT])},
     {"reward_share", "rew", CELL_SHARE, 4, AT(shares[KN_STAGE_REWARD])},
     {"learn_share", "lrn", CELL_SHARE, 4, AT(shares[KN_STAGE_LEARN])},
-    {"traced_frames", "traced", CELL_WHOLE, 9, AT(costs.frames)},
-    {"launches", "launches", CELL_WHOLE, 6, AT(costs.launches)},
-    {"copies", "copies", CELL_WHOLE, 6, AT(costs.copies)},
-    {"launch_share", "launch", CELL_SHARE, 4, AT(costs.launch_share)},
-    {"copy_share", "copy", CELL_SHARE, 4, AT(costs.copy_share)},
-    {"hidden_copy_share", "hidden", CELL_SHARE, 4, AT(costs.hidden_share)},
-    {"kernel_share", "kernel", CELL_SHARE, 4, AT(costs.kernel_share)},
-    {"wait_share", "wait", CELL_SHARE, 4, AT(costs.wait_share)},
-    {"bytes_in", "B in", CELL_WHOLE, 5, AT(costs.bytes_in)},
-    {"bytes_back", "B back", CELL_WHOLE, 5, AT(costs.bytes_back)},
+    {"traced_frames", "traced", CELL_WHOLE, 9, AT(traced_frames)},
+    {"launches", "launches", CELL_WHOLE, 6, AT(launches)},
+    {"copies", "copies", CELL_WHOLE, 6, AT(copies)},
+    {"launch_share", "launch", CELL_SHARE, 4, AT(launch_share)},
+    {"copy_share", "copy", CELL_SHARE, 4, AT(copy_share)},
+    {"hidden_copy_share", "hidden", CELL_SHARE, 4, AT(hidden_share)},
+    {"kernel_share", "kernel", CELL_SHARE, 4, AT(kernel_share)},
+    {"wait_share", "wait", CELL_SHARE, 4, AT(wait_share)},
+    {"bytes_in", "B in", CELL_WHOLE, 5, AT(bytes_in)},
+    {"bytes_back", "B back", CELL_WHOLE, 5, AT(bytes_back)},
     {"limit", "limit", CELL_TEXT, 8, AT(limit)},
     {"accuracy", "accuracy", CELL_PERCENT, 6, AT(accuracy)},
     {"model_hash", "model_hash", CELL_TEXT, 16, AT(hash)},
@@ -54,7 +54,7 @@ static const column row_columns[] = {
     {0},
 };
 
-static const column fit_columns[] = {
+static const table_column fit_columns[] = {
     {"program", "program", CELL_TEXT, 7, FIT(program)},
     {"fewest_frames", "from", CELL_WHOLE, 5, FIT(fewest)},
     {"most_frames", "to", CELL_WHOLE, 7, FIT(most)},
@@ -80,88 +80,89 @@ static const char *const axis_keys[AXES] = {
     [AXIS_BATCH] = "batch",     [AXIS_SCHEDULE] = "schedule",
 };
 
-table table_of_rows(const row *first) {
-    return (table){.columns = row_columns, .rows = first, .row_size = sizeof *first};
+void view_open_report(report *results, const paper_fit *fits) {
+    report_open(results, "kenyon bench", row_columns, "paper_fits",
+                (table){.columns = fit_columns, .rows = fits, .row_size = sizeof *fits});
 }
 
-table table_of_fits(const paper_fit *first) {
-    return (table){
-        .columns = fit_columns, .shown = UINT64_MAX, .rows = first, .row_size = sizeof *first};
+/* Has room for every column's key. */
+typedef struct key_list {
+    char text[1024];
+} key_list;
+
+static void add_keys(key_list *list, const char *keys) {
+    size_t length = strlen(list->text);
+    snprintf(list->text + length, sizeof list->text - length, "%s ", keys);
 }
 
-static column_set axis_columns(const table *rows, const grid *axes, size_t fewest_values) {
-    column_set set = 0;
+/* Without a grid, all of them. */
+static key_list axes_with(const grid *axes, size_t fewest_values) {
+    key_list list = {""};
     for (int which = 0; which < AXES; which++)
         if (!axes || axes->counts[which] >= fewest_values)
-            set |= columns_named(rows, axis_keys[which]);
-    return set;
+            add_keys(&list, axis_keys[which]);
+    return list;
 }
 
-static column_set figure_columns(const table *rows, const grid *axes, const method *how) {
-    column_set set = columns_named(rows, "frames_per_second interval limit check");
+static void add_figures(key_list *list, const grid *axes, const method *how) {
+    add_keys(list, "frames_per_second interval limit check");
     if (how->costs)
-        set |= columns_named(rows, "traced_frames launches copies launch_share copy_share "
-                                   "hidden_copy_share kernel_share wait_share bytes_in bytes_back");
+        add_keys(list, "traced_frames launches copies launch_share copy_share hidden_copy_share "
+                       "kernel_share wait_share bytes_in bytes_back");
     else
-        set |= columns_named(rows,
-                             "producer_share binarize_share cells_share output_share reward_share");
+        add_keys(list, "producer_share binarize_share cells_share output_share reward_share");
     if (grid_has(axes, AXIS_SCHEDULE, "lockstep"))
-        set |= columns_named(rows, "speedup");
+        add_keys(list, "speedup");
     if (grid_has(axes, AXIS_TASK, "learn"))
-        set |= columns_named(rows, "depth memory frames learn_share accuracy model_hash");
+        add_keys(list, "depth memory frames learn_share accuracy model_hash");
     if (grid_has(axes, AXIS_MEMORY, "file"))
-        set |= columns_named(rows, how->latency ? "frames offered_per_second" : "frames");
+        add_keys(list, how->latency ? "frames offered_per_second" : "frames");
     if (how->latency)
-        set |= columns_named(rows, "p50_us p99_us");
+        add_keys(list, "p50_us p99_us");
     if (how->latency && grid_has(axes, AXIS_BATCH, "1"))
-        set |= columns_named(rows, "one_frame_p50_us one_frame_p99_us");
-    return set;
+        add_keys(list, "one_frame_p50_us one_frame_p99_us");
 }
 
-static void add_plot(section *part, const char *x, const char *y, column_set varied) {
-    const column *up = column_named(&part->rows, y);
-    if (part->plot_count < MOST_PLOTS)
-        part->plots[part->plot_count++] =
-            (plot){column_named(&part->rows, x), up, up->kind == CELL_PERCENT,
-                   varied & ~columns_named(&part->rows, x)};
-}
-
-static void add_plots(section *part, const grid *axes, column_set varied) {
+/* Of the axes six are numbers, so there are at most eight plots. */
+static void add_plots(report_view *view, const table *rows, const grid *axes) {
+    plot_axes *next = view->plots;
     for (int which = 0; which < AXES; which++) {
         const char *x = axis_keys[which];
-        if (axes->counts[which] == 1 || column_named(&part->rows, x)->kind == CELL_TEXT)
+        if (axes->counts[which] == 1 || column_named(rows, x)->kind == CELL_TEXT)
             continue;
-        add_plot(part, x, which == AXIS_RATE ? "p50_us" : "frames_per_second", varied);
+        *next++ = (plot_axes){x, which == AXIS_RATE ? "p50_us" : "frames_per_second"};
         if (which == AXIS_RATE || which == AXIS_LAG)
-            add_plot(part, x, which == AXIS_RATE ? "p99_us" : "accuracy", varied);
+            *next++ = (plot_axes){x, which == AXIS_RATE ? "p99_us" : "accuracy"};
     }
 }
 
-section view_grid(const char *title, const row *first, const grid *axes, const method *how) {
-    section part = {.title = title, .rows = table_of_rows(first)};
-    table *rows = &part.rows;
-    column_set varied = axis_columns(rows, axes, 2);
-    rows->shown = varied | figure_columns(rows, axes, how);
-    rows->context = axis_columns(rows, axes, 1) & ~rows->shown;
-    add_plots(&part, axes, varied);
-    return part;
+kn_status view_begin_grid(report *results, const sweep *which, const grid *axes, const method *how,
+                          kn_error *error) {
+    key_list all = axes_with(axes, 1), varied = axes_with(axes, 2), shown = varied;
+    add_figures(&shown, axes, how);
+    report_view view = {.name = which->name,
+                        .title = which->title,
+                        .shown = shown.text,
+                        .context = all.text,
+                        .series = varied.text};
+    add_plots(&view, &results->rows, axes);
+    return report_begin(results, &view, error);
 }
 
-section view_paper_runs(const char *title, const row *first) {
-    section part = {.title = title, .rows = table_of_rows(first)};
-    table *rows = &part.rows;
-    rows->shown =
-        columns_named(rows, "frames seconds frames_per_second limit accuracy model_hash check");
-    rows->context = axis_columns(rows, NULL, 1);
-    add_plot(&part, "frames", "seconds", columns_named(rows, "backend threads schedule"));
-    return part;
+kn_status view_begin_paper(report *results, const sweep *which, kn_error *error) {
+    key_list all = axes_with(NULL, 1);
+    report_view view = {.name = which->name,
+                        .title = which->title,
+                        .shown = "frames seconds frames_per_second limit accuracy model_hash check",
+                        .context = all.text,
+                        .plots = {{"frames", "seconds"}},
+                        .series = "backend threads schedule"};
+    return report_begin(results, &view, error);
 }
 
-section view_paper_fits(const paper_fit *first) {
-    return (section){
-        .title = "The lines through those times, with 99% intervals",
-        .remark =
-            "Speed-ups are over serial. The paper's CUDA had 7.7 a digit, and 21 for the cells.\n"
-            "A range that ends below 191,000 was scaled down to fit the time.",
-        .rows = table_of_fits(first)};
-}
+const report_view paper_fits_view = {
+    .title = "The lines through those times, with 99% intervals",
+    .remark = "Speed-ups are over serial. The paper's CUDA had 7.7 a digit, and 21 for the cells.\n"
+              "A range that ends below 191,000 was scaled down to fit the time.",
+    .shown = "program fewest_frames most_frames tested_frames slope_us slope_interval_us offset_ms "
+             "offset_interval_ms cells_us speedup cells_speedup"};

@@ -4,13 +4,15 @@
 
 #include "bench/measure.h"
 #include "bench/paper.h"
-#include "bench/report/report.h"
+#include "bench/sweep.h"
 
-/* Each starts with no rows. */
-table table_of_rows(const row *first);
-table table_of_fits(const paper_fit *first);
-section view_grid(const char *title, const row *first, const grid *axes, const method *how);
-section view_paper_runs(const char *title, const row *first);
-section view_paper_fits(const paper_fit *first);
+void view_open_report(report *results, const paper_fit *fits);
+
+/* As report_begin. */
+kn_status view_begin_grid(report *results, const sweep *which, const grid *axes, const method *how,
+                          kn_error *error);
+kn_status view_begin_paper(report *results, const sweep *which, kn_error *error);
+
+extern const report_view paper_fits_view;
 
 #endif

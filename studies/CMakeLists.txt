@@ -1,10 +1,9 @@
 # The other papers' systems, for `kenyon study`. Like a user's workload, they see the library
 # through the public headers alone, and have their own copy of the CUDA runtime.
-add_library(kenyon_studies OBJECT)
+add_library(kenyon_studies OBJECT run.c)
 target_include_directories(kenyon_studies PUBLIC ${kenyon_include_folders})
 target_link_libraries(kenyon_studies PUBLIC Threads::Threads m)
 target_link_libraries(kenyon_command PRIVATE kenyon_studies)
-target_sources(kenyon_command PRIVATE run.c)
 if(kenyon_has_cuda)
   kenyon_use_cuda(kenyon_studies)
   target_compile_options(kenyon_studies PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${any_card_flags}>")

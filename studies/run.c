@@ -1,9 +1,16 @@
 #include "studies/run.h"
 
-#define AT(field) offsetof(study_row, field)
+extern const study cortex_study, reduce_study, feedforward_study, mlp_study, hunters_study,
+    dendrite_study;
+
+const study *const studies[] = {&cortex_study, &reduce_study,  &feedforward_study,
+                                &mlp_study,    &hunters_study, &dendrite_study,
+                                NULL};
+
+#define AT(field) offsetof(report_row, field)
 #define FOUND(field) offsetof(study_finding, field)
 
-static const column row_columns[] = {
+static const table_column row_columns[] = {
     {"study", "study", CELL_TEXT, 11, AT(study)},
     {"part", "part", CELL_TEXT, 9, AT(experiment)},
     {"size", "size", CELL_WHOLE, 10, AT(size)},
@@ -35,7 +42,7 @@ static const column row_columns[] = {
     {0},
 };
 
-static const column finding_columns[] = {
+static const table_column finding_columns[] = {
     {"study", "study", CELL_TEXT, 11, FOUND(study)},
     {"what", "what", CELL_TEXT, 62, FOUND(what)},
     {"value", "value", CELL_FIGURE, 7, FOUND(value)},
@@ -44,32 +51,72 @@ static const column finding_columns[] = {
     {0},
 };
 
-table table_of_study_rows(const study_row *first) {
-    return (table){.columns = row_columns, .rows = first, .row_size = sizeof *first};
+static const report_view findings_view = {
+    .title = "Beside the paper", .shown = "what here paper", .context = "study"};
+
+bool study_is_asked(const study_request *asked, const study *which) {
+    for (size_t i = 0; i < asked->name_count; i++)
+        if (study_list_has(asked->names[i], "all") || study_list_has(asked->names[i], which->name))
+            return true;
+    return false;
 }
 
-table table_of_findings(const study_finding *first) {
-    return (table){.columns = finding_columns, .rows = first, .row_size = sizeof *first};
+static kn_status find_backends(study_run *run, kn_error *error) {
+    const char *backends = run->asked.backends;
+    BENCH_TRY(kn_graph_capacity("cpu", &run->cpu, sizeof run->cpu, error));
+    if (backends && !study_list_has(backends, "cuda"))
+        return KN_OK;
+    kn_error why;
+    run->has_gpu = kn_graph_capacity("cuda", &run->gpu, sizeof run->gpu, &why) == KN_OK;
+    if (run->has_gpu || !backends)
+        return KN_OK;
+    return BENCH_FAIL(error, KN_ERR_UNAVAILABLE, "cannot open the cuda back end: %.900s",
+                      why.message);
 }
 
-section view_study_rows(const study_view *view, const study_row *first) {
-    section part = {.title = view->title, .remark = view->remark};
-    table *rows = &part.rows;
-    *rows = table_of_study_rows(first);
-    rows->shown = columns_named(rows, view->shown);
-    if (view->x) {
-        const column *up = column_named(rows, view->y);
-        part.plots[part.plot_count++] = (plot){
-            column_named(rows, view->x), up, up->kind == CELL_PERCENT || up->kind == CELL_SHARE,
-            columns_named(rows, view->series ? view->series : "")};
+kn_status studies_open(study_run *run, kn_error *error) {
+    const table findings = {
+        .columns = finding_columns, .rows = run->findings, .row_size = sizeof *run->findings};
+    report_open(&run->results, "kenyon study", row_columns, "findings", findings);
+    BENCH_TRY(find_backends(run, error));
+    kn_machine machine;
+    kn_machine_describe(&machine, sizeof machine);
+    report_machine(&run->results, &machine);
+    report_fact(&run->results, "digits", "%s", run->asked.data ? run->asked.data : "pen");
+    return KN_OK;
+}
+
+kn_status studies_check(study_run *run, kn_error *error) {
+    for (const study *const *each = studies; *each; each++) {
+        run->study = (*each)->name;
+        if (study_is_asked(&run->asked, *each))
+            BENCH_TRY((*each)->check(run, error));
     }
-    return part;
+    return KN_OK;
 }
 
-section view_findings(const study_finding *first, size_t count) {
-    section part = {.title = "Beside the paper", .rows = table_of_findings(first)};
-    part.rows.count = count;
-    part.rows.shown = columns_named(&part.rows, "what here paper");
-    part.rows.context = columns_named(&part.rows, "study");
-    return part;
+static kn_status run_study(study_run *run, const study *which, kn_error *error) {
+    const size_t first_finding = run->results.derived.count;
+    run->study = which->name;
+    BENCH_TRY(which->run(run, error));
+    return report_show_derived(&run->results, &findings_view, first_finding, error);
+}
+
+/* The user's digits are read first, so that bad ones are refused before any output. */
+kn_status studies_measure(study_run *run, kn_error *error) {
+    if (run->asked.data)
+        BENCH_TRY(study_load_digits(run, error));
+    report_show_facts(&run->results);
+    for (const study *const *each = studies; *each; each++)
+        if (study_is_asked(&run->asked, *each))
+            BENCH_TRY(run_study(run, *each, error));
+    if (run->results.rows.count + run->results.derived.count > 0)
+        return KN_OK;
+    return BENCH_FAIL(error, KN_ERR_UNAVAILABLE,
+                      "nothing could run with these back ends, schedules and parts");
+}
+
+void studies_close(study_run *run) {
+    digits_free(&run->training);
+    digits_free(&run->testing);
 }

@@ -1,5 +1,6 @@
-target_sources(kenyon_command PRIVATE
+target_sources(kenyon_bench PRIVATE
   html.c
+  json.c
   plot.c
   report.c
   table.c)

@@ -40,7 +40,7 @@ static void write_element(FILE *out, const char *tag, const char *attributes, co
 /* A row, or with TITLES the heads. */
 static void write_row(FILE *out, const table *rows, column_set shown, size_t index) {
     fputs("<tr>", out);
-    for (const column *field = rows->columns; field->key; field++) {
+    for (const table_column *field = rows->columns; field->key; field++) {
         phrase room;
         if (shown & column_bit(rows, field))
             write_element(out, index == TITLES ? "th" : "td",
@@ -60,17 +60,17 @@ static void write_table(FILE *out, const table *rows, column_set shown) {
 }
 
 /* A page is written when all rows are known, so context that varies can have columns. */
-static void write_section(FILE *out, const section *part) {
-    const table *rows = &part->rows;
+static void write_section(FILE *out, const section *shown) {
+    const table *rows = &shown->rows;
     column_set varying = table_varying(rows), filled = varying | table_filled(rows, 0);
-    write_element(out, "h2", "", part->title);
+    write_element(out, "h2", "", shown->title);
     fputs("\n<p>", out);
     table_describe(out, rows, 0, rows->context & ~varying, html_text);
     fputs("</p>\n", out);
-    for (size_t i = 0; i < part->plot_count; i++)
-        plot_svg(out, rows, &part->plots[i]);
+    for (size_t i = 0; i < shown->plot_count; i++)
+        plot_svg(out, rows, &shown->plots[i]);
     write_table(out, rows, (rows->shown & filled) | (rows->context & varying));
-    for (const char *rest = part->remark; rest && *rest; rest += strspn(rest, "\n")) {
+    for (const char *rest = shown->remark; rest && *rest; rest += strspn(rest, "\n")) {
         char line[256];
         snprintf(line, sizeof line, "%.*s", (int)strcspn(rest, "\n"), rest);
         write_element(out, "p", "", line);
@@ -78,7 +78,7 @@ static void write_section(FILE *out, const section *part) {
     }
 }
 
-void report_html(FILE *out, const report *whole) {
+bool report_html(FILE *out, const report *whole) {
     fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
           "<meta name=\"viewport\" content=\"width=device-width\">\n",
           out);
@@ -95,4 +95,5 @@ void report_html(FILE *out, const report *whole) {
         if (whole->sections[i].rows.count)
             write_section(out, &whole->sections[i]);
     fputs("</html>\n", out);
+    return true;
 }

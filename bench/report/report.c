@@ -1,15 +1,24 @@
 #include "bench/report/report.h"
 
-#include <errno.h>
-#include <limits.h>
+#include <math.h>
 #include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "cli/session/files.h"
-#include "cli/session/input.h"
+report_row report_blank_row(void) {
+    report_row row = {0};
+    const double blank = NAN;
+    for (size_t at = offsetof(report_row, size); at < sizeof row; at += sizeof blank)
+        memcpy((char *)&row + at, &blank, sizeof blank);
+    return row;
+}
+
+void report_open(report *whole, const char *title, const table_column *columns,
+                 const char *derived_key, table derived) {
+    whole->title = title;
+    whole->rows =
+        (table){.columns = columns, .rows = whole->storage, .row_size = sizeof *whole->storage};
+    whole->derived_key = derived_key;
+    whole->derived = derived;
+}
 
 void report_fact(report *whole, const char *key, const char *format, ...) {
     if (whole->fact_count == MOST_FACTS)
@@ -21,157 +30,134 @@ void report_fact(report *whole, const char *key, const char *format, ...) {
     va_end(values);
 }
 
-void report_text_facts(FILE *out, const report *whole) {
-    for (size_t i = 0; i < whole->fact_count; i++) {
-        fprintf(out, "%-8s ", whole->facts[i].key);
-        text_print(out, whole->facts[i].text, QUOTE_PLAIN);
-        fputc('\n', out);
-    }
-}
-
-void report_text_row(FILE *out, const section *part, size_t index) {
-    if (index == 0)
-        fprintf(out, "\n%s\n", part->title);
-    table_text_row(out, &part->rows, index);
-}
-
-void report_text_remark(FILE *out, const section *part) {
-    if (part->remark && part->rows.count)
-        fprintf(out, "%s\n", part->remark);
-}
-
 void report_machine(report *whole, const kn_machine *machine) {
     report_fact(whole, "version", "%s", kn_version());
     report_fact(whole, "cpu", "%s, %s", counted(machine->cores, "core").text, machine->cpu_kernels);
     report_fact(whole, "gpu", "%s", machine->gpu);
 }
 
-/* Nobody waits for the rest once a reader such as head(1) has gone. */
-outcome report_add_row(report *whole, section *part, table_format format) {
-    table *all = &whole->tables[0].rows;
-    size_t index = all->count++, index_in_part = part->rows.count++;
-    if (format == TABLE_TEXT)
-        report_text_row(stdout, part, index_in_part);
-    if (format == TABLE_CSV)
-        table_csv_row(stdout, all, index);
-    if (format == TABLE_JSONL) {
-        table_json_row(stdout, all, index);
+static bool shows_text(const report *whole) {
+    return whole->console.format == TABLE_TEXT;
+}
+
+void report_show_facts(const report *whole) {
+    for (size_t i = 0; shows_text(whole) && i < whole->fact_count; i++) {
+        printf("%-8s ", whole->facts[i].key);
+        text_print(stdout, whole->facts[i].text, QUOTE_PLAIN);
         putchar('\n');
     }
+}
+
+static void show_row(const section *current, size_t index) {
+    if (index == 0)
+        printf("\n%s\n", current->title);
+    table_text_row(stdout, &current->rows, index);
+}
+
+static void show_remark(const section *ended) {
+    if (ended->remark && ended->rows.count)
+        printf("%s\n", ended->remark);
+}
+
+static plot plot_of(const table *rows, const char *x, const char *y, const char *series) {
+    const table_column *across = column_named(rows, x), *up = column_named(rows, y);
+    return (plot){across, up, up->kind == CELL_PERCENT || up->kind == CELL_SHARE,
+                  columns_named(rows, series) & ~column_bit(rows, across)};
+}
+
+static section section_of(const report_view *view, const table *all, size_t first) {
+    section made = {view->name, view->title, view->remark, .rows = table_from(all, first)};
+    table *rows = &made.rows;
+    rows->shown = columns_named(rows, view->shown);
+    rows->context = columns_named(rows, view->context) & ~rows->shown;
+    for (size_t i = 0; i < MOST_PLOTS && view->plots[i].x; i++)
+        made.plots[made.plot_count++] =
+            plot_of(rows, view->plots[i].x, view->plots[i].y, view->series);
+    return made;
+}
+
+static kn_status add_section(report *whole, section added, kn_error *error) {
+    if (whole->open_section && shows_text(whole))
+        show_remark(whole->open_section);
+    whole->open_section = NULL;
+    if (whole->section_count == MOST_SECTIONS)
+        return BENCH_FAIL(error, KN_ERR_LIMIT, "the report has over %d sections", MOST_SECTIONS);
+    whole->sections[whole->section_count++] = added;
+    return KN_OK;
+}
+
+kn_status report_begin(report *whole, const report_view *view, kn_error *error) {
+    BENCH_TRY(add_section(whole, section_of(view, &whole->rows, whole->rows.count), error));
+    whole->open_section = &whole->sections[whole->section_count - 1];
+    return KN_OK;
+}
+
+kn_status report_show_derived(report *whole, const report_view *view, size_t first,
+                              kn_error *error) {
+    const section figures = section_of(view, &whole->derived, first);
+    BENCH_TRY(add_section(whole, figures, error));
+    if (!shows_text(whole))
+        return KN_OK;
+    for (size_t i = 0; i < figures.rows.count; i++)
+        show_row(&figures, i);
+    show_remark(&figures);
+    return KN_OK;
+}
+
+/* Nobody waits for the rest once a reader such as head(1) has gone. */
+static kn_status show_last_row(report *whole, kn_error *error) {
+    const table_format format = whole->console.format;
+    if (format == TABLE_TEXT)
+        show_row(whole->open_section, whole->open_section->rows.count - 1);
+    if (format == TABLE_CSV)
+        table_csv_row(stdout, &whole->rows, whole->rows.count - 1);
+    if (format == TABLE_JSONL && !table_json_line(stdout, &whole->rows, whole->rows.count - 1))
+        return BENCH_FAIL_MEMORY(error);
     if (fflush(stdout) == 0)
-        return DONE;
-    return errno == EPIPE ? CALLED_OFF
-                          : FAIL("cannot write to standard output: %s", strerror(errno));
+        return KN_OK;
+    whole->reader_is_gone = errno == EPIPE;
+    return BENCH_FAIL_SYSTEM(error, "write to standard output");
 }
 
-outcome report_take_seconds(const char *text, time_budget *budget) {
-    if (!text)
-        return DONE;
-    char *end;
-    double seconds = strtod(text, &end);
-    *budget = (time_budget){seconds, seconds};
-    if (*end || !(seconds >= 0.001 && seconds <= 3600))
-        return MISUSE("--seconds takes a number from 0.001 to 3600, not '%s'", text);
-    return DONE;
+kn_status report_add(report *whole, const report_row *row, kn_error *error) {
+    if (whole->rows.count == BENCH_MOST_ROWS)
+        return BENCH_FAIL(error, KN_ERR_LIMIT, "the run makes over %s",
+                          counted(BENCH_MOST_ROWS, "row").text);
+    report_row *added = &whole->storage[whole->rows.count++];
+    *added = *row;
+    SET_TEXT(added->experiment, whole->open_section->name);
+    whole->open_section->rows.count++;
+    whole->differing += *row->check && strcmp(row->check, "ok") != 0;
+    return show_last_row(whole, error);
 }
 
-static void write_json(FILE *out, const report *whole) {
-    fputc('{', out);
-    for (size_t i = 0; i < whole->fact_count; i++) {
-        fprintf(out, "\n  \"%s\": ", whole->facts[i].key);
-        text_print(out, whole->facts[i].text, QUOTE_JSON);
-        fputc(',', out);
+void report_skip(report *whole, const char *why) {
+    for (size_t i = 0; i < whole->skip_count; i++)
+        if (strcmp(whole->skips[i].message, why) == 0)
+            return;
+    if (whole->skip_count < MOST_SKIPS) {
+        kn_error *kept = &whole->skips[whole->skip_count++];
+        SET_TEXT(kept->message, why);
     }
-    for (size_t i = 0; i < MOST_TABLES && whole->tables[i].key; i++) {
-        fprintf(out, "%s\n  \"%s\": ", i ? "," : "", whole->tables[i].key);
-        table_json(out, &whole->tables[i].rows);
+    whole->console.note("skipped: %s", why);
+}
+
+bool report_csv(FILE *out, const report *whole) {
+    for (size_t i = 0; i < whole->rows.count; i++)
+        table_csv_row(out, &whole->rows, i);
+    return true;
+}
+
+kn_status report_save(const report *whole, report_writer *write, const char *path,
+                      kn_error *error) {
+    if (strcmp(path, "-") == 0)
+        return write(stdout, whole) ? KN_OK : BENCH_FAIL_MEMORY(error);
+    FILE *out = fopen(path, "w");
+    if (out) {
+        bool is_written = write(out, whole) && !ferror(out);
+        if (fclose(out) == 0 && is_written)
+            return KN_OK;
     }
-    fputs("\n}\n", out);
-}
-
-static void write_csv(FILE *out, const report *whole) {
-    for (size_t i = 0; i < whole->tables[0].rows.count; i++)
-        table_csv_row(out, &whole->tables[0].rows, i);
-}
-
-static outcome cannot_write(const char *path, int code) {
-    return FAIL("cannot write the report %s: %s", path, strerror(code));
-}
-
-static outcome save(const report *whole, const char *path, void (*write)(FILE *, const report *)) {
-    if (!path)
-        return DONE;
-    FILE *out = is_standard_stream(path) ? stdout : fopen(path, "w");
-    if (!out)
-        return cannot_write(path, errno);
-    write(out, whole);
-    if (out == stdout)
-        return DONE;
-    bool failed = ferror(out);
-    return fclose(out) != 0 || failed ? cannot_write(path, errno) : DONE;
-}
-
-/* One file's failure does not cost the others. */
-outcome report_save(const report *whole, report_paths paths) {
-    bool failed = save(whole, paths.json, write_json) != DONE;
-    failed |= save(whole, paths.csv, write_csv) != DONE;
-    failed |= save(whole, paths.html, report_html) != DONE;
-    return failed ? FAILED : DONE;
-}
-
-bool report_takes_stdout(report_paths paths) {
-    return is_standard_stream(paths.json) || is_standard_stream(paths.csv) ||
-           is_standard_stream(paths.html);
-}
-
-static outcome check_spares(const char *path, words inputs) {
-    for (size_t i = 0; i < inputs.count; i++)
-        if (same_file(path, is_standard_stream(inputs.items[i]) ? "/dev/stdin" : inputs.items[i]))
-            return MISUSE("the report %s would overwrite %s", path, input_title(inputs.items[i]));
-    return DONE;
-}
-
-/* Gives the file's one true name, whether or not it exists yet. */
-static outcome check_writable(const char *path, char name[PATH_MAX]) {
-    struct stat status;
-    if (stat(path, &status) == 0) {
-        if (S_ISDIR(status.st_mode) || access(path, W_OK) != 0)
-            return cannot_write(path, S_ISDIR(status.st_mode) ? EISDIR : errno);
-        if (!realpath(path, name))
-            snprintf(name, PATH_MAX, "%s", path);
-        return DONE;
-    }
-    char folder[PATH_MAX];
-    const char *slash = strrchr(path, '/');
-    snprintf(folder, sizeof folder, "%.*s.", slash ? (int)(slash - path) + 1 : 0, path);
-    if (errno != ENOENT || !realpath(folder, name) || access(name, W_OK) != 0)
-        return cannot_write(path, errno);
-    snprintf(name + strlen(name), PATH_MAX - strlen(name), "/%s", slash ? slash + 1 : path);
-    return DONE;
-}
-
-static outcome check_path(const char *path, const options *given, char name[PATH_MAX]) {
-    if (is_standard_stream(path)) {
-        snprintf(name, PATH_MAX, "-");
-        return DONE;
-    }
-    TRY(check_spares(path, given->operands));
-    TRY(check_spares(path, given->labels));
-    if (is_model_file(path))
-        return MISUSE("the report %s would overwrite a model", path);
-    return check_writable(path, name);
-}
-
-outcome report_check_paths(report_paths paths, const options *given) {
-    const char *each[] = {paths.json, paths.csv, paths.html};
-    char names[3][PATH_MAX] = {"", "", ""};
-    for (int i = 0; i < 3; i++) {
-        if (!each[i])
-            continue;
-        TRY(check_path(each[i], given, names[i]));
-        for (int earlier = 0; earlier < i; earlier++)
-            if (strcmp(names[i], names[earlier]) == 0)
-                return MISUSE("two reports would go to %s", each[i]);
-    }
-    return DONE;
+    return BENCH_FAIL(error, KN_ERR_SYSTEM, "cannot write the report %.900s: %s", path,
+                      strerror(errno));
 }

@@ -1,74 +1,136 @@
-/* A report of tables and plots about anything: shown row by row as it grows, and saved at the end.
- */
+/* The report of `kenyon bench` or `kenyon study`: shown row by row as it grows, and saved at the
+ * end. */
 #ifndef KN_BENCH_REPORT_REPORT_H
 #define KN_BENCH_REPORT_REPORT_H
 
+#include "bench/fail.h"
 #include "bench/report/table.h"
+#include "bench/request.h"
 #include "bench/timing.h"
-#include "cli/options/options.h"
+#include "kenyon/machine.h"
+#include "kenyon/pipeline.h"
 
-enum { MOST_PLOTS = 12, MOST_SECTIONS = 48, MOST_FACTS = 12, MOST_TABLES = 4 };
+enum { MOST_PLOTS = 12, MOST_SECTIONS = 48, MOST_FACTS = 12, MOST_SKIPS = 16, NAME_SIZE = 32 };
+
+/* One measurement. What does not apply is "" or NAN; a report's columns say which fields it writes.
+ * The texts come first, and every field from `size` on is a double. */
+typedef struct report_row {
+    char study[NAME_SIZE], experiment[NAME_SIZE], variant[NAME_SIZE];
+    char net[NAME_SIZE], task[NAME_SIZE], backend[NAME_SIZE], schedule[NAME_SIZE];
+    char kernels[NAME_SIZE], output[NAME_SIZE], memory[NAME_SIZE], input[NAME_SIZE];
+    char link[NAME_SIZE], tuning[VALUE_SIZE];
+    char limit[NAME_SIZE], hash[NAME_SIZE];
+    char check[NAME_SIZE]; /* "ok", or how the row differs from its reference */
+    /* The settings. */
+    double size, width, layers, cells, lag, batch, depth, threads, blocks_per_sm, offered, epoch;
+    /* The timing. */
+    double frames, samples, seconds; /* `frames` in a pass */
+    double rate, noise, step_us, gigabytes_per_second;
+    double speedup, over_serial; /* the first is over the same back end's lock-step */
+    percentiles latency, single; /* microseconds */
+    double shares[KN_STAGE_LEARN + 1];
+    /* From a trace. Shares are of its time, and overlap; that of hidden copies is of the copying.
+     */
+    double traced_frames, launches, copies;
+    double launch_share, copy_share, hidden_share, kernel_share, wait_share;
+    double bytes_in, bytes_back; /* for a frame */
+    /* The results. */
+    double accuracy, loss;
+    double difference; /* the largest from the reference, as a share of max(1, |reference|) */
+} report_row;
+
+report_row report_blank_row(void);
+
+typedef struct plot_axes {
+    const char *x, *y;
+} plot_axes;
+
+/* How people see a run of rows. Columns are named by their keys, with spaces between them. */
+typedef struct report_view {
+    const char *name;           /* of the sweep or the experiment, which the rows get */
+    const char *title, *remark; /* the second may be NULL, as may all that follow */
+    const char *shown;
+    const char *context; /* seldom change, and stand in a line above the rows unless shown */
+    plot_axes plots[MOST_PLOTS];
+    const char *series; /* rows that agree in these, but for x, make a line of a plot */
+} report_view;
 
 typedef struct plot {
-    const column *x, *y; /* x is on a logarithmic scale that has room for 0 */
+    const table_column *x, *y; /* x is on a logarithmic scale that has room for 0 */
     bool linear_y;
-    column_set series; /* rows that agree in these columns make a line */
+    column_set series;
 } plot;
 
-/* Some of a table's rows, and the columns that people see of them. */
+/* A view with its rows, and its keys looked up. */
 typedef struct section {
-    const char *title, *remark; /* the second may be NULL */
+    const char *name, *title, *remark;
     table rows;
     plot plots[MOST_PLOTS];
     size_t plot_count;
 } section;
 
-typedef struct named_table {
-    const char *key;
-    table rows;
-} named_table;
+/* In the order of --format's choices. */
+typedef enum table_format { TABLE_TEXT, TABLE_CSV, TABLE_JSONL, TABLE_NONE } table_format;
 
+/* Where a report speaks while it grows. */
+typedef struct report_console {
+    table_format format; /* of stdout */
+    __attribute__((format(printf, 1, 2))) void (*note)(const char *format, ...);
+} report_console;
+
+/* Starts zeroed, and stays where it is. */
 typedef struct report {
+    report_console console;
     const char *title;
     struct {
         const char *key;
         char text[512];
     } facts[MOST_FACTS];
     size_t fact_count;
-    /* For programs: all rows, with all columns. The first table is the one for CSV. */
-    named_table tables[MOST_TABLES];
+    table rows;
+    /* Figures worked out from the rows, such as fitted lines. Their owner fills and counts them. */
+    table derived;
+    const char *derived_key;
     section sections[MOST_SECTIONS];
     size_t section_count;
+    section *open_section;      /* takes the rows that are added */
+    size_t differing;           /* rows whose check failed */
+    bool reader_is_gone;        /* stdout was a pipe, and has closed */
+    kn_error skips[MOST_SKIPS]; /* those already told */
+    size_t skip_count;
+    report_row storage[BENCH_MOST_ROWS];
 } report;
 
-/* Each may be NULL, or "-" for stdout. */
-typedef struct report_paths {
-    const char *json, *csv, *html;
-} report_paths;
+/* The console is set already. `columns` are of report_row. */
+void report_open(report *whole, const char *title, const table_column *columns,
+                 const char *derived_key, table derived);
 
 __attribute__((format(printf, 3, 4))) void report_fact(report *whole, const char *key,
                                                        const char *format, ...);
-
 void report_machine(report *whole, const kn_machine *machine);
+void report_show_facts(const report *whole);
 
-/* Counts the row that follows the first table's and the section's last, and prints it. */
-outcome report_add_row(report *whole, section *part, table_format format);
+/* The rows that follow belong to this view, whose name, title and remark must outlive the report.
+ */
+kn_status report_begin(report *whole, const report_view *view, kn_error *error);
 
-/* The value of --seconds. NULL leaves the budget as it is. */
-outcome report_take_seconds(const char *text, time_budget *budget);
+/* Keeps the row, in the view that was begun last, and prints it. */
+kn_status report_add(report *whole, const report_row *row, kn_error *error);
 
-/* Tells before the run that each file can be written, and is no input, model or other output. */
-outcome report_check_paths(report_paths paths, const options *given);
-bool report_takes_stdout(report_paths paths);
-outcome report_save(const report *whole, report_paths paths);
+/* Shows the derived figures from `first` on, in a section of their own. */
+kn_status report_show_derived(report *whole, const report_view *view, size_t first,
+                              kn_error *error);
 
-void report_text_facts(FILE *out, const report *whole);
+/* Tells the user why something was left out, once for each reason. */
+void report_skip(report *whole, const char *why);
 
-/* With the first row comes the section's title. */
-void report_text_row(FILE *out, const section *part, size_t index);
-void report_text_remark(FILE *out, const section *part);
+/* Each is false when out of memory. A failed write shows in the stream. */
+typedef bool report_writer(FILE *out, const report *whole);
+report_writer report_json, report_csv, report_html;
 
-void report_html(FILE *out, const report *whole);
+/* The path "-" is stdout. */
+kn_status report_save(const report *whole, report_writer *write, const char *path, kn_error *error);
+
 void html_text(FILE *out, const char *text);
 void plot_svg(FILE *out, const table *rows, const plot *shape);
 

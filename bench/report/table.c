@@ -3,11 +3,18 @@
 #include <math.h>
 #include <string.h>
 
-static const void *cell_at(const table *rows, size_t index, const column *field) {
+table table_from(const table *rows, size_t first) {
+    table rest = *rows;
+    rest.rows = (const char *)rows->rows + first * rows->row_size;
+    rest.count -= first;
+    return rest;
+}
+
+static const void *cell_at(const table *rows, size_t index, const table_column *field) {
     return (const char *)rows->rows + index * rows->row_size + field->offset;
 }
 
-double cell_number(const table *rows, size_t index, const column *field) {
+double cell_number(const table *rows, size_t index, const table_column *field) {
     return *(const double *)cell_at(rows, index, field);
 }
 
@@ -33,7 +40,7 @@ phrase number_text(double number, cell_kind kind) {
     return result;
 }
 
-const char *cell_text(const table *rows, size_t index, const column *field, phrase *room) {
+const char *cell_text(const table *rows, size_t index, const table_column *field, phrase *room) {
     if (index == TITLES)
         return field->title;
     if (field->kind == CELL_TEXT) {
@@ -44,12 +51,12 @@ const char *cell_text(const table *rows, size_t index, const column *field, phra
     return room->text;
 }
 
-column_set column_bit(const table *rows, const column *field) {
+column_set column_bit(const table *rows, const table_column *field) {
     return UINT64_C(1) << (field - rows->columns);
 }
 
-const column *column_named(const table *rows, const char *key) {
-    const column *field = rows->columns;
+const table_column *column_named(const table *rows, const char *key) {
+    const table_column *field = rows->columns;
     size_t length = strcspn(key, " ");
     while (field->key && (strlen(field->key) != length || strncmp(field->key, key, length) != 0))
         field++;
@@ -58,36 +65,36 @@ const column *column_named(const table *rows, const char *key) {
 
 column_set columns_named(const table *rows, const char *keys) {
     column_set set = 0;
-    for (; *keys; keys += strspn(keys, " ")) {
+    for (; keys && *keys; keys += strspn(keys, " ")) {
         set |= column_bit(rows, column_named(rows, keys));
         keys += strcspn(keys, " ");
     }
     return set;
 }
 
-static bool is_filled(const table *rows, size_t index, const column *field) {
+bool cell_is_filled(const table *rows, size_t index, const table_column *field) {
     return field->kind == CELL_TEXT ? *(const char *)cell_at(rows, index, field) != '\0'
                                     : isfinite(cell_number(rows, index, field));
 }
 
 column_set table_filled(const table *rows, size_t index) {
     column_set set = 0;
-    for (const column *field = rows->columns; field->key; field++)
-        if (is_filled(rows, index, field))
+    for (const table_column *field = rows->columns; field->key; field++)
+        if (cell_is_filled(rows, index, field))
             set |= column_bit(rows, field);
     return set;
 }
 
-static bool cells_differ(const table *rows, size_t a, size_t b, const column *field) {
+static bool cells_differ(const table *rows, size_t a, size_t b, const table_column *field) {
     if (field->kind == CELL_TEXT)
         return strcmp(cell_at(rows, a, field), cell_at(rows, b, field)) != 0;
-    return is_filled(rows, a, field) != is_filled(rows, b, field) ||
+    return cell_is_filled(rows, a, field) != cell_is_filled(rows, b, field) ||
            islessgreater(cell_number(rows, a, field), cell_number(rows, b, field));
 }
 
 column_set table_differences(const table *rows, size_t a, size_t b, column_set among) {
     column_set set = 0;
-    for (const column *field = rows->columns; field->key; field++)
+    for (const table_column *field = rows->columns; field->key; field++)
         if ((among & column_bit(rows, field)) && cells_differ(rows, a, b, field))
             set |= column_bit(rows, field);
     return set;
@@ -103,9 +110,9 @@ column_set table_varying(const table *rows) {
 void table_describe(FILE *out, const table *rows, size_t index, column_set which,
                     void (*print)(FILE *, const char *)) {
     const char *joint = "";
-    for (const column *field = rows->columns; field->key; field++) {
+    for (const table_column *field = rows->columns; field->key; field++) {
         phrase room;
-        if (!(which & column_bit(rows, field)) || !is_filled(rows, index, field))
+        if (!(which & column_bit(rows, field)) || !cell_is_filled(rows, index, field))
             continue;
         fprintf(out, "%s%s ", joint, field->title);
         print(out, cell_text(rows, index, field, &room));
@@ -120,7 +127,7 @@ static void print_plain(FILE *out, const char *text) {
 /* Spaces wait until something follows them. */
 static void text_line(FILE *out, const table *rows, size_t index) {
     int owed = 0;
-    for (const column *field = rows->columns; field->key; field++) {
+    for (const table_column *field = rows->columns; field->key; field++) {
         if (!(rows->shown & column_bit(rows, field)))
             continue;
         phrase room;
@@ -144,38 +151,20 @@ void table_text_row(FILE *out, const table *rows, size_t index) {
     text_line(out, rows, index);
 }
 
-static void print_value(FILE *out, const table *rows, size_t index, const column *field,
-                        quoting how) {
-    if (!is_filled(rows, index, field))
-        fputs(how == QUOTE_JSON ? "null" : "", out);
-    else if (field->kind == CELL_TEXT)
-        text_print(out, cell_at(rows, index, field), how);
+static void print_csv_cell(FILE *out, const table *rows, size_t index, const table_column *field) {
+    if (!cell_is_filled(rows, index, field))
+        return;
+    if (field->kind == CELL_TEXT)
+        text_print(out, cell_at(rows, index, field), QUOTE_CSV);
     else
         fprintf(out, "%.9g", cell_number(rows, index, field));
 }
 
 void table_csv_row(FILE *out, const table *rows, size_t index) {
-    for (const column *field = rows->columns; index == 0 && field->key; field++)
+    for (const table_column *field = rows->columns; index == 0 && field->key; field++)
         fprintf(out, "%s%c", field->key, field[1].key ? ',' : '\n');
-    for (const column *field = rows->columns; field->key; field++) {
-        print_value(out, rows, index, field, QUOTE_CSV);
+    for (const table_column *field = rows->columns; field->key; field++) {
+        print_csv_cell(out, rows, index, field);
         fputc(field[1].key ? ',' : '\n', out);
     }
-}
-
-void table_json_row(FILE *out, const table *rows, size_t index) {
-    for (const column *field = rows->columns; field->key; field++) {
-        fprintf(out, "%s\"%s\": ", field == rows->columns ? "{" : ", ", field->key);
-        print_value(out, rows, index, field, QUOTE_JSON);
-    }
-    fputc('}', out);
-}
-
-void table_json(FILE *out, const table *rows) {
-    fputc('[', out);
-    for (size_t i = 0; i < rows->count; i++) {
-        fputs(i ? ",\n    " : "\n    ", out);
-        table_json_row(out, rows, i);
-    }
-    fputs(rows->count ? "\n  ]" : "]", out);
 }

@@ -16,13 +16,13 @@ typedef enum cell_kind {
     CELL_PERCENT, /* 0.1234 reads 12.34% */
 } cell_kind;
 
-typedef struct column {
+typedef struct table_column {
     const char *key;   /* in CSV and JSON */
     const char *title; /* for people */
     cell_kind kind;
     int width;
     size_t offset;
-} column;
+} table_column;
 
 /* A bit for each column. */
 typedef uint64_t column_set;
@@ -31,7 +31,7 @@ typedef uint64_t column_set;
 #define TITLES SIZE_MAX
 
 typedef struct table {
-    const column *columns; /* up to 64, and then one without a key */
+    const table_column *columns; /* up to 64, and then one without a key */
     /* CSV and JSON have all columns. People see these two kinds: the second seldom change, and
      * stand in a line above their rows. */
     column_set shown, context;
@@ -39,16 +39,20 @@ typedef struct table {
     size_t row_size, count;
 } table;
 
-double cell_number(const table *rows, size_t index, const column *field);
+/* The rows from `first` on. */
+table table_from(const table *rows, size_t first);
+
+bool cell_is_filled(const table *rows, size_t index, const table_column *field);
+double cell_number(const table *rows, size_t index, const table_column *field);
 phrase number_text(double number, cell_kind kind);
 
 /* A number is written into `room`. */
-const char *cell_text(const table *rows, size_t index, const column *field, phrase *room);
+const char *cell_text(const table *rows, size_t index, const table_column *field, phrase *room);
 
-const column *column_named(const table *rows, const char *key);
-column_set column_bit(const table *rows, const column *field);
+const table_column *column_named(const table *rows, const char *key);
+column_set column_bit(const table *rows, const table_column *field);
 
-/* `keys` has spaces between them. */
+/* `keys` has spaces between them, and may be NULL. */
 column_set columns_named(const table *rows, const char *keys);
 
 column_set table_differences(const table *rows, size_t a, size_t b, column_set among);
@@ -63,7 +67,7 @@ void table_describe(FILE *out, const table *rows, size_t index, column_set which
 void table_text_row(FILE *out, const table *rows, size_t index);
 void table_csv_row(FILE *out, const table *rows, size_t index);
 
-void table_json_row(FILE *out, const table *rows, size_t index); /* without a newline */
-void table_json(FILE *out, const table *rows);
+/* False when out of memory. */
+bool table_json_line(FILE *out, const table *rows, size_t index);
 
 #endif

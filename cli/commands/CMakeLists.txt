@@ -7,8 +7,8 @@ target_sources(kenyon_command PRIVATE
   read.c
   record.c
   record_replay.c
+  report_files.c
   send.c
   serve.c
   study.c
-  study_request.c
   view.c)

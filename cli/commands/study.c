@@ -2,135 +2,116 @@
 #include <stdlib.h>
 
 #include "cli/command.h"
-#include "cli/commands/study_request.h"
+#include "cli/commands/report_files.h"
 #include "studies/run.h"
 
-typedef struct study_session {
-    study_run run; /* first, so that its callbacks find the rest */
-    table_format format;
-    report whole;
-    section *current;
-    outcome printing;
-    char last_skip[sizeof(kn_error)];
-} study_session;
+typedef struct name_list {
+    char text[512];
+} name_list;
 
-static void end_section(study_session *s) {
-    if (s->current && s->format == TABLE_TEXT)
-        report_text_remark(stdout, s->current);
-    s->current = NULL;
+static void add_names(name_list *list, const char *joint, const char *names) {
+    size_t length = strlen(list->text);
+    snprintf(list->text + length, sizeof list->text - length, "%s%s", length ? joint : "", names);
 }
 
-static kn_status begin_section(study_session *s, section part, kn_error *error) {
-    end_section(s);
-    if (s->whole.section_count == MOST_SECTIONS)
-        return BENCH_FAIL(error, KN_ERR_LIMIT, "the report has over %d sections", MOST_SECTIONS);
-    s->current = &s->whole.sections[s->whole.section_count++];
-    *s->current = part;
-    return KN_OK;
-}
-
-static kn_status on_view(study_run *run, const study_view *view, kn_error *error) {
-    return begin_section((study_session *)run, view_study_rows(view, run->rows + run->row_count),
-                         error);
-}
-
-static kn_status on_row(study_run *run, kn_error *error) {
-    (void)error;
-    study_session *s = (study_session *)run;
-    s->printing = report_add_row(&s->whole, s->current, s->format);
-    return s->printing == DONE ? KN_OK : KN_ENDED;
-}
-
-static void on_skip(study_run *run, const char *why) {
-    study_session *s = (study_session *)run;
-    if (strcmp(s->last_skip, why) != 0)
-        note("skipped: %s", why);
-    SET_TEXT(s->last_skip, why);
-}
-
-static outcome run_one(study_session *s, const study *which) {
-    study_run *run = &s->run;
-    size_t first = run->finding_count;
-    kn_error error;
-    run->study = which->name;
-    kn_status status = which->run(run, &error);
-    s->whole.tables[1].rows.count = run->finding_count;
-    TRY(s->printing);
-    TRY(check(status, &error));
-    section findings = view_findings(run->findings + first, run->finding_count - first);
-    TRY(check(begin_section(s, findings, &error), &error));
-    for (size_t i = 0; s->format == TABLE_TEXT && i < findings.rows.count; i++)
-        report_text_row(stdout, s->current, i);
-    return DONE;
-}
-
-static outcome describe_machine(study_session *s) {
-    study_run *run = &s->run;
-    const char *backends = run->asked.backends;
-    bool wants_gpu = !backends || study_list_has(backends, "cuda");
-    kn_error error;
-    TRY(check(kn_graph_capacity("cpu", &run->cpu, sizeof run->cpu, &error), &error));
-    run->has_gpu =
-        wants_gpu && kn_graph_capacity("cuda", &run->gpu, sizeof run->gpu, &error) == KN_OK;
-    if (backends && wants_gpu && !run->has_gpu)
-        return FAIL("cannot open the cuda back end: %s", error.message);
-    kn_machine machine;
-    kn_machine_describe(&machine, sizeof machine);
-    report_machine(&s->whole, &machine);
-    report_fact(&s->whole, "digits", "%s", run->asked.data ? run->asked.data : "pen");
-    return DONE;
-}
-
-static outcome check_agenda(study_session *s, const study_agenda *todo) {
-    kn_error error;
-    for (size_t i = 0; i < todo->count; i++) {
-        s->run.study = todo->items[i]->name;
-        TRY(check_blame(todo->items[i]->check(&s->run, &error), &error));
+static outcome check_names(const char *what, const char *list, const char *known) {
+    for (const char *at = list; at;) {
+        char name[64];
+        at += strspn(at, " ");
+        size_t length = strcspn(at, ",");
+        snprintf(name, sizeof name, "%.*s", (int)LEAST(length, sizeof name), at);
+        if (!study_list_has(known, name))
+            return MISUSE("there is no %s '%s'; there are %s", what, name, known);
+        at = at[length] ? at + length + 1 : NULL;
     }
-    return s->run.asked.data ? check(study_load_digits(&s->run, &error), &error) : DONE;
-}
-
-static outcome run_agenda(study_session *s, const study_agenda *todo) {
-    if (s->format == TABLE_TEXT)
-        report_text_facts(stdout, &s->whole);
-    for (size_t i = 0; i < todo->count; i++)
-        TRY(run_one(s, todo->items[i]));
-    if (s->run.differing)
-        return FAIL("%s differed from the serial reference", counted(s->run.differing, "row").text);
-    if (s->run.row_count + s->run.finding_count == 0)
-        return FAIL("nothing could run with these back ends, schedules and parts");
     return DONE;
 }
 
-/* The rows so far are saved even after a failure. */
-static outcome run_session(study_session *s, const options *given) {
-    report_paths paths = {given->summary, given->bench.csv, given->bench.html};
-    study_agenda todo = {0};
-    TRY(study_request_parse(given, &todo, &s->run.asked));
-    TRY(report_check_paths(paths, given));
-    s->format = report_takes_stdout(paths) ? TABLE_NONE : (table_format)given->bench.format;
-    s->whole.title = "kenyon study";
-    s->whole.tables[0] = (named_table){"rows", table_of_study_rows(s->run.rows)};
-    s->whole.tables[1] = (named_table){"findings", table_of_findings(s->run.findings)};
-    TRY(describe_machine(s));
-    TRY(check_agenda(s, &todo));
-    outcome result = run_agenda(s, &todo);
-    if (s->run.row_count + s->run.finding_count)
-        TRY(report_save(&s->whole, paths));
-    return result;
+static outcome check_studies(const study_request *asked) {
+    name_list known = {""};
+    for (const study *const *each = studies; *each; each++)
+        add_names(&known, ", ", (*each)->name);
+    add_names(&known, ", ", "all");
+    if (asked->name_count == 0)
+        return MISUSE("name a study: %s", known.text);
+    for (size_t i = 0; i < asked->name_count; i++)
+        TRY(check_names("study", asked->names[i], known.text));
+    return DONE;
+}
+
+static outcome check_experiments(const study_request *asked) {
+    name_list known = {""};
+    for (const study *const *each = studies; *each; each++)
+        if (study_is_asked(asked, *each))
+            add_names(&known, ",", (*each)->experiments);
+    return check_names("part", asked->experiments, known.text);
+}
+
+static outcome parse_numbers(const char *name, const char *list, uint64_t most,
+                             study_numbers *numbers) {
+    for (const char *at = list; at;) {
+        char *end;
+        at += strspn(at, " ");
+        uint64_t value = strtoull(at, &end, 10);
+        if (*at < '0' || *at > '9' || (*end && *end != ',') || value < 1 || value > most ||
+            numbers->count == STUDY_MOST_VALUES)
+            return MISUSE("--%s takes up to %d whole numbers from 1 to %s, with commas between "
+                          "them, not '%s'",
+                          name, STUDY_MOST_VALUES, grouped(most).text, list);
+        numbers->values[numbers->count++] = value;
+        at = *end ? end + 1 : NULL;
+    }
+    return DONE;
+}
+
+static outcome make_request(const options *given, study_request *asked) {
+    const study_options *own = &given->study;
+    *asked = (study_request){.names = given->operands.items,
+                             .name_count = given->operands.count,
+                             .experiments = own->experiments,
+                             .backends = own->backends,
+                             .schedules = own->schedules,
+                             .data = own->data,
+                             .picture = own->picture,
+                             .threads = own->threads,
+                             .epochs = own->epochs,
+                             .seed = own->seed};
+    TRY(check_studies(asked));
+    TRY(check_experiments(asked));
+    TRY(check_names("back end", own->backends, "scalar, cpu, cuda"));
+    TRY(check_names("schedule", own->schedules, "lockstep, graph, pipelined, queue, queue-follow"));
+    TRY(parse_numbers("size", own->sizes, UINT64_C(1) << 50, &asked->sizes));
+    TRY(parse_numbers("blocks", own->blocks, 32, &asked->blocks_per_sm));
+    return take_row_seconds(given, &asked->seconds);
+}
+
+static outcome measure(study_run *run) {
+    kn_error error;
+    kn_status status = studies_measure(run, &error);
+    TRY(run->results.reader_is_gone ? CALLED_OFF : check(status, &error));
+    if (run->results.differing)
+        return FAIL("%s differed from the serial reference",
+                    counted(run->results.differing, "row").text);
+    return DONE;
+}
+
+static outcome run_request(study_run *run, const options *given) {
+    kn_error error;
+    run->results.console = report_console_for(given);
+    TRY(make_request(given, &run->asked));
+    TRY(report_files_check(given));
+    TRY(check(studies_open(run, &error), &error));
+    TRY(check_blame(studies_check(run, &error), &error));
+    return report_files_save(given, &run->results, measure(run));
 }
 
 static outcome run_studies(const options *given) {
-    study_session *s = calloc(1, sizeof *s);
-    if (!s)
+    study_run *run = calloc(1, sizeof *run);
+    if (!run)
         return FAIL_MEMORY();
-    s->run.on_view = on_view;
-    s->run.on_row = on_row;
-    s->run.on_skip = on_skip;
-    outcome result = run_session(s, given);
-    digits_free(&s->run.training);
-    digits_free(&s->run.testing);
-    free(s);
+    outcome result = run_request(run, given);
+    studies_close(run);
+    free(run);
     return result;
 }
 

@@ -6,15 +6,11 @@
 
 #include "bench/request.h"
 
-/* In the order of --format's choices. */
-typedef enum table_format { TABLE_TEXT, TABLE_CSV, TABLE_JSONL, TABLE_NONE } table_format;
-
-typedef struct bench_options {
-    const char *lists[AXES];
-    const char *sweeps, *seconds, *csv, *html;
-    uint32_t frames, checked, no_latency, costs;
+/* For `bench` and `study`. */
+typedef struct table_options {
+    const char *seconds, *csv, *html;
     uint32_t format; /* table_format */
-} bench_options;
+} table_options;
 
 /* clang-format off */
 #define BENCH_ROW(name, value, field, help) {name, value, GROUP_BENCH, field, help}
@@ -41,7 +37,7 @@ typedef struct bench_options {
     AXIS_ROW("link", AXIS_LINK, "ring (default) or zmq, which reads from a file"), \
     AXIS_ROW("tuning", AXIS_TUNING, "values of KENYON_CUDA_TUNING, or auto, with ; between them"), \
     AXIS_ROW("rate", AXIS_RATE, "frames a second offered while latency is measured"), \
-    BENCH_ROW("seconds", "S", TEXT(bench.seconds), \
+    BENCH_ROW("seconds", "S", TEXT(tables.seconds), \
               "time each row for this long (default: until the noise is small, up to 1)"), \
     BENCH_ROW("frames", "N", NUMBER(bench.frames, 1, BENCH_MOST_FRAMES), \
               "frames in a pass (default 60,000, and fewer for slow rows)"), \
@@ -49,10 +45,10 @@ typedef struct bench_options {
               "frames that the scalar back end answers too (default: about half a second's)"), \
     BENCH_ROW("no-latency", NULL, SWITCH(bench.no_latency, 1), "measure rates only"), \
     BENCH_ROW("costs", NULL, SWITCH(bench.costs, 1), "also trace where each row's time went"), \
-    TABLE_ROW("format", "text|csv|jsonl|none", CHOICE(bench.format), \
+    TABLE_ROW("format", "text|csv|jsonl|none", CHOICE(tables.format), \
               "how each row goes to stdout as it ends (default text)"), \
-    TABLE_ROW("csv", "FILE", TEXT(bench.csv), "write the rows as CSV"), \
-    TABLE_ROW("html", "FILE", TEXT(bench.html), "write a page with tables and plots")
+    TABLE_ROW("csv", "FILE", TEXT(tables.csv), "write the rows as CSV"), \
+    TABLE_ROW("html", "FILE", TEXT(tables.html), "write a page with tables and plots")
 /* clang-format on */
 
 #endif

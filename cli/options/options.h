@@ -63,7 +63,8 @@ typedef struct options {
     kn_pipeline_settings pipeline;
     serve_options serve;
     view_options view;
-    bench_options bench;
+    table_options tables;
+    bench_request bench;
     study_options study;
 } options;
 

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 typedef struct study_options {
-    const char *parts, *backends, *schedules, *sizes, *blocks, *data, *picture;
+    const char *experiments, *backends, *schedules, *sizes, *blocks, *data, *picture;
     uint32_t threads, epochs;
     uint64_t seed;
 } study_options;
@@ -14,7 +14,7 @@ typedef struct study_options {
 #define STUDY_ROW(name, value, field, help) {name, value, GROUP_STUDY, field, help}
 
 #define STUDY_OPTION_ROWS \
-    STUDY_ROW("part", "LIST", TEXT(study.parts), "the study's parts to run (default: all)"), \
+    STUDY_ROW("part", "LIST", TEXT(study.experiments), "the study's parts to run (default: all)"), \
     STUDY_ROW("size", "LIST", TEXT(study.sizes), \
               "hypercolumns, values, neurons or hunters, as the study counts (default: its own)"), \
     STUDY_ROW("backend", "LIST", TEXT(study.backends), \
@@ -30,7 +30,7 @@ typedef struct study_options {
     STUDY_ROW("epochs", "N", NUMBER(study.epochs, 1, 1000), "passes over them"), \
     STUDY_ROW("seed", "N", NUMBER(study.seed, 0, UINT64_MAX), "for weights and maps (default 0)"), \
     STUDY_ROW("picture", "FILE", TEXT(study.picture), "an SVG file for the animated map of hunters"), \
-    STUDY_ROW("seconds", "S", TEXT(bench.seconds), \
+    STUDY_ROW("seconds", "S", TEXT(tables.seconds), \
               "time each row for this long (default: until the noise is small, up to 0.1)")
 /* clang-format on */
 

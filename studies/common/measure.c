@@ -5,6 +5,8 @@
 
 enum { SAMPLES_WANTED = 8, TRACED_EVENTS = 1 << 19, MOST_TRACED_STEPS = 256 };
 
+static const time_budget usual_budget = {0.04, 0.1};
+
 const char *const study_schedule_names[STUDY_SCHEDULES] = {"lockstep", "graph", "pipelined",
                                                            "queue", "queue-follow"};
 
@@ -101,7 +103,7 @@ double study_difference(const study_result *expected, const study_result *found)
     return largest;
 }
 
-static kn_status check_instance(const instance *fresh, const study_case *which, study_row *row,
+static kn_status check_instance(const instance *fresh, const study_case *which, report_row *row,
                                 kn_error *error) {
     study_result result;
     BENCH_TRY(run_checked_steps(fresh, which, &result, error));
@@ -111,7 +113,7 @@ static kn_status check_instance(const instance *fresh, const study_case *which, 
 }
 
 /* Runs that are too short for a sample warm the system up. */
-static kn_status time_instance(const instance *used, time_budget budget, study_row *row,
+static kn_status time_instance(const instance *used, time_budget budget, report_row *row,
                                kn_error *error) {
     sampler samples = {0};
     for (uint64_t steps = 1; samples.count < 2 || !sampler_is_done(&samples, budget);) {
@@ -133,7 +135,7 @@ static kn_status time_instance(const instance *used, time_budget budget, study_r
 }
 
 static void note_config(const study_case *which, study_config config, const kn_graph *graph,
-                        study_row *row) {
+                        report_row *row) {
     const char *variant = config.variant ? config.variant : which->variant;
     SET_TEXT(row->variant, variant ? variant : "");
     SET_TEXT(row->backend, config.backend);
@@ -151,7 +153,7 @@ static double ratio(double part, double whole) {
     return part > 0 && whole > 0 ? part / whole : NAN;
 }
 
-static void note_rates(study_case *which, study_config config, study_row *row) {
+static void note_rates(study_case *which, study_config config, report_row *row) {
     double *lockstep_us = &which->lockstep_us[strcmp(config.backend, "cuda") == 0];
     bool is_own = !config.system && !config.problem;
     if (is_own && is_serial(config))
@@ -171,7 +173,7 @@ static kn_status trace_steps(const instance *traced, uint64_t steps, kn_costs *c
 }
 
 /* After one step to warm up, about 5 ms. A trace that fills still gives the shares up to there. */
-static kn_status note_costs(const instance *traced, study_row *row, kn_error *error) {
+static kn_status note_costs(const instance *traced, report_row *row, kn_error *error) {
     kn_costs costs;
     double steps = fmin(ceil(5000 / row->step_us), MOST_TRACED_STEPS);
     BENCH_TRY(trace_steps(traced, 1, &costs, error));
@@ -185,20 +187,20 @@ static kn_status note_costs(const instance *traced, study_row *row, kn_error *er
 }
 
 static kn_status measure_instance(const study_run *run, study_case *which, study_config config,
-                                  const instance *fresh, study_row *row, kn_error *error) {
+                                  const instance *fresh, report_row *row, kn_error *error) {
     note_config(which, config, fresh->graph, row);
     if (which->has_reference)
         BENCH_TRY(check_instance(fresh, which, row, error));
     else
         BENCH_TRY(keep_reference(fresh, which, error));
-    BENCH_TRY(time_instance(fresh, run->asked.budget, row, error));
+    BENCH_TRY(time_instance(fresh, budget_or(run->asked.seconds, usual_budget), row, error));
     note_rates(which, config, row);
     return KN_OK;
 }
 
-kn_status study_measure(study_run *run, study_case *which, study_config config, study_row *row,
+kn_status study_measure(study_run *run, study_case *which, study_config config, report_row *row,
                         kn_error *error) {
-    *row = study_blank_row();
+    *row = report_blank_row();
     if (!is_serial(config) || config.system || config.problem)
         BENCH_TRY(find_reference(run, which, error));
     instance used;
@@ -213,25 +215,25 @@ kn_status study_measure(study_run *run, study_case *which, study_config config, 
     return close_instance(&used, status == KN_OK ? note_costs(&used, row, error) : status);
 }
 
-kn_status study_try(study_run *run, study_case *which, study_config config, study_row *row,
+kn_status study_try(study_run *run, study_case *which, study_config config, report_row *row,
                     kn_error *error) {
     const char *schedules = run->asked.schedules;
-    *row = study_blank_row();
+    *row = report_blank_row();
     if (!study_wants_backend(run, config.backend) ||
         (schedules && config.schedule && !study_list_has(schedules, config.schedule)))
         return KN_OK;
     kn_status status = study_measure(run, which, config, row, error);
     if (status != KN_ERR_UNAVAILABLE)
         return status == KN_OK ? study_add(run, row, error) : status;
-    run->on_skip(run, error->message);
-    *row = study_blank_row();
+    report_skip(&run->results, error->message);
+    *row = report_blank_row();
     return KN_OK;
 }
 
 kn_status study_try_all(study_run *run, study_case *which, bool costs, study_rows *rows,
                         kn_error *error) {
     BENCH_TRY(study_try(run, which, (study_config){.backend = "scalar"}, &rows->serial, error));
-    rows->cpu[STUDY_GRAPH] = study_blank_row();
+    rows->cpu[STUDY_GRAPH] = report_blank_row();
     for (int i = 0; i < STUDY_SCHEDULES; i++) {
         study_config config = {.backend = "cpu", .schedule = study_schedule_names[i]};
         if (i != STUDY_GRAPH)
@@ -245,9 +247,9 @@ kn_status study_try_all(study_run *run, study_case *which, bool costs, study_row
     return KN_OK;
 }
 
-const study_row *study_best(const study_row rows[STUDY_SCHEDULES]) {
-    const study_row *best = rows;
-    for (const study_row *each = rows + 1; each < rows + STUDY_SCHEDULES; each++)
+const report_row *study_best(const report_row rows[STUDY_SCHEDULES]) {
+    const report_row *best = rows;
+    for (const report_row *each = rows + 1; each < rows + STUDY_SCHEDULES; each++)
         if (isnan(best->step_us) || each->step_us < best->step_us)
             best = each;
     return best;

@@ -51,20 +51,21 @@ typedef struct study_config {
 
 kn_graph_settings study_settings(const study_run *run, study_config config);
 
-/* Fills a row for study_add. KN_ERR_UNAVAILABLE if this machine has no such configuration. */
-kn_status study_measure(study_run *run, study_case *which, study_config config, study_row *row,
+/* Fills a row for study_add; its rate is the case's work a second, and its launches are a step's.
+ * KN_ERR_UNAVAILABLE if this machine has no such configuration. */
+kn_status study_measure(study_run *run, study_case *which, study_config config, report_row *row,
                         kn_error *error);
 
 /* Measures and adds. A configuration that is unwanted or unavailable is left out, and gives a blank
  * row. */
-kn_status study_try(study_run *run, study_case *which, study_config config, study_row *row,
+kn_status study_try(study_run *run, study_case *which, study_config config, report_row *row,
                     kn_error *error);
 
 enum { STUDY_LOCKSTEP, STUDY_GRAPH, STUDY_PIPELINED, STUDY_QUEUE, STUDY_FOLLOW, STUDY_SCHEDULES };
 extern const char *const study_schedule_names[STUDY_SCHEDULES];
 
 typedef struct study_rows {
-    study_row serial, cpu[STUDY_SCHEDULES], gpu[STUDY_SCHEDULES];
+    report_row serial, cpu[STUDY_SCHEDULES], gpu[STUDY_SCHEDULES];
 } study_rows;
 
 /* Tries the reference, and every schedule of each back end. `costs` is for the GPU's rows. */
@@ -72,7 +73,7 @@ kn_status study_try_all(study_run *run, study_case *which, bool costs, study_row
                         kn_error *error);
 
 /* The quickest. It is blank if all are. */
-const study_row *study_best(const study_row rows[STUDY_SCHEDULES]);
+const report_row *study_best(const report_row rows[STUDY_SCHEDULES]);
 
 /* The largest difference as a share of max(1, |expected|). Infinite if the exact parts or the sizes
  * differ, or if any float is not finite. */

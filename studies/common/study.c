@@ -70,39 +70,21 @@ bool study_fits(study_run *run, uint64_t size, double (*bytes_for)(uint64_t)) {
     kn_error why;
     if (check_fit(run, size, bytes_for, &why) == KN_OK)
         return true;
-    run->on_skip(run, why.message);
+    report_skip(&run->results, why.message);
     return false;
 }
 
-kn_status study_begin(study_run *run, const study_view *view, kn_error *error) {
-    run->experiment = view->experiment;
-    return run->on_view(run, view, error);
-}
-
-study_row study_blank_row(void) {
-    study_row row = {0};
-    const double blank = NAN;
-    for (size_t at = offsetof(study_row, size); at < offsetof(study_row, check); at += sizeof blank)
-        memcpy((char *)&row + at, &blank, sizeof blank);
-    return row;
-}
-
-kn_status study_add(study_run *run, const study_row *row, kn_error *error) {
-    if (run->row_count == STUDY_MOST_ROWS)
-        return BENCH_FAIL(error, KN_ERR_LIMIT, "the studies make over %d rows", STUDY_MOST_ROWS);
-    study_row *added = &run->rows[run->row_count++];
-    *added = *row;
-    SET_TEXT(added->study, run->study);
-    SET_TEXT(added->experiment, run->experiment);
-    run->differing += strcmp(row->check, "DIFFERS") == 0;
-    return run->on_row(run, error);
+kn_status study_add(study_run *run, const report_row *row, kn_error *error) {
+    report_row named = *row;
+    SET_TEXT(named.study, run->study);
+    return report_add(&run->results, &named, error);
 }
 
 void study_find(study_run *run, const char *what, const char *paper, double value,
                 const char *format, ...) {
-    if (isnan(value) || run->finding_count == STUDY_MOST_FINDINGS)
+    if (isnan(value) || run->results.derived.count == STUDY_MOST_FINDINGS)
         return;
-    study_finding *added = &run->findings[run->finding_count++];
+    study_finding *added = &run->findings[run->results.derived.count++];
     SET_TEXT(added->study, run->study);
     SET_TEXT(added->what, what);
     SET_TEXT(added->paper, paper);

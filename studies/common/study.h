@@ -3,26 +3,10 @@
 #define KN_STUDIES_COMMON_STUDY_H
 
 #include "bench/digits.h"
-#include "bench/fail.h"
-#include "bench/timing.h"
+#include "bench/report/report.h"
 #include "kenyon/graph.h"
 
-enum { STUDY_MOST_ROWS = 4096, STUDY_MOST_FINDINGS = 128, STUDY_MOST_VALUES = 16 };
-
-/* What does not apply is NAN or "". studies/run.c has the keys of the columns. */
-typedef struct study_row {
-    char study[16], experiment[16], variant[32], backend[8], schedule[16];
-    double size, width, layers, threads, blocks_per_sm;
-    double samples, seconds;
-    double step_us, rate, noise; /* `rate` is the case's work a second */
-    double speedup, over_serial; /* the first is over the same back end's lock-step */
-    double gigabytes_per_second;
-    double launches; /* a step */
-    double launch_share, copy_share, hidden_share, kernel_share;
-    double epoch, accuracy, loss;
-    double difference; /* the largest from the reference, as a share of max(1, |reference|) */
-    char check[8];
-} study_row;
+enum { STUDY_MOST_FINDINGS = 128, STUDY_MOST_VALUES = 16 };
 
 /* A figure of this machine's beside the paper's. */
 typedef struct study_finding {
@@ -30,20 +14,14 @@ typedef struct study_finding {
     double value;
 } study_finding;
 
-/* How people see a run of rows. All are texts that last; the last four hold keys of columns. */
-typedef struct study_view {
-    const char *experiment;     /* its name for --part */
-    const char *title, *remark; /* the second may be NULL */
-    const char *shown;
-    const char *x, *y, *series; /* of a plot, or NULL */
-} study_view;
-
 typedef struct study_numbers {
     uint64_t values[STUDY_MOST_VALUES];
     size_t count;
 } study_numbers;
 
 typedef struct study_request {
+    const char *const *names; /* each a list of studies, with commas, that may hold "all" */
+    size_t name_count;
     const char *experiments, *backends, *schedules; /* lists with commas, or NULL for all */
     study_numbers sizes, blocks_per_sm;             /* empty for the study's own */
     const char *data;    /* a folder with MNIST's files, or NULL for `pen` */
@@ -51,36 +29,27 @@ typedef struct study_request {
     uint32_t threads;    /* 0 for all cores */
     uint32_t epochs;     /* 0 for the study's own */
     uint64_t seed;
-    time_budget budget; /* for a row */
+    double seconds; /* for a row; 0 is until the noise is small */
 } study_request;
 
-typedef struct study_run study_run;
-
-struct study_run {
+/* Starts zeroed, but for `asked` and the report's console. It stays where it is. */
+typedef struct study_run {
     study_request asked;
     bool has_gpu; /* and it is wanted */
     kn_capacity cpu, gpu;
-    const char *study, *experiment;
+    const char *study; /* the one that is running */
     digits training, testing;
-    size_t row_count, finding_count, differing;
-    study_row rows[STUDY_MOST_ROWS];
     study_finding findings[STUDY_MOST_FINDINGS];
-    /* The report's side. */
-    kn_status (*on_view)(study_run *run, const study_view *view, kn_error *error);
-    kn_status (*on_row)(study_run *run, kn_error *error);
-    void (*on_skip)(study_run *run, const char *why);
-};
+    report results;
+} study_run;
 
 typedef struct study {
     const char *name;
-    const char *experiments; /* with commas */
+    const char *experiments; /* their names for --part, with commas */
     /* Refuses what run->asked holds that this study cannot do, before any study has started. */
     kn_status (*check)(study_run *run, kn_error *error);
     kn_status (*run)(study_run *run, kn_error *error);
 } study;
-
-extern const study cortex_study, reduce_study, feedforward_study, mlp_study, hunters_study,
-    dendrite_study;
 
 bool study_list_has(const char *list, const char *name);
 bool study_wants_experiment(const study_run *run, const char *experiment);
@@ -102,13 +71,8 @@ bool study_fits(study_run *run, uint64_t size, double (*bytes_for)(uint64_t size
 /* Fills run->training and run->testing with up to 60,000 and 10,000 frames of 28x28. */
 kn_status study_load_digits(study_run *run, kn_error *error);
 
-/* The rows that follow belong to this view, which must outlive the run. */
-kn_status study_begin(study_run *run, const study_view *view, kn_error *error);
-
-study_row study_blank_row(void);
-
-/* A row whose check is "DIFFERS" fails the run at its end. */
-kn_status study_add(study_run *run, const study_row *row, kn_error *error);
+/* As report_add, and the row gets the study's name. */
+kn_status study_add(study_run *run, const report_row *row, kn_error *error);
 
 /* `value` is for programs, and the format for people. A NAN adds nothing. */
 __attribute__((format(printf, 5, 6))) void study_find(study_run *run, const char *what,

@@ -67,7 +67,7 @@ static kn_status try_size(study_run *run, uint64_t size, layers_experiment exper
     return status;
 }
 
-static const study_view views[] = LAYERS_VIEWS(
+static const report_view views[] = LAYERS_VIEWS(
     "cortex",
     "A size counts the lowest level's hypercolumns; the tree has twice as many, less one. A step "
     "learns from one image, and GB/s counts the weights read. Launch is the host's time in the "
@@ -79,8 +79,8 @@ static const layers_study experiments = {
 
 static void find_launch_shares(study_run *run) {
     const row_filter lockstep = {.backend = "cuda", .schedule = "lockstep", .variant = ""};
-    const row_range launch = range_of_rows(run, lockstep, offsetof(study_row, launch_share));
-    const row_range busy = range_of_rows(run, lockstep, offsetof(study_row, kernel_share));
+    const row_range launch = range_of_rows(run, lockstep, offsetof(report_row, launch_share));
+    const row_range busy = range_of_rows(run, lockstep, offsetof(report_row, kernel_share));
     study_find(run, "lock-step's time in launch calls, cuda", "1.9 to 13.5%", launch.most,
                "%.1f to %.1f%%", 100 * launch.least, 100 * launch.most);
     study_find(run, "lock-step's time with no item running, cuda", "1.9 to 13.5%", 1 - busy.least,

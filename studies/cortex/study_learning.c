@@ -6,15 +6,14 @@
 #include "studies/common/measure.h"
 #include "studies/cortex/study.h"
 
-static const study_view view = {
+static const report_view view = {
     "learning",
     "cortex: learning without labels",
     "The size is the digits seen. Accuracy is purity: the share of held-out digits whose top unit "
     "answers to that digit more than to any other.",
     "size backend schedule accuracy check",
-    "size",
-    "accuracy",
-    "backend"};
+    .plots = {{"size", "accuracy"}},
+    .series = "backend"};
 
 static const size_t early_evaluations[] = {0, 100, 1000, 10000};
 
@@ -45,7 +44,7 @@ static kn_status train_and_test(const training_run *training, cortex *learner, u
 }
 
 static kn_status check_learner(training_run *training, uint64_t until, const cortex_state *state,
-                               study_row *row, kn_error *error) {
+                               report_row *row, kn_error *error) {
     cortex_state expected;
     kn_graph_info info;
     BENCH_TRY(train_and_test(training, &training->reference, until, &expected, error));
@@ -59,7 +58,7 @@ static kn_status check_learner(training_run *training, uint64_t until, const cor
 static kn_status evaluate(training_run *training, uint64_t until, cortex_purity *found,
                           kn_error *error) {
     study_run *run = training->run;
-    study_row row = study_blank_row();
+    report_row row = report_blank_row();
     cortex_state state;
     BENCH_TRY(train_and_test(training, &training->learner, until, &state, error));
     SET_TEXT(row.backend, "scalar");
@@ -124,7 +123,7 @@ static kn_status run_on(study_run *run, const hypercolumn *initial, uint8_t *fie
 }
 
 kn_status cortex_study_learning(study_run *run, kn_error *error) {
-    BENCH_TRY(study_begin(run, &view, error));
+    BENCH_TRY(report_begin(&run->results, &view, error));
     hypercolumn *initial = cortex_initial_columns(DIGIT_FIELDS, run->asked.seed);
     uint8_t *fields = malloc((run->training.count + run->testing.count) * PADDED_PIXELS);
     const kn_status status =

@@ -10,11 +10,11 @@ static const uint64_t thesis_sizes[] = {10000, 100000, MILLION, 10000000, 250000
 static const char *const thesis_shares[] = {"63%", "90%", "92%", "96%", "95%"};
 
 typedef struct transfer_rows {
-    study_row serial, openmp, copied, overlapped, resident;
+    report_row serial, openmp, copied, overlapped, resident;
 } transfer_rows;
 
 typedef struct experiment {
-    study_view view;
+    report_view view;
     const uint64_t *sizes;
     dendrite_transfer transfer;
     bool repeats, needs_gpu;
@@ -37,7 +37,7 @@ static kn_status try_transfers(study_run *run, dendrite_case *used, const char *
                                transfer_rows *rows, kn_error *error) {
     const struct {
         dendrite_config config;
-        study_row *row;
+        report_row *row;
     } tries[] = {{{.backend = "scalar"}, &rows->serial},
                  {{.backend = "cpu", .schedule = "lockstep"}, &rows->openmp},
                  {{"cuda", schedule, DENDRITE_COPIED, .costs = true}, &rows->copied},
@@ -79,9 +79,9 @@ static kn_status measure_resident(study_run *run, dendrite_case *used, kn_error 
     char what[96];
     BENCH_TRY(study_try_all(run, &used->which, false, &rows, error));
     const dendrite_config in_halves = {"cuda", "queue", .transfer = DENDRITE_HALVED};
-    study_row halved;
+    report_row halved;
     BENCH_TRY(dendrite_case_try(run, used, in_halves, &halved, error));
-    const study_row *best = study_best(rows.gpu);
+    const report_row *best = study_best(rows.gpu);
     best = halved.step_us < best->step_us ? &halved : best;
     const double share = best->gigabytes_per_second * 1e9 / run->gpu.bytes_per_second;
     if (used->job.neurons >= 20 * MILLION && isfinite(share))
@@ -92,7 +92,7 @@ static kn_status measure_resident(study_run *run, dendrite_case *used, kn_error 
 }
 
 static kn_status measure_items(study_run *run, dendrite_case *used, kn_error *error) {
-    study_row row;
+    report_row row;
     for (int schedule = STUDY_PIPELINED; schedule <= STUDY_QUEUE; schedule++)
         for (uint32_t items = 1; items <= 16; items *= 4) {
             dendrite_config config = {"cuda", study_schedule_names[schedule],
@@ -113,7 +113,7 @@ static const experiment experiments[] = {
     {{"once", "One pass",
       "On the GPU the sums are copied in and the excitation out, whole or in pieces that overlap, "
       "or both stay resident. The thesis spent 63 to 96% of its GPU's time on copies.",
-      TRANSFER_COLUMNS, "size", "step_us", "variant backend"},
+      TRANSFER_COLUMNS, .plots = {{"size", "step_us"}}, .series = "variant backend"},
      thesis_sizes,
      DENDRITE_COPIED,
      .measure = measure_once},
@@ -154,15 +154,15 @@ static kn_status measure_size(study_run *run, const experiment *which, uint32_t 
 
 static kn_status run_study(study_run *run, kn_error *error) {
     for (const experiment *each = experiments; each < experiments + COUNT_OF(experiments); each++) {
-        if (!study_wants_experiment(run, each->view.experiment))
+        if (!study_wants_experiment(run, each->view.name))
             continue;
         if (each->needs_gpu && !run->has_gpu) {
             if (run->asked.experiments)
-                run->on_skip(run, "dendrite: the part 'items' needs a GPU");
+                report_skip(&run->results, "dendrite: the part 'items' needs a GPU");
             continue;
         }
         const study_numbers sizes = study_numbers_or(&run->asked.sizes, each->sizes);
-        BENCH_TRY(study_begin(run, &each->view, error));
+        BENCH_TRY(report_begin(&run->results, &each->view, error));
         for (size_t i = 0; i < sizes.count; i++)
             if (study_fits(run, sizes.values[i], dendrite_bytes_for))
                 BENCH_TRY(measure_size(run, each, (uint32_t)sizes.values[i], error));

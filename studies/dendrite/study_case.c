@@ -52,7 +52,7 @@ kn_status dendrite_case_close(dendrite_case *used, kn_status status) {
 }
 
 kn_status dendrite_case_try(study_run *run, dendrite_case *used, dendrite_config config,
-                            study_row *row, kn_error *error) {
+                            report_row *row, kn_error *error) {
     static const char *const transfers[] = {"resident", "copied",
                                             "overlapped", [DENDRITE_HALVED] = "in halves"};
     study_config tried = {

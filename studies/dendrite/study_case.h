@@ -28,7 +28,7 @@ typedef struct dendrite_config {
 
 /* As study_try. */
 kn_status dendrite_case_try(study_run *run, dendrite_case *used, dendrite_config config,
-                            study_row *row, kn_error *error);
+                            report_row *row, kn_error *error);
 
 double dendrite_bytes_for(uint64_t neurons);
 

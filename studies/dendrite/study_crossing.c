@@ -50,7 +50,7 @@ static kn_status time_configs(study_run *run, uint32_t neurons, uint32_t passes,
     dendrite_case used;
     kn_status status = dendrite_case_open(run, job, &used, error);
     for (int config = 0; config < CONFIGS; config++) {
-        study_row row = study_blank_row();
+        report_row row = report_blank_row();
         if (status == KN_OK && config >= first && config <= last)
             status = dendrite_case_try(run, &used, configs[config], &row, error);
         seconds[config] = row.step_us / 1e6;
@@ -112,17 +112,18 @@ static void compare_sizes(study_run *run, const double alone[CONFIGS],
 #define COLUMNS "size variant backend schedule step_us interval check"
 
 static kn_status cross_by_size(study_run *run, kn_error *error) {
-    static const study_view fit = {"crossing", "What the break-even model is given",
-                                   "One small frame and one batch, as for --backend auto.",
-                                   .shown = COLUMNS};
-    static const study_view sizes = {"crossing", "The crossing by size", NULL, COLUMNS, "size",
-                                     "step_us",  "variant backend"};
+    static const report_view fit = {"crossing", "What the break-even model is given",
+                                    "One small frame and one batch, as for --backend auto.",
+                                    .shown = COLUMNS};
+    static const report_view sizes = {
+        "crossing", "The crossing by size",         NULL,
+        COLUMNS,    .plots = {{"size", "step_us"}}, .series = "variant backend"};
     double alone[CONFIGS], together[CONFIGS], seconds[CONFIGS];
     curves steps;
-    BENCH_TRY(study_begin(run, &fit, error));
+    BENCH_TRY(report_begin(&run->results, &fit, error));
     BENCH_TRY(time_configs(run, FRAME_NEURONS, 1, waited_for, SERIAL, RESIDENT, alone, error));
     BENCH_TRY(time_configs(run, BATCH_NEURONS, 1, waited_for, SERIAL, RESIDENT, together, error));
-    BENCH_TRY(study_begin(run, &sizes, error));
+    BENCH_TRY(report_begin(&run->results, &sizes, error));
     for (uint32_t point = 0, neurons = 600; point < POINTS; point++, neurons *= 3) {
         BENCH_TRY(time_configs(run, neurons, 1, waited_for, SERIAL, RESIDENT, seconds, error));
         add_point(&steps, (int)point, neurons, seconds);
@@ -133,12 +134,12 @@ static kn_status cross_by_size(study_run *run, kn_error *error) {
 
 /* The thesis's own inequality: a frame is a pass, and the copies are the GPU's start. */
 static kn_status cross_by_passes(study_run *run, kn_error *error) {
-    static const study_view view = {"crossing", "The crossing by passes for one copy each way",
-                                    "The model is given the first three rows.", .shown = COLUMNS};
+    static const report_view view = {"crossing", "The crossing by passes for one copy each way",
+                                     "The model is given the first three rows.", .shown = COLUMNS};
     static const uint32_t passes[POINTS] = {1, 2, 4, 6, 10, 16, 28, 48, 100};
     double once[CONFIGS], seconds[CONFIGS];
     curves steps;
-    BENCH_TRY(study_begin(run, &view, error));
+    BENCH_TRY(report_begin(&run->results, &view, error));
     BENCH_TRY(time_configs(run, BATCH_NEURONS, 1, back_to_back, OPENMP, RESIDENT, once, error));
     add_point(&steps, 0, 1, once);
     for (int point = 1; point < POINTS; point++) {

@@ -54,23 +54,19 @@ static double bytes_for(uint64_t size) {
            (LAYER_BUFFERS * net_plan_make().activations + 3 * NET_KEPT_STEPS * NET_CLASSES);
 }
 
-static const study_view views[] = LAYERS_VIEWS(
+static const report_view views[] = LAYERS_VIEWS(
     "feedforward", "A step reads as many digits as the size; the paper's reads one.", "per_second");
 
 static const layers_study experiments = {views, (const uint64_t[]){1, 32, 0}, bytes_for, try_size};
 
-static const study_view training_view = {
-    "learning",
-    "feedforward: training on one core",
+static const report_view training_view = {
+    "learning", "feedforward: training on one core",
     "The size is the digits learned from, and accuracy is on held-out digits.",
-    "size accuracy",
-    NULL,
-    NULL,
-    NULL};
+    .shown = "size accuracy"};
 
 static kn_status add_accuracy(study_run *run, float *weights, size_t seen, kn_error *error) {
     const digits *held_out = &run->testing;
-    study_row row = study_blank_row();
+    report_row row = report_blank_row();
     row.size = (double)seen;
     BENCH_TRY(net_pass(weights, held_out->frames, held_out->labels, held_out->count, 0,
                        &row.accuracy, error));
@@ -83,7 +79,7 @@ static kn_status train(study_run *run, float *weights, kn_error *error) {
     const digits *training = &run->training;
     const size_t all = run->asked.epochs ? run->asked.epochs * training->count
                                          : LEAST(training->count, (size_t)STRETCHES * STRETCH);
-    BENCH_TRY(study_begin(run, &training_view, error));
+    BENCH_TRY(report_begin(&run->results, &training_view, error));
     for (size_t seen = 0, count; seen < all; seen += count) {
         const size_t first = seen % training->count;
         double accuracy;
@@ -102,7 +98,7 @@ static kn_status run_on(study_run *run, float *weights, float *inputs, kn_error 
                                          feedforward_gpu_kernels()};
     for (size_t i = 0; i < problem.digits; i++)
         net_pad(held_out->frames + i * held_out->pixels, inputs + i * NET_INPUTS);
-    if (study_wants_experiment(run, training_view.experiment))
+    if (study_wants_experiment(run, training_view.name))
         BENCH_TRY(train(run, weights, error));
     BENCH_TRY(layers_run_experiments(run, &experiments, &problem, error));
     find_forms(run, NULL, "about 0.33×", "1.10 to 1.16×");

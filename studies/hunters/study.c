@@ -85,7 +85,7 @@ static const struct {
 
 static kn_status time_kernel(study_run *run, study_case *which, hunters_op op, kn_error *error) {
     const study_config launched = {.backend = "cuda", .schedule = "lockstep", .costs = true};
-    study_row serial, openmp, gpu, queued;
+    report_row serial, openmp, gpu, queued;
     BENCH_TRY(study_try(run, which, (study_config){.backend = "scalar"}, &serial, error));
     BENCH_TRY(study_try(run, which, (study_config){.backend = "cpu", .schedule = "lockstep"},
                         &openmp, error));
@@ -123,8 +123,8 @@ static void find_arrivals(study_run *run, const hunters_map *map, const hunters_
     study_find(run, what, "all", arrived, "%u, in %u steps", arrived, steps);
 }
 
-static void find_gain(study_run *run, const char *over, const study_row *base,
-                      const study_row *best) {
+static void find_gain(study_run *run, const char *over, const report_row *base,
+                      const report_row *best) {
     char what[96];
     double gain = base->step_us / best->step_us;
     snprintf(what, sizeof what, "%.0f hunters, %s: best on the GPU over %s", best->size,
@@ -181,12 +181,12 @@ static double bytes_for(uint64_t hunters) {
     return (double)hunters * (PAPER_MINES + 32) * sizeof(float);
 }
 
-static kn_status run_experiment(study_run *run, const study_view *view, map_user *time,
+static kn_status run_experiment(study_run *run, const report_view *view, map_user *time,
                                 kn_error *error) {
     study_numbers sizes = study_numbers_or(&run->asked.sizes, (const uint64_t[]){PAPER_HUNTERS, 0});
-    if (!study_wants_experiment(run, view->experiment))
+    if (!study_wants_experiment(run, view->name))
         return KN_OK;
-    BENCH_TRY(study_begin(run, view, error));
+    BENCH_TRY(report_begin(&run->results, view, error));
     for (size_t i = 0; i < sizes.count; i++)
         if (study_fits(run, sizes.values[i], bytes_for))
             BENCH_TRY(with_map(run, sizes.values[i], time, error));
@@ -194,14 +194,14 @@ static kn_status run_experiment(study_run *run, const study_view *view, map_user
 }
 
 static kn_status run_study(study_run *run, kn_error *error) {
-    static const study_view alone = {
-        .experiment = "kernels",
+    static const report_view alone = {
+        .name = "kernels",
         .title = "Each kernel alone",
         .remark = "A step is one kernel and the wait for it. The paper's GPU took 5% of its serial "
                   "time for A1 and under 35% for A2, and over 330% for A3 and A4.",
         .shown = "size variant backend schedule step_us interval over_serial kernel_share check"};
-    static const study_view together = {
-        .experiment = "hunt",
+    static const report_view together = {
+        .name = "hunt",
         .title = "Until every target is reached",
         .remark = "A step is a whole hunt among 8,192 mines: A1 and A2, then A3 and A4 until all "
                   "have arrived. Fused, it is one task.",

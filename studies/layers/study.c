@@ -6,7 +6,7 @@ static const char *const form_names[LAYERS_FORMS] = {"", "in turn", "fused"};
 static const char *const backends[] = {"cpu", "cuda"};
 
 typedef struct variant_text {
-    char text[sizeof((study_row *)0)->variant];
+    char text[sizeof((report_row *)0)->variant];
 } variant_text;
 
 static variant_text variant_of(const char *own, layers_form form) {
@@ -19,7 +19,7 @@ static variant_text variant_of(const char *own, layers_form form) {
 static kn_status run_experiment(study_run *run, const layers_study *which,
                                 layers_experiment experiment, const void *data, kn_error *error) {
     const study_numbers sizes = study_numbers_or(&run->asked.sizes, which->own_sizes);
-    BENCH_TRY(study_begin(run, &which->views[experiment], error));
+    BENCH_TRY(report_begin(&run->results, &which->views[experiment], error));
     for (size_t i = 0; i < sizes.count; i++)
         if (study_fits(run, sizes.values[i], which->bytes_for))
             BENCH_TRY(which->try_size(run, sizes.values[i], experiment, data, error));
@@ -29,10 +29,10 @@ static kn_status run_experiment(study_run *run, const layers_study *which,
 kn_status layers_run_experiments(study_run *run, const layers_study *which, const void *data,
                                  kn_error *error) {
     for (layers_experiment experiment = 0; experiment < LAYERS_EXPERIMENTS; experiment++) {
-        if (!study_wants_experiment(run, which->views[experiment].experiment))
+        if (!study_wants_experiment(run, which->views[experiment].name))
             continue;
         if (experiment == EXPERIMENT_BLOCKS && !run->has_gpu)
-            run->on_skip(run, "blocks for each SM need a GPU");
+            report_skip(&run->results, "blocks for each SM need a GPU");
         else
             BENCH_TRY(run_experiment(run, which, experiment, data, error));
     }
@@ -48,7 +48,7 @@ typedef struct formed_case {
 
 static kn_status try_form(study_run *run, formed_case *formed, layers_form form, int schedule,
                           study_config config, kn_error *error) {
-    study_row row;
+    report_row row;
     config.schedule = study_schedule_names[schedule];
     config.problem = form == LAYERS_OVERLAPPED ? NULL : &formed->problems[form];
     config.variant = formed->variants[form].text;
@@ -108,7 +108,8 @@ static bool is_or_any(const char *wanted, const char *text) {
 
 row_range range_of_rows(const study_run *run, row_filter filter, size_t field) {
     row_range range = {NAN, NAN};
-    for (const study_row *row = run->rows; row < run->rows + run->row_count; row++) {
+    for (size_t i = 0; i < run->results.rows.count; i++) {
+        const report_row *row = &run->results.storage[i];
         double value;
         memcpy(&value, (const char *)row + field, sizeof value);
         if (is_or_any(run->study, row->study) && is_or_any(filter.experiment, row->experiment) &&
@@ -120,7 +121,7 @@ row_range range_of_rows(const study_run *run, row_filter filter, size_t field) {
 }
 
 void find_speedups(study_run *run, const char *what, const char *paper, row_filter filter) {
-    const row_range range = range_of_rows(run, filter, offsetof(study_row, speedup));
+    const row_range range = range_of_rows(run, filter, offsetof(report_row, speedup));
     char title[sizeof run->findings->what];
     snprintf(title, sizeof title, "%s over lock-step, %s", what, filter.backend);
     if (range.least < range.most)

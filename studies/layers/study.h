@@ -28,28 +28,25 @@ typedef enum layers_experiment {
          name ": the schedules",                                                                   \
          sizes,                                                                                    \
          LAYERS_COLUMNS "over_serial " rate " launch_share kernel_share check",                    \
-         "size",                                                                                   \
-         "step_us",                                                                                \
-         "variant backend schedule"},                                                              \
+         .plots = {{"size", "step_us"}},                                                           \
+         .series = "variant backend schedule"},                                                    \
             {"forms",                                                                              \
              name ": the paper's queue and pipelining",                                            \
              "In turn, an input waits until the last has left the top, as in the paper's queue. "  \
              "Fused, one task holds all levels, each on another input, as in its pipelining.",     \
              LAYERS_COLUMNS "check",                                                               \
-             "size",                                                                               \
-             "speedup",                                                                            \
-             "variant backend schedule"},                                                          \
+             .plots = {{"size", "speedup"}},                                                       \
+             .series = "variant backend schedule"},                                                \
             {"blocks",                                                                             \
              name ": blocks for each SM",                                                          \
              "Lock-step has as many blocks as the row.",                                           \
              LAYERS_COLUMNS "blocks_per_sm launch_share kernel_share check",                       \
-             "size",                                                                               \
-             "step_us",                                                                            \
-             "variant schedule blocks_per_sm"},                                                    \
+             .plots = {{"size", "step_us"}},                                                       \
+             .series = "variant schedule blocks_per_sm"},                                          \
     }
 
 typedef struct layers_study {
-    const study_view *views;
+    const report_view *views;
     const uint64_t *own_sizes;
     double (*bytes_for)(uint64_t size);
     /* Makes the cases of a size, and gives each to layers_try. */
@@ -78,7 +75,7 @@ typedef struct row_range {
 
 row_range range_of_rows(const study_run *run, row_filter filter, size_t field);
 #define ROW_RANGE(run, field, ...)                                                                 \
-    range_of_rows(run, (row_filter){__VA_ARGS__}, offsetof(study_row, field))
+    range_of_rows(run, (row_filter){__VA_ARGS__}, offsetof(report_row, field))
 
 /* A finding of the range of speed-ups on the filter's back end. Its value is the greatest. */
 void find_speedups(study_run *run, const char *what, const char *paper, row_filter filter);

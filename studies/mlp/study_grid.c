@@ -10,7 +10,7 @@ enum { PATTERNS = 8, USUAL_WIDTH = 32, LARGER_SIDE = 128, CHECKED_STEPS = 2 };
 #define SHOWN "size variant backend schedule step_us interval over_serial difference check"
 
 typedef struct paper_table {
-    study_view view;
+    report_view view;
     uint32_t side; /* or 0, if the sizes are sides */
     uint64_t sizes[8];
     double (*bytes_for)(uint64_t size);
@@ -19,8 +19,8 @@ typedef struct paper_table {
 } paper_table;
 
 static const paper_table by_side = {{"inputs", "One example a step, by the picture's side",
-                                     "The paper's table 1.", SHOWN, "size", "step_us",
-                                     "backend schedule"},
+                                     "The paper's table 1.", SHOWN, .plots = {{"size", "step_us"}},
+                                     .series = "backend schedule"},
                                     0,
                                     {16, 32, 64, 128, 256, 512, 1024},
                                     mlp_bytes_for_side,
@@ -31,7 +31,7 @@ static const paper_table by_side = {{"inputs", "One example a step, by the pictu
 
 static const paper_table by_width[] = {
     {{"layers", "One example a step on 16×16, by the first layer's neurons", "The paper's table 2.",
-      SHOWN, "size", "step_us", "backend schedule"},
+      SHOWN, .plots = {{"size", "step_us"}}, .series = "backend schedule"},
      16,
      {32, 64, 128, 256, 512, 1024, 2048},
      mlp_bytes_for_width,
@@ -40,7 +40,7 @@ static const paper_table by_width[] = {
      "on 16×16, GPU over CPU at the largest net",
      "2.8× at 2048"},
     {{"layers", "One example a step on 128×128, by the first layer's neurons",
-      "The paper's table 3.", SHOWN, "size", "step_us", "backend schedule"},
+      "The paper's table 3.", SHOWN, .plots = {{"size", "step_us"}}, .series = "backend schedule"},
      LARGER_SIDE,
      {32, 64, 128, 256, 512},
      mlp_bytes_for_width,
@@ -90,11 +90,11 @@ static kn_status time_problem(study_run *run, mlp_problem *problem, uint64_t siz
 }
 
 /* The best CPU schedule's time over the best GPU schedule's, or NAN. */
-static kn_status find_gain(study_run *run, const paper_table *table, uint64_t size, double *gain,
+static kn_status find_gain(study_run *run, const paper_table *paper, uint64_t size, double *gain,
                            kn_error *error) {
     mlp_problem problem = {.examples.count = PATTERNS, .batch = 1, .rate = PAPER_RATE};
-    BENCH_TRY(shape_for(&problem.shape, table->side ? table->side : size,
-                        table->side ? size : USUAL_WIDTH, error));
+    BENCH_TRY(shape_for(&problem.shape, paper->side ? paper->side : size,
+                        paper->side ? size : USUAL_WIDTH, error));
     study_rows rows;
     kn_status status = time_problem(run, &problem, size, &rows, error);
     mlp_problem_free(&problem);
@@ -104,8 +104,8 @@ static kn_status find_gain(study_run *run, const paper_table *table, uint64_t si
 }
 
 /* The GPU wins from the smallest size that lies above all its losses. */
-static void report(study_run *run, const paper_table *table, const study_numbers *sizes,
-                   const double *gains) {
+static void find_crossing(study_run *run, const paper_table *paper, const study_numbers *sizes,
+                          const double *gains) {
     uint64_t lost = 0, won = UINT64_MAX, largest = 0;
     double gain = NAN;
     for (size_t i = 0; i < sizes->count; i++)
@@ -116,23 +116,23 @@ static void report(study_run *run, const paper_table *table, const study_numbers
             largest = sizes->values[i], gain = gains[i];
     }
     if (won != UINT64_MAX)
-        study_find(run, table->crossing, table->paper_crossing, (double)won, "%" PRIu64 "%s", won,
+        study_find(run, paper->crossing, paper->paper_crossing, (double)won, "%" PRIu64 "%s", won,
                    lost ? "" : ", the least tried");
     else if (lost)
-        study_find(run, table->crossing, table->paper_crossing, 0, "none up to %" PRIu64, lost);
-    study_find(run, table->gain, table->paper_gain, gain, "%.1f× at %" PRIu64, gain, largest);
+        study_find(run, paper->crossing, paper->paper_crossing, 0, "none up to %" PRIu64, lost);
+    study_find(run, paper->gain, paper->paper_gain, gain, "%.1f× at %" PRIu64, gain, largest);
 }
 
-static kn_status run_table(study_run *run, const paper_table *table, kn_error *error) {
-    const study_numbers sizes = study_numbers_or(&run->asked.sizes, table->sizes);
+static kn_status run_table(study_run *run, const paper_table *paper, kn_error *error) {
+    const study_numbers sizes = study_numbers_or(&run->asked.sizes, paper->sizes);
     double gains[STUDY_MOST_VALUES];
-    BENCH_TRY(study_begin(run, &table->view, error));
+    BENCH_TRY(report_begin(&run->results, &paper->view, error));
     for (size_t i = 0; i < sizes.count; i++) {
         gains[i] = NAN;
-        if (study_fits(run, sizes.values[i], table->bytes_for))
-            BENCH_TRY(find_gain(run, table, sizes.values[i], &gains[i], error));
+        if (study_fits(run, sizes.values[i], paper->bytes_for))
+            BENCH_TRY(find_gain(run, paper, sizes.values[i], &gains[i], error));
     }
-    report(run, table, &sizes, gains);
+    find_crossing(run, paper, &sizes, gains);
     return KN_OK;
 }
 

@@ -113,7 +113,7 @@ typedef struct selection {
 
 static kn_status add_epochs(study_run *run, const selection *all, const mlp_shape *shape,
                             const mlp_fit_result *fitted, kn_error *error) {
-    study_row row = study_blank_row();
+    report_row row = report_blank_row();
     row.layers = shape->count;
     mlp_name_layers(shape, row.variant, sizeof row.variant);
     SET_TEXT(row.backend, all->config.backend);
@@ -197,21 +197,21 @@ static kn_status select_net(study_run *run, selection *all, kn_error *error) {
 }
 
 kn_status mlp_run_learn(study_run *run, kn_error *error) {
-    static const study_view view = {
+    static const report_view view = {
         "learn",
         "Learning digits",
         "Accuracy is on a sixth of the training set, held out, and read while the next epoch runs.",
         "variant backend schedule epoch accuracy seconds per_second",
-        "epoch",
-        "accuracy",
-        "variant"};
+        .plots = {{"epoch", "accuracy"}},
+        .series = "variant"};
     selection all = {.epochs = run->asked.epochs ? run->asked.epochs : EPOCHS};
     if (!mlp_choose_config(run, "cuda", &all.config) &&
         !mlp_choose_config(run, "cpu", &all.config)) {
-        run->on_skip(run, "mlp: learning digits takes a schedule of the cpu or cuda back end");
+        report_skip(&run->results,
+                    "mlp: learning digits takes a schedule of the cpu or cuda back end");
         return KN_OK;
     }
-    BENCH_TRY(study_begin(run, &view, error));
+    BENCH_TRY(report_begin(&run->results, &view, error));
     kn_status status = select_net(run, &all, error);
     mlp_problem_free(&all.best);
     return status;
@@ -237,13 +237,13 @@ static kn_status time_steps(study_run *run, uint64_t hidden, kn_error *error) {
 }
 
 kn_status mlp_run_steps(study_run *run, kn_error *error) {
-    static const study_view view = {
-        .experiment = "steps",
+    static const report_view view = {
+        .name = "steps",
         .title = "Two layers learn 64 digits a step, by the hidden layer's neurons",
         .shown = "size backend schedule step_us interval per_second speedup launch_share "
                  "difference check"};
     const study_numbers sizes = study_numbers_or(&run->asked.sizes, usual_hidden);
-    BENCH_TRY(study_begin(run, &view, error));
+    BENCH_TRY(report_begin(&run->results, &view, error));
     for (size_t i = 0; i < sizes.count; i++)
         if (study_fits(run, sizes.values[i], mlp_bytes_for_hidden))
             BENCH_TRY(time_steps(run, sizes.values[i], error));

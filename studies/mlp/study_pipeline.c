@@ -100,14 +100,14 @@ static const study_system reading = {open_reader, read_batches, give_strengths, 
 static kn_status try_backend(study_run *run, study_case *which, const char *backend, double *gain,
                              kn_error *error) {
     job jobs[2] = {*(const job *)which->problem, *(const job *)which->problem};
-    study_row rows[2][STUDY_SCHEDULES];
+    report_row rows[2][STUDY_SCHEDULES];
     jobs[1].overlaps = true;
     for (int i = 0; i < 2 * STUDY_SCHEDULES; i++) {
         study_config config = {.backend = backend,
                                .schedule = study_schedule_names[i / 2],
                                .problem = &jobs[i % 2],
                                .variant = i % 2 ? "overlapped" : "in turn"};
-        rows[i % 2][i / 2] = study_blank_row();
+        rows[i % 2][i / 2] = report_blank_row();
         if (i / 2 != STUDY_GRAPH || strcmp(backend, "cpu") != 0)
             BENCH_TRY(study_try(run, which, config, &rows[i % 2][i / 2], error));
     }
@@ -116,7 +116,7 @@ static kn_status try_backend(study_run *run, study_case *which, const char *back
 }
 
 static kn_status try_configs(study_run *run, study_case *which, kn_error *error) {
-    study_row serial;
+    report_row serial;
     double gain;
     BENCH_TRY(study_try(run, which, (study_config){.backend = "scalar"}, &serial, error));
     BENCH_TRY(try_backend(run, which, "cpu", &gain, error));
@@ -147,14 +147,14 @@ static kn_status time_reading(study_run *run, const mlp_problem *net, kn_error *
 /* A short training first: an untrained net gives nearly all frames one answer, which checks little.
  */
 kn_status mlp_run_pipeline(study_run *run, kn_error *error) {
-    static const study_view view = {
-        .experiment = "pipeline",
+    static const report_view view = {
+        .name = "pipeline",
         .title = "The CPU preprocesses, and two layers classify",
         .remark =
             "A step is a batch of `size` frames, from pixels to answers in the host's memory.",
         .shown = "size variant backend schedule step_us interval per_second difference check"};
     const study_config trainer = {.backend = "cpu", .schedule = "queue"};
-    BENCH_TRY(study_begin(run, &view, error));
+    BENCH_TRY(report_begin(&run->results, &view, error));
     mlp_problem net;
     mlp_fit_result fitted;
     kn_status status = mlp_digit_problem(run, 2, MLP_HIDDEN, TRAINED_FRAMES, &net, error);

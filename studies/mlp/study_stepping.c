@@ -103,7 +103,7 @@ static kn_status find_gradient_error(stepper *fresh, double *found, kn_error *er
 static kn_status check_config(study_run *run, const mlp_problem *problem, study_config config,
                               kn_error *error) {
     const kn_graph_settings settings = study_settings(run, config);
-    study_row row = study_blank_row();
+    report_row row = report_blank_row();
     void *fresh = NULL;
     kn_graph *graph;
     kn_status status =
@@ -133,13 +133,13 @@ static kn_status check_backends(study_run *run, mlp_problem *problem, kn_error *
 }
 
 kn_status mlp_run_gradient(study_run *run, kn_error *error) {
-    static const study_view view = {.experiment = "gradient",
-                                    .title = "A step against numerical gradients",
-                                    .remark =
-                                        "The worst layer's error, as a share of its gradient.",
-                                    .shown = "variant backend difference check"};
+    static const report_view view = {.name = "gradient",
+                                     .title = "A step against numerical gradients",
+                                     .remark =
+                                         "The worst layer's error, as a share of its gradient.",
+                                     .shown = "variant backend difference check"};
     static const uint32_t neurons[MLP_MOST_LAYERS] = {40, 24, 10};
-    BENCH_TRY(study_begin(run, &view, error));
+    BENCH_TRY(report_begin(&run->results, &view, error));
     for (uint32_t layers = 1; layers <= MLP_MOST_LAYERS; layers++) {
         mlp_problem problem = {.examples.count = 5, .batch = 5, .rate = 1};
         const uint32_t *last_ones = neurons + MLP_MOST_LAYERS - layers;

@@ -97,7 +97,7 @@ static double bytes_for(uint64_t size) {
     return 1.02 * (double)reduce_bytes(size);
 }
 
-static const study_view views[] = LAYERS_VIEWS(
+static const report_view views[] = LAYERS_VIEWS(
     "reduce", "A step sums as many 32-bit values as the size. The smaller sizes stay in a cache.",
     "gigabytes_per_second");
 
@@ -108,7 +108,7 @@ static void find_against_peer(study_run *run) {
     const study_numbers sizes = study_numbers_or(&run->asked.sizes, experiments.own_sizes);
     for (size_t i = 0; i < sizes.count; i++) {
         row_filter rows = {"schedules", "cuda", NULL, "CUB", (double)sizes.values[i]};
-        const size_t field = offsetof(study_row, gigabytes_per_second);
+        const size_t field = offsetof(report_row, gigabytes_per_second);
         double theirs = range_of_rows(run, rows, field).most, ours = NAN;
         for (size_t tree = 0; tree < COUNT_OF(trees); tree++) {
             rows.variant = trees[tree].variant;

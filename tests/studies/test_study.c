@@ -30,16 +30,14 @@ static kn_status fake_result(void *instance, study_result *result, kn_error *err
     return KN_OK;
 }
 
-static kn_status ignore_row(study_run *run, kn_error *error) {
-    (void)run, (void)error;
-    return KN_OK;
-}
-
 static study_run *new_run(void) {
+    static const table_column no_columns[] = {{0}};
     study_run *run = calloc(1, sizeof *run);
-    run->study = run->experiment = "fake";
-    run->asked.budget = (time_budget){0.001, 0.001};
-    run->on_row = ignore_row;
+    run->study = "fake";
+    run->asked.seconds = 0.001;
+    run->results.console.format = TABLE_NONE;
+    report_open(&run->results, "fake", no_columns, "findings", (table){0});
+    assert_ok(report_begin(&run->results, &(report_view){.name = "fake"}, &test_error));
     return run;
 }
 
@@ -51,10 +49,10 @@ static void a_row_beyond_the_tolerance_or_not_a_number_differs(void **state) {
     for (size_t i = 0; i < COUNT_OF(values); i++) {
         fake problem = {.elsewhere = values[i]};
         study_case which = {.system = &system, .problem = &problem, .checked_steps = 1};
-        study_row row;
+        report_row row;
         assert_ok(study_try(run, &which, (study_config){.backend = "cpu"}, &row, &test_error));
         assert_string_equal(row.check, i == 0 ? "ok" : "DIFFERS");
-        assert_int_equal(run->differing, i);
+        assert_int_equal(run->results.differing, i);
         study_case_free(&which);
     }
     free(run);
