@@ -4,12 +4,9 @@
 
 #include <stddef.h>
 
+#include "bench/request.h"
 #include "cli/message.h"
-#include "cli/options/bench_options.h"
-#include "cli/options/serve_options.h"
-#include "cli/options/study_options.h"
-#include "cli/options/view_options.h"
-#include "cli/options/words.h"
+#include "kenyon/client.h"
 #include "kenyon/kenyon.h"
 
 /* A command takes whole groups of options. */
@@ -45,10 +42,43 @@ typedef enum answer_format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSONL, FORMAT_NONE 
 
 #define NOT_GIVEN UINT32_MAX
 
+/* Words of the command line, which the list does not own. */
+typedef struct words {
+    const char **items;
+    size_t count;
+} words;
+
 typedef struct picture_options {
     const char *annotate, *seen;
     uint32_t reconnect; /* seconds, or NOT_GIVEN */
 } picture_options;
+
+/* For ZeroMQ, checkpoints and recording. */
+typedef struct serve_options {
+    kn_server_settings server;
+    kn_client_settings client;
+    words subscribe, allow;
+    uint32_t exact, read_only;
+    uint32_t checkpoint, reward_deadline; /* seconds */
+    bool is_linked;                       /* the stages of `learn` or `read` speak ZeroMQ */
+} serve_options;
+
+typedef struct view_options {
+    const char *connect;
+    uint32_t port; /* or NOT_GIVEN */
+} view_options;
+
+/* For `bench` and `study`. */
+typedef struct table_options {
+    const char *seconds, *csv, *html;
+    uint32_t format; /* table_format */
+} table_options;
+
+typedef struct study_options {
+    const char *experiments, *backends, *schedules, *sizes, *blocks, *data, *picture;
+    uint32_t threads, epochs;
+    uint64_t seed;
+} study_options;
 
 typedef struct options {
     words operands, labels;
@@ -94,5 +124,10 @@ extern const option option_table[];
 /* `arguments` are those after the command's name, and end with NULL. Free whatever the outcome. */
 outcome options_parse(options *given, const char *command_name, unsigned groups, char **arguments);
 void options_free(options *given);
+
+void serve_options_default(serve_options *given);
+
+/* After parsing: completes the library's settings, and refuses what they or it would. */
+outcome serve_options_settle(options *given, unsigned groups);
 
 #endif
