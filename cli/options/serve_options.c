@@ -1,3 +1,4 @@
+/* Completes the settings of the server and the pipeline, and refuses those that conflict. */
 #include <string.h>
 
 #include "cli/options/options.h"
@@ -11,22 +12,34 @@ void serve_options_default(serve_options *given) {
     given->reward_deadline = (uint32_t)(given->server.reward_deadline_ms / MILLISECONDS);
 }
 
+static outcome settle_read_only(options *given, const char *exact_option) {
+    kn_pipeline_settings *pipeline = &given->pipeline;
+    if (exact_option || pipeline->live || pipeline->keep || given->from || given->classes ||
+        given->serve.checkpoint != NOT_GIVEN)
+        return MISUSE("--read-only goes with no option for learning");
+    pipeline->learn = 0;
+    return DONE;
+}
+
+static outcome check_exact(const kn_pipeline_settings *pipeline, const char *exact_option) {
+    if (pipeline->live)
+        return MISUSE("%s is for exact mode, and does not go with --live", exact_option);
+    return pipeline->keep ? MISUSE("--keep is for live mode") : DONE;
+}
+
 /* `learn` is exact unless told otherwise, and `serve` live. */
 static outcome settle_mode(options *given, bool is_serve) {
-    const serve_options *serve = &given->serve;
     kn_pipeline_settings *pipeline = &given->pipeline;
-    bool is_exact = serve->exact || pipeline->lag != KN_MODEL_LAG;
-    if (serve->read_only && (is_exact || pipeline->live || pipeline->keep || given->from ||
-                             given->classes || serve->checkpoint != NOT_GIVEN))
-        return MISUSE("--read-only goes with no option for learning");
-    if (is_exact && pipeline->live)
-        return MISUSE("%s is for exact mode, and does not go with --live",
-                      serve->exact ? "--exact" : "--lag");
-    if (is_serve) {
-        pipeline->learn = !serve->read_only;
-        pipeline->live = pipeline->learn && !is_exact;
-    }
-    return pipeline->keep && !pipeline->live ? MISUSE("--keep is for live mode") : DONE;
+    const char *exact_option = given->serve.exact              ? "--exact"
+                               : pipeline->lag != KN_MODEL_LAG ? "--lag"
+                                                               : NULL;
+    if (given->serve.read_only)
+        return settle_read_only(given, exact_option);
+    pipeline->learn |= is_serve;
+    if (exact_option || !(is_serve || pipeline->live))
+        return check_exact(pipeline, exact_option);
+    pipeline->live = 1;
+    return DONE;
 }
 
 /* The pipeline knows nothing of `zmq`: that link is built around it. */
