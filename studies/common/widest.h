@@ -1,6 +1,8 @@
-/* One plain C body of an item, compiled for each width of vector and chosen at run time. */
+/* The studies' vectors: which this processor has, and one plain C body compiled for each width. */
 #ifndef KN_STUDIES_COMMON_WIDEST_H
 #define KN_STUDIES_COMMON_WIDEST_H
+
+#include <stdbool.h>
 
 #include "kenyon/task.h"
 
@@ -8,8 +10,19 @@ typedef void item_body(const void *context, const kn_task *task, uint32_t item, 
 
 typedef enum vector_limit { UP_TO_AVX512, UP_TO_AVX2, ONLY_PORTABLE, VECTOR_LIMITS } vector_limit;
 
-/* For the body and all that it calls: only what is inlined gets the wider instructions. */
-#define AT_EACH_WIDTH static inline __attribute__((always_inline))
+/* For a body and all that it calls: only what is inlined gets its caller's wider instructions. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+#ifdef __x86_64__
+#define TARGET_AVX2 __attribute__((target("avx2,fma")))
+#define HAS_AVX2 (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+#define HAS_AVX512                                                                                 \
+    (HAS_AVX2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&        \
+     __builtin_cpu_supports("avx512vl"))
+#else
+#define TARGET_AVX2
+#define HAS_AVX2 false
+#endif
 
 #define BODY_FOR(body, suffix, attribute)                                                          \
     attribute static void body##_##suffix(const void *context, const kn_task *task, uint32_t item, \
@@ -24,10 +37,9 @@ typedef enum vector_limit { UP_TO_AVX512, UP_TO_AVX2, ONLY_PORTABLE, VECTOR_LIMI
     BODY_FOR(body, avx2, __attribute__((target("avx2"))))                                          \
     BODY_FOR(body, portable, )                                                                     \
     item_body *chooser(vector_limit limit) {                                                       \
-        if (limit == UP_TO_AVX512 && __builtin_cpu_supports("avx512f"))                            \
+        if (limit == UP_TO_AVX512 && HAS_AVX512)                                                   \
             return body##_avx512;                                                                  \
-        return limit <= UP_TO_AVX2 && __builtin_cpu_supports("avx2") ? body##_avx2                 \
-                                                                     : body##_portable;            \
+        return limit <= UP_TO_AVX2 && HAS_AVX2 ? body##_avx2 : body##_portable;                    \
     }
 #else
 #define DEFINE_WIDEST(chooser, body)                                                               \

@@ -4,7 +4,7 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 
-#define WIDE LAYERS_AVX2 static inline
+#define WIDE TARGET_AVX2 static inline
 enum { VECTORS = MINICOLUMNS / 8 };
 
 WIDE __m256i load(const uint8_t *bytes) {
@@ -73,7 +73,7 @@ WIDE void teach(const cortex_site *site, uint32_t learner) {
             (uint8_t)cortex_lessons_after(column->lessons[m], m, learner, forgetter);
 }
 
-LAYERS_AVX2 uint32_t cortex_fire_avx2(const cortex_site *site) {
+TARGET_AVX2 uint32_t cortex_fire_avx2(const cortex_site *site) {
     hypercolumn *column = site->column;
     uint32_t distances[MINICOLUMNS], sum = 0, nearest = UINT32_MAX, learner = UINT32_MAX;
     for (int m = 0; m < MINICOLUMNS; m += 8)

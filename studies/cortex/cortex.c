@@ -46,8 +46,7 @@ static void run_item(const void *context, const kn_task *task, uint32_t item, vo
     (void)scratch;
     const cortex_context *tree = context;
     const layer_item at = layers_locate(&tree->shape, task, item);
-    fire_span(tree, at, cortex_span_end(tree, at),
-              LAYERS_HAS_AVX2 ? cortex_fire_avx2 : cortex_fire);
+    fire_span(tree, at, cortex_span_end(tree, at), HAS_AVX2 ? cortex_fire_avx2 : cortex_fire);
 }
 
 /* A block has four warps. A wide level gets longer items, so that the next can still follow it. */

@@ -63,7 +63,7 @@ typedef struct cortex_purity {
 /* Labels are 0 to 9. */
 cortex_purity cortex_purity_of(const uint8_t *answers, const uint8_t *labels, size_t count);
 
-/* One hypercolumn's turn. Both return the nearest minicolumn; the second needs LAYERS_HAS_AVX2. */
+/* One hypercolumn's turn. Both return the nearest minicolumn; the second needs HAS_AVX2. */
 uint32_t cortex_fire(const cortex_site *site);
 uint32_t cortex_fire_avx2(const cortex_site *site);
 

@@ -9,14 +9,14 @@
 /* From this many neurons, the arrays are 64 MB and would not stay in the cache anyway. */
 enum { STREAMED_FROM = 8000000 };
 
-AT_EACH_WIDTH void excite(const float *restrict sums, float *restrict excitation, size_t count,
+ALWAYS_INLINE void excite(const float *restrict sums, float *restrict excitation, size_t count,
                           bool divides, float inhibition) {
     for (size_t i = 0; i < count; i++)
         excitation[i] = dendrite_excitation(sums[i], divides, inhibition);
 }
 
 /* Stores that pass the cache by save reading each line before it is overwritten. */
-AT_EACH_WIDTH void excite_uncached(const float *sums, float *excitation, size_t count, bool divides,
+ALWAYS_INLINE void excite_uncached(const float *sums, float *excitation, size_t count, bool divides,
                                    float inhibition) {
 #ifdef __x86_64__
     for (size_t first = 0; first < count; first += DENDRITE_LINE) {
@@ -31,7 +31,7 @@ AT_EACH_WIDTH void excite_uncached(const float *sums, float *excitation, size_t 
 #endif
 }
 
-AT_EACH_WIDTH void excite_item(const dendrite_arrays *all, const uint64_t *arguments, uint32_t item,
+ALWAYS_INLINE void excite_item(const dendrite_arrays *all, const uint64_t *arguments, uint32_t item,
                                bool divides) {
     const size_t first = arguments[DENDRITE_FIRST] + item * arguments[DENDRITE_SHARE];
     const size_t count = KN_MIN(arguments[DENDRITE_SHARE], arguments[DENDRITE_END] - first);
@@ -42,7 +42,7 @@ AT_EACH_WIDTH void excite_item(const dendrite_arrays *all, const uint64_t *argum
         excite_uncached(all->sums + first, all->excitation + first, count, divides, inhibition);
 }
 
-AT_EACH_WIDTH void run_item(const void *context, const kn_task *task, uint32_t item,
+ALWAYS_INLINE void run_item(const void *context, const kn_task *task, uint32_t item,
                             void *scratch) {
     (void)scratch;
     if (task->op == DENDRITE_DIVIDED)

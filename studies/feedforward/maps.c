@@ -15,13 +15,12 @@ void net_maps_plain(const net_site *site) {
         }
 }
 
-#define INLINED static inline __attribute__((always_inline))
 typedef float floats __attribute__((vector_size(32), aligned(4), may_alias));
 enum { LANES = 8, MOST_POSITIONS = 176 };
 
 /* A running sum for each row, so that the additions need not wait on each other. */
-INLINED float window_sum(const float *weights, const float *input, uint32_t rows,
-                         uint32_t padded_row, uint32_t row_step) {
+ALWAYS_INLINE float window_sum(const float *weights, const float *input, uint32_t rows,
+                               uint32_t padded_row, uint32_t row_step) {
     floats sums[5] = {{0}};
     for (uint32_t i = 0; i < padded_row; i += LANES)
         for (uint32_t y = 0; y < rows; y++)
@@ -32,8 +31,8 @@ INLINED float window_sum(const float *weights, const float *input, uint32_t rows
 }
 
 /* The constants are the layer's own, given apart so that the loops unroll. */
-INLINED void maps_of_shape(const net_site *site, uint32_t side, uint32_t rows,
-                           uint32_t padded_row) {
+ALWAYS_INLINE void maps_of_shape(const net_site *site, uint32_t side, uint32_t rows,
+                                 uint32_t padded_row) {
     net_layer layer = site->layer;
     layer.side = side;
     layer.window = rows;
@@ -49,7 +48,7 @@ INLINED void maps_of_shape(const net_site *site, uint32_t side, uint32_t rows,
     }
 }
 
-INLINED void vector_maps(const net_site *site) {
+ALWAYS_INLINE void vector_maps(const net_site *site) {
     if (site->layer.side == 13)
         maps_of_shape(site, 13, 5, 8);
     else if (site->layer.side == 5)
@@ -64,10 +63,10 @@ void net_maps_portable(const net_site *site) {
     vector_maps(site);
 }
 
-LAYERS_AVX2 static void wide_maps(const net_site *site) {
+TARGET_AVX2 static void wide_maps(const net_site *site) {
     vector_maps(site);
 }
 
 void net_maps(const net_site *site) {
-    (LAYERS_HAS_AVX2 ? wide_maps : net_maps_portable)(site);
+    (HAS_AVX2 ? wide_maps : net_maps_portable)(site);
 }

@@ -7,7 +7,6 @@
 
 enum { FRAME_PIXELS = 28 * 28, VECTOR = 8 };
 typedef float floats __attribute__((vector_size(32), aligned(4), may_alias));
-#define INLINED static inline __attribute__((always_inline))
 
 typedef struct learner {
     net_plan plan;
@@ -45,8 +44,8 @@ static void seed_slopes(learner *net, uint32_t best, uint32_t label) {
         slopes[i] = slopes[i] / sum - (float)(i == label);
 }
 
-INLINED void add_window(const net_layer *layer, float *to, uint32_t to_step, const float *from,
-                        uint32_t from_step, float scale) {
+ALWAYS_INLINE void add_window(const net_layer *layer, float *to, uint32_t to_step,
+                              const float *from, uint32_t from_step, float scale) {
     const uint32_t rows = layer->window, length = layer->padded_row;
     for (uint32_t y = 0; y < rows; y++, to += to_step, from += from_step)
         for (uint32_t i = 0; i < length; i += VECTOR)
@@ -54,14 +53,14 @@ INLINED void add_window(const net_layer *layer, float *to, uint32_t to_step, con
 }
 
 /* Of the loss, by a sum. The activation's own is taken as tanh's. */
-INLINED float slope_at(const learner *net, const net_layer *layer, uint32_t map,
-                       uint32_t position) {
+ALWAYS_INLINE float slope_at(const learner *net, const net_layer *layer, uint32_t map,
+                             uint32_t position) {
     const uint32_t at = layer->first_output + position * layer->maps + map;
     const float output = layer->window > 1 ? net->outputs[at] : 0;
     return net->slopes[at] * (1 - output * output);
 }
 
-INLINED void update_map(learner *net, uint32_t level, uint32_t map, float rate) {
+ALWAYS_INLINE void update_map(learner *net, uint32_t level, uint32_t map, float rate) {
     const net_layer *layer = &net->plan.layers[level];
     const uint32_t step = net_row_step(layer), padded = layer->padded_row;
     float *weights = net->weights + net_first_weight(layer, map);
@@ -78,13 +77,13 @@ INLINED void update_map(learner *net, uint32_t level, uint32_t map, float rate) 
         memset(weights + y * padded + layer->row, 0, (padded - layer->row) * sizeof *weights);
 }
 
-INLINED void update(learner *net, float rate) {
+ALWAYS_INLINE void update(learner *net, float rate) {
     for (uint32_t level = NET_LAYERS; level--;)
         for (uint32_t map = 0; map < net->plan.layers[level].maps; map++)
             update_map(net, level, map, rate);
 }
 
-LAYERS_AVX2 static void update_wide(learner *net, float rate) {
+TARGET_AVX2 static void update_wide(learner *net, float rate) {
     update(net, rate);
 }
 
@@ -92,7 +91,7 @@ static bool take_digit(learner *net, const uint8_t *frame, uint32_t label, float
     const uint32_t best = read_digit(net, frame);
     if (rate > 0) {
         seed_slopes(net, best, label);
-        if (LAYERS_HAS_AVX2)
+        if (HAS_AVX2)
             update_wide(net, rate);
         else
             update(net, rate);

@@ -4,7 +4,7 @@
 #include "base/arith.h"
 #include "studies/hunters/hunters.h"
 
-AT_EACH_WIDTH void measure_mines(const hunters_arrays *all, uint32_t hunter,
+ALWAYS_INLINE void measure_mines(const hunters_arrays *all, uint32_t hunter,
                                  float *restrict distances) {
     const float x = all->start_x[hunter], y = all->start_y[hunter];
     for (size_t mine = 0; mine < all->mines; mine++)
@@ -12,7 +12,7 @@ AT_EACH_WIDTH void measure_mines(const hunters_arrays *all, uint32_t hunter,
 }
 
 /* Floats that are not negative are in the order of their bits, and a least integer vectorizes. */
-AT_EACH_WIDTH int32_t least_bits(const float *distances, size_t count) {
+ALWAYS_INLINE int32_t least_bits(const float *distances, size_t count) {
     int32_t least = INT32_MAX, bits;
     for (size_t i = 0; i < count; i++) {
         memcpy(&bits, distances + i, sizeof bits);
@@ -22,7 +22,7 @@ AT_EACH_WIDTH int32_t least_bits(const float *distances, size_t count) {
 }
 
 /* Finds the first stretch that holds the least distance, and looks through only that. */
-AT_EACH_WIDTH uint32_t find_closest(const float *distances, uint32_t mines) {
+ALWAYS_INLINE uint32_t find_closest(const float *distances, uint32_t mines) {
     enum { STRETCH = 256 };
     int32_t least = INT32_MAX;
     uint32_t closest = 0;
@@ -36,7 +36,7 @@ AT_EACH_WIDTH uint32_t find_closest(const float *distances, uint32_t mines) {
     return closest;
 }
 
-AT_EACH_WIDTH void sense(const hunters_arrays *all, uint32_t first, uint32_t end) {
+ALWAYS_INLINE void sense(const hunters_arrays *all, uint32_t first, uint32_t end) {
     float *restrict sensors = all->sensors;
     const size_t row = all->hunters;
     memcpy(sensors + first, all->x + first, (end - first) * sizeof(float));
@@ -48,7 +48,7 @@ AT_EACH_WIDTH void sense(const hunters_arrays *all, uint32_t first, uint32_t end
 }
 
 /* Returns how many have yet to arrive. */
-AT_EACH_WIDTH uint32_t move(const float *restrict sensors, size_t row, size_t count, uint32_t step,
+ALWAYS_INLINE uint32_t move(const float *restrict sensors, size_t row, size_t count, uint32_t step,
                             float *restrict x, float *restrict y, uint32_t *restrict steps) {
     uint32_t walking = 0;
     for (size_t i = 0; i < count; i++) {
@@ -65,13 +65,13 @@ AT_EACH_WIDTH uint32_t move(const float *restrict sensors, size_t row, size_t co
     return walking;
 }
 
-AT_EACH_WIDTH bool move_all(const hunters_arrays *all, uint32_t first, uint32_t end,
+ALWAYS_INLINE bool move_all(const hunters_arrays *all, uint32_t first, uint32_t end,
                             uint32_t step) {
     return move(all->sensors + first, all->hunters, end - first, step, all->x + first,
                 all->y + first, all->steps + first) == 0;
 }
 
-AT_EACH_WIDTH void hunt(const hunters_arrays *all, uint32_t first, uint32_t end, float *distances) {
+ALWAYS_INLINE void hunt(const hunters_arrays *all, uint32_t first, uint32_t end, float *distances) {
     for (uint32_t hunter = first; hunter < end; hunter++) {
         measure_mines(all, hunter, distances);
         hunters_assign(all, hunter, find_closest(distances, all->mines));
@@ -83,7 +83,7 @@ AT_EACH_WIDTH void hunt(const hunters_arrays *all, uint32_t first, uint32_t end,
     }
 }
 
-AT_EACH_WIDTH void run_item(const void *context, const kn_task *task, uint32_t item,
+ALWAYS_INLINE void run_item(const void *context, const kn_task *task, uint32_t item,
                             void *scratch) {
     const hunters_arrays *all = context;
     const uint32_t share = (uint32_t)task->arguments[HUNTERS_SHARE];

@@ -4,15 +4,8 @@
 
 #include "bench/fail.h"
 #include "kenyon/graph.h"
+#include "studies/common/widest.h"
 #include "studies/layers/shape.h"
-
-#ifdef __x86_64__
-#define LAYERS_AVX2 __attribute__((target("avx2,fma")))
-#define LAYERS_HAS_AVX2 (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-#else
-#define LAYERS_AVX2
-#define LAYERS_HAS_AVX2 false
-#endif
 
 /* How the work is cut into tasks. It changes no result. */
 typedef enum layers_form {

@@ -1,5 +1,5 @@
 /* The perceptron's items for AVX-512. */
-#include "studies/mlp/sets.h"
+#include "studies/mlp/mlp.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>

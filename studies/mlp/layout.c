@@ -1,4 +1,5 @@
-#include "studies/mlp/layout.h"
+/* Cutting the perceptron's layers into tiles, and laying out the memory that they work in. */
+#include "studies/mlp/mlp.h"
 
 /* More items than this would not keep a larger machine busier. */
 enum { ENOUGH_ITEMS = 256, SLICE_WEIGHTS = 1 << 15, WIDEST_TILE = 512 };

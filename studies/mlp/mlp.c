@@ -1,20 +1,15 @@
 #include "studies/mlp/mlp.h"
 
 #include "bench/fail.h"
-#include "studies/mlp/layout.h"
-#include "studies/mlp/sets.h"
 
 _Static_assert(sizeof(mlp_order) == sizeof((kn_task){0}.arguments), "an order fills a task");
 
-static mlp_item_body *find_body(const char *kernels) {
+static item_body *find_body(const char *kernels) {
     bool is_auto = strcmp(kernels, "auto") == 0;
 #ifdef __x86_64__
-    bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512f") &&
-                      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
-    if (has_avx512 && (is_auto || strcmp(kernels, "avx512") == 0))
+    if (HAS_AVX512 && (is_auto || strcmp(kernels, "avx512") == 0))
         return mlp_item_avx512;
-    if (has_avx2 && (is_auto || strcmp(kernels, "avx2") == 0))
+    if (HAS_AVX2 && (is_auto || strcmp(kernels, "avx2") == 0))
         return mlp_item_avx2;
 #endif
     return is_auto || strcmp(kernels, "portable") == 0 ? mlp_item_portable : NULL;

@@ -3,6 +3,7 @@
 #define KN_STUDIES_MLP_MLP_H
 
 #include "kenyon/graph.h"
+#include "studies/common/widest.h"
 #include "studies/mlp/items.h"
 #include "studies/mlp/reference.h"
 
@@ -23,6 +24,16 @@ typedef struct mlp_batches {
 
 /* No less than mlp_open takes. */
 uint64_t mlp_bytes(const mlp_shape *shape, mlp_batches batches);
+
+/* The memory of one role, for a batch of at least 1. */
+size_t mlp_side_bytes(const mlp_shape *shape, uint32_t batch, bool is_on_gpu);
+mlp_side mlp_side_in(float *memory, const mlp_shape *shape, uint32_t batch, bool is_on_gpu);
+
+/* The CPU's items. Each is vector.h, compiled for one kind of processor. */
+item_body mlp_item_portable;
+#ifdef __x86_64__
+item_body mlp_item_avx2, mlp_item_avx512;
+#endif
 
 typedef struct mlp_kernels {
     const char *cpu;           /* auto, portable, avx2 or avx512 */

@@ -1,5 +1,5 @@
 /* The perceptron's items in the compiler's own vectors, which become SSE2 or NEON. */
-#include "studies/mlp/sets.h"
+#include "studies/mlp/mlp.h"
 
 #define VECTOR_BYTES 16
 #include "studies/mlp/vector.h"

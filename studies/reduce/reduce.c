@@ -21,7 +21,7 @@ static uint32_t plain_sum(const uint32_t *values, size_t count) {
 }
 
 /* Several vectors of running sums keep both load ports busy. */
-LAYERS_AVX2 static uint32_t wide_sum(const uint32_t *values, size_t count) {
+TARGET_AVX2 static uint32_t wide_sum(const uint32_t *values, size_t count) {
     uint32_t sums[RUNNING_SUMS] = {0};
     for (; count >= RUNNING_SUMS; count -= RUNNING_SUMS, values += RUNNING_SUMS)
         for (int i = 0; i < RUNNING_SUMS; i++)
@@ -33,7 +33,7 @@ static void run_item(const void *context, const kn_task *task, uint32_t item, vo
     (void)scratch;
     const reduce_context *tree = context;
     const reduce_site site = reduce_site_of(tree, layers_locate(&tree->shape, task, item));
-    *site.sum = (LAYERS_HAS_AVX2 ? wide_sum : plain_sum)(site.values, site.count);
+    *site.sum = (HAS_AVX2 ? wide_sum : plain_sum)(site.values, site.count);
 }
 
 static void add_levels(reduce_context *tree) {

@@ -82,7 +82,7 @@ static void fill_at_random(uint8_t *bytes, size_t count, uint64_t key, bool extr
 
 static void vectors_give_the_rules_bits(void **state) {
     (void)state;
-    if (!LAYERS_HAS_AVX2)
+    if (!HAS_AVX2)
         skip();
     for (uint64_t trial = 0; trial < 2000; trial++) {
         hypercolumn plain;
