@@ -86,11 +86,6 @@ kn_status cortex_open(cortex *self, const cortex_problem *problem, layers_form f
     return give_memory(self, problem, error);
 }
 
-void cortex_close(cortex *self) {
-    layers_close(&self->stack);
-    free(self->copy);
-}
-
 kn_status cortex_show(cortex *self, uint64_t images, bool learns, kn_error *error) {
     const cortex_context *tree = &self->tree;
     const uint32_t first = self->next_image;
@@ -107,7 +102,7 @@ kn_status cortex_show(cortex *self, uint64_t images, bool learns, kn_error *erro
 kn_status cortex_look(cortex *self, cortex_state *state, kn_error *error) {
     const size_t bytes = state_bytes(&self->tree);
     const void *view;
-    BENCH_TRY(layers_view(&self->stack, self->tree.columns, bytes, &self->copy, &view, error));
+    BENCH_TRY(layers_view(&self->stack, self->tree.columns, bytes, &view, error));
     *state = (cortex_state){view, (const uint8_t *)view + bytes - self->tree.digits, bytes};
     return KN_OK;
 }

@@ -22,7 +22,6 @@ typedef struct cortex {
     layers stack;
     cortex_context tree;
     uint32_t next_image;
-    void *copy;
 } cortex;
 
 static inline uint32_t cortex_columns(uint32_t bottom) {
@@ -35,10 +34,9 @@ hypercolumn *cortex_initial_columns(uint32_t bottom, uint64_t seed);
 /* Pads frames of 28x28 to 32x32 and cuts each into fields, PADDED_PIXELS bytes in all. */
 void cortex_pad(const uint8_t *frames, size_t count, uint8_t *fields);
 
-/* Without settings it is the serial reference. Close it whatever the outcome. */
+/* Without settings it is the serial reference. Close its stack whatever the outcome. */
 kn_status cortex_open(cortex *self, const cortex_problem *problem, layers_form form,
                       const kn_graph_settings *settings, kn_error *error);
-void cortex_close(cortex *self);
 
 /* Shows the images from `next_image` on, going round the digits. Unless it learns, which keeps them
  * in order, they may be no more than the digits. */

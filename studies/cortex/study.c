@@ -10,15 +10,9 @@
 
 enum { TIMED_DIGITS = 4096, BLOCKS_PER_SM = 8, SMALL = 256 };
 
-static kn_status open_system(const void *problem, const kn_graph_settings *settings,
-                             void **instance, kn_graph **graph, kn_error *error) {
-    const formed_problem *formed = problem;
-    cortex *self = *instance = malloc(sizeof *self);
-    if (!self)
-        return BENCH_FAIL_MEMORY(error);
-    BENCH_TRY(cortex_open(self, formed->problem, formed->form, settings, error));
-    *graph = self->stack.graph;
-    return KN_OK;
+static kn_status open_system(void *instance, const void *problem, layers_form form,
+                             const kn_graph_settings *settings, kn_error *error) {
+    return cortex_open(instance, problem, form, settings, error);
 }
 
 static kn_status run_system(void *instance, uint64_t steps, kn_error *error) {
@@ -32,12 +26,8 @@ static kn_status give_result(void *instance, study_result *result, kn_error *err
     return KN_OK;
 }
 
-static void close_system(void *instance) {
-    cortex_close(instance);
-    free(instance);
-}
-
-static const study_system cortex_system = {open_system, run_system, give_result, close_system, 0};
+static const layers_system cortex_system = {sizeof(cortex), open_system, run_system,
+                                            give_result,    0,           BLOCKS_PER_SM};
 
 /* The initial columns, the reference, the system and its copy. A size counts as the next that is
  * allowed.
@@ -56,13 +46,12 @@ static kn_status try_size(study_run *run, uint64_t size, layers_experiment exper
     problem.bottom = (uint32_t)size;
     problem.initial = initial;
     const double synapses = (double)cortex_columns(problem.bottom) * sizeof initial->weights;
-    const study_case which = {.system = &cortex_system,
-                              .problem = &problem,
+    const study_case which = {.problem = &problem,
                               .size = (double)size,
                               .checked_steps = LAYER_BUFFERS + 2 + (1 << 14) / size,
                               .work = synapses,
                               .bytes = synapses};
-    const kn_status status = layers_try(run, which, experiment, NULL, BLOCKS_PER_SM, error);
+    const kn_status status = layers_try(run, &cortex_system, which, experiment, NULL, error);
     free(initial);
     return status;
 }

@@ -117,8 +117,8 @@ static kn_status run_on(study_run *run, const hypercolumn *initial, uint8_t *fie
     kn_status status = open_training(&training, error);
     if (status == KN_OK)
         status = run_training(&training, error);
-    cortex_close(&training.learner);
-    cortex_close(&training.reference);
+    layers_close(&training.learner.stack);
+    layers_close(&training.reference.stack);
     return status;
 }
 

@@ -93,11 +93,6 @@ kn_status feedforward_open(feedforward *self, const feedforward_problem *problem
     return give_memory(self, problem, error);
 }
 
-void feedforward_close(feedforward *self) {
-    layers_close(&self->stack);
-    free(self->copy);
-}
-
 static void run_serial_step(const feedforward_context *net, uint32_t step) {
     for (uint32_t level = 0; level < NET_LAYERS; level++)
         for (uint32_t item = 0; item < layers_items(&net->shape, level); item++) {
@@ -120,8 +115,7 @@ kn_status feedforward_scores(feedforward *self, const float **scores, size_t *co
                              kn_error *error) {
     const void *view;
     *count = score_count(&self->net);
-    BENCH_TRY(layers_view(&self->stack, self->net.scores, *count * sizeof(float), &self->copy,
-                          &view, error));
+    BENCH_TRY(layers_view(&self->stack, self->net.scores, *count * sizeof(float), &view, error));
     *scores = view;
     return KN_OK;
 }

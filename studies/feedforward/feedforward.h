@@ -21,7 +21,6 @@ typedef struct feedforward {
     layers stack;
     feedforward_context net;
     uint32_t next_step;
-    void *copy;
 } feedforward;
 
 net_plan net_plan_make(void);
@@ -37,10 +36,9 @@ void net_maps_plain(const net_site *site);
 void net_maps_portable(const net_site *site);
 void net_maps(const net_site *site);
 
-/* Without settings it is the serial reference. Close it whatever the outcome. */
+/* Without settings it is the serial reference. Close its stack whatever the outcome. */
 kn_status feedforward_open(feedforward *self, const feedforward_problem *problem, layers_form form,
                            const kn_graph_settings *settings, kn_error *error);
-void feedforward_close(feedforward *self);
 
 kn_status feedforward_run(feedforward *self, uint64_t steps, kn_error *error);
 

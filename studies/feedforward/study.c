@@ -9,15 +9,9 @@
 enum { TIMED_DIGITS = 1024, STRETCH = 5000, STRETCHES = 4, BLOCKS_PER_SM = 4 };
 #define FIRST_RATE 0.01f
 
-static kn_status open_system(const void *problem, const kn_graph_settings *settings,
-                             void **instance, kn_graph **graph, kn_error *error) {
-    const formed_problem *formed = problem;
-    feedforward *self = *instance = malloc(sizeof *self);
-    if (!self)
-        return BENCH_FAIL_MEMORY(error);
-    BENCH_TRY(feedforward_open(self, formed->problem, formed->form, settings, error));
-    *graph = self->stack.graph;
-    return KN_OK;
+static kn_status open_system(void *instance, const void *problem, layers_form form,
+                             const kn_graph_settings *settings, kn_error *error) {
+    return feedforward_open(instance, problem, form, settings, error);
 }
 
 static kn_status run_system(void *instance, uint64_t steps, kn_error *error) {
@@ -28,24 +22,18 @@ static kn_status give_result(void *instance, study_result *result, kn_error *err
     return feedforward_scores(instance, &result->floats, &result->float_count, error);
 }
 
-static void close_system(void *instance) {
-    feedforward_close(instance);
-    free(instance);
-}
-
-static const study_system net_system = {open_system, run_system, give_result, close_system,
-                                        FEEDFORWARD_TOLERANCE};
+static const layers_system net_system = {sizeof(feedforward), open_system,           run_system,
+                                         give_result,         FEEDFORWARD_TOLERANCE, BLOCKS_PER_SM};
 
 static kn_status try_size(study_run *run, uint64_t size, layers_experiment experiment,
                           const void *data, kn_error *error) {
     feedforward_problem problem = *(const feedforward_problem *)data;
     problem.batch = (uint32_t)size;
-    const study_case which = {.system = &net_system,
-                              .problem = &problem,
+    const study_case which = {.problem = &problem,
                               .size = (double)size,
                               .checked_steps = size == 1 ? NET_KEPT_STEPS : LAYER_BUFFERS + 2,
                               .work = (double)size};
-    return layers_try(run, which, experiment, NULL, BLOCKS_PER_SM, error);
+    return layers_try(run, &net_system, which, experiment, NULL, error);
 }
 
 /* The scores are there three times: the reference's, the system's and their copy. */

@@ -24,6 +24,7 @@ kn_status layers_open(layers *stack, kn_workload workload, uint32_t levels,
 
 void layers_close(layers *stack) {
     kn_graph_close(stack->graph);
+    free(stack->copy);
     while (stack->owned_count)
         free(stack->owned[--stack->owned_count]);
 }
@@ -59,15 +60,15 @@ kn_status layers_share(layers *stack, const void *from, size_t bytes, void *memo
     return KN_OK;
 }
 
-kn_status layers_view(layers *stack, const void *memory, size_t bytes, void **copy,
-                      const void **view, kn_error *error) {
+kn_status layers_view(layers *stack, const void *memory, size_t bytes, const void **view,
+                      kn_error *error) {
     *view = memory;
     if (!stack->is_on_gpu)
         return KN_OK;
-    if (!*copy && !(*copy = malloc(bytes)))
+    if (!stack->copy && !(stack->copy = malloc(bytes)))
         return BENCH_FAIL_MEMORY(error);
-    *view = *copy;
-    return kn_graph_copy(stack->graph, *copy, memory, bytes, error);
+    *view = stack->copy;
+    return kn_graph_copy(stack->graph, stack->copy, memory, bytes, error);
 }
 
 /* One call of layers_run. Inputs count from its first. */

@@ -24,6 +24,7 @@ typedef struct layers {
     uint16_t fan_in; /* between all levels, or 0 */
     void *owned[4];
     uint32_t owned_count;
+    void *copy; /* for layers_view */
 } layers;
 
 void layers_add_level(layers_shape *shape, uint32_t items);
@@ -42,10 +43,9 @@ kn_status layers_fill(layers *stack, void *memory, const void *from, size_t byte
 kn_status layers_share(layers *stack, const void *from, size_t bytes, void *memory,
                        kn_error *error);
 
-/* The workers' memory where the host can read it. The GPU's goes to `*copy`, which is made if it is
- * NULL and is the caller's to free. */
-kn_status layers_view(layers *stack, const void *memory, size_t bytes, void **copy,
-                      const void **view, kn_error *error);
+/* The workers' memory where the host can read it, until the next call. `bytes` never changes. */
+kn_status layers_view(layers *stack, const void *memory, size_t bytes, const void **view,
+                      kn_error *error);
 
 /* Takes `count` inputs from `first` on through all levels. While they learn, each level takes its
  * inputs in order. */

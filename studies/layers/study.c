@@ -1,6 +1,7 @@
 #include "studies/layers/study.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static const char *const form_names[LAYERS_FORMS] = {"", "in turn", "fused"};
 static const char *const backends[] = {"cpu", "cuda"};
@@ -37,6 +38,22 @@ kn_status layers_run_experiments(study_run *run, const layers_study *which, cons
             BENCH_TRY(run_experiment(run, which, experiment, data, error));
     }
     return KN_OK;
+}
+
+static kn_status open_system(const void *problem, const kn_graph_settings *settings,
+                             void **instance, kn_graph **graph, kn_error *error) {
+    const formed_problem *formed = problem;
+    layers *stack = *instance = malloc(formed->system->bytes);
+    if (!stack)
+        return BENCH_FAIL_MEMORY(error);
+    BENCH_TRY(formed->system->open(stack, formed->problem, formed->form, settings, error));
+    *graph = stack->graph;
+    return KN_OK;
+}
+
+static void close_system(void *instance) {
+    layers_close(instance);
+    free(instance);
 }
 
 /* A case, whose own problem is the overlapped form. */
@@ -86,18 +103,21 @@ static kn_status try_blocks(study_run *run, formed_case *formed, uint64_t most, 
     return KN_OK;
 }
 
-kn_status layers_try(study_run *run, study_case which, layers_experiment experiment,
-                     const study_config *peer, uint64_t most_blocks, kn_error *error) {
+kn_status layers_try(study_run *run, const layers_system *system, study_case which,
+                     layers_experiment experiment, const study_config *peer, kn_error *error) {
+    const study_system whole = {open_system, system->run, system->result, close_system,
+                                system->tolerance};
+    which.system = &whole;
     formed_case formed = {.which = which};
     for (layers_form form = 0; form < LAYERS_FORMS; form++) {
-        formed.problems[form] = (formed_problem){which.problem, form};
+        formed.problems[form] = (formed_problem){system, which.problem, form};
         formed.variants[form] = variant_of(which.variant, form);
     }
     formed.which.problem = &formed.problems[LAYERS_OVERLAPPED];
     const kn_status status =
         experiment == EXPERIMENT_SCHEDULES ? try_schedules(run, &formed, peer, error)
         : experiment == EXPERIMENT_FORMS   ? try_forms(run, &formed, error)
-                                           : try_blocks(run, &formed, most_blocks, error);
+                                           : try_blocks(run, &formed, system->most_blocks, error);
     study_case_free(&formed.which);
     return status;
 }

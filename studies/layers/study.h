@@ -5,8 +5,20 @@
 #include "studies/common/measure.h"
 #include "studies/layers/layers.h"
 
-/* What these studies' systems take as their problem. */
+/* As study_system, for an instance of `bytes` that begins with its `layers`. */
+typedef struct layers_system {
+    size_t bytes;
+    kn_status (*open)(void *instance, const void *problem, layers_form form,
+                      const kn_graph_settings *settings, kn_error *error);
+    kn_status (*run)(void *instance, uint64_t steps, kn_error *error);
+    kn_status (*result)(void *instance, study_result *result, kn_error *error);
+    double tolerance;
+    uint64_t most_blocks; /* that its kernels were made to put on an SM */
+} layers_system;
+
+/* What a peer gets as its problem. */
 typedef struct formed_problem {
+    const layers_system *system;
     const void *problem;
     layers_form form;
 } formed_problem;
@@ -57,10 +69,10 @@ typedef struct layers_study {
 kn_status layers_run_experiments(study_run *run, const layers_study *which, const void *data,
                                  kn_error *error);
 
-/* Adds the experiment's rows for a case, whose problem is the workload's own. `peer` may be NULL,
- * and `most_blocks` is how many the kernels were made to put on an SM. */
-kn_status layers_try(study_run *run, study_case which, layers_experiment experiment,
-                     const study_config *peer, uint64_t most_blocks, kn_error *error);
+/* Adds the experiment's rows for a case, which has the workload's own problem and no system yet.
+ * `peer` may be NULL. */
+kn_status layers_try(study_run *run, const layers_system *system, study_case which,
+                     layers_experiment experiment, const study_config *peer, kn_error *error);
 
 /* Rows of the running study. What is NULL or 0 matches all. */
 typedef struct row_filter {

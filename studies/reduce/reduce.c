@@ -66,11 +66,6 @@ kn_status reduce_open(reduce *self, const reduce_problem *problem, layers_form f
     return layers_alloc(stack, REDUCE_ROUNDS * sizeof(uint32_t), &tree->sums, error);
 }
 
-void reduce_close(reduce *self) {
-    layers_close(&self->stack);
-    free(self->copy);
-}
-
 kn_status reduce_run(reduce *self, uint64_t rounds, kn_error *error) {
     const reduce_context *tree = &self->tree;
     uint32_t round = self->next_round;
@@ -85,8 +80,8 @@ kn_status reduce_run(reduce *self, uint64_t rounds, kn_error *error) {
 
 kn_status reduce_sums(reduce *self, const uint32_t **sums, kn_error *error) {
     const void *view;
-    BENCH_TRY(layers_view(&self->stack, self->tree.sums, REDUCE_ROUNDS * sizeof **sums, &self->copy,
-                          &view, error));
+    BENCH_TRY(
+        layers_view(&self->stack, self->tree.sums, REDUCE_ROUNDS * sizeof **sums, &view, error));
     *sums = view;
     return KN_OK;
 }

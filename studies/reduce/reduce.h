@@ -18,16 +18,14 @@ typedef struct reduce {
     layers stack;
     reduce_context tree;
     uint32_t next_round;
-    void *copy;
 } reduce;
 
 /* Random values, to be freed. NULL if there is no memory. */
 uint32_t *reduce_values(uint64_t count, uint64_t seed);
 
-/* Without settings it is the serial reference. Close it whatever the outcome. */
+/* Without settings it is the serial reference. Close its stack whatever the outcome. */
 kn_status reduce_open(reduce *self, const reduce_problem *problem, layers_form form,
                       const kn_graph_settings *settings, kn_error *error);
-void reduce_close(reduce *self);
 
 kn_status reduce_run(reduce *self, uint64_t rounds, kn_error *error);
 

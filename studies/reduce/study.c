@@ -16,15 +16,9 @@ static const struct {
     uint16_t fan_in;
 } trees[] = {{"fan-in 512", 512}, {"fan-in 16384", 16384}};
 
-static kn_status open_system(const void *problem, const kn_graph_settings *settings,
-                             void **instance, kn_graph **graph, kn_error *error) {
-    const formed_problem *formed = problem;
-    reduce *self = *instance = malloc(sizeof *self);
-    if (!self)
-        return BENCH_FAIL_MEMORY(error);
-    BENCH_TRY(reduce_open(self, formed->problem, formed->form, settings, error));
-    *graph = self->stack.graph;
-    return KN_OK;
+static kn_status open_system(void *instance, const void *problem, layers_form form,
+                             const kn_graph_settings *settings, kn_error *error) {
+    return reduce_open(instance, problem, form, settings, error);
 }
 
 static kn_status run_system(void *instance, uint64_t steps, kn_error *error) {
@@ -42,12 +36,8 @@ static kn_status give_result(void *instance, study_result *result, kn_error *err
     return KN_OK;
 }
 
-static void close_system(void *instance) {
-    reduce_close(instance);
-    free(instance);
-}
-
-static const study_system reduce_system = {open_system, run_system, give_result, close_system, 0};
+static const layers_system reduce_system = {sizeof(reduce), open_system, run_system,
+                                            give_result,    0,           BLOCKS_PER_SM};
 
 static kn_status open_peer(const void *problem, const kn_graph_settings *settings, void **instance,
                            kn_graph **graph, kn_error *error) {
@@ -70,14 +60,13 @@ static kn_status try_tree(study_run *run, reduce_problem problem, size_t tree,
                                       cub ? cub->close : NULL, 0};
     const study_config peer = {.backend = "cuda", .system = &peer_system, .variant = "CUB"};
     problem.fan_in = trees[tree].fan_in;
-    const study_case which = {.system = &reduce_system,
-                              .problem = &problem,
+    const study_case which = {.problem = &problem,
                               .variant = trees[tree].variant,
                               .size = (double)problem.count,
                               .checked_steps = LAYER_BUFFERS + 2,
                               .work = (double)problem.count,
                               .bytes = (double)problem.count * sizeof *problem.values};
-    return layers_try(run, which, experiment, cub ? &peer : NULL, BLOCKS_PER_SM, error);
+    return layers_try(run, &reduce_system, which, experiment, cub ? &peer : NULL, error);
 }
 
 static kn_status try_size(study_run *run, uint64_t size, layers_experiment experiment,

@@ -129,7 +129,7 @@ static void top_units_come_to_answer_to_distinct_digits(void **state) {
     assert_true(trained.purity > 0.5);
     assert_int_equal(trained.digits, 10);
     assert_true(trained.units >= 30);
-    cortex_close(&net);
+    layers_close(&net.stack);
     free((void *)problem.initial);
 }
 
@@ -159,7 +159,7 @@ static void check_config(const void *data, layers_form form, const kn_graph_sett
     assert_int_equal(seen.bytes, plan->expected.bytes);
     if (memcmp(seen.columns, plan->expected.columns, seen.bytes) != 0)
         fail_msg("%s in form %d differs at size %u", settings->schedule, form, net.tree.bottom);
-    cortex_close(&net);
+    layers_close(&net.stack);
 }
 
 static void check_size(const char *backend, uint32_t bottom, uint32_t span, uint32_t images) {
@@ -167,7 +167,7 @@ static void check_size(const char *backend, uint32_t bottom, uint32_t span, uint
     cortex reference;
     plan.expected = run_trial(&plan, &reference, LAYERS_OVERLAPPED, NULL);
     check_each_way(backend, check_config, &plan);
-    cortex_close(&reference);
+    layers_close(&reference.stack);
     free((void *)plan.problem.initial);
 }
 

@@ -109,7 +109,7 @@ static void check_config(const void *data, layers_form form, const kn_graph_sett
     const double difference = study_difference(&plan->expected, &found);
     if (difference > FEEDFORWARD_TOLERANCE)
         fail_msg("%s in form %d differs by %g", settings->schedule, form, difference);
-    feedforward_close(&net);
+    layers_close(&net.stack);
 }
 
 static void check_backend(const char *backend) {
@@ -118,7 +118,7 @@ static void check_backend(const char *backend) {
     plan.expected = run_trial(&plan, &reference, LAYERS_OVERLAPPED, NULL);
     assert_true(plan.expected.floats[(2 * STEPS + 1) * NET_CLASSES] != 0);
     check_each_way(backend, check_config, &plan);
-    feedforward_close(&reference);
+    layers_close(&reference.stack);
 }
 
 static void cpu_schedules_agree_with_the_reference(void **state) {

@@ -25,7 +25,7 @@ static void check_config(const void *problem, layers_form form, const kn_graph_s
     assert_ok(reduce_run(&tree, ROUNDS - 1, &test_error));
     assert_ok(reduce_sums(&tree, &sums, &test_error));
     check_sums(problem, sums);
-    reduce_close(&tree);
+    layers_close(&tree.stack);
 }
 
 static reduce_problem problem_of(uint64_t count, uint16_t fan_in) {
@@ -51,7 +51,7 @@ static void levels_shrink_by_the_fan_in(void **state) {
     assert_ok(reduce_open(&tree, &problem, LAYERS_OVERLAPPED, NULL, &test_error));
     assert_int_equal(tree.tree.shape.levels, 3);
     assert_memory_equal(tree.tree.shape.first_item, ((uint32_t[]){0, 65, 67, 68}), 16);
-    reduce_close(&tree);
+    layers_close(&tree.stack);
     free((void *)problem.values);
 }
 
