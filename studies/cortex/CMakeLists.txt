@@ -2,8 +2,7 @@ target_sources(kenyon_studies PRIVATE
   avx2.c
   cortex.c
   reference.c
-  study.c
-  study_learning.c)
+  study.c)
 if(kenyon_has_cuda)
   target_sources(kenyon_studies PRIVATE kernels.cu)
 endif()

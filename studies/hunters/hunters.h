@@ -67,4 +67,8 @@ uint32_t hunters_longest_walk(const hunters_state *states, uint32_t count);
 
 item_body *hunters_cpu_items(vector_limit limit);
 
+/* A hunt as an animated SVG. The first refuses a name that promises another format. */
+kn_status hunters_picture_check(const char *path, kn_error *error);
+kn_status hunters_picture_write(const char *path, const hunters_map *map, kn_error *error);
+
 #endif

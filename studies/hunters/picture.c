@@ -1,10 +1,10 @@
-#include "studies/hunters/study_picture.h"
-
+/* A hunt as an animated SVG: the whole map, and the longest walks close up. */
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "bench/fail.h"
+#include "studies/hunters/hunters.h"
 
 /* In pixels. Four close-ups in a square stand beside the map. */
 enum { MARGIN = 16, TOP = 44, MAP_SIDE = 616, CLOSE_SIDE = (MAP_SIDE - MARGIN) / 2, CLOSE_UPS = 4 };

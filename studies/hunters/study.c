@@ -4,7 +4,7 @@
 
 #include "studies/common/gpu_kernels.h"
 #include "studies/common/measure.h"
-#include "studies/hunters/study_picture.h"
+#include "studies/hunters/hunters.h"
 
 enum { PAPER_HUNTERS = 128, PAPER_MINES = 8192 };
 
