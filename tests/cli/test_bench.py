@@ -197,6 +197,15 @@ def test_every_output_has_the_rows_and_keeps_text_as_text():
     assert (page.tags.count("figure"), page.tags.count("circle")) == (1, 4)
 
 
+def test_json_has_whole_numbers_nine_digits_and_any_text():
+    arguments = ("--schedule", "queue", "--tuning", b"\xff\xc2\x9b", "--format", "jsonl")
+    line = kenyon("bench", *QUICK, *arguments).out
+    row = json.loads(line)
+    assert row["tuning"] == "\ufffd\x9b" and "\x9b" not in line
+    assert '"cells": 256,' in line
+    assert row["seconds"] == float(f"{row['seconds']:.9g}")
+
+
 def test_a_report_on_stdout_has_it_to_itself():
     done = kenyon("bench", *QUICK, "--schedule", "queue", "--summary", "-")
     assert len(json.loads(done.out)["rows"]) == 1

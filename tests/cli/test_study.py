@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 import resource
 import subprocess
@@ -33,6 +34,14 @@ def test_lists_choose_the_rows():
     done = kenyon(*QUICK, "--backend", "cpu", "--schedule", "queue", "--format", "jsonl")
     rows = [json.loads(line) for line in done.out.splitlines()]
     assert {(row["backend"], row["schedule"]) for row in rows} == {("cpu", "queue")}
+
+
+def test_a_reader_that_leaves_ends_the_run_and_the_report_is_saved():
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "wb") as pipe:
+        assert kenyon(*QUICK, "--summary", "s.json", stdout=pipe).err == ""
+    assert len(json.loads(Path("s.json").read_text())["rows"]) == 1
 
 
 @pytest.mark.parametrize(
@@ -71,7 +80,9 @@ def test_the_size_that_a_refusal_offers_runs():
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20))
 
-    line = ("study", "dendrite", "--backend", "scalar", "--seconds", 0.001, "--size")
+    # `repeated` only makes more passes over the arrays of `once`.
+    parts = ("--part", "once,resident,crossing")
+    line = ("study", "dendrite", *parts, "--backend", "scalar", "--seconds", 0.001, "--size")
     refusal = kenyon(*line, 25_000_000, status=1, preexec_fn=cap).err
     fits = int(re.search(r"up to (\d+) would fit", refusal)[1])
     assert 100_000 < fits < 25_000_000
