@@ -123,7 +123,7 @@ static void add_figures(key_list *list, const grid *axes, const method *how) {
         add_keys(list, "one_frame_p50_us one_frame_p99_us");
 }
 
-/* Of the axes six are numbers, so there are at most eight plots. */
+/* Six axes are numbers, and two of them get a second plot, so the view has room for all. */
 static void add_plots(report_view *view, const table *rows, const grid *axes) {
     plot_axes *next = view->plots;
     for (int which = 0; which < AXES; which++) {

@@ -29,8 +29,7 @@ typedef struct report_row {
     double speedup, over_serial; /* the first is over the same back end's lock-step */
     percentiles latency, single; /* microseconds */
     double shares[KN_STAGE_LEARN + 1];
-    /* From a trace. Shares are of its time, and overlap; that of hidden copies is of the copying.
-     */
+    /* From a trace. Shares of its time overlap; the hidden share is of the copying. */
     double traced_frames, launches, copies;
     double launch_share, copy_share, hidden_share, kernel_share, wait_share;
     double bytes_in, bytes_back; /* for a frame */
@@ -110,8 +109,7 @@ __attribute__((format(printf, 3, 4))) void report_fact(report *whole, const char
 void report_machine(report *whole, const kn_machine *machine);
 void report_show_facts(const report *whole);
 
-/* The rows that follow belong to this view, whose name, title and remark must outlive the report.
- */
+/* The rows that follow belong to this view. Its name, title and remark outlive the report. */
 kn_status report_begin(report *whole, const report_view *view, kn_error *error);
 
 /* Keeps the row, in the view that was begun last, and prints it. */

@@ -1,4 +1,4 @@
-/* Checking a system against its serial reference, and timing it. All studies measure like this. */
+/* Checking a system against its serial reference, and timing it. All studies measure this way. */
 #ifndef KN_STUDIES_COMMON_MEASURE_H
 #define KN_STUDIES_COMMON_MEASURE_H
 

@@ -29,9 +29,7 @@ static kn_status give_result(void *instance, study_result *result, kn_error *err
 static const layers_system cortex_system = {sizeof(cortex), open_system, run_system,
                                             give_result,    0,           BLOCKS_PER_SM};
 
-/* The initial columns, the reference, the system and its copy. A size counts as the next that is
- * allowed.
- */
+/* The initial columns, the reference, the system and its copy. Sizes round up to a power of 2. */
 static double bytes_for(uint64_t size) {
     const double columns = 2 * exp2(ceil(log2((double)size)));
     return columns * (4 * sizeof(hypercolumn) + LAYER_BUFFERS * MINICOLUMNS);

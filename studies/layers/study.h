@@ -32,8 +32,7 @@ typedef enum layers_experiment {
 
 #define LAYERS_COLUMNS "size variant backend schedule step_us interval speedup "
 
-/* The shared experiments' views. `sizes` says what a size and a step are, and `rate` is a column.
- */
+/* Their views. `sizes` says what a size and a step are, and `rate` is a column. */
 #define LAYERS_VIEWS(name, sizes, rate)                                                            \
     {                                                                                              \
         {"schedules",                                                                              \

@@ -90,11 +90,11 @@ static kn_status time_problem(study_run *run, mlp_problem *problem, uint64_t siz
 }
 
 /* The best CPU schedule's time over the best GPU schedule's, or NAN. */
-static kn_status find_gain(study_run *run, const paper_table *paper, uint64_t size, double *gain,
+static kn_status find_gain(study_run *run, const paper_table *which, uint64_t size, double *gain,
                            kn_error *error) {
     mlp_problem problem = {.examples.count = PATTERNS, .batch = 1, .rate = PAPER_RATE};
-    BENCH_TRY(shape_for(&problem.shape, paper->side ? paper->side : size,
-                        paper->side ? size : USUAL_WIDTH, error));
+    BENCH_TRY(shape_for(&problem.shape, which->side ? which->side : size,
+                        which->side ? size : USUAL_WIDTH, error));
     study_rows rows;
     kn_status status = time_problem(run, &problem, size, &rows, error);
     mlp_problem_free(&problem);
@@ -104,7 +104,7 @@ static kn_status find_gain(study_run *run, const paper_table *paper, uint64_t si
 }
 
 /* The GPU wins from the smallest size that lies above all its losses. */
-static void find_crossing(study_run *run, const paper_table *paper, const study_numbers *sizes,
+static void find_crossing(study_run *run, const paper_table *which, const study_numbers *sizes,
                           const double *gains) {
     uint64_t lost = 0, won = UINT64_MAX, largest = 0;
     double gain = NAN;
@@ -116,23 +116,23 @@ static void find_crossing(study_run *run, const paper_table *paper, const study_
             largest = sizes->values[i], gain = gains[i];
     }
     if (won != UINT64_MAX)
-        study_find(run, paper->crossing, paper->paper_crossing, (double)won, "%" PRIu64 "%s", won,
+        study_find(run, which->crossing, which->paper_crossing, (double)won, "%" PRIu64 "%s", won,
                    lost ? "" : ", the least tried");
     else if (lost)
-        study_find(run, paper->crossing, paper->paper_crossing, 0, "none up to %" PRIu64, lost);
-    study_find(run, paper->gain, paper->paper_gain, gain, "%.1f× at %" PRIu64, gain, largest);
+        study_find(run, which->crossing, which->paper_crossing, 0, "none up to %" PRIu64, lost);
+    study_find(run, which->gain, which->paper_gain, gain, "%.1f× at %" PRIu64, gain, largest);
 }
 
-static kn_status run_table(study_run *run, const paper_table *paper, kn_error *error) {
-    const study_numbers sizes = study_numbers_or(&run->asked.sizes, paper->sizes);
+static kn_status run_table(study_run *run, const paper_table *which, kn_error *error) {
+    const study_numbers sizes = study_numbers_or(&run->asked.sizes, which->sizes);
     double gains[STUDY_MOST_VALUES];
-    BENCH_TRY(report_begin(&run->results, &paper->view, error));
+    BENCH_TRY(report_begin(&run->results, &which->view, error));
     for (size_t i = 0; i < sizes.count; i++) {
         gains[i] = NAN;
-        if (study_fits(run, sizes.values[i], paper->bytes_for))
-            BENCH_TRY(find_gain(run, paper, sizes.values[i], &gains[i], error));
+        if (study_fits(run, sizes.values[i], which->bytes_for))
+            BENCH_TRY(find_gain(run, which, sizes.values[i], &gains[i], error));
     }
-    find_crossing(run, paper, &sizes, gains);
+    find_crossing(run, which, &sizes, gains);
     return KN_OK;
 }
 

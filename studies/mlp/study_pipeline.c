@@ -144,8 +144,7 @@ static kn_status time_reading(study_run *run, const mlp_problem *net, kn_error *
     return status;
 }
 
-/* A short training first: an untrained net gives nearly all frames one answer, which checks little.
- */
+/* It trains first: an untrained net gives nearly all frames one answer, which checks little. */
 kn_status mlp_run_pipeline(study_run *run, kn_error *error) {
     static const report_view view = {
         .name = "pipeline",

@@ -1,5 +1,4 @@
-/* The dendritic excitation: the reference against the thesis, and every configuration against it.
- */
+/* The dendritic excitation: the reference against the thesis, and all else against it. */
 #include <stdlib.h>
 
 #include "base/arith.h"
