@@ -128,8 +128,8 @@ static kn_status produce(void *context, kn_filler *filler, kn_error *error) {
 }
 
 static void check_answers(rig *self, const kn_answer *answers, size_t count) {
-    if (self->book)
-        self->differing += ledger_check(self->book, answers, count);
+    if (self->expected)
+        self->differing += expected_check(self->expected, answers, count);
 }
 
 static kn_status reward(rig *self, const kn_answer *answers, size_t count, flow_result *result,

@@ -6,8 +6,8 @@ target_sources(kenyon_command PRIVATE
   learn.c
   read.c
   record.c
+  report_files.c
   send.c
   serve.c
   study.c
-  study_request.c
   view.c)

@@ -11,7 +11,7 @@
 typedef struct cortex_problem {
     uint32_t bottom; /* hypercolumns in the lowest level: a power of two from DIGIT_FIELDS on */
     uint64_t seed;
-    const hypercolumn *newborn; /* from cortex_newborn */
+    const hypercolumn *initial; /* from cortex_initial_columns */
     const uint8_t *fields;      /* from cortex_pad */
     uint32_t digits;
     uint32_t span; /* hypercolumns in an item: a power of two, or 0 for the back end's own */
@@ -22,7 +22,6 @@ typedef struct cortex {
     layers stack;
     cortex_context tree;
     uint32_t next_image;
-    void *copy;
 } cortex;
 
 static inline uint32_t cortex_columns(uint32_t bottom) {
@@ -30,15 +29,14 @@ static inline uint32_t cortex_columns(uint32_t bottom) {
 }
 
 /* Random weights, to be freed. NULL if there is no memory. */
-hypercolumn *cortex_newborn(uint32_t bottom, uint64_t seed);
+hypercolumn *cortex_initial_columns(uint32_t bottom, uint64_t seed);
 
 /* Pads frames of 28x28 to 32x32 and cuts each into fields, PADDED_PIXELS bytes in all. */
 void cortex_pad(const uint8_t *frames, size_t count, uint8_t *fields);
 
-/* Without settings it is the serial reference. Close it whatever the outcome. */
+/* Without settings it is the serial reference. Close its stack whatever the outcome. */
 kn_status cortex_open(cortex *self, const cortex_problem *problem, layers_form form,
                       const kn_graph_settings *settings, kn_error *error);
-void cortex_close(cortex *self);
 
 /* Shows the images from `next_image` on, going round the digits. Unless it learns, which keeps them
  * in order, they may be no more than the digits. */
@@ -63,7 +61,7 @@ typedef struct cortex_purity {
 /* Labels are 0 to 9. */
 cortex_purity cortex_purity_of(const uint8_t *answers, const uint8_t *labels, size_t count);
 
-/* One hypercolumn's turn. Both return the nearest minicolumn; the second needs LAYERS_HAS_AVX2. */
+/* One hypercolumn's turn. Both return the nearest minicolumn; the second needs HAS_AVX2. */
 uint32_t cortex_fire(const cortex_site *site);
 uint32_t cortex_fire_avx2(const cortex_site *site);
 

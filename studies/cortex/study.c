@@ -1,24 +1,18 @@
-/* kenyon study cortex: the schedules over sizes, and the cortices that the rate would carry. */
-#include "studies/cortex/study.h"
-
+/* kenyon study cortex: whether it learns, the schedules over sizes, and the cortices that the rate
+ * would carry. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "studies/common/gpu_kernels.h"
+#include "studies/cortex/cortex.h"
 #include "studies/layers/study.h"
 
 enum { TIMED_DIGITS = 4096, BLOCKS_PER_SM = 8, SMALL = 256 };
 
-static kn_status open_system(const void *problem, const kn_graph_settings *settings,
-                             void **instance, kn_graph **graph, kn_error *error) {
-    const formed_problem *formed = problem;
-    cortex *self = *instance = malloc(sizeof *self);
-    if (!self)
-        return BENCH_FAIL_MEMORY(error);
-    BENCH_TRY(cortex_open(self, formed->problem, formed->form, settings, error));
-    *graph = self->stack.graph;
-    return KN_OK;
+static kn_status open_system(void *instance, const void *problem, layers_form form,
+                             const kn_graph_settings *settings, kn_error *error) {
+    return cortex_open(instance, problem, form, settings, error);
 }
 
 static kn_status run_system(void *instance, uint64_t steps, kn_error *error) {
@@ -32,54 +26,48 @@ static kn_status give_result(void *instance, study_result *result, kn_error *err
     return KN_OK;
 }
 
-static void close_system(void *instance) {
-    cortex_close(instance);
-    free(instance);
-}
+static const layers_system cortex_system = {sizeof(cortex), open_system, run_system,
+                                            give_result,    0,           BLOCKS_PER_SM};
 
-static const study_system cortex_system = {open_system, run_system, give_result, close_system, 0};
-
-/* The newborn, the reference, the system and its copy. A size counts as the next that is allowed.
- */
+/* The initial columns, the reference, the system and its copy. Sizes round up to a power of 2. */
 static double bytes_for(uint64_t size) {
     const double columns = 2 * exp2(ceil(log2((double)size)));
     return columns * (4 * sizeof(hypercolumn) + LAYER_BUFFERS * MINICOLUMNS);
 }
 
-static kn_status try_size(study_run *run, uint64_t size, layers_part part, const void *data,
-                          kn_error *error) {
+static kn_status try_size(study_run *run, uint64_t size, layers_experiment experiment,
+                          const void *data, kn_error *error) {
     cortex_problem problem = *(const cortex_problem *)data;
-    hypercolumn *newborn = cortex_newborn((uint32_t)size, problem.seed);
-    if (!newborn)
+    hypercolumn *initial = cortex_initial_columns((uint32_t)size, problem.seed);
+    if (!initial)
         return BENCH_FAIL_MEMORY(error);
     problem.bottom = (uint32_t)size;
-    problem.newborn = newborn;
-    const double synapses = (double)cortex_columns(problem.bottom) * sizeof newborn->weights;
-    const study_case which = {.system = &cortex_system,
-                              .problem = &problem,
+    problem.initial = initial;
+    const double synapses = (double)cortex_columns(problem.bottom) * sizeof initial->weights;
+    const study_case which = {.problem = &problem,
                               .size = (double)size,
                               .checked_steps = LAYER_BUFFERS + 2 + (1 << 14) / size,
                               .work = synapses,
                               .bytes = synapses};
-    const kn_status status = layers_try(run, which, part, NULL, BLOCKS_PER_SM, error);
-    free(newborn);
+    const kn_status status = layers_try(run, &cortex_system, which, experiment, NULL, error);
+    free(initial);
     return status;
 }
 
-static const study_view views[] = LAYERS_VIEWS(
+static const report_view views[] = LAYERS_VIEWS(
     "cortex",
     "A size counts the lowest level's hypercolumns; the tree has twice as many, less one. A step "
     "learns from one image, and GB/s counts the weights read. Launch is the host's time in the "
     "driver, and kernel the time in which any item ran.",
     "gigabytes_per_second");
 
-static const layers_study parts = {views, (const uint64_t[]){16, 64, 256, 1024, 4096, 32768, 0},
-                                   bytes_for, try_size};
+static const layers_study experiments = {
+    views, (const uint64_t[]){16, 64, 256, 1024, 4096, 32768, 0}, bytes_for, try_size};
 
 static void find_launch_shares(study_run *run) {
     const row_filter lockstep = {.backend = "cuda", .schedule = "lockstep", .variant = ""};
-    const row_range launch = range_of_rows(run, lockstep, offsetof(study_row, launch_share));
-    const row_range busy = range_of_rows(run, lockstep, offsetof(study_row, kernel_share));
+    const row_range launch = range_of_rows(run, lockstep, offsetof(report_row, launch_share));
+    const row_range busy = range_of_rows(run, lockstep, offsetof(report_row, kernel_share));
     study_find(run, "lock-step's time in launch calls, cuda", "1.9 to 13.5%", launch.most,
                "%.1f to %.1f%%", 100 * launch.least, 100 * launch.most);
     study_find(run, "lock-step's time with no item running, cuda", "1.9 to 13.5%", 1 - busy.least,
@@ -124,7 +112,7 @@ static void find_animals(study_run *run, const char *backend, const char *machin
     }
 }
 
-static kn_status run_timed_parts(study_run *run, kn_error *error) {
+static kn_status run_timed_experiments(study_run *run, kn_error *error) {
     const size_t count = LEAST(run->training.count, TIMED_DIGITS);
     uint8_t *fields = malloc(count * PADDED_PIXELS);
     if (!fields)
@@ -134,16 +122,144 @@ static kn_status run_timed_parts(study_run *run, kn_error *error) {
                                     .fields = fields,
                                     .digits = (uint32_t)count,
                                     .gpu_kernels = cortex_gpu_kernels()};
-    const kn_status status = layers_run_parts(run, &parts, &problem, error);
+    const kn_status status = layers_run_experiments(run, &experiments, &problem, error);
     free(fields);
+    return status;
+}
+
+/* The purity of the top units, on digits that they never learned from. */
+static const report_view learning_view = {
+    "learning",
+    "cortex: learning without labels",
+    "The size is the digits seen. Accuracy is purity: the share of held-out digits whose top unit "
+    "answers to that digit more than to any other.",
+    "size backend schedule accuracy check",
+    .plots = {{"size", "accuracy"}},
+    .series = "backend"};
+
+static const size_t early_evaluations[] = {0, 100, 1000, 10000};
+
+typedef struct training_run {
+    study_run *run;
+    cortex_problem problem; /* its digits are the training ones, then the held-out ones */
+    cortex learner, reference;
+    uint64_t seen;
+} training_run;
+
+static kn_status train(const training_run *training, cortex *learner, uint64_t until,
+                       kn_error *error) {
+    const size_t in_pass = training->run->training.count;
+    for (uint64_t seen = training->seen, count; seen < until; seen += count) {
+        learner->next_image = (uint32_t)(seen % in_pass);
+        count = LEAST(until - seen, in_pass - learner->next_image);
+        BENCH_TRY(cortex_show(learner, count, true, error));
+    }
+    return KN_OK;
+}
+
+static kn_status train_and_test(const training_run *training, cortex *learner, uint64_t until,
+                                cortex_state *state, kn_error *error) {
+    BENCH_TRY(train(training, learner, until, error));
+    learner->next_image = (uint32_t)training->run->training.count;
+    BENCH_TRY(cortex_show(learner, training->run->testing.count, false, error));
+    return cortex_look(learner, state, error);
+}
+
+static kn_status check_learner(training_run *training, uint64_t until, const cortex_state *state,
+                               report_row *row, kn_error *error) {
+    cortex_state expected;
+    kn_graph_info info;
+    BENCH_TRY(train_and_test(training, &training->reference, until, &expected, error));
+    kn_graph_describe(training->learner.stack.graph, &info, sizeof info);
+    SET_TEXT(row->backend, info.backend);
+    SET_TEXT(row->schedule, info.schedule);
+    SET_TEXT(row->check, memcmp(expected.columns, state->columns, state->bytes) ? "DIFFERS" : "ok");
+    return KN_OK;
+}
+
+static kn_status evaluate(training_run *training, uint64_t until, cortex_purity *found,
+                          kn_error *error) {
+    study_run *run = training->run;
+    report_row row = report_blank_row();
+    cortex_state state;
+    BENCH_TRY(train_and_test(training, &training->learner, until, &state, error));
+    SET_TEXT(row.backend, "scalar");
+    if (training->learner.stack.graph)
+        BENCH_TRY(check_learner(training, until, &state, &row, error));
+    *found = cortex_purity_of(state.answers + run->training.count, run->testing.labels,
+                              run->testing.count);
+    row.size = (double)(training->seen = until);
+    row.accuracy = found->purity;
+    return study_add(run, &row, error);
+}
+
+static void find_purity(study_run *run, const char *what, cortex_purity found) {
+    study_find(run, what, "", found.purity, "%.1f%%; %u units, %u digits", 100 * found.purity,
+               found.units, found.digits);
+}
+
+static kn_status run_training(training_run *training, kn_error *error) {
+    study_run *run = training->run;
+    const uint64_t all = (uint64_t)run->training.count * KN_MAX(run->asked.epochs, 1);
+    cortex_purity found;
+    for (size_t i = 0; i < COUNT_OF(early_evaluations) && early_evaluations[i] < all; i++) {
+        BENCH_TRY(evaluate(training, early_evaluations[i], &found, error));
+        if (i == 0)
+            find_purity(run, "purity of the top units, untrained", found);
+    }
+    BENCH_TRY(evaluate(training, all, &found, error));
+    find_purity(run, "purity of the top units, trained", found);
+    return KN_OK;
+}
+
+/* The learner runs on the best back end that is wanted. */
+static kn_status open_training(training_run *training, kn_error *error) {
+    const study_run *run = training->run;
+    const kn_graph_settings settings =
+        study_settings(run, (study_config){.backend = run->has_gpu ? "cuda" : "cpu", "queue"});
+    BENCH_TRY(
+        cortex_open(&training->reference, &training->problem, LAYERS_OVERLAPPED, NULL, error));
+    return cortex_open(&training->learner, &training->problem, LAYERS_OVERLAPPED,
+                       study_wants_backend(run, settings.backend) ? &settings : NULL, error);
+}
+
+static kn_status learn_from(study_run *run, const hypercolumn *initial, uint8_t *fields,
+                            kn_error *error) {
+    cortex_pad(run->training.frames, run->training.count, fields);
+    cortex_pad(run->testing.frames, run->testing.count,
+               fields + run->training.count * PADDED_PIXELS);
+    training_run training = {
+        .run = run,
+        .problem = {.bottom = DIGIT_FIELDS,
+                    .seed = run->asked.seed,
+                    .initial = initial,
+                    .fields = fields,
+                    .digits = (uint32_t)(run->training.count + run->testing.count),
+                    .gpu_kernels = cortex_gpu_kernels()}};
+    kn_status status = open_training(&training, error);
+    if (status == KN_OK)
+        status = run_training(&training, error);
+    layers_close(&training.learner.stack);
+    layers_close(&training.reference.stack);
+    return status;
+}
+
+static kn_status run_learning(study_run *run, kn_error *error) {
+    BENCH_TRY(report_begin(&run->results, &learning_view, error));
+    hypercolumn *initial = cortex_initial_columns(DIGIT_FIELDS, run->asked.seed);
+    uint8_t *fields = malloc((run->training.count + run->testing.count) * PADDED_PIXELS);
+    const kn_status status =
+        initial && fields ? learn_from(run, initial, fields, error) : BENCH_FAIL_MEMORY(error);
+    free(fields);
+    free(initial);
     return status;
 }
 
 static kn_status run_study(study_run *run, kn_error *error) {
     BENCH_TRY(study_load_digits(run, error));
-    if (study_wants_part(run, "learning"))
-        BENCH_TRY(cortex_study_learning(run, error));
-    BENCH_TRY(run_timed_parts(run, error));
+    if (study_wants_experiment(run, "learning"))
+        BENCH_TRY(run_learning(run, error));
+    BENCH_TRY(run_timed_experiments(run, error));
     find_launch_shares(run);
     find_best_when_small(run);
     find_forms(run, NULL, "wins only when small", "up to 3.5×");

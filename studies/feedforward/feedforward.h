@@ -10,7 +10,7 @@
 
 /* What it points to outlives every net that is opened on it. */
 typedef struct feedforward_problem {
-    const float *weights; /* from net_newborn, and perhaps trained */
+    const float *weights; /* from net_initial_weights, and perhaps trained */
     const float *inputs;  /* from net_pad */
     uint32_t digits;
     uint32_t batch; /* digits in a step */
@@ -21,13 +21,12 @@ typedef struct feedforward {
     layers stack;
     feedforward_context net;
     uint32_t next_step;
-    void *copy;
 } feedforward;
 
 net_plan net_plan_make(void);
 
 /* Random weights, to be freed. NULL if there is no memory. */
-float *net_newborn(uint64_t seed);
+float *net_initial_weights(uint64_t seed);
 
 /* Pads a frame of 28x28 to 29x29, in NET_INPUTS floats. */
 void net_pad(const uint8_t *frame, float *input);
@@ -37,10 +36,9 @@ void net_maps_plain(const net_site *site);
 void net_maps_portable(const net_site *site);
 void net_maps(const net_site *site);
 
-/* Without settings it is the serial reference. Close it whatever the outcome. */
+/* Without settings it is the serial reference. Close its stack whatever the outcome. */
 kn_status feedforward_open(feedforward *self, const feedforward_problem *problem, layers_form form,
                            const kn_graph_settings *settings, kn_error *error);
-void feedforward_close(feedforward *self);
 
 kn_status feedforward_run(feedforward *self, uint64_t steps, kn_error *error);
 

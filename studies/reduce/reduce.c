@@ -21,7 +21,7 @@ static uint32_t plain_sum(const uint32_t *values, size_t count) {
 }
 
 /* Several vectors of running sums keep both load ports busy. */
-LAYERS_AVX2 static uint32_t wide_sum(const uint32_t *values, size_t count) {
+TARGET_AVX2 static uint32_t wide_sum(const uint32_t *values, size_t count) {
     uint32_t sums[RUNNING_SUMS] = {0};
     for (; count >= RUNNING_SUMS; count -= RUNNING_SUMS, values += RUNNING_SUMS)
         for (int i = 0; i < RUNNING_SUMS; i++)
@@ -33,7 +33,7 @@ static void run_item(const void *context, const kn_task *task, uint32_t item, vo
     (void)scratch;
     const reduce_context *tree = context;
     const reduce_site site = reduce_site_of(tree, layers_locate(&tree->shape, task, item));
-    *site.sum = (LAYERS_HAS_AVX2 ? wide_sum : plain_sum)(site.values, site.count);
+    *site.sum = (HAS_AVX2 ? wide_sum : plain_sum)(site.values, site.count);
 }
 
 static void add_levels(reduce_context *tree) {
@@ -59,15 +59,11 @@ kn_status reduce_open(reduce *self, const reduce_problem *problem, layers_form f
                         .gpu_kernels = problem->gpu_kernels,
                         .context = tree,
                         .shared_bytes = LAYER_SHARED_BYTES};
-    WORK_TRY(layers_open(stack, code, tree->shape.levels, settings, error));
-    WORK_TRY(layers_share(stack, problem->values, reduce_bytes(tree->count), &tree->values, error));
-    WORK_TRY(layers_alloc(stack, partials * sizeof(uint32_t), &tree->partials, error));
+    BENCH_TRY(layers_open(stack, code, tree->shape.levels, settings, error));
+    BENCH_TRY(
+        layers_share(stack, problem->values, reduce_bytes(tree->count), &tree->values, error));
+    BENCH_TRY(layers_alloc(stack, partials * sizeof(uint32_t), &tree->partials, error));
     return layers_alloc(stack, REDUCE_ROUNDS * sizeof(uint32_t), &tree->sums, error);
-}
-
-void reduce_close(reduce *self) {
-    layers_close(&self->stack);
-    free(self->copy);
 }
 
 kn_status reduce_run(reduce *self, uint64_t rounds, kn_error *error) {
@@ -84,8 +80,8 @@ kn_status reduce_run(reduce *self, uint64_t rounds, kn_error *error) {
 
 kn_status reduce_sums(reduce *self, const uint32_t **sums, kn_error *error) {
     const void *view;
-    WORK_TRY(layers_view(&self->stack, self->tree.sums, REDUCE_ROUNDS * sizeof **sums, &self->copy,
-                         &view, error));
+    BENCH_TRY(
+        layers_view(&self->stack, self->tree.sums, REDUCE_ROUNDS * sizeof **sums, &view, error));
     *sums = view;
     return KN_OK;
 }

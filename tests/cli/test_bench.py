@@ -197,6 +197,15 @@ def test_every_output_has_the_rows_and_keeps_text_as_text():
     assert (page.tags.count("figure"), page.tags.count("circle")) == (1, 4)
 
 
+def test_json_has_whole_numbers_nine_digits_and_any_text():
+    arguments = ("--schedule", "queue", "--tuning", b"\xff\xc2\x9b", "--format", "jsonl")
+    line = kenyon("bench", *QUICK, *arguments).out
+    row = json.loads(line)
+    assert row["tuning"] == "\ufffd\x9b" and "\x9b" not in line
+    assert '"cells": 256,' in line
+    assert row["seconds"] == float(f"{row['seconds']:.9g}")
+
+
 def test_a_report_on_stdout_has_it_to_itself():
     done = kenyon("bench", *QUICK, "--schedule", "queue", "--summary", "-")
     assert len(json.loads(done.out)["rows"]) == 1
@@ -237,7 +246,7 @@ def test_bad_requests_are_refused_before_any_work(line, status, cause):
 
 def test_the_manual_has_every_option_and_key():
     manual = (ROOT / "docs/bench.md").read_text()
-    options = re.findall(r'_ROW\("([a-z-]+)"', (ROOT / "cli/options/bench_options.h").read_text())
+    options = re.findall(r"^ +--([a-z-]+)", kenyon("help", "bench").out, re.MULTILINE)
     keys = [key for key in bench("--schedule", "queue")["rows"][0] if "_share" not in key]
     assert len(options) > 20
     assert [name for name in options if f"`--{name}" not in manual] == []

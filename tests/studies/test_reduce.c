@@ -1,4 +1,4 @@
-/* The reduction: its tree, and that every way to run it, and its peer, give the right sums. */
+/* The reduction: its tree, and that every configuration, and its peer, give the right sums. */
 #include <stdlib.h>
 
 #include "studies/common/gpu_kernels.h"
@@ -17,7 +17,7 @@ static void check_sums(const reduce_problem *problem, const uint32_t *sums) {
     }
 }
 
-static void check_way(const void *problem, layers_form form, const kn_graph_settings *settings) {
+static void check_config(const void *problem, layers_form form, const kn_graph_settings *settings) {
     reduce tree;
     const uint32_t *sums;
     assert_ok(reduce_open(&tree, problem, form, settings, &test_error));
@@ -25,7 +25,7 @@ static void check_way(const void *problem, layers_form form, const kn_graph_sett
     assert_ok(reduce_run(&tree, ROUNDS - 1, &test_error));
     assert_ok(reduce_sums(&tree, &sums, &test_error));
     check_sums(problem, sums);
-    reduce_close(&tree);
+    layers_close(&tree.stack);
 }
 
 static reduce_problem problem_of(uint64_t count, uint16_t fan_in) {
@@ -38,8 +38,8 @@ static reduce_problem problem_of(uint64_t count, uint16_t fan_in) {
 static void check_trees(const char *backend) {
     const reduce_problem problems[] = {problem_of(1, 4), problem_of(71, 4), problem_of(9003, 4096)};
     for (size_t i = 0; i < KN_COUNT(problems); i++) {
-        check_way(&problems[i], LAYERS_OVERLAPPED, NULL);
-        check_each_way(backend, check_way, &problems[i]);
+        check_config(&problems[i], LAYERS_OVERLAPPED, NULL);
+        check_each_way(backend, check_config, &problems[i]);
         free((void *)problems[i].values);
     }
 }
@@ -51,7 +51,7 @@ static void levels_shrink_by_the_fan_in(void **state) {
     assert_ok(reduce_open(&tree, &problem, LAYERS_OVERLAPPED, NULL, &test_error));
     assert_int_equal(tree.tree.shape.levels, 3);
     assert_memory_equal(tree.tree.shape.first_item, ((uint32_t[]){0, 65, 67, 68}), 16);
-    reduce_close(&tree);
+    layers_close(&tree.stack);
     free((void *)problem.values);
 }
 

@@ -1,0 +1,39 @@
+/* One run of `kenyon bench`: sweeps are measured, and their rows go into a report. */
+#ifndef KN_BENCH_RUN_H
+#define KN_BENCH_RUN_H
+
+#include "bench/measure.h"
+#include "bench/paper.h"
+#include "bench/sweep.h"
+
+enum { MOST_SWEEPS = 24 };
+
+/* Starts zeroed, but for `asked` and the report's console. It stays where it is. */
+typedef struct bench_run {
+    bench_request asked;
+    const sweep *chosen[MOST_SWEEPS];
+    size_t chosen_count;
+    kn_machine machine;
+    char tuning[1024]; /* the environment's, before the rows change it */
+    method how;
+    double deadline; /* no row starts after it */
+    digits data;
+    fixture_cache nets;
+    grid axes;
+    paper_fit fits[PAPER_PROGRAMS];
+    report results;
+} bench_run;
+
+/* Refuses a request with a bad list, before any work. */
+kn_status bench_plan(bench_run *run, kn_error *error);
+
+/* Takes the frames to measure with. The report calls them `name`, followed by `suffix`. */
+kn_status bench_load(bench_run *run, kn_source *source, const char *name, const char *suffix,
+                     kn_error *error);
+
+/* Fails if no row could run. The report has the rows so far in any case. */
+kn_status bench_measure(bench_run *run, kn_error *error);
+
+void bench_close(bench_run *run);
+
+#endif
