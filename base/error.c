@@ -4,16 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-const char *kn_status_name(kn_status status) {
-#define STATUS_TEXT(name, text) text,
-    static const char *const names[] = {KN_STATUS_LIST(STATUS_TEXT)};
-    return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";
-}
-
-const char *kn_version(void) {
-    return KN_VERSION;
-}
-
 void kn_error_write(kn_error *error, kn_status status, int code, const char *format, ...) {
     if (!error)
         return;

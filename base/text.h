@@ -6,10 +6,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/arith.h"
 #include "kenyon/status.h"
+
+/* Copies into an array, and cuts what does not fit. */
+#define KN_SET_TEXT(array, text) snprintf(array, sizeof(array), "%s", text)
 
 #define KN_LAST_CODE_POINT 0x10FFFF
 #define KN_STRAY_BYTE UINT32_MAX /* in place of a code point */

@@ -1,12 +1,16 @@
 #include "bench/digits.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "bench/fail.h"
+#include "base/arith.h"
+#include "base/error.h"
 
 static kn_status read_frames(digits *data, kn_source *source, size_t most, kn_error *error) {
     kn_origin origins[256];
@@ -14,14 +18,14 @@ static kn_status read_frames(digits *data, kn_source *source, size_t most, kn_er
         size_t count;
         kn_status status =
             kn_source_read(source, data->frames + data->count * data->pixels, origins,
-                           LEAST(COUNT_OF(origins), most - data->count), &count, error);
+                           KN_MIN(KN_COUNT(origins), most - data->count), &count, error);
         if (status == KN_ENDED)
             break;
-        BENCH_TRY(status);
+        KN_TRY(status);
         for (size_t i = 0; i < count; i++)
             data->labels[data->count++] = (uint8_t)origins[i].label;
     }
-    return data->count ? KN_OK : BENCH_FAIL(error, KN_ERR_FORMAT, "the source has no frames");
+    return data->count ? KN_OK : KN_FAIL(error, KN_ERR_FORMAT, "the source has no frames");
 }
 
 kn_status digits_load(digits *data, kn_source *source, size_t most, kn_error *error) {
@@ -29,13 +33,12 @@ kn_status digits_load(digits *data, kn_source *source, size_t most, kn_error *er
     kn_source_describe(source, &info, sizeof info);
     *data = (digits){.width = info.width, .height = info.height, .classes = info.labels};
     if (!info.labelled)
-        return BENCH_FAIL(error, KN_ERR_ARGUMENT,
-                          "a file of frames needs --labels FILE, to train on");
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "a file of frames needs --labels FILE, to train on");
     data->pixels = (size_t)info.width * info.height;
     data->frames = malloc(most * data->pixels);
     data->labels = malloc(most);
     if (!data->frames || !data->labels)
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the benchmark");
     return read_frames(data, source, most, error);
 }
 
@@ -58,15 +61,16 @@ static kn_status make_temporary(char name[PATH_MAX], kn_error *error) {
     snprintf(name, PATH_MAX, "%s/kenyon-bench-XXXXXX", folder);
     int descriptor = mkstemp(name);
     if (descriptor < 0)
-        return BENCH_FAIL(error, KN_ERR_SYSTEM, "cannot make a temporary file in %.900s: %s",
-                          folder, strerror(errno));
+        return KN_FAIL(error, KN_ERR_SYSTEM, "cannot make a temporary file in %.900s: %s", folder,
+                       strerror(errno));
     close(descriptor);
     return KN_OK;
 }
 
 static kn_status adopt(scratch *file, const char *name, kn_error *error) {
     file->file = fopen(name, "r+b");
-    kn_status status = file->file ? KN_OK : BENCH_FAIL_SYSTEM(error, "open a temporary file");
+    kn_status status =
+        file->file ? KN_OK : KN_FAIL_SYSTEM(error, errno, "cannot open a temporary file");
     unlink(name);
     if (file->file)
         snprintf(file->path, sizeof file->path, "/proc/self/fd/%d", fileno(file->file));
@@ -75,22 +79,22 @@ static kn_status adopt(scratch *file, const char *name, kn_error *error) {
 
 static kn_status write_idx(scratch *file, const digits *data, bool of_frames, kn_error *error) {
     char name[PATH_MAX];
-    BENCH_TRY(make_temporary(name, error));
-    BENCH_TRY(adopt(file, name, error));
+    KN_TRY(make_temporary(name, error));
+    KN_TRY(adopt(file, name, error));
     uint32_t header[] = {htonl(of_frames ? 0x803 : 0x801), htonl((uint32_t)data->count),
                          htonl(data->height), htonl(data->width)};
     fwrite(header, sizeof *header, of_frames ? 4 : 2, file->file);
     fwrite(of_frames ? data->frames : data->labels, of_frames ? data->pixels : 1, data->count,
            file->file);
     if (fflush(file->file) != 0 || ferror(file->file))
-        return BENCH_FAIL_SYSTEM(error, "write a temporary file");
+        return KN_FAIL_SYSTEM(error, errno, "cannot write a temporary file");
     return KN_OK;
 }
 
 kn_status digits_open_files(digits *data, size_t count, kn_source **source, kn_error *error) {
     if (!data->frame_file.file) {
-        BENCH_TRY(write_idx(&data->frame_file, data, true, error));
-        BENCH_TRY(write_idx(&data->label_file, data, false, error));
+        KN_TRY(write_idx(&data->frame_file, data, true, error));
+        KN_TRY(write_idx(&data->label_file, data, false, error));
     }
     kn_source_part part = {data->frame_file.path, data->label_file.path};
     kn_source_settings settings;
@@ -101,7 +105,7 @@ kn_status digits_open_files(digits *data, size_t count, kn_source **source, kn_e
 
 static kn_status save(const kn_model *model, scratch *saved, kn_error *error) {
     char name[PATH_MAX];
-    BENCH_TRY(make_temporary(name, error));
+    KN_TRY(make_temporary(name, error));
     kn_status status = kn_model_save(model, name, error);
     if (status == KN_OK)
         return adopt(saved, name, error);
@@ -118,7 +122,7 @@ kn_status digits_fresh_model(const digits *data, const kn_network *network, scra
         names[i] = numbers[i];
     }
     kn_model *model;
-    BENCH_TRY(
+    KN_TRY(
         kn_model_create(network, data->frames, data->count, names, data->classes, &model, error));
     kn_status status = save(model, saved, error);
     kn_model_free(model);

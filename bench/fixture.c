@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-#include "bench/fail.h"
+#include "base/arith.h"
+#include "base/error.h"
 
 enum { MOST_TRAINING = 10000, FEWEST_CHECKED = 16 };
 
@@ -32,10 +33,10 @@ static kn_status run_once(digits *data, expected_results *expected, kn_model *mo
                           const kn_pipeline_settings *settings, flow plan, kn_error *error) {
     rig *once = calloc(1, sizeof *once);
     if (!once)
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the benchmark");
     once->data = data;
     once->expected = expected;
-    plan.frames = LEAST(plan.frames, data->count);
+    plan.frames = KN_MIN(plan.frames, data->count);
     flow_result result;
     kn_status status = rig_open(once, model, settings, error);
     if (status == KN_OK)
@@ -77,7 +78,7 @@ static kn_status ask_scalar(fixture_cache *all, cached_network *net, const cache
     settings.learn = 1;
     settings.lag = entry->lag;
     kn_model *model;
-    BENCH_TRY(kn_model_load(net->fresh.path, &model, error));
+    KN_TRY(kn_model_load(net->fresh.path, &model, error));
     kn_status status = run_once(all->data, entry->expected, model, &settings, plan, error);
     kn_model_free(model);
     return status;
@@ -92,10 +93,10 @@ static kn_status find_expected(fixture_cache *all, cached_network *net, uint32_t
         }
     cached_results *entry = malloc(sizeof *entry);
     if (!entry)
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the benchmark");
     *entry = (cached_results){net->results, lag, *expected = expected_create(all->data->count)};
     net->results = entry;
-    return *expected ? ask_scalar(all, net, entry, error) : BENCH_FAIL_MEMORY(error);
+    return *expected ? ask_scalar(all, net, entry, error) : KN_FAIL_MEMORY(error, "the benchmark");
 }
 
 static kn_status find_network(fixture_cache *all, const kn_network *network, cached_network **found,
@@ -103,14 +104,14 @@ static kn_status find_network(fixture_cache *all, const kn_network *network, cac
     for (*found = all->first; *found; *found = (*found)->next)
         if ((*found)->network.rule == network->rule && (*found)->network.cells == network->cells)
             return KN_OK;
-    BENCH_TRY(kn_network_check(network, error));
+    KN_TRY(kn_network_check(network, error));
     cached_network *net = *found = malloc(sizeof *net);
     if (!net)
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the benchmark");
     *net = (cached_network){.next = all->first, .network = *network};
     all->first = net;
-    BENCH_TRY(digits_fresh_model(all->data, network, &net->fresh, error));
-    BENCH_TRY(kn_model_load(net->fresh.path, &net->trained, error));
+    KN_TRY(digits_fresh_model(all->data, network, &net->fresh, error));
+    KN_TRY(kn_model_load(net->fresh.path, &net->trained, error));
     net->usual_lag = kn_model_lag(net->trained);
     return KN_OK;
 }
@@ -124,11 +125,11 @@ kn_status fixture_find(fixture_cache *all, const bench_config *asked, fixture *f
     if (asked->cells)
         network.cells = asked->cells;
     cached_network *net;
-    BENCH_TRY(find_network(all, &network, &net, error));
+    KN_TRY(find_network(all, &network, &net, error));
     *found = (fixture){net->trained, net->fresh.path, NULL};
     uint32_t lag = asked->pipeline.lag == KN_MODEL_LAG ? net->usual_lag : asked->pipeline.lag;
     if (!asked->pipeline.learn && !net->is_trained)
-        BENCH_TRY(train(all, net, error));
+        KN_TRY(train(all, net, error));
     return find_expected(all, net, asked->pipeline.learn ? lag : READING, &found->expected, error);
 }
 

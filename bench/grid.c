@@ -1,8 +1,10 @@
 #include "bench/grid.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "bench/fail.h"
+#include "base/error.h"
 
 static const struct {
     const char *name;
@@ -43,17 +45,17 @@ static kn_status check_number(axis which, const char *value, kn_error *error) {
     if (value[strspn(value, "0123456789")] == '\0' && number >= rules[which].least &&
         number <= rules[which].most)
         return KN_OK;
-    return BENCH_FAIL(error, KN_ERR_ARGUMENT, "--%s takes whole numbers from %u to %u, not '%s'",
-                      rules[which].name, rules[which].least, rules[which].most, value);
+    return KN_FAIL(error, KN_ERR_ARGUMENT, "--%s takes whole numbers from %u to %u, not '%s'",
+                   rules[which].name, rules[which].least, rules[which].most, value);
 }
 
 static kn_status check_choice(axis which, const char *value, kn_error *error) {
     const char *const *choices = rules[which].choices;
     if (choice_of(which, value) >= 0)
         return KN_OK;
-    return BENCH_FAIL(error, KN_ERR_ARGUMENT, "--%s takes %s%s%s or %s, not '%s'",
-                      rules[which].name, choices[0], choices[2] ? ", " : "",
-                      choices[2] ? choices[1] : "", choices[choices[2] ? 2 : 1], value);
+    return KN_FAIL(error, KN_ERR_ARGUMENT, "--%s takes %s%s%s or %s, not '%s'", rules[which].name,
+                   choices[0], choices[2] ? ", " : "", choices[2] ? choices[1] : "",
+                   choices[choices[2] ? 2 : 1], value);
 }
 
 /* A schedule may be for one back end only, so those are left to each row. */
@@ -81,12 +83,12 @@ static kn_status parse_list(grid *axes, axis which, const char *list, kn_error *
         list += strspn(list, " ");
         size_t length = strcspn(list, which == AXIS_TUNING ? ";" : ",");
         if (length == 0 || length >= VALUE_SIZE || axes->counts[which] == MOST_VALUES)
-            return BENCH_FAIL(error, KN_ERR_ARGUMENT,
-                              "--%s takes up to %d values, each of 1 to %d characters",
-                              rules[which].name, MOST_VALUES, VALUE_SIZE - 1);
+            return KN_FAIL(error, KN_ERR_ARGUMENT,
+                           "--%s takes up to %d values, each of 1 to %d characters",
+                           rules[which].name, MOST_VALUES, VALUE_SIZE - 1);
         char *value = axes->values[which][axes->counts[which]++];
         snprintf(value, VALUE_SIZE, "%.*s", (int)length, list);
-        BENCH_TRY(check_value(which, value, error));
+        KN_TRY(check_value(which, value, error));
         list += length;
     } while (*list++);
     return KN_OK;
@@ -105,10 +107,9 @@ static void put_lockstep_first(grid *axes) {
 kn_status grid_parse(grid *axes, const char *const lists[AXES], kn_error *error) {
     size_t rows = 1;
     for (int which = 0; which < AXES; which++) {
-        BENCH_TRY(parse_list(axes, (axis)which, lists[which] ? lists[which] : "auto", error));
+        KN_TRY(parse_list(axes, (axis)which, lists[which] ? lists[which] : "auto", error));
         if ((rows *= axes->counts[which]) > BENCH_MOST_ROWS)
-            return BENCH_FAIL(error, KN_ERR_ARGUMENT, "the lists make over %d rows",
-                              BENCH_MOST_ROWS);
+            return KN_FAIL(error, KN_ERR_ARGUMENT, "the lists make over %d rows", BENCH_MOST_ROWS);
     }
     put_lockstep_first(axes);
     return KN_OK;

@@ -2,8 +2,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "bench/fail.h"
+#include "base/arith.h"
+#include "base/error.h"
+#include "base/text.h"
 
 #define WARM_UP_SHARE 0.1
 #define LATENCY_SHARE 0.25
@@ -30,14 +33,14 @@ static kn_status open_rig(measurement *m, kn_error *error) {
     rig_close(&m->rig);
     kn_model_free(m->learner);
     m->learner = NULL;
-    BENCH_TRY(kn_model_load(m->net.fresh_path, &m->learner, error));
+    KN_TRY(kn_model_load(m->net.fresh_path, &m->learner, error));
     return rig_open(&m->rig, m->learner, &m->settings, error);
 }
 
 /* Asks for a buffer for each batch of the pass, where the limits allow that. */
 static kn_status open_to_hold_pass(measurement *m, kn_error *error) {
     if (!m->settings.batch) {
-        BENCH_TRY(open_rig(m, error));
+        KN_TRY(open_rig(m, error));
         m->settings.batch = m->rig.settings.batch;
     }
     size_t batches = (m->rig.data->count - 1) / m->settings.batch + 1;
@@ -58,12 +61,12 @@ static bool is_in_place(const measurement *m) {
 static kn_status run_pass(measurement *m, bool keep, flow_result *result, kn_error *error) {
     if (m->asked->memory == MEMORY_FILE) {
         if (m->settings.learn || m->asked->over_zmq)
-            BENCH_TRY(open_rig(m, error));
+            KN_TRY(open_rig(m, error));
         return rig_run_files(&m->rig, m->frames, m->asked->over_zmq, result, error);
     }
     flow plan = {.frames = m->frames, .in_place = is_in_place(m), .keep = keep};
     if (plan.in_place)
-        BENCH_TRY(rig_fill(&m->rig, error));
+        KN_TRY(rig_fill(&m->rig, error));
     return rig_stream(&m->rig, &plan, result, error);
 }
 
@@ -75,7 +78,7 @@ static kn_status warm_up_passes(measurement *m, kn_error *error) {
     for (;; divisor /= 4) {
         flow_result result;
         m->frames = whole / divisor;
-        BENCH_TRY(run_pass(m, false, &result, error));
+        KN_TRY(run_pass(m, false, &result, error));
         if (divisor == 1 || result.seconds * 4 > m->how->budget.most / 2)
             break;
     }
@@ -94,7 +97,7 @@ static void add_work(measurement *m, const flow_result *result) {
  * last pass syncs, and its tail is charged to every pass. */
 static kn_status charge_tail(measurement *m, kn_error *error) {
     flow_result result;
-    BENCH_TRY(run_pass(m, true, &result, error));
+    KN_TRY(run_pass(m, true, &result, error));
     add_work(m, &result);
     sampler_add(&m->samples, (double)result.frames, result.seconds);
     sampler_lengthen(&m->samples, result.tail);
@@ -105,11 +108,11 @@ static kn_status charge_tail(measurement *m, kn_error *error) {
 
 /* Setting a pass up takes time too, which must not make a row of short passes endless. */
 static kn_status time_passes(measurement *m, kn_error *error) {
-    BENCH_TRY(warm_up_passes(m, error));
+    KN_TRY(warm_up_passes(m, error));
     double end = timing_now() + 3 * m->how->budget.most;
     do {
         flow_result result;
-        BENCH_TRY(run_pass(m, false, &result, error));
+        KN_TRY(run_pass(m, false, &result, error));
         add_work(m, &result);
         sampler_add(&m->samples, (double)result.frames, result.seconds);
     } while (!sampler_is_done(&m->samples, m->how->budget) && timing_now() < end);
@@ -120,15 +123,15 @@ static kn_status time_passes(measurement *m, kn_error *error) {
 static kn_status time_stream(measurement *m, kn_error *error) {
     flow plan = {.frames = m->rig.settings.batch, .in_place = is_in_place(m)};
     flow_result result;
-    BENCH_TRY(rig_fill(&m->rig, error));
+    KN_TRY(rig_fill(&m->rig, error));
     for (double spent = 0; spent < WARM_UP_SHARE * m->how->budget.most; plan.frames *= 2) {
-        BENCH_TRY(rig_stream(&m->rig, &plan, &result, error));
+        KN_TRY(rig_stream(&m->rig, &plan, &result, error));
         spent += 2 * result.seconds;
     }
     plan.frames = UINT64_MAX;
     plan.samples = &m->samples;
     plan.budget = m->how->budget;
-    BENCH_TRY(rig_stream(&m->rig, &plan, &result, error));
+    KN_TRY(rig_stream(&m->rig, &plan, &result, error));
     add_work(m, &result);
     return KN_OK;
 }
@@ -141,20 +144,20 @@ static percentiles in_microseconds(float *times, size_t count) {
 /* A row that cannot keep up with the offer has no latency, only a backlog that grows. */
 static kn_status time_latencies(measurement *m, float *times, kn_error *error) {
     double seconds = LATENCY_SHARE * m->how->budget.most;
-    size_t most = m->settings.learn ? LEAST(m->rig.data->count, MOST_LATENCIES) : MOST_LATENCIES;
+    size_t most = m->settings.learn ? KN_MIN(m->rig.data->count, MOST_LATENCIES) : MOST_LATENCIES;
     double usual = strcmp(m->rig.settings.backend, "cuda") == 0 ? GPU_OFFERED : CPU_OFFERED;
     flow plan = {.rate = m->asked->rate ? m->asked->rate : usual,
                  .spin = m->how->cores > 2 && m->rig.settings.threads + 2 <= m->how->cores,
                  .latencies = times};
-    plan.frames = LEAST((size_t)ceil(plan.rate * seconds), most);
+    plan.frames = KN_MIN((size_t)ceil(plan.rate * seconds), most);
     m->figures->offered = plan.rate;
     if (plan.rate < sampler_rate(&m->samples)) {
         flow_result result;
-        BENCH_TRY(rig_stream(&m->rig, &plan, &result, error));
+        KN_TRY(rig_stream(&m->rig, &plan, &result, error));
         m->figures->latency = in_microseconds(times, result.frames);
     }
     if (m->rig.settings.batch == 1) {
-        BENCH_TRY(rig_single_frames(&m->rig, times, &most, seconds, error));
+        KN_TRY(rig_single_frames(&m->rig, times, &most, seconds, error));
         m->figures->single = in_microseconds(times, most);
     }
     return KN_OK;
@@ -162,7 +165,8 @@ static kn_status time_latencies(measurement *m, float *times, kn_error *error) {
 
 static kn_status measure_latency(measurement *m, kn_error *error) {
     float *times = malloc(MOST_LATENCIES * sizeof *times);
-    kn_status status = times ? time_latencies(m, times, error) : BENCH_FAIL_MEMORY(error);
+    kn_status status =
+        times ? time_latencies(m, times, error) : KN_FAIL_MEMORY(error, "the benchmark");
     free(times);
     return status;
 }
@@ -171,9 +175,9 @@ static kn_status measure_latency(measurement *m, kn_error *error) {
 static kn_status run_traced(rig *traced, const flow *plan, flow_result *result, kn_costs *totals,
                             kn_error *error) {
     if (plan->in_place)
-        BENCH_TRY(rig_fill(traced, error));
-    BENCH_TRY(rig_stream(traced, plan, result, error));
-    BENCH_TRY(kn_pipeline_costs(traced->pipeline, totals, sizeof *totals, error));
+        KN_TRY(rig_fill(traced, error));
+    KN_TRY(rig_stream(traced, plan, result, error));
+    KN_TRY(kn_pipeline_costs(traced->pipeline, totals, sizeof *totals, error));
     return totals->is_cut ? KN_AGAIN : KN_OK;
 }
 
@@ -185,8 +189,8 @@ static double share(double part, double whole) {
 static kn_status trace_costs(rig *traced, const flow *plan, report_row *figures, kn_error *error) {
     flow_result result;
     kn_costs before, after;
-    BENCH_TRY(run_traced(traced, plan, &result, &before, error));
-    BENCH_TRY(run_traced(traced, plan, &result, &after, error));
+    KN_TRY(run_traced(traced, plan, &result, &before, error));
+    KN_TRY(run_traced(traced, plan, &result, &after, error));
     double frames = (double)result.frames, copying = after.copy_seconds - before.copy_seconds;
     figures->traced_frames = frames;
     figures->launches = (double)(after.launches - before.launches);
@@ -206,17 +210,17 @@ static kn_status measure_costs(measurement *m, kn_error *error) {
     uint64_t batch = m->rig.settings.batch, depth = m->rig.settings.depth;
     uint64_t affordable =
         (uint64_t)(sampler_rate(&m->samples) * WARM_UP_SHARE * m->how->budget.most) / batch;
-    flow plan = {.frames = batch * LEAST(affordable + 2 * depth, TRACED_BATCHES),
+    flow plan = {.frames = batch * KN_MIN(affordable + 2 * depth, TRACED_BATCHES),
                  .in_place = is_in_place(m)};
     if (m->settings.learn)
-        plan.frames = LEAST(plan.frames, m->frames);
+        plan.frames = KN_MIN(plan.frames, m->frames);
     m->settings.schedule = m->rig.settings.schedule;
     m->settings.batch = m->rig.settings.batch;
     m->settings.depth = m->rig.settings.depth;
     m->settings.trace = TRACED_EVENTS;
     kn_status status = KN_AGAIN;
     for (; status == KN_AGAIN && plan.frames > 0; plan.frames /= 4) {
-        BENCH_TRY(open_rig(m, error));
+        KN_TRY(open_rig(m, error));
         status = trace_costs(&m->rig, &plan, m->figures, error);
     }
     return status == KN_AGAIN ? KN_OK : status;
@@ -225,7 +229,7 @@ static kn_status measure_costs(measurement *m, kn_error *error) {
 static void note_figures(const measurement *m, report_row *figures) {
     row_note_settings(figures, m->asked, &m->rig);
     if (m->asked->memory == MEMORY_PINNED && !is_in_place(m))
-        SET_TEXT(figures->memory, grid_choice(AXIS_MEMORY, MEMORY_PAGEABLE));
+        KN_SET_TEXT(figures->memory, grid_choice(AXIS_MEMORY, MEMORY_PAGEABLE));
     figures->rate = sampler_rate(&m->samples);
     figures->noise = sampler_noise(&m->samples);
     figures->samples = (double)m->samples.count;
@@ -237,14 +241,14 @@ static void note_figures(const measurement *m, report_row *figures) {
 static kn_status measure(measurement *m, kn_error *error) {
     bool learn = m->settings.learn, from_file = m->asked->memory == MEMORY_FILE;
     bool hold_pass = learn && m->asked->memory == MEMORY_PINNED && !m->settings.depth;
-    BENCH_TRY(hold_pass ? open_to_hold_pass(m, error) : open_rig(m, error));
-    BENCH_TRY(learn || from_file ? time_passes(m, error) : time_stream(m, error));
+    KN_TRY(hold_pass ? open_to_hold_pass(m, error) : open_rig(m, error));
+    KN_TRY(learn || from_file ? time_passes(m, error) : time_stream(m, error));
     if (m->how->latency && !from_file)
-        BENCH_TRY(measure_latency(m, error));
+        KN_TRY(measure_latency(m, error));
     if (learn)
-        BENCH_TRY(charge_tail(m, error));
+        KN_TRY(charge_tail(m, error));
     if (m->how->costs && !from_file)
-        BENCH_TRY(measure_costs(m, error));
+        KN_TRY(measure_costs(m, error));
     note_figures(m, m->figures);
     return KN_OK;
 }
@@ -255,14 +259,14 @@ kn_status measure_row(fixture_cache *all, const bench_config *asked, const metho
     if (kn_pipeline_check(&asked->pipeline, error) != KN_OK)
         return KN_ERR_UNAVAILABLE;
     if (asked->packed && asked->memory == MEMORY_FILE)
-        return BENCH_FAIL(error, KN_ERR_UNAVAILABLE, "a file's frames cannot be packed input");
+        return KN_FAIL(error, KN_ERR_UNAVAILABLE, "a file's frames cannot be packed input");
     if (asked->over_zmq && asked->memory != MEMORY_FILE)
-        return BENCH_FAIL(error, KN_ERR_UNAVAILABLE, "the zmq link takes its frames from a file");
+        return KN_FAIL(error, KN_ERR_UNAVAILABLE, "the zmq link takes its frames from a file");
     fixture net;
-    BENCH_TRY(fixture_find(all, asked, &net, error));
+    KN_TRY(fixture_find(all, asked, &net, error));
     measurement *m = malloc(sizeof *m);
     if (!m)
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the benchmark");
     *m = (measurement){.asked = asked,
                        .how = how,
                        .figures = figures,

@@ -2,8 +2,10 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "bench/fail.h"
+#include "base/error.h"
+#include "base/text.h"
 
 enum { FEWEST = 1000, MOST = 191000, TESTED = 10000, SHORT_WARM_UP = 16, LONG_WARM_UP = 1000 };
 #define SMALLEST_SCALE (1.0 / 512)
@@ -29,7 +31,7 @@ static kn_status read_test(whole_run *run, kn_error *error) {
     flow_result result;
     settings.learn = 0;
     run->rig.expected = NULL;
-    BENCH_TRY(rig_open(&run->rig, run->model, &settings, error));
+    KN_TRY(rig_open(&run->rig, run->model, &settings, error));
     return rig_stream(&run->rig, &(flow){.frames = run->tested}, &result, error);
 }
 
@@ -37,16 +39,15 @@ static kn_status time_run(whole_run *run, const fixture *net, kn_error *error) {
     report_row *figures = &run->figures;
     flow_result *training = &run->training;
     double start = timing_now();
-    BENCH_TRY(kn_model_load(net->fresh_path, &run->model, error));
-    BENCH_TRY(rig_open(&run->rig, run->model, &run->asked->pipeline, error));
-    BENCH_TRY(
-        rig_stream(&run->rig, &(flow){.frames = run->trained, .keep = true}, training, error));
+    KN_TRY(kn_model_load(net->fresh_path, &run->model, error));
+    KN_TRY(rig_open(&run->rig, run->model, &run->asked->pipeline, error));
+    KN_TRY(rig_stream(&run->rig, &(flow){.frames = run->trained, .keep = true}, training, error));
     row_note_settings(figures, run->asked, &run->rig);
     row_note_model(figures, &run->rig, run->model, training);
     row_note_answers(figures, &run->rig);
     row_note_work(figures, training->working, training->seconds);
     if (run->tested)
-        BENCH_TRY(read_test(run, error));
+        KN_TRY(read_test(run, error));
     rig_close(&run->rig);
     figures->seconds = timing_now() - start;
     figures->frames = (double)training->frames;
@@ -57,10 +58,10 @@ static kn_status time_run(whole_run *run, const fixture *net, kn_error *error) {
 static kn_status measure_run(fixture_cache *all, const bench_config *asked, uint64_t trained,
                              uint64_t tested, report_row *figures, kn_error *error) {
     fixture net;
-    BENCH_TRY(fixture_find(all, asked, &net, error));
+    KN_TRY(fixture_find(all, asked, &net, error));
     whole_run *run = malloc(sizeof *run);
     if (!run)
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the benchmark");
     *run =
         (whole_run){asked, trained, tested, .figures = report_blank_row(),
                     .rig = {.data = all->data, .expected = net.expected, .tuning = asked->tuning}};
@@ -75,9 +76,9 @@ static kn_status measure_run(fixture_cache *all, const bench_config *asked, uint
 kn_status paper_choose_scale(fixture_cache *all, const bench_config *asked, double seconds,
                              double *scale, kn_error *error) {
     report_row warm_up;
-    BENCH_TRY(measure_run(all, asked, SHORT_WARM_UP, 0, &warm_up, error));
+    KN_TRY(measure_run(all, asked, SHORT_WARM_UP, 0, &warm_up, error));
     if (strcmp(asked->pipeline.backend, "scalar") != 0)
-        BENCH_TRY(measure_run(all, asked, LONG_WARM_UP, 0, &warm_up, error));
+        KN_TRY(measure_run(all, asked, LONG_WARM_UP, 0, &warm_up, error));
     for (*scale = 1; *scale > SMALLEST_SCALE && *scale * MOST / warm_up.rate > seconds;)
         *scale /= 2;
     return KN_OK;
@@ -112,7 +113,7 @@ paper_fit paper_fit_line(const program *which, double scale,
                      .cells_us = longest->shares[KN_STAGE_CELLS] / longest->rate * 1e6,
                      .speedup = NAN,
                      .cells_speedup = NAN};
-    SET_TEXT(fit.program, which->name);
+    KN_SET_TEXT(fit.program, which->name);
     return fit;
 }
 

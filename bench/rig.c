@@ -2,10 +2,12 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 
+#include "base/arith.h"
 #include "base/clock.h"
-#include "bench/fail.h"
+#include "base/error.h"
 #include "kenyon/server.h"
 
 enum { SAMPLES_IN_BUDGET = 30 };
@@ -27,7 +29,7 @@ kn_status rig_open(rig *self, kn_model *model, const kn_pipeline_settings *setti
     if (self->tuning)
         setenv(TUNING_VARIABLE, self->tuning, 1);
     kn_status status = kn_pipeline_open(model, settings, &self->pipeline, error);
-    BENCH_TRY(status == KN_ERR_ARGUMENT || status == KN_ERR_LIMIT ? KN_ERR_UNAVAILABLE : status);
+    KN_TRY(status == KN_ERR_ARGUMENT || status == KN_ERR_LIMIT ? KN_ERR_UNAVAILABLE : status);
     self->model = model;
     kn_model_network(model, &self->network, sizeof self->network);
     kn_pipeline_describe(self->pipeline, &self->settings, sizeof self->settings);
@@ -72,7 +74,7 @@ static void load(rig *self, kn_filler *filler, size_t first, size_t count, bool 
     self->held[slot].first = first;
     self->held[slot].count = count;
     for (size_t done = 0; done < count;) {
-        size_t from = (first + done) % data->count, run = LEAST(count - done, data->count - from);
+        size_t from = (first + done) % data->count, run = KN_MIN(count - done, data->count - from);
         put_frames(self, filler->buffer, done, from, run);
         done += run;
     }
@@ -83,10 +85,10 @@ kn_status rig_fill(rig *self, kn_error *error) {
     size_t depth = self->settings.depth, batch = self->settings.batch;
     for (size_t left = depth + (depth - next_slot(self)) % depth; left > 0; left--) {
         kn_filler filler = {.pipeline = self->pipeline};
-        BENCH_TRY(kn_filler_reserve(&filler, self->packed, KN_FOREVER, error));
+        KN_TRY(kn_filler_reserve(&filler, self->packed, KN_FOREVER, error));
         load(self, &filler, next_slot(self) * batch, batch, true);
         filler.filled = 0;
-        BENCH_TRY(kn_filler_submit(&filler, error));
+        KN_TRY(kn_filler_submit(&filler, error));
     }
     return KN_OK;
 }
@@ -98,7 +100,7 @@ static double due_time(const stream *s, uint64_t frame) {
 /* Like a pipe, a paced producer sends what has come, and does not wait to fill a buffer. */
 static size_t frames_due(const stream *s, uint64_t sent, size_t most) {
     uint64_t due = (uint64_t)((timing_now() - s->started_at) * s->plan->rate) + 1;
-    return due > sent ? LEAST(due - sent, most) : 1;
+    return due > sent ? KN_MIN(due - sent, most) : 1;
 }
 
 static void start_producing(stream *s) {
@@ -117,8 +119,8 @@ static kn_status produce(void *context, kn_filler *filler, kn_error *error) {
         return KN_ENDED;
     if (plan->rate > 0)
         timing_wait_until(due_time(s, s->sent), plan->spin);
-    BENCH_TRY(kn_filler_reserve(filler, self->packed, KN_FOREVER, error));
-    size_t capacity = filler->buffer.capacity, count = LEAST(capacity, plan->frames - s->sent);
+    KN_TRY(kn_filler_reserve(filler, self->packed, KN_FOREVER, error));
+    size_t capacity = filler->buffer.capacity, count = KN_MIN(capacity, plan->frames - s->sent);
     if (plan->rate > 0)
         count = frames_due(s, s->sent, count);
     bool repeats = plan->in_place && !self->settings.learn;
@@ -141,11 +143,11 @@ static kn_status reward(rig *self, const kn_answer *answers, size_t count, flow_
             self->rewards[i] = kn_judge_by_class(answers[i], truth, false);
             result->right += self->rewards[i].verdict == KN_RIGHT;
         }
-        BENCH_TRY(kn_pipeline_reward(self->pipeline, self->rewards, count, error));
+        KN_TRY(kn_pipeline_reward(self->pipeline, self->rewards, count, error));
     }
     /* A learner answers a frame differently each time round, so only the first round is checked. */
-    size_t first_round = self->data->count - LEAST(result->frames, self->data->count);
-    check_answers(self, answers, self->settings.learn ? LEAST(count, first_round) : count);
+    size_t first_round = self->data->count - KN_MIN(result->frames, self->data->count);
+    check_answers(self, answers, self->settings.learn ? KN_MIN(count, first_round) : count);
     result->frames += count;
     return KN_OK;
 }
@@ -180,7 +182,7 @@ static kn_status judge(void *context, const kn_answer *answers, size_t count, kn
     stream *s = context;
     if (s->plan->latencies)
         note_latencies(s, count);
-    BENCH_TRY(reward(s->rig, answers, count, s->result, error));
+    KN_TRY(reward(s->rig, answers, count, s->result, error));
     if (s->plan->samples)
         sample_if_due(s);
     return KN_OK;
@@ -199,7 +201,7 @@ static kn_status conclude(stream *s, kn_error *error) {
     if (s->plan->samples && s->result->frames > s->sampled_frames)
         take_sample(s, time);
     if (s->plan->keep)
-        BENCH_TRY(kn_pipeline_sync(s->rig->pipeline, error));
+        KN_TRY(kn_pipeline_sync(s->rig->pipeline, error));
     s->result->tail = pipeline_seconds(s->rig) - answered;
     return KN_OK;
 }
@@ -216,8 +218,8 @@ kn_status rig_stream(rig *self, const flow *plan, flow_result *result, kn_error 
     add_working(self, -1, result);
     stream s = {.rig = self, .plan = plan, .result = result};
     kn_host_stages stages = {produce, judge, .context = &s, .idle_ms = KN_FOREVER};
-    BENCH_TRY(kn_drive(&self->driver, self->pipeline, stages, error));
-    BENCH_TRY(conclude(&s, error));
+    KN_TRY(kn_drive(&self->driver, self->pipeline, stages, error));
+    KN_TRY(conclude(&s, error));
     add_working(self, 1, result);
     return kn_pipeline_revert(self->pipeline, error);
 }
@@ -230,13 +232,13 @@ kn_status rig_single_frames(rig *self, float *times, size_t *count, double secon
         kn_filler filler = {.pipeline = self->pipeline};
         kn_answer answer;
         size_t polled;
-        BENCH_TRY(kn_filler_reserve(&filler, self->packed, KN_FOREVER, error));
+        KN_TRY(kn_filler_reserve(&filler, self->packed, KN_FOREVER, error));
         load(self, &filler, result.frames, 1, false);
         double start = timing_now();
-        BENCH_TRY(kn_filler_submit(&filler, error));
-        BENCH_TRY(kn_pipeline_poll(self->pipeline, &answer, 1, &polled, KN_FOREVER, error));
+        KN_TRY(kn_filler_submit(&filler, error));
+        KN_TRY(kn_pipeline_poll(self->pipeline, &answer, 1, &polled, KN_FOREVER, error));
         times[result.frames] = (float)(timing_now() - start);
-        BENCH_TRY(reward(self, &answer, polled, &result, error));
+        KN_TRY(reward(self, &answer, polled, &result, error));
     } while (result.frames < *count && timing_now() < end);
     *count = result.frames;
     return kn_pipeline_revert(self->pipeline, error);
@@ -260,7 +262,7 @@ static kn_status run_server(rig *self, kn_source *source, const kn_run_settings 
     kn_server_settings settings;
     kn_server_defaults(&settings, sizeof settings);
     kn_server *server;
-    BENCH_TRY(kn_server_open(self->model, self->pipeline, &settings, &server, error));
+    KN_TRY(kn_server_open(self->model, self->pipeline, &settings, &server, error));
     kn_status status = kn_server_run_source(server, source, run, error);
     kn_server_close(server);
     return status;
@@ -272,7 +274,7 @@ kn_status rig_run_files(rig *self, size_t frames, bool over_zmq, flow_result *re
     stream s = {.rig = self, .plan = &(flow){.frames = frames}, .result = result};
     kn_run_settings settings = {.size = sizeof settings, .observer = observe, .context = &s};
     kn_source *source;
-    BENCH_TRY(digits_open_files(self->data, frames, &source, error));
+    KN_TRY(digits_open_files(self->data, frames, &source, error));
     add_working(self, -1, result);
     double start = timing_now();
     kn_status status = over_zmq ? run_server(self, source, &settings, error)
@@ -282,7 +284,7 @@ kn_status rig_run_files(rig *self, size_t frames, bool over_zmq, flow_result *re
     if (!over_zmq)
         result->seconds = self->settings.learn ? pipeline_seconds(self) : timing_now() - start;
     kn_source_close(source);
-    BENCH_TRY(status);
+    KN_TRY(status);
     add_working(self, 1, result);
     return self->settings.learn || over_zmq ? KN_OK : kn_pipeline_revert(self->pipeline, error);
 }

@@ -2,24 +2,25 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
-#include "bench/fail.h"
+#include "base/text.h"
 
 /* When all stages together work for less of the time than this, the hand-overs are the limit. */
 #define MOSTLY_WAITING 0.5
 
 void row_note_settings(report_row *figures, const bench_config *asked, const rig *used) {
     const kn_pipeline_settings *settings = &used->settings;
-    SET_TEXT(figures->net, grid_choice(AXIS_NET, asked->net));
-    SET_TEXT(figures->task, grid_choice(AXIS_TASK, settings->learn));
-    SET_TEXT(figures->memory, grid_choice(AXIS_MEMORY, asked->memory));
-    SET_TEXT(figures->input, grid_choice(AXIS_INPUT, used->packed));
-    SET_TEXT(figures->link, grid_choice(AXIS_LINK, asked->over_zmq));
-    SET_TEXT(figures->backend, settings->backend);
-    SET_TEXT(figures->schedule, settings->schedule);
-    SET_TEXT(figures->kernels, settings->kernels);
-    SET_TEXT(figures->output, settings->output);
-    SET_TEXT(figures->tuning, asked->tuning);
+    KN_SET_TEXT(figures->net, grid_choice(AXIS_NET, asked->net));
+    KN_SET_TEXT(figures->task, grid_choice(AXIS_TASK, settings->learn));
+    KN_SET_TEXT(figures->memory, grid_choice(AXIS_MEMORY, asked->memory));
+    KN_SET_TEXT(figures->input, grid_choice(AXIS_INPUT, used->packed));
+    KN_SET_TEXT(figures->link, grid_choice(AXIS_LINK, asked->over_zmq));
+    KN_SET_TEXT(figures->backend, settings->backend);
+    KN_SET_TEXT(figures->schedule, settings->schedule);
+    KN_SET_TEXT(figures->kernels, settings->kernels);
+    KN_SET_TEXT(figures->output, settings->output);
+    KN_SET_TEXT(figures->tuning, asked->tuning);
     figures->cells = used->network.cells;
     figures->lag = settings->learn ? (double)settings->lag : NAN;
     figures->batch = settings->batch;
@@ -38,23 +39,23 @@ void row_note_work(report_row *figures, const double working[STAGES], double sec
         if (working[stage] > working[busiest])
             busiest = stage;
     }
-    SET_TEXT(figures->limit, total < MOSTLY_WAITING ? "waiting" : names[busiest]);
+    KN_SET_TEXT(figures->limit, total < MOSTLY_WAITING ? "waiting" : names[busiest]);
 }
 
 void row_note_model(report_row *figures, const rig *used, const kn_model *model,
                     const flow_result *pass) {
     uint64_t hash = kn_model_hash(model);
     if (!expected_hash_agrees(used->expected, pass->frames, hash))
-        SET_TEXT(figures->check, "hash differs");
+        KN_SET_TEXT(figures->check, "hash differs");
     snprintf(figures->hash, sizeof figures->hash, "%016" PRIx64, hash);
     figures->accuracy = (double)pass->right / (double)pass->frames;
 }
 
 void row_note_answers(report_row *figures, const rig *used) {
     if (used->differing)
-        SET_TEXT(figures->check, "answers differ");
+        KN_SET_TEXT(figures->check, "answers differ");
     else if (!*figures->check)
-        SET_TEXT(figures->check, "ok");
+        KN_SET_TEXT(figures->check, "ok");
 }
 
 void row_compare(report_row *figures, const report_row *baseline) {

@@ -2,7 +2,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/arith.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "bench/view.h"
 
 enum { USUAL_FRAMES = 60000 };
@@ -30,8 +34,8 @@ static kn_status choose_named(bench_run *run, const char *name, size_t length, k
         }
     if (found)
         return KN_OK;
-    return BENCH_FAIL(error, KN_ERR_ARGUMENT, "there is no sweep '%.*s' (see 'kenyon help bench')",
-                      (int)LEAST(length, 900), name);
+    return KN_FAIL(error, KN_ERR_ARGUMENT, "there is no sweep '%.*s' (see 'kenyon help bench')",
+                   (int)KN_MIN(length, 900), name);
 }
 
 /* Choosing what to run on still gives the default table; any other list asks for one's own. */
@@ -49,7 +53,7 @@ static kn_status choose_sweeps(bench_run *run, kn_error *error) {
     while (list) {
         list += strspn(list, " ");
         size_t length = strcspn(list, ",");
-        BENCH_TRY(choose_named(run, list, length, error));
+        KN_TRY(choose_named(run, list, length, error));
         list = list[length] ? list + length + 1 : NULL;
     }
     return KN_OK;
@@ -74,12 +78,12 @@ static kn_status parse_axes(bench_run *run, const sweep *which, kn_error *error)
 
 kn_status bench_plan(bench_run *run, kn_error *error) {
     const char *tuning = getenv(TUNING_VARIABLE);
-    SET_TEXT(run->tuning, tuning ? tuning : "");
+    KN_SET_TEXT(run->tuning, tuning ? tuning : "");
     kn_machine_describe(&run->machine, sizeof run->machine);
     choose_method(run);
-    BENCH_TRY(choose_sweeps(run, error));
+    KN_TRY(choose_sweeps(run, error));
     for (size_t i = 0; i < run->chosen_count; i++)
-        BENCH_TRY(parse_axes(run, run->chosen[i], error));
+        KN_TRY(parse_axes(run, run->chosen[i], error));
     view_open_report(&run->results, run->fits);
     report_machine(&run->results, &run->machine);
     return KN_OK;
@@ -88,8 +92,7 @@ kn_status bench_plan(bench_run *run, kn_error *error) {
 kn_status bench_load(bench_run *run, kn_source *source, const char *name, const char *suffix,
                      kn_error *error) {
     digits *data = &run->data;
-    BENCH_TRY(
-        digits_load(data, source, run->asked.frames ? run->asked.frames : USUAL_FRAMES, error));
+    KN_TRY(digits_load(data, source, run->asked.frames ? run->asked.frames : USUAL_FRAMES, error));
     run->nets = (fixture_cache){.data = data, .checked = run->asked.checked};
     report_fact(&run->results, "source", "%s%s: %s of %ux%u", name, suffix,
                 counted(data->count, "frame").text, data->width, data->height);
@@ -121,7 +124,7 @@ static double seconds_for_row(const bench_run *run, size_t rows_left) {
 static kn_status add_row(bench_run *run, bench_config asked, const method *how,
                          report_row *baseline, kn_error *error) {
     report_row figures;
-    BENCH_TRY(measure_row(&run->nets, &asked, how, &figures, error));
+    KN_TRY(measure_row(&run->nets, &asked, how, &figures, error));
     if (strcmp(asked.pipeline.schedule, "lockstep") == 0)
         *baseline = figures;
     row_compare(&figures, baseline);
@@ -130,7 +133,7 @@ static kn_status add_row(bench_run *run, bench_config asked, const method *how,
 
 static kn_status run_grid(bench_run *run, const sweep *which, kn_error *error) {
     method how = method_for(run, which);
-    BENCH_TRY(view_begin_grid(&run->results, which, &run->axes, &how, error));
+    KN_TRY(view_begin_grid(&run->results, which, &run->axes, &how, error));
     report_row baseline = report_blank_row();
     for (size_t i = 0, count = grid_rows(&run->axes); i < count; i++) {
         how.budget.most = seconds_for_row(run, count - i);
@@ -143,7 +146,7 @@ static kn_status run_grid(bench_run *run, const sweep *which, kn_error *error) {
         if (i % run->axes.counts[AXIS_SCHEDULE] == 0)
             baseline.rate = NAN;
         kn_status status = add_row(run, grid_config(&run->axes, i), &how, &baseline, error);
-        BENCH_TRY(skip_unavailable(run, status, error));
+        KN_TRY(skip_unavailable(run, status, error));
     }
     return KN_OK;
 }
@@ -177,24 +180,24 @@ static kn_status run_program(bench_run *run, const program *which, kn_error *err
         return skip_unavailable(run, status, error);
     report_row points[PAPER_POINTS];
     for (size_t i = 0; i < PAPER_POINTS; i++) {
-        BENCH_TRY(paper_measure(&run->nets, &asked, scale, i, &points[i], error));
-        BENCH_TRY(report_add(&run->results, &points[i], error));
+        KN_TRY(paper_measure(&run->nets, &asked, scale, i, &points[i], error));
+        KN_TRY(report_add(&run->results, &points[i], error));
     }
     run->fits[run->results.derived.count++] = paper_fit_line(which, scale, points);
     return KN_OK;
 }
 
 static kn_status run_paper(bench_run *run, const sweep *which, kn_error *error) {
-    BENCH_TRY(view_begin_paper(&run->results, which, error));
+    KN_TRY(view_begin_paper(&run->results, which, error));
     for (const program *each = paper_programs; each < paper_programs + PAPER_PROGRAMS; each++)
         if (is_wanted(run, each->backend))
-            BENCH_TRY(run_program(run, each, error));
+            KN_TRY(run_program(run, each, error));
     paper_compare(run->fits, run->results.derived.count);
     return report_show_derived(&run->results, &paper_fits_view, 0, error);
 }
 
 static kn_status run_sweep(bench_run *run, const sweep *which, kn_error *error) {
-    BENCH_TRY(parse_axes(run, which, error));
+    KN_TRY(parse_axes(run, which, error));
     if ((which->traits & SWEEP_NEEDS_GPU) && !(run->machine.has_gpu && is_wanted(run, "cuda"))) {
         run->results.console.note("skipped: the %s sweep is for the cuda back end", which->name);
         return KN_OK;
@@ -209,8 +212,8 @@ kn_status bench_measure(bench_run *run, kn_error *error) {
     for (size_t i = 0; i < run->chosen_count && status == KN_OK; i++)
         status = run_sweep(run, run->chosen[i], error);
     if (status == KN_OK && results->rows.count == 0)
-        return BENCH_FAIL(error, KN_ERR_UNAVAILABLE, "no row could run%s%.900s",
-                          results->skip_count ? ": " : "", results->skips[0].message);
+        return KN_FAIL(error, KN_ERR_UNAVAILABLE, "no row could run%s%.900s",
+                       results->skip_count ? ": " : "", results->skips[0].message);
     return status;
 }
 

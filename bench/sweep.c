@@ -1,6 +1,9 @@
 #include "bench/sweep.h"
 
-#include "bench/fail.h"
+#include <stdio.h>
+#include <string.h>
+
+#include "base/arith.h"
 #include "kenyon/pipeline.h"
 
 #define CPU_SCHEDULES "lockstep,pipelined,queue,queue-follow"
@@ -82,7 +85,7 @@ const sweep sweeps[] = {
 };
 
 static void list_threads(uint32_t cores, axis_lists *lists) {
-    uint32_t most = LEAST(cores, KN_MAX_THREADS);
+    uint32_t most = KN_MIN(cores, KN_MAX_THREADS);
     size_t length = 0;
     for (uint32_t threads = 1; threads < most; threads *= 2)
         length += (size_t)snprintf(lists->threads + length, sizeof lists->threads - length, "%u,",

@@ -1,5 +1,7 @@
 #include "bench/view.h"
 
+#include <string.h>
+
 #define AT(field) offsetof(report_row, field)
 #define FIT(field) offsetof(paper_fit, field)
 

@@ -127,7 +127,7 @@ static kn_status set_up(link_run *self, const kn_run_settings *asked, kn_error *
     server->source = self->source;
     server->watcher.finds_by_tag = true;
     self->source->context.on_found = show_picture;
-    self->source->context.onlooker = server;
+    self->source->context.on_found_context = server;
     self->next_sequence = server->history.first;
     self->label_capacity = server->history.capacity + KN_SEND_WINDOW * server->used->batch;
     self->labels = calloc(self->label_capacity, sizeof *self->labels);

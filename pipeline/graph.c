@@ -14,8 +14,8 @@ struct kn_graph {
     kn_runner *runner;
     kn_trace *trace;
     uint64_t posted[KN_LANES];
-    uint32_t gang_lanes;    /* a bit for each */
-    uint64_t counting_from; /* the first post since the costs were taken */
+    uint32_t coscheduled_lanes; /* a bit for each */
+    uint64_t counting_from;     /* the first post since the costs were taken */
     uint64_t opened_at;
     kn_error failure;
 };
@@ -174,22 +174,23 @@ static kn_status post(kn_graph *graph, uint32_t lane, const kn_task *task, kn_ti
     kn_ticket given;
     KN_TRY(outcome_of(graph, schedule->post(schedule, lane, task, &given, &graph->failure), error));
     graph->posted[lane]++;
-    graph->gang_lanes |= (uint32_t)task->is_gang << lane;
+    graph->coscheduled_lanes |= (uint32_t)task->is_gang << lane;
     if (ticket)
         *ticket = given;
     return KN_OK;
 }
 
-/* Gangs of two lanes could each get half of the workers, and wait for ever for the rest. */
-static kn_status check_gang(const kn_graph *graph, uint32_t lane, const kn_task *task,
-                            kn_error *error) {
+/* Co-scheduled tasks of two lanes could each get half of the workers, and wait for ever for the
+ * rest. */
+static kn_status check_coscheduled(const kn_graph *graph, uint32_t lane, const kn_task *task,
+                                   kn_error *error) {
     uint32_t most = graph->runner->info.most_gang_items;
     if (task->items > most)
-        return KN_FAIL(error, KN_ERR_LIMIT, "a gang has at most %u items here, not %u", most,
-                       task->items);
-    if (task->is_brief || task->fan_in || graph->gang_lanes & ~(1u << lane % KN_LANES))
+        return KN_FAIL(error, KN_ERR_LIMIT, "a co-scheduled task has at most %u items here, not %u",
+                       most, task->items);
+    if (task->is_brief || task->fan_in || graph->coscheduled_lanes & ~(1u << lane % KN_LANES))
         return KN_FAIL(error, KN_ERR_ARGUMENT,
-                       "gangs keep to one lane, are not brief, and have no fan_in");
+                       "co-scheduled tasks keep to one lane, are not brief, and have no fan_in");
     return KN_OK;
 }
 
@@ -201,7 +202,7 @@ kn_status kn_graph_post(kn_graph *graph, uint32_t lane, const kn_task *task, kn_
         return KN_FAIL(error, KN_ERR_LIMIT, "a task has 1 to %u items, not %u", KN_MAX_ITEMS,
                        task->items);
     if (task->is_gang)
-        KN_TRY(check_gang(graph, lane, task, error));
+        KN_TRY(check_coscheduled(graph, lane, task, error));
     return post(graph, lane, task, ticket, error);
 }
 

@@ -1,5 +1,7 @@
 #include "studies/run.h"
 
+#include "base/error.h"
+
 extern const study cortex_study, reduce_study, feedforward_study, mlp_study, hunters_study,
     dendrite_study;
 
@@ -63,22 +65,21 @@ bool study_is_asked(const study_request *asked, const study *which) {
 
 static kn_status find_backends(study_run *run, kn_error *error) {
     const char *backends = run->asked.backends;
-    BENCH_TRY(kn_graph_capacity("cpu", &run->cpu, sizeof run->cpu, error));
+    KN_TRY(kn_graph_capacity("cpu", &run->cpu, sizeof run->cpu, error));
     if (backends && !study_list_has(backends, "cuda"))
         return KN_OK;
     kn_error why;
     run->has_gpu = kn_graph_capacity("cuda", &run->gpu, sizeof run->gpu, &why) == KN_OK;
     if (run->has_gpu || !backends)
         return KN_OK;
-    return BENCH_FAIL(error, KN_ERR_UNAVAILABLE, "cannot open the cuda back end: %.900s",
-                      why.message);
+    return KN_FAIL(error, KN_ERR_UNAVAILABLE, "cannot open the cuda back end: %.900s", why.message);
 }
 
 kn_status studies_open(study_run *run, kn_error *error) {
     const table findings = {
         .columns = finding_columns, .rows = run->findings, .row_size = sizeof *run->findings};
     report_open(&run->results, "kenyon study", row_columns, "findings", findings);
-    BENCH_TRY(find_backends(run, error));
+    KN_TRY(find_backends(run, error));
     kn_machine machine;
     kn_machine_describe(&machine, sizeof machine);
     report_machine(&run->results, &machine);
@@ -90,7 +91,7 @@ kn_status studies_check(study_run *run, kn_error *error) {
     for (const study *const *each = studies; *each; each++) {
         run->study = (*each)->name;
         if (study_is_asked(&run->asked, *each))
-            BENCH_TRY((*each)->check(run, error));
+            KN_TRY((*each)->check(run, error));
     }
     return KN_OK;
 }
@@ -98,22 +99,22 @@ kn_status studies_check(study_run *run, kn_error *error) {
 static kn_status run_study(study_run *run, const study *which, kn_error *error) {
     const size_t first_finding = run->results.derived.count;
     run->study = which->name;
-    BENCH_TRY(which->run(run, error));
+    KN_TRY(which->run(run, error));
     return report_show_derived(&run->results, &findings_view, first_finding, error);
 }
 
 /* The user's digits are read first, so that bad ones are refused before any output. */
 kn_status studies_measure(study_run *run, kn_error *error) {
     if (run->asked.data)
-        BENCH_TRY(study_load_digits(run, error));
+        KN_TRY(study_load_digits(run, error));
     report_show_facts(&run->results);
     for (const study *const *each = studies; *each; each++)
         if (study_is_asked(&run->asked, *each))
-            BENCH_TRY(run_study(run, *each, error));
+            KN_TRY(run_study(run, *each, error));
     if (run->results.rows.count + run->results.derived.count > 0)
         return KN_OK;
-    return BENCH_FAIL(error, KN_ERR_UNAVAILABLE,
-                      "nothing could run with these back ends, schedules and parts");
+    return KN_FAIL(error, KN_ERR_UNAVAILABLE,
+                   "nothing could run with these back ends, schedules and parts");
 }
 
 void studies_close(study_run *run) {

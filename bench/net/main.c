@@ -1,8 +1,12 @@
 /* bench_net: what ZeroMQ costs, in rate and in round trip. docs/serving.md has the method. */
+#include <errno.h>
 #include <getopt.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/arith.h"
+#include "base/error.h"
 #include "bench/net/trial.h"
 #include "bench/timing.h"
 #include "kenyon/machine.h"
@@ -32,7 +36,7 @@ static kn_status read_frames(workload *work, kn_source *source, kn_error *error)
     work->frames = malloc(MOST_FRAMES * work->pixels);
     work->classes = malloc(MOST_FRAMES * sizeof *work->classes);
     if (!work->frames || !work->classes)
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the benchmark");
     kn_status status = KN_OK;
     while (status == KN_OK && work->count < MOST_FRAMES) {
         kn_origin origin;
@@ -43,7 +47,7 @@ static kn_status read_frames(workload *work, kn_source *source, kn_error *error)
             work->classes[work->count++] = (uint32_t)origin.label;
     }
     if (status <= KN_ENDED && (work->count == 0 || !info.labelled))
-        return BENCH_FAIL(error, KN_ERR_FORMAT, "there are no labelled frames");
+        return KN_FAIL(error, KN_ERR_FORMAT, "there are no labelled frames");
     return status == KN_ENDED ? KN_OK : status;
 }
 
@@ -67,7 +71,7 @@ static kn_status learn_one_pass(const workload *work, const kn_source_part *part
     settings.learn = 1;
     kn_pipeline *pipeline;
     kn_source *source;
-    BENCH_TRY(kn_pipeline_open(model, &settings, &pipeline, error));
+    KN_TRY(kn_pipeline_open(model, &settings, &pipeline, error));
     kn_pipeline_describe(pipeline, &settings, sizeof settings);
     printf("%s back end, %s kernels, %s schedule, %u threads; %u clients; %zu frames\n\n",
            settings.backend, settings.kernels, settings.schedule, settings.threads, work->clients,
@@ -83,12 +87,12 @@ static kn_status learn_one_pass(const workload *work, const kn_source_part *part
 static kn_status prepare(workload *work, const kn_source_part *part, kn_error *error) {
     kn_source *source;
     kn_model *model = NULL;
-    BENCH_TRY(open_source(part, &source, error));
+    KN_TRY(open_source(part, &source, error));
     kn_status status = read_frames(work, source, error);
     if (status == KN_OK)
         status = create_model(work, source, &model, error);
     kn_source_close(source);
-    BENCH_TRY(status);
+    KN_TRY(status);
     status = learn_one_pass(work, part, model, error);
     kn_model_free(model);
     return status;
@@ -96,18 +100,18 @@ static kn_status prepare(workload *work, const kn_source_part *part, kn_error *e
 
 static kn_status report_rates(const workload *work, kn_error *error) {
     static const char *const modes[] = {"reading", "exact, rewarded", "live, rewarded"};
-    float rates[COUNT_OF(paths)][ROUNDS];
+    float rates[KN_COUNT(paths)][ROUNDS];
     for (size_t round = 0; round < ROUNDS; round++) {
-        for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        for (size_t i = 0; i < KN_COUNT(paths); i++) {
             double rate;
-            BENCH_TRY(measure_rate(work, paths[i], &rate, error));
+            KN_TRY(measure_rate(work, paths[i], &rate, error));
             rates[i][round] = (float)rate;
         }
     }
     printf("%-16s %-11s %-7s %10s %10s %10s %6s\n", "mode", "link", "form", "frames/s", "least",
            "most", "share");
     double in_process = 0;
-    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+    for (size_t i = 0; i < KN_COUNT(paths); i++) {
         double median = percentiles_of(rates[i], ROUNDS).p50;
         in_process = paths[i].transport ? in_process : median;
         printf("%-16s %-11s %-7s %10.0f %10.0f %10.0f %5.0f%%\n", modes[paths[i].mode],
@@ -122,9 +126,9 @@ static kn_status report_round_trips(const workload *work, kn_error *error) {
     static const char *const transports[] = {"ipc", "tcp"};
     printf("\n%-16s %10s %10s %10s %11s\n", "round trip, us", "echo", "served", "more",
            "in process");
-    for (size_t i = 0; i < COUNT_OF(transports); i++) {
+    for (size_t i = 0; i < KN_COUNT(transports); i++) {
         round_trips trips;
-        BENCH_TRY(measure_round_trips(work, transports[i], &trips, error));
+        KN_TRY(measure_round_trips(work, transports[i], &trips, error));
         printf("%-16s %10.1f %10.1f %10.1f %11.1f\n", transports[i], trips.echo, trips.served,
                trips.served - trips.echo, trips.in_process);
     }
@@ -155,7 +159,7 @@ static bool parse_options(workload *work, int count, char **arguments) {
 
 static kn_status run(workload *work, const kn_source_part *part, kn_error *error) {
     if (!mkdtemp(work->folder))
-        return BENCH_FAIL_SYSTEM(error, "make a folder");
+        return KN_FAIL_SYSTEM(error, errno, "cannot make a folder");
     snprintf(work->model, sizeof work->model, "%s/model", work->folder);
     snprintf(work->ipc, sizeof work->ipc, "ipc://%s/socket", work->folder);
     kn_status status = prepare(work, part, error);
@@ -173,7 +177,7 @@ static kn_status run(workload *work, const kn_source_part *part, kn_error *error
 int main(int count, char **arguments) {
     kn_machine machine;
     kn_machine_describe(&machine, sizeof machine);
-    workload work = {.clients = LEAST(1 + machine.cores / CORES_A_CLIENT, MOST_CLIENTS),
+    workload work = {.clients = KN_MIN(1 + machine.cores / CORES_A_CLIENT, MOST_CLIENTS),
                      .seconds = 0.35,
                      .folder = "/tmp/kenyon-bench-XXXXXX"};
     kn_pipeline_defaults(&work.pipeline, sizeof work.pipeline);

@@ -1,8 +1,12 @@
 /* One frame at a time from a REQ socket, in the JSON form: to a live server, and to a ROUTER that
  * only sends the message back. They take turns with a pipeline in this process, so that all meet
  * the same machine. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
 #include <zmq.h>
 
+#include "base/error.h"
 #include "bench/net/trial.h"
 #include "bench/timing.h"
 
@@ -18,7 +22,7 @@ typedef struct meter {
     float microseconds[TARGETS][MOST_TRIPS];
 } meter;
 
-#define FAIL_ZMQ(error) BENCH_FAIL(error, KN_ERR_SYSTEM, "ZeroMQ: %s", zmq_strerror(zmq_errno()))
+#define FAIL_ZMQ(error) KN_FAIL(error, KN_ERR_SYSTEM, "ZeroMQ: %s", zmq_strerror(zmq_errno()))
 
 static void *echo(void *router) {
     zmq_msg_t part;
@@ -48,7 +52,7 @@ static kn_status ask_socket(meter *m, int target, const uint8_t *frame, kn_error
         (target == ECHO && zmq_recv(socket, reply, sizeof reply, 0) < 0))
         return FAIL_ZMQ(error);
     if (target == SERVED && memcmp(reply, answered, sizeof answered - 1) != 0)
-        return BENCH_FAIL(error, KN_ERR_FORMAT, "the server gave no answer");
+        return KN_FAIL(error, KN_ERR_FORMAT, "the server gave no answer");
     return KN_OK;
 }
 
@@ -56,17 +60,17 @@ static kn_status ask_pipeline(meter *m, const uint8_t *frame, kn_error *error) {
     kn_buffer buffer;
     kn_answer answer;
     size_t count;
-    BENCH_TRY(kn_pipeline_acquire(m->pipeline, &buffer, KN_FOREVER, error));
+    KN_TRY(kn_pipeline_acquire(m->pipeline, &buffer, KN_FOREVER, error));
     memcpy(buffer.frames, frame, m->work->pixels);
-    BENCH_TRY(kn_pipeline_submit(m->pipeline, 1, error));
+    KN_TRY(kn_pipeline_submit(m->pipeline, 1, error));
     return kn_pipeline_poll(m->pipeline, &answer, 1, &count, KN_FOREVER, error);
 }
 
 static kn_status make_trip(meter *m, int target, size_t trip, kn_error *error) {
     const uint8_t *frame = m->work->frames + trip % m->work->count * m->work->pixels;
     double start = timing_now();
-    BENCH_TRY(target == IN_PROCESS ? ask_pipeline(m, frame, error)
-                                   : ask_socket(m, target, frame, error));
+    KN_TRY(target == IN_PROCESS ? ask_pipeline(m, frame, error)
+                                : ask_socket(m, target, frame, error));
     m->microseconds[target][trip] = (float)((timing_now() - start) * 1e6);
     return KN_OK;
 }
@@ -79,7 +83,7 @@ static kn_status make_trips(meter *m, const char *const endpoints[2], kn_error *
     do {
         for (int target = ECHO; target < TARGETS; target++)
             for (size_t i = 0; i < TURN; i++)
-                BENCH_TRY(make_trip(m, target, m->trips + i, error));
+                KN_TRY(make_trip(m, target, m->trips + i, error));
         m->trips += TURN;
     } while (m->trips < MOST_TRIPS && timing_now() < end);
     return KN_OK;
@@ -95,7 +99,7 @@ static kn_status run_beside_echo(meter *m, const trial *t, const char *transport
         return FAIL_ZMQ(error);
     pthread_t thread;
     if ((errno = pthread_create(&thread, NULL, echo, m->router)) != 0)
-        return BENCH_FAIL_SYSTEM(error, "start a thread");
+        return KN_FAIL_SYSTEM(error, errno, "cannot start a thread");
     kn_status status = make_trips(m, (const char *[]){bound, kn_server_endpoint(t->server)}, error);
     zmq_ctx_shutdown(m->echo_context);
     pthread_join(thread, NULL);

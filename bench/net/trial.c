@@ -1,5 +1,10 @@
 #include "bench/net/trial.h"
 
+#include <errno.h>
+#include <string.h>
+
+#include "base/error.h"
+
 const char *endpoint_of(const workload *work, const char *transport) {
     if (!transport)
         return NULL;
@@ -18,17 +23,17 @@ kn_status trial_open(trial *t, const workload *work, kn_mode mode, const char *e
     kn_pipeline_settings settings = work->pipeline;
     settings.learn = mode != KN_MODE_READING;
     settings.live = mode == KN_MODE_LIVE;
-    BENCH_TRY(kn_model_load(work->model, &t->model, error));
-    BENCH_TRY(kn_pipeline_open(t->model, &settings, &t->pipeline, error));
+    KN_TRY(kn_model_load(work->model, &t->model, error));
+    KN_TRY(kn_pipeline_open(t->model, &settings, &t->pipeline, error));
     kn_pipeline_describe(t->pipeline, &t->used, sizeof t->used);
     if (!endpoint)
         return KN_OK;
     kn_server_settings server;
     kn_server_defaults(&server, sizeof server);
     server.listen = endpoint;
-    BENCH_TRY(kn_server_open(t->model, t->pipeline, &server, &t->server, error));
+    KN_TRY(kn_server_open(t->model, t->pipeline, &server, &t->server, error));
     t->is_serving = (errno = pthread_create(&t->thread, NULL, serve, t)) == 0;
-    return t->is_serving ? KN_OK : BENCH_FAIL_SYSTEM(error, "start a thread");
+    return t->is_serving ? KN_OK : KN_FAIL_SYSTEM(error, errno, "cannot start a thread");
 }
 
 kn_status trial_close(trial *t, kn_status status, kn_error *error) {

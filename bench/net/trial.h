@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-#include "bench/fail.h"
 #include "kenyon/client.h"
 
 enum { MOST_CLIENTS = 16 };

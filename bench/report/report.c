@@ -1,7 +1,13 @@
 #include "bench/report/report.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
 
 report_row report_blank_row(void) {
     report_row row = {0};
@@ -81,13 +87,13 @@ static kn_status add_section(report *whole, section added, kn_error *error) {
         show_remark(whole->open_section);
     whole->open_section = NULL;
     if (whole->section_count == MOST_SECTIONS)
-        return BENCH_FAIL(error, KN_ERR_LIMIT, "the report has over %d sections", MOST_SECTIONS);
+        return KN_FAIL(error, KN_ERR_LIMIT, "the report has over %d sections", MOST_SECTIONS);
     whole->sections[whole->section_count++] = added;
     return KN_OK;
 }
 
 kn_status report_begin(report *whole, const report_view *view, kn_error *error) {
-    BENCH_TRY(add_section(whole, section_of(view, &whole->rows, whole->rows.count), error));
+    KN_TRY(add_section(whole, section_of(view, &whole->rows, whole->rows.count), error));
     whole->open_section = &whole->sections[whole->section_count - 1];
     return KN_OK;
 }
@@ -95,7 +101,7 @@ kn_status report_begin(report *whole, const report_view *view, kn_error *error) 
 kn_status report_show_derived(report *whole, const report_view *view, size_t first,
                               kn_error *error) {
     const section figures = section_of(view, &whole->derived, first);
-    BENCH_TRY(add_section(whole, figures, error));
+    KN_TRY(add_section(whole, figures, error));
     if (!shows_text(whole))
         return KN_OK;
     for (size_t i = 0; i < figures.rows.count; i++)
@@ -112,20 +118,20 @@ static kn_status show_last_row(report *whole, kn_error *error) {
     if (format == TABLE_CSV)
         table_csv_row(stdout, &whole->rows, whole->rows.count - 1);
     if (format == TABLE_JSONL && !table_json_line(stdout, &whole->rows, whole->rows.count - 1))
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the benchmark");
     if (fflush(stdout) == 0)
         return KN_OK;
     whole->reader_is_gone = errno == EPIPE;
-    return BENCH_FAIL_SYSTEM(error, "write to standard output");
+    return KN_FAIL_SYSTEM(error, errno, "cannot write to standard output");
 }
 
 kn_status report_add(report *whole, const report_row *row, kn_error *error) {
     if (whole->rows.count == BENCH_MOST_ROWS)
-        return BENCH_FAIL(error, KN_ERR_LIMIT, "the run makes over %s",
-                          counted(BENCH_MOST_ROWS, "row").text);
+        return KN_FAIL(error, KN_ERR_LIMIT, "the run makes over %s",
+                       counted(BENCH_MOST_ROWS, "row").text);
     report_row *added = &whole->storage[whole->rows.count++];
     *added = *row;
-    SET_TEXT(added->experiment, whole->open_section->name);
+    KN_SET_TEXT(added->experiment, whole->open_section->name);
     whole->open_section->rows.count++;
     whole->differing += *row->check && strcmp(row->check, "ok") != 0;
     return show_last_row(whole, error);
@@ -137,7 +143,7 @@ void report_skip(report *whole, const char *why) {
             return;
     if (whole->skip_count < MOST_SKIPS) {
         kn_error *kept = &whole->skips[whole->skip_count++];
-        SET_TEXT(kept->message, why);
+        KN_SET_TEXT(kept->message, why);
     }
     whole->console.note("skipped: %s", why);
 }
@@ -151,13 +157,13 @@ bool report_csv(FILE *out, const report *whole) {
 kn_status report_save(const report *whole, report_writer *write, const char *path,
                       kn_error *error) {
     if (strcmp(path, "-") == 0)
-        return write(stdout, whole) ? KN_OK : BENCH_FAIL_MEMORY(error);
+        return write(stdout, whole) ? KN_OK : KN_FAIL_MEMORY(error, "the benchmark");
     FILE *out = fopen(path, "w");
     if (out) {
         bool is_written = write(out, whole) && !ferror(out);
         if (fclose(out) == 0 && is_written)
             return KN_OK;
     }
-    return BENCH_FAIL(error, KN_ERR_SYSTEM, "cannot write the report %.900s: %s", path,
-                      strerror(errno));
+    return KN_FAIL(error, KN_ERR_SYSTEM, "cannot write the report %.900s: %s", path,
+                   strerror(errno));
 }

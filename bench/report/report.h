@@ -3,7 +3,8 @@
 #ifndef KN_BENCH_REPORT_REPORT_H
 #define KN_BENCH_REPORT_REPORT_H
 
-#include "bench/fail.h"
+#include <stdio.h>
+
 #include "bench/report/table.h"
 #include "bench/request.h"
 #include "bench/timing.h"

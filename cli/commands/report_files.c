@@ -2,8 +2,7 @@
 
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <string.h>
 
 #include "cli/session/files.h"
 #include "cli/session/input.h"
@@ -44,34 +43,15 @@ report_console report_console_for(const options *given) {
     return (report_console){(table_format)given->tables.format, note};
 }
 
-static outcome cannot_write(const char *path, int code) {
-    return FAIL("cannot write the report %s: %s", path, strerror(code));
-}
-
-static outcome check_spares(const char *path, words inputs) {
-    for (size_t i = 0; i < inputs.count; i++)
-        if (same_file(path, is_standard_stream(inputs.items[i]) ? "/dev/stdin" : inputs.items[i]))
-            return MISUSE("the report %s would overwrite %s", path, input_title(inputs.items[i]));
-    return DONE;
-}
-
-/* Gives the file's one true name, whether or not it exists yet. */
-static outcome check_writable(const char *path, char name[PATH_MAX]) {
-    struct stat status;
-    if (stat(path, &status) == 0) {
-        if (S_ISDIR(status.st_mode) || access(path, W_OK) != 0)
-            return cannot_write(path, S_ISDIR(status.st_mode) ? EISDIR : errno);
-        if (!realpath(path, name))
-            snprintf(name, PATH_MAX, "%s", path);
-        return DONE;
-    }
+/* The one true name of a file that may be written, whether or not it exists yet. */
+static void find_true_name(const char *path, char name[PATH_MAX]) {
+    if (realpath(path, name))
+        return;
     char folder[PATH_MAX];
     const char *slash = strrchr(path, '/');
     snprintf(folder, sizeof folder, "%.*s.", slash ? (int)(slash - path) + 1 : 0, path);
-    if (errno != ENOENT || !realpath(folder, name) || access(name, W_OK) != 0)
-        return cannot_write(path, errno);
-    snprintf(name + strlen(name), PATH_MAX - strlen(name), "/%s", slash ? slash + 1 : path);
-    return DONE;
+    size_t used = realpath(folder, name) ? strlen(name) : 0;
+    snprintf(name + used, PATH_MAX - used, "/%s", slash ? slash + 1 : path);
 }
 
 static outcome check_path(const char *path, const options *given, char name[PATH_MAX]) {
@@ -79,11 +59,9 @@ static outcome check_path(const char *path, const options *given, char name[PATH
         snprintf(name, PATH_MAX, "-");
         return DONE;
     }
-    TRY(check_spares(path, given->operands));
-    TRY(check_spares(path, given->labels));
-    if (is_model_file(path))
-        return MISUSE("the report %s would overwrite a model", path);
-    return check_writable(path, name);
+    TRY(output_check(given, (output){.path = path, .option = "the report", .noun = "report"}));
+    find_true_name(path, name);
+    return DONE;
 }
 
 outcome report_files_check(const options *given) {

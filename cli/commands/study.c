@@ -1,6 +1,9 @@
 /* kenyon study */
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/arith.h"
 #include "cli/command.h"
 #include "cli/commands/report_files.h"
 #include "studies/run.h"
@@ -19,7 +22,7 @@ static outcome check_names(const char *what, const char *list, const char *known
         char name[64];
         at += strspn(at, " ");
         size_t length = strcspn(at, ",");
-        snprintf(name, sizeof name, "%.*s", (int)LEAST(length, sizeof name), at);
+        snprintf(name, sizeof name, "%.*s", (int)KN_MIN(length, sizeof name), at);
         if (!study_list_has(known, name))
             return MISUSE("there is no %s '%s'; there are %s", what, name, known);
         at = at[length] ? at + length + 1 : NULL;

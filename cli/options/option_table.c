@@ -181,7 +181,7 @@ const option option_table[] = {
      "PORT (on loopback), HOST:PORT or ipc://PATH, for clients and judges (default for serve: "
      "5555)"},
     {"publish", "ENDPOINT", GROUP_SOCKETS, TEXT(serve.server.publish),
-     "bind a lossy feed of the answers, for onlookers"},
+     "bind a lossy feed of the answers, for subscribers"},
     {"key", "FILE", GROUP_SOCKETS, TEXT(serve.server.key),
      "the server's NAME.key_secret, from keygen; turns CURVE on"},
     {"allow", "FILE", GROUP_SOCKETS, LIST(serve.allow),

@@ -34,8 +34,12 @@ outcome network_from_options(const options *given, kn_network *network) {
 
 outcome network_check_agrees(const options *given, const kn_network *network, const char *path) {
     kn_network asked = *network;
-    if (given->net != NOT_GIVEN)
-        asked.cell_kind = asked.rule = given->net;
+    if (given->net != NOT_GIVEN) {
+        kn_network preset;
+        kn_network_defaults(&preset, sizeof preset, given->net);
+        asked.cell_kind = preset.cell_kind;
+        asked.rule = preset.rule;
+    }
     TRY(apply_settings(given, &asked));
     const kn_setting *setting;
     for (size_t i = 0; (setting = kn_network_setting(i)); i++) {

@@ -5,6 +5,7 @@
 
 #include "base/sized.h"
 #include "net/client/connection.h"
+#include "net/wire/json.h"
 
 void kn_client_describe(const kn_client *client, kn_server_info *info, size_t size) {
     kn_sized_give(info, size, &client->info, sizeof client->info);
@@ -98,18 +99,20 @@ kn_status kn_client_reward(kn_client *client, const kn_reward *rewards, size_t c
     return KN_OK;
 }
 
-static kn_status post_request(kn_client *client, const json_t *request, const kn_view *payload,
+/* Not json_dumps, which leaves a key out when it has no memory for it. */
+static kn_status post_request(kn_client *client, json_t *request, const kn_view *payload,
                               kn_error *error) {
-    char *text = json_dumps(request, JSON_COMPACT);
+    kn_bytes *text = kn_bytes_reset(&client->request);
+    kn_json_add(text, json_incref(request));
+    if (text->failed)
+        return KN_FAIL_MEMORY(error, "a request");
     zmq_msg_t part;
-    kn_status status = text ? KN_OK : KN_FAIL_MEMORY(error, "a request");
-    if (status == KN_OK && payload &&
-        (status = begin_payload(client, 0, payload->size, &part, error)) == KN_OK)
+    if (payload) {
+        KN_TRY(begin_payload(client, 0, payload->size, &part, error));
         memcpy(zmq_msg_data(&part), payload->data, payload->size);
-    if (status == KN_OK)
-        kn_client_post(client, text, strlen(text), payload ? &part : NULL);
-    free(text);
-    return status;
+    }
+    kn_client_post(client, text->data, text->size, payload ? &part : NULL);
+    return KN_OK;
 }
 
 kn_status kn_client_judge(kn_client *client, uint32_t credit, uint32_t wants_pictures,

@@ -80,6 +80,7 @@ void kn_client_close(kn_client *client) {
     if (client->wake >= 0)
         close(client->wake);
     kn_packer_close(client->packer);
+    kn_bytes_free(&client->request);
     kn_bytes_free(&client->records);
     kn_bytes_free(&client->compressed);
     explicit_bzero(&client->keys, sizeof client->keys);

@@ -35,7 +35,7 @@ struct kn_client {
     kn_message message; /* the last that came */
     json_t *json;       /* its header, unless that is binary */
     kn_wire_names names;
-    kn_bytes records, compressed;
+    kn_bytes request, records, compressed;
 };
 
 /* The next message, in `message` and `json`. KN_AGAIN at the deadline or when woken, KN_ENDED once

@@ -4,8 +4,5 @@ target_sources(kenyon_core PRIVATE
   run.c
   run_frames.c)
 
-# The library exports none of the driver, so `kenyon bench` has a copy of it, and of what it needs.
-target_sources(kenyon_command PRIVATE
-  driver.c
-  ${PROJECT_SOURCE_DIR}/base/error.c
-  ${PROJECT_SOURCE_DIR}/base/system.c)
+# For `kenyon bench`: the library does not export it.
+target_sources(kenyon_command PRIVATE driver.c)

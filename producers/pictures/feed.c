@@ -46,8 +46,8 @@ static kn_status advance(kn_feed *feed, kn_error *error) {
     context->pictures++;
     feed->origin.digits = (uint16_t)feed->found.count;
     if (context->on_found)
-        context->on_found(context->onlooker, &context->picture, &feed->found, feed->origin.part,
-                          feed->first);
+        context->on_found(context->on_found_context, &context->picture, &feed->found,
+                          feed->origin.part, feed->first);
     if (context->settings->on_picture)
         context->settings->on_picture(context->settings->context, &context->picture, &feed->origin);
     return KN_OK;

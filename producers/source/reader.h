@@ -10,7 +10,7 @@
 #include "producers/pictures/framer.h"
 
 /* A picture and all that was found in it. `index` is that of the first digit, within the part. */
-typedef void (*kn_found_hook)(void *onlooker, const kn_picture *picture, const kn_found *found,
+typedef void (*kn_found_hook)(void *context, const kn_picture *picture, const kn_found *found,
                               uint32_t part, uint64_t index);
 
 /* What the readers of one source share. */
@@ -23,7 +23,7 @@ typedef struct kn_context {
     kn_framer framer;
     kn_picture picture;
     kn_found_hook on_found; /* may be NULL; set it while nobody reads */
-    void *onlooker;
+    void *on_found_context;
     atomic_uint_least64_t pictures, dropped, skipped, reconnections;
 } kn_context;
 

@@ -2,6 +2,10 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
 
 enum { SAMPLES_WANTED = 8, TRACED_EVENTS = 1 << 19, MOST_TRACED_STEPS = 256 };
 
@@ -49,7 +53,7 @@ static kn_status close_instance(instance *used, kn_status status) {
 static kn_status run_checked_steps(const instance *fresh, const study_case *which,
                                    study_result *result, kn_error *error) {
     *result = (study_result){0};
-    BENCH_TRY(fresh->system->run(fresh->state, which->checked_steps, error));
+    KN_TRY(fresh->system->run(fresh->state, which->checked_steps, error));
     return fresh->system->result(fresh->state, result, error);
 }
 
@@ -60,14 +64,14 @@ static void *copy_of(const void *from, size_t bytes) {
 
 static kn_status keep_reference(const instance *fresh, study_case *which, kn_error *error) {
     study_result result;
-    BENCH_TRY(run_checked_steps(fresh, which, &result, error));
+    KN_TRY(run_checked_steps(fresh, which, &result, error));
     if (result.exact_bytes + result.float_count == 0)
-        return BENCH_FAIL(error, KN_ERR_ARGUMENT, "the reference gave no result to check against");
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "the reference gave no result to check against");
     result.exact = copy_of(result.exact, result.exact_bytes);
     result.floats = copy_of(result.floats, result.float_count * sizeof(float));
     which->reference = result;
     which->has_reference = true;
-    return result.exact && result.floats ? KN_OK : BENCH_FAIL_MEMORY(error);
+    return result.exact && result.floats ? KN_OK : KN_FAIL_MEMORY(error, "the study");
 }
 
 static kn_status find_reference(const study_run *run, study_case *which, kn_error *error) {
@@ -106,9 +110,9 @@ double study_difference(const study_result *expected, const study_result *found)
 static kn_status check_instance(const instance *fresh, const study_case *which, report_row *row,
                                 kn_error *error) {
     study_result result;
-    BENCH_TRY(run_checked_steps(fresh, which, &result, error));
+    KN_TRY(run_checked_steps(fresh, which, &result, error));
     row->difference = study_difference(&which->reference, &result);
-    SET_TEXT(row->check, row->difference <= fresh->system->tolerance ? "ok" : "DIFFERS");
+    KN_SET_TEXT(row->check, row->difference <= fresh->system->tolerance ? "ok" : "DIFFERS");
     return KN_OK;
 }
 
@@ -118,7 +122,7 @@ static kn_status time_instance(const instance *used, time_budget budget, report_
     sampler samples = {0};
     for (uint64_t steps = 1; samples.count < 2 || !sampler_is_done(&samples, budget);) {
         double start = timing_now();
-        BENCH_TRY(used->system->run(used->state, steps, error));
+        KN_TRY(used->system->run(used->state, steps, error));
         double seconds = timing_now() - start, wanted = budget.least / SAMPLES_WANTED;
         if (seconds < wanted / 2 && steps < UINT32_MAX) {
             steps *= seconds < wanted / 8 ? 4 : 2;
@@ -137,14 +141,14 @@ static kn_status time_instance(const instance *used, time_budget budget, report_
 static void note_config(const study_case *which, study_config config, const kn_graph *graph,
                         report_row *row) {
     const char *variant = config.variant ? config.variant : which->variant;
-    SET_TEXT(row->variant, variant ? variant : "");
-    SET_TEXT(row->backend, config.backend);
+    KN_SET_TEXT(row->variant, variant ? variant : "");
+    KN_SET_TEXT(row->backend, config.backend);
     row->size = which->size;
     if (!graph)
         return;
     kn_graph_info info;
     kn_graph_describe(graph, &info, sizeof info);
-    SET_TEXT(row->schedule, info.schedule);
+    KN_SET_TEXT(row->schedule, info.schedule);
     row->threads = strcmp(config.backend, "cpu") == 0 ? (double)info.workers : NAN;
     row->blocks_per_sm = info.blocks_per_sm ? (double)info.blocks_per_sm : NAN;
 }
@@ -168,7 +172,7 @@ static void note_rates(study_case *which, study_config config, report_row *row) 
 
 static kn_status trace_steps(const instance *traced, uint64_t steps, kn_costs *costs,
                              kn_error *error) {
-    BENCH_TRY(traced->system->run(traced->state, steps, error));
+    KN_TRY(traced->system->run(traced->state, steps, error));
     return kn_graph_costs(traced->graph, costs, sizeof *costs, error);
 }
 
@@ -176,8 +180,8 @@ static kn_status trace_steps(const instance *traced, uint64_t steps, kn_costs *c
 static kn_status note_costs(const instance *traced, report_row *row, kn_error *error) {
     kn_costs costs;
     double steps = fmin(ceil(5000 / row->step_us), MOST_TRACED_STEPS);
-    BENCH_TRY(trace_steps(traced, 1, &costs, error));
-    BENCH_TRY(trace_steps(traced, (uint64_t)steps, &costs, error));
+    KN_TRY(trace_steps(traced, 1, &costs, error));
+    KN_TRY(trace_steps(traced, (uint64_t)steps, &costs, error));
     row->launches = costs.is_cut ? NAN : (double)costs.launches / steps;
     row->launch_share = costs.launch_seconds / costs.seconds;
     row->copy_share = costs.copy_seconds / costs.seconds;
@@ -190,10 +194,10 @@ static kn_status measure_instance(const study_run *run, study_case *which, study
                                   const instance *fresh, report_row *row, kn_error *error) {
     note_config(which, config, fresh->graph, row);
     if (which->has_reference)
-        BENCH_TRY(check_instance(fresh, which, row, error));
+        KN_TRY(check_instance(fresh, which, row, error));
     else
-        BENCH_TRY(keep_reference(fresh, which, error));
-    BENCH_TRY(time_instance(fresh, budget_or(run->asked.seconds, usual_budget), row, error));
+        KN_TRY(keep_reference(fresh, which, error));
+    KN_TRY(time_instance(fresh, budget_or(run->asked.seconds, usual_budget), row, error));
     note_rates(which, config, row);
     return KN_OK;
 }
@@ -202,13 +206,13 @@ kn_status study_measure(study_run *run, study_case *which, study_config config, 
                         kn_error *error) {
     *row = report_blank_row();
     if (!is_serial(config) || config.system || config.problem)
-        BENCH_TRY(find_reference(run, which, error));
+        KN_TRY(find_reference(run, which, error));
     instance used;
     kn_status status = open_instance(run, which, config, 0, &used, error);
     if (status == KN_OK)
         status = measure_instance(run, which, config, &used, row, error);
     bool traces = config.costs && used.graph;
-    BENCH_TRY(close_instance(&used, status));
+    KN_TRY(close_instance(&used, status));
     if (!traces)
         return KN_OK;
     status = open_instance(run, which, config, TRACED_EVENTS, &used, error);
@@ -232,17 +236,17 @@ kn_status study_try(study_run *run, study_case *which, study_config config, repo
 
 kn_status study_try_all(study_run *run, study_case *which, bool costs, study_rows *rows,
                         kn_error *error) {
-    BENCH_TRY(study_try(run, which, (study_config){.backend = "scalar"}, &rows->serial, error));
+    KN_TRY(study_try(run, which, (study_config){.backend = "scalar"}, &rows->serial, error));
     rows->cpu[STUDY_GRAPH] = report_blank_row();
     for (int i = 0; i < STUDY_SCHEDULES; i++) {
         study_config config = {.backend = "cpu", .schedule = study_schedule_names[i]};
         if (i != STUDY_GRAPH)
-            BENCH_TRY(study_try(run, which, config, &rows->cpu[i], error));
+            KN_TRY(study_try(run, which, config, &rows->cpu[i], error));
     }
     for (int i = 0; i < STUDY_SCHEDULES; i++) {
         study_config config = {
             .backend = "cuda", .schedule = study_schedule_names[i], .costs = costs};
-        BENCH_TRY(study_try(run, which, config, &rows->gpu[i], error));
+        KN_TRY(study_try(run, which, config, &rows->gpu[i], error));
     }
     return KN_OK;
 }

@@ -3,6 +3,11 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
+#include <string.h>
+
+#include "base/arith.h"
+#include "base/error.h"
+#include "base/text.h"
 
 /* The rest is for the schedules, the trace and other programs. */
 #define USABLE_MEMORY 0.9
@@ -45,11 +50,11 @@ static kn_status check_fit(const study_run *run, uint64_t size, double (*bytes_f
         uint64_t middle = fits + (too_large - fits) / 2;
         *(bytes_for(middle) <= room ? &fits : &too_large) = middle;
     }
-    return BENCH_FAIL(error, KN_ERR_LIMIT,
-                      "%s: a size of %" PRIu64 " takes %.0f MiB, and the %s has %.0f MiB to spare; "
-                      "up to %" PRIu64 " would fit",
-                      run->study, size, bytes_for(size) / (1 << 20),
-                      card_is_less ? "card" : "machine", room / (1 << 20), fits);
+    return KN_FAIL(error, KN_ERR_LIMIT,
+                   "%s: a size of %" PRIu64 " takes %.0f MiB, and the %s has %.0f MiB to spare; "
+                   "up to %" PRIu64 " would fit",
+                   run->study, size, bytes_for(size) / (1 << 20), card_is_less ? "card" : "machine",
+                   room / (1 << 20), fits);
 }
 
 kn_status study_check_sizes(const study_run *run, uint64_t least, uint64_t most,
@@ -57,11 +62,11 @@ kn_status study_check_sizes(const study_run *run, uint64_t least, uint64_t most,
     for (size_t i = 0; i < run->asked.sizes.count; i++) {
         uint64_t size = run->asked.sizes.values[i];
         if (size >= least)
-            BENCH_TRY(check_fit(run, LEAST(size, most), bytes_for, error));
+            KN_TRY(check_fit(run, KN_MIN(size, most), bytes_for, error));
         if (size < least || size > most)
-            return BENCH_FAIL(error, KN_ERR_LIMIT,
-                              "%s: a size is from %" PRIu64 " to %" PRIu64 ", not %" PRIu64,
-                              run->study, least, most, size);
+            return KN_FAIL(error, KN_ERR_LIMIT,
+                           "%s: a size is from %" PRIu64 " to %" PRIu64 ", not %" PRIu64,
+                           run->study, least, most, size);
     }
     return KN_OK;
 }
@@ -76,7 +81,7 @@ bool study_fits(study_run *run, uint64_t size, double (*bytes_for)(uint64_t)) {
 
 kn_status study_add(study_run *run, const report_row *row, kn_error *error) {
     report_row named = *row;
-    SET_TEXT(named.study, run->study);
+    KN_SET_TEXT(named.study, run->study);
     return report_add(&run->results, &named, error);
 }
 
@@ -85,9 +90,9 @@ void study_find(study_run *run, const char *what, const char *paper, double valu
     if (isnan(value) || run->results.derived.count == STUDY_MOST_FINDINGS)
         return;
     study_finding *added = &run->findings[run->results.derived.count++];
-    SET_TEXT(added->study, run->study);
-    SET_TEXT(added->what, what);
-    SET_TEXT(added->paper, paper);
+    KN_SET_TEXT(added->study, run->study);
+    KN_SET_TEXT(added->what, what);
+    KN_SET_TEXT(added->paper, paper);
     added->value = value;
     va_list values;
     va_start(values, format);

@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/arith.h"
+#include "base/error.h"
+
 enum { FRAME_SIDE = 28, MARGIN = 2, FIELD_SIDE = 8, CLASSES = 10 };
 
 hypercolumn *cortex_initial_columns(uint32_t bottom, uint64_t seed) {
@@ -62,11 +65,10 @@ static kn_status give_memory(cortex *self, const cortex_problem *problem, kn_err
     cortex_context *tree = &self->tree;
     layers *stack = &self->stack;
     const size_t columns = cortex_columns(tree->bottom);
-    BENCH_TRY(layers_share(stack, problem->fields, (size_t)tree->digits * PADDED_PIXELS,
-                           &tree->fields, error));
-    BENCH_TRY(
-        layers_alloc(stack, LAYER_BUFFERS * (columns + 1) * MINICOLUMNS, &tree->outputs, error));
-    BENCH_TRY(layers_alloc(stack, state_bytes(tree), &tree->columns, error));
+    KN_TRY(layers_share(stack, problem->fields, (size_t)tree->digits * PADDED_PIXELS, &tree->fields,
+                        error));
+    KN_TRY(layers_alloc(stack, LAYER_BUFFERS * (columns + 1) * MINICOLUMNS, &tree->outputs, error));
+    KN_TRY(layers_alloc(stack, state_bytes(tree), &tree->columns, error));
     tree->answers = (uint8_t *)(tree->columns + columns);
     return layers_fill(stack, tree->columns, problem->initial, columns * sizeof(hypercolumn),
                        error);
@@ -79,7 +81,7 @@ kn_status cortex_open(cortex *self, const cortex_problem *problem, layers_form f
     *self = (cortex){.stack = {.shape = &tree->shape, .form = form, .fan_in = 2},
                      .tree = {.seed = problem->seed, .bottom = bottom, .digits = problem->digits}};
     kn_workload code = {.run_item = run_item, .gpu_kernels = problem->gpu_kernels, .context = tree};
-    BENCH_TRY(layers_open(&self->stack, code, levels, settings, error));
+    KN_TRY(layers_open(&self->stack, code, levels, settings, error));
     tree->span = problem->span ? problem->span : own_span(bottom, self->stack.is_on_gpu);
     for (uint32_t width = bottom; width; width /= 2)
         layers_add_level(&tree->shape, kn_ceil_div(width, tree->span));
@@ -102,7 +104,7 @@ kn_status cortex_show(cortex *self, uint64_t images, bool learns, kn_error *erro
 kn_status cortex_look(cortex *self, cortex_state *state, kn_error *error) {
     const size_t bytes = state_bytes(&self->tree);
     const void *view;
-    BENCH_TRY(layers_view(&self->stack, self->tree.columns, bytes, &view, error));
+    KN_TRY(layers_view(&self->stack, self->tree.columns, bytes, &view, error));
     *state = (cortex_state){view, (const uint8_t *)view + bytes - self->tree.digits, bytes};
     return KN_OK;
 }

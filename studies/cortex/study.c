@@ -2,8 +2,13 @@
  * would carry. */
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/arith.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "studies/common/gpu_kernels.h"
 #include "studies/cortex/cortex.h"
 #include "studies/layers/study.h"
@@ -21,7 +26,7 @@ static kn_status run_system(void *instance, uint64_t steps, kn_error *error) {
 
 static kn_status give_result(void *instance, study_result *result, kn_error *error) {
     cortex_state state;
-    BENCH_TRY(cortex_look(instance, &state, error));
+    KN_TRY(cortex_look(instance, &state, error));
     *result = (study_result){.exact = state.columns, .exact_bytes = state.bytes};
     return KN_OK;
 }
@@ -40,7 +45,7 @@ static kn_status try_size(study_run *run, uint64_t size, layers_experiment exper
     cortex_problem problem = *(const cortex_problem *)data;
     hypercolumn *initial = cortex_initial_columns((uint32_t)size, problem.seed);
     if (!initial)
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the study");
     problem.bottom = (uint32_t)size;
     problem.initial = initial;
     const double synapses = (double)cortex_columns(problem.bottom) * sizeof initial->weights;
@@ -104,7 +109,7 @@ static void find_animals(study_run *run, const char *backend, const char *machin
     char what[sizeof run->findings->what];
     snprintf(what, sizeof what, "synapses a second at size %.0f, %s", size, backend);
     study_find(run, what, "312 G (cores × clock)", rate, "%.1f G", rate / 1e9);
-    for (size_t i = 0; i < COUNT_OF(animals); i++) {
+    for (size_t i = 0; i < KN_COUNT(animals); i++) {
         const double count =
             animals[i].neurons / neurons_in_minicolumn * synapses * firings_a_second / rate;
         snprintf(what, sizeof what, "%s for a %s's cortex in real time", machines, animals[i].name);
@@ -113,10 +118,10 @@ static void find_animals(study_run *run, const char *backend, const char *machin
 }
 
 static kn_status run_timed_experiments(study_run *run, kn_error *error) {
-    const size_t count = LEAST(run->training.count, TIMED_DIGITS);
+    const size_t count = KN_MIN(run->training.count, TIMED_DIGITS);
     uint8_t *fields = malloc(count * PADDED_PIXELS);
     if (!fields)
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the study");
     cortex_pad(run->training.frames, count, fields);
     const cortex_problem problem = {.seed = run->asked.seed,
                                     .fields = fields,
@@ -151,17 +156,17 @@ static kn_status train(const training_run *training, cortex *learner, uint64_t u
     const size_t in_pass = training->run->training.count;
     for (uint64_t seen = training->seen, count; seen < until; seen += count) {
         learner->next_image = (uint32_t)(seen % in_pass);
-        count = LEAST(until - seen, in_pass - learner->next_image);
-        BENCH_TRY(cortex_show(learner, count, true, error));
+        count = KN_MIN(until - seen, in_pass - learner->next_image);
+        KN_TRY(cortex_show(learner, count, true, error));
     }
     return KN_OK;
 }
 
 static kn_status train_and_test(const training_run *training, cortex *learner, uint64_t until,
                                 cortex_state *state, kn_error *error) {
-    BENCH_TRY(train(training, learner, until, error));
+    KN_TRY(train(training, learner, until, error));
     learner->next_image = (uint32_t)training->run->training.count;
-    BENCH_TRY(cortex_show(learner, training->run->testing.count, false, error));
+    KN_TRY(cortex_show(learner, training->run->testing.count, false, error));
     return cortex_look(learner, state, error);
 }
 
@@ -169,11 +174,12 @@ static kn_status check_learner(training_run *training, uint64_t until, const cor
                                report_row *row, kn_error *error) {
     cortex_state expected;
     kn_graph_info info;
-    BENCH_TRY(train_and_test(training, &training->reference, until, &expected, error));
+    KN_TRY(train_and_test(training, &training->reference, until, &expected, error));
     kn_graph_describe(training->learner.stack.graph, &info, sizeof info);
-    SET_TEXT(row->backend, info.backend);
-    SET_TEXT(row->schedule, info.schedule);
-    SET_TEXT(row->check, memcmp(expected.columns, state->columns, state->bytes) ? "DIFFERS" : "ok");
+    KN_SET_TEXT(row->backend, info.backend);
+    KN_SET_TEXT(row->schedule, info.schedule);
+    KN_SET_TEXT(row->check,
+                memcmp(expected.columns, state->columns, state->bytes) ? "DIFFERS" : "ok");
     return KN_OK;
 }
 
@@ -182,10 +188,10 @@ static kn_status evaluate(training_run *training, uint64_t until, cortex_purity 
     study_run *run = training->run;
     report_row row = report_blank_row();
     cortex_state state;
-    BENCH_TRY(train_and_test(training, &training->learner, until, &state, error));
-    SET_TEXT(row.backend, "scalar");
+    KN_TRY(train_and_test(training, &training->learner, until, &state, error));
+    KN_SET_TEXT(row.backend, "scalar");
     if (training->learner.stack.graph)
-        BENCH_TRY(check_learner(training, until, &state, &row, error));
+        KN_TRY(check_learner(training, until, &state, &row, error));
     *found = cortex_purity_of(state.answers + run->training.count, run->testing.labels,
                               run->testing.count);
     row.size = (double)(training->seen = until);
@@ -202,12 +208,12 @@ static kn_status run_training(training_run *training, kn_error *error) {
     study_run *run = training->run;
     const uint64_t all = (uint64_t)run->training.count * KN_MAX(run->asked.epochs, 1);
     cortex_purity found;
-    for (size_t i = 0; i < COUNT_OF(early_evaluations) && early_evaluations[i] < all; i++) {
-        BENCH_TRY(evaluate(training, early_evaluations[i], &found, error));
+    for (size_t i = 0; i < KN_COUNT(early_evaluations) && early_evaluations[i] < all; i++) {
+        KN_TRY(evaluate(training, early_evaluations[i], &found, error));
         if (i == 0)
             find_purity(run, "purity of the top units, untrained", found);
     }
-    BENCH_TRY(evaluate(training, all, &found, error));
+    KN_TRY(evaluate(training, all, &found, error));
     find_purity(run, "purity of the top units, trained", found);
     return KN_OK;
 }
@@ -217,8 +223,7 @@ static kn_status open_training(training_run *training, kn_error *error) {
     const study_run *run = training->run;
     const kn_graph_settings settings =
         study_settings(run, (study_config){.backend = run->has_gpu ? "cuda" : "cpu", "queue"});
-    BENCH_TRY(
-        cortex_open(&training->reference, &training->problem, LAYERS_OVERLAPPED, NULL, error));
+    KN_TRY(cortex_open(&training->reference, &training->problem, LAYERS_OVERLAPPED, NULL, error));
     return cortex_open(&training->learner, &training->problem, LAYERS_OVERLAPPED,
                        study_wants_backend(run, settings.backend) ? &settings : NULL, error);
 }
@@ -245,21 +250,21 @@ static kn_status learn_from(study_run *run, const hypercolumn *initial, uint8_t 
 }
 
 static kn_status run_learning(study_run *run, kn_error *error) {
-    BENCH_TRY(report_begin(&run->results, &learning_view, error));
+    KN_TRY(report_begin(&run->results, &learning_view, error));
     hypercolumn *initial = cortex_initial_columns(DIGIT_FIELDS, run->asked.seed);
     uint8_t *fields = malloc((run->training.count + run->testing.count) * PADDED_PIXELS);
-    const kn_status status =
-        initial && fields ? learn_from(run, initial, fields, error) : BENCH_FAIL_MEMORY(error);
+    const kn_status status = initial && fields ? learn_from(run, initial, fields, error)
+                                               : KN_FAIL_MEMORY(error, "the study");
     free(fields);
     free(initial);
     return status;
 }
 
 static kn_status run_study(study_run *run, kn_error *error) {
-    BENCH_TRY(study_load_digits(run, error));
+    KN_TRY(study_load_digits(run, error));
     if (study_wants_experiment(run, "learning"))
-        BENCH_TRY(run_learning(run, error));
-    BENCH_TRY(run_timed_experiments(run, error));
+        KN_TRY(run_learning(run, error));
+    KN_TRY(run_timed_experiments(run, error));
     find_launch_shares(run);
     find_best_when_small(run);
     find_forms(run, NULL, "wins only when small", "up to 3.5×");
@@ -268,12 +273,12 @@ static kn_status run_study(study_run *run, kn_error *error) {
 }
 
 static kn_status check_request(study_run *run, kn_error *error) {
-    BENCH_TRY(study_check_sizes(run, DIGIT_FIELDS, CORTEX_MOST_BOTTOM, bytes_for, error));
+    KN_TRY(study_check_sizes(run, DIGIT_FIELDS, CORTEX_MOST_BOTTOM, bytes_for, error));
     for (size_t i = 0; i < run->asked.sizes.count; i++) {
         const uint64_t size = run->asked.sizes.values[i];
         if (size & (size - 1))
-            return BENCH_FAIL(error, KN_ERR_ARGUMENT,
-                              "cortex: a size is a power of two, not %" PRIu64, size);
+            return KN_FAIL(error, KN_ERR_ARGUMENT, "cortex: a size is a power of two, not %" PRIu64,
+                           size);
     }
     return KN_OK;
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/arith.h"
-#include "bench/fail.h"
+#include "base/error.h"
 
 enum { EXCITE_LANE, IN_LANE, OUT_LANE, LANES };
 
@@ -32,7 +32,7 @@ struct dendrite_system {
 static kn_status alloc_arrays(dendrite_system *system, kn_memory_kind kind, dendrite_arrays *arrays,
                               kn_error *error) {
     const size_t bytes = system->padded * sizeof(float);
-    BENCH_TRY(kn_graph_alloc(system->graph, kind, bytes, &arrays->sums, error));
+    KN_TRY(kn_graph_alloc(system->graph, kind, bytes, &arrays->sums, error));
     return kn_graph_alloc(system->graph, kind, bytes, &arrays->excitation, error);
 }
 
@@ -44,10 +44,10 @@ static kn_status lay_out(dendrite_system *system, bool copies, kn_error *error) 
         pieces = KN_MIN(job->neurons / LEAST_PIECE, MOST_PIECES);
     system->padded = kn_round_up(job->neurons, DENDRITE_LINE);
     system->piece = kn_round_up(kn_ceil_div(system->padded, KN_MAX(pieces, 1)), DENDRITE_LINE);
-    BENCH_TRY(alloc_arrays(system, KN_MEMORY_OF_WORKERS, &system->of_workers, error));
+    KN_TRY(alloc_arrays(system, KN_MEMORY_OF_WORKERS, &system->of_workers, error));
     if (!copies)
         return kn_graph_copy(system->graph, system->of_workers.sums, job->sums, bytes, error);
-    BENCH_TRY(alloc_arrays(system, KN_MEMORY_OF_HOST, &system->pinned, error));
+    KN_TRY(alloc_arrays(system, KN_MEMORY_OF_HOST, &system->pinned, error));
     memcpy(system->pinned.sums, job->sums, bytes);
     return KN_OK;
 }
@@ -64,7 +64,7 @@ static kn_status open_graph(dendrite_system *system, const kn_graph_settings *se
                             .lanes = may_copy ? LANES : 1,
                             .copy_lanes = may_copy ? 1u << IN_LANE | 1u << OUT_LANE : 0,
                             .lane_names = {"excite", "copy in", "copy out"}};
-    BENCH_TRY(kn_graph_open(&workload, settings, &system->graph, error));
+    KN_TRY(kn_graph_open(&workload, settings, &system->graph, error));
     kn_graph_info info;
     kn_graph_describe(system->graph, &info, sizeof info);
     const bool is_on_gpu = strcmp(info.backend, "cuda") == 0;
@@ -78,12 +78,12 @@ static kn_status open_graph(dendrite_system *system, const kn_graph_settings *se
 
 static kn_status check_job(const dendrite_job *job, kn_error *error) {
     if (job->neurons < 1 || job->neurons > DENDRITE_MOST_NEURONS || job->passes < 1)
-        return BENCH_FAIL(error, KN_ERR_LIMIT,
-                          "a job has 1 to %u neurons and a pass or more, not %u and %u",
-                          DENDRITE_MOST_NEURONS, job->neurons, job->passes);
+        return KN_FAIL(error, KN_ERR_LIMIT,
+                       "a job has 1 to %u neurons and a pass or more, not %u and %u",
+                       DENDRITE_MOST_NEURONS, job->neurons, job->passes);
     if (job->items_a_worker > MOST_ITEMS_A_WORKER)
-        return BENCH_FAIL(error, KN_ERR_LIMIT, "a worker takes at most %d items of a pass, not %u",
-                          MOST_ITEMS_A_WORKER, job->items_a_worker);
+        return KN_FAIL(error, KN_ERR_LIMIT, "a worker takes at most %d items of a pass, not %u",
+                       MOST_ITEMS_A_WORKER, job->items_a_worker);
     return KN_OK;
 }
 
@@ -91,15 +91,15 @@ kn_status dendrite_open(const dendrite_job *job, const kn_graph_settings *settin
                         const kn_gpu_kernels *gpu_kernels, dendrite_system **opened,
                         kn_error *error) {
     *opened = NULL;
-    BENCH_TRY(check_job(job, error));
+    KN_TRY(check_job(job, error));
     dendrite_system *system = *opened = calloc(1, sizeof *system);
     if (!system)
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the study");
     system->job = *job;
     if (settings)
-        BENCH_TRY(open_graph(system, settings, gpu_kernels, error));
+        KN_TRY(open_graph(system, settings, gpu_kernels, error));
     if (!system->pinned.sums && !(system->fetched = calloc(job->neurons, sizeof(float))))
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the study");
     return KN_OK;
 }
 
@@ -133,7 +133,7 @@ static kn_status post_passes(dendrite_system *system, uint32_t first, kn_ticket 
         task.after[0] = system->last;
         task.after[1] = pass == 0 ? copied : 0;
         task.arguments[DENDRITE_PASS] = system->passes_done + pass;
-        BENCH_TRY(kn_graph_post(system->graph, EXCITE_LANE, &task, &system->last, error));
+        KN_TRY(kn_graph_post(system->graph, EXCITE_LANE, &task, &system->last, error));
     }
     return KN_OK;
 }
@@ -144,12 +144,12 @@ static kn_status run_with_copies(dendrite_system *system, kn_error *error) {
     const uint32_t pieces = (system->padded - 1) / system->piece + 1;
     kn_ticket copied[MOST_PIECES];
     for (uint32_t piece = 0, first = 0; piece < pieces; piece++, first += system->piece)
-        BENCH_TRY(kn_graph_post_copy(system->graph, IN_LANE, card.sums + first, host.sums + first,
-                                     piece_length(system, first) * sizeof(float), 0, &copied[piece],
-                                     error));
+        KN_TRY(kn_graph_post_copy(system->graph, IN_LANE, card.sums + first, host.sums + first,
+                                  piece_length(system, first) * sizeof(float), 0, &copied[piece],
+                                  error));
     for (uint32_t piece = 0, first = 0; piece < pieces; piece++, first += system->piece) {
-        BENCH_TRY(post_passes(system, first, copied[piece], error));
-        BENCH_TRY(kn_graph_post_copy(
+        KN_TRY(post_passes(system, first, copied[piece], error));
+        KN_TRY(kn_graph_post_copy(
             system->graph, OUT_LANE, host.excitation + first, card.excitation + first,
             piece_length(system, first) * sizeof(float), system->last, NULL, error));
     }
@@ -158,12 +158,12 @@ static kn_status run_with_copies(dendrite_system *system, kn_error *error) {
 
 /* A half waits only for its own last pass. The other comes between, so neither stays in a cache. */
 static kn_status post_resident(dendrite_system *system, kn_error *error) {
-    BENCH_TRY(post_passes(system, 0, 0, error));
+    KN_TRY(post_passes(system, 0, 0, error));
     if (system->piece == system->padded)
         return KN_OK;
     const kn_ticket last_of_first_half = system->last;
     system->last = system->last_of_other_half;
-    BENCH_TRY(post_passes(system, system->piece, 0, error));
+    KN_TRY(post_passes(system, system->piece, 0, error));
     system->last_of_other_half = system->last;
     system->last = last_of_first_half;
     return KN_OK;
@@ -179,7 +179,7 @@ static kn_status start_job(dendrite_system *system, kn_error *error) {
 
 kn_status dendrite_run(dendrite_system *system, uint64_t times, kn_error *error) {
     for (uint64_t time = 0; time < times; time++) {
-        BENCH_TRY(start_job(system, error));
+        KN_TRY(start_job(system, error));
         system->passes_done += system->job.passes;
     }
     return system->graph ? kn_graph_drain(system->graph, error) : KN_OK;

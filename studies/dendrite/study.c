@@ -1,6 +1,9 @@
 /* `kenyon study dendrite`: what copying costs, and what overlap and resident data win back. */
 #include <math.h>
+#include <stdio.h>
 
+#include "base/arith.h"
+#include "base/error.h"
 #include "studies/dendrite/study_case.h"
 
 /* The thesis repeats 100 times. Large sizes get fewer passes, for the serial reference's sake. */
@@ -43,8 +46,8 @@ static kn_status try_transfers(study_run *run, dendrite_case *used, const char *
                  {{"cuda", schedule, DENDRITE_COPIED, .costs = true}, &rows->copied},
                  {{"cuda", "pipelined", DENDRITE_OVERLAPPED, .costs = true}, &rows->overlapped},
                  {{"cuda", schedule, .transfer = DENDRITE_RESIDENT}, &rows->resident}};
-    for (size_t i = 0; i < COUNT_OF(tries); i++)
-        BENCH_TRY(dendrite_case_try(run, used, tries[i].config, tries[i].row, error));
+    for (size_t i = 0; i < KN_COUNT(tries); i++)
+        KN_TRY(dendrite_case_try(run, used, tries[i].config, tries[i].row, error));
     return KN_OK;
 }
 
@@ -52,7 +55,7 @@ static kn_status try_transfers(study_run *run, dendrite_case *used, const char *
 static kn_status measure_once(study_run *run, dendrite_case *used, kn_error *error) {
     transfer_rows rows;
     char what[96];
-    BENCH_TRY(try_transfers(run, used, "lockstep", &rows, error));
+    KN_TRY(try_transfers(run, used, "lockstep", &rows, error));
     const double share = 1 - rows.resident.step_us / rows.copied.step_us;
     const double gain = rows.copied.step_us / rows.overlapped.step_us;
     study_find(run, describe(used, "share spent copying", what), thesis_share(&used->job), share,
@@ -65,7 +68,7 @@ static kn_status measure_once(study_run *run, dendrite_case *used, kn_error *err
 static kn_status measure_repeated(study_run *run, dendrite_case *used, kn_error *error) {
     transfer_rows rows;
     char what[96];
-    BENCH_TRY(try_transfers(run, used, "pipelined", &rows, error));
+    KN_TRY(try_transfers(run, used, "pipelined", &rows, error));
     const double gain = rows.serial.step_us / rows.copied.step_us;
     if (used->job.neurons == MILLION)
         study_find(run, describe(used, "GPU with copies over serial", what),
@@ -77,10 +80,10 @@ static kn_status measure_repeated(study_run *run, dendrite_case *used, kn_error 
 static kn_status measure_resident(study_run *run, dendrite_case *used, kn_error *error) {
     study_rows rows;
     char what[96];
-    BENCH_TRY(study_try_all(run, &used->which, false, &rows, error));
+    KN_TRY(study_try_all(run, &used->which, false, &rows, error));
     const dendrite_config in_halves = {"cuda", "queue", .transfer = DENDRITE_HALVED};
     report_row halved;
-    BENCH_TRY(dendrite_case_try(run, used, in_halves, &halved, error));
+    KN_TRY(dendrite_case_try(run, used, in_halves, &halved, error));
     const report_row *best = study_best(rows.gpu);
     best = halved.step_us < best->step_us ? &halved : best;
     const double share = best->gigabytes_per_second * 1e9 / run->gpu.bytes_per_second;
@@ -97,7 +100,7 @@ static kn_status measure_items(study_run *run, dendrite_case *used, kn_error *er
         for (uint32_t items = 1; items <= 16; items *= 4) {
             dendrite_config config = {"cuda", study_schedule_names[schedule],
                                       .items_a_worker = items};
-            BENCH_TRY(dendrite_case_try(run, used, config, &row, error));
+            KN_TRY(dendrite_case_try(run, used, config, &row, error));
         }
     return KN_OK;
 }
@@ -138,7 +141,8 @@ static const experiment experiments[] = {
 
 static kn_status measure_size(study_run *run, const experiment *which, uint32_t neurons,
                               kn_error *error) {
-    const uint32_t passes = (uint32_t)fmax(LEAST(MOST_WORK / neurons, THESIS_PASSES), LEAST_PASSES);
+    const uint32_t passes =
+        (uint32_t)fmax(KN_MIN(MOST_WORK / neurons, THESIS_PASSES), LEAST_PASSES);
     for (int divides = 0; divides <= 1; divides++) {
         const dendrite_job job = {.neurons = neurons,
                                   .passes = which->repeats ? passes : 1,
@@ -146,14 +150,14 @@ static kn_status measure_size(study_run *run, const experiment *which, uint32_t 
                                   .transfer = which->transfer};
         dendrite_case used;
         kn_status status = dendrite_case_open(run, job, &used, error);
-        BENCH_TRY(dendrite_case_close(&used, status == KN_OK ? which->measure(run, &used, error)
-                                                             : status));
+        KN_TRY(dendrite_case_close(&used,
+                                   status == KN_OK ? which->measure(run, &used, error) : status));
     }
     return KN_OK;
 }
 
 static kn_status run_study(study_run *run, kn_error *error) {
-    for (const experiment *each = experiments; each < experiments + COUNT_OF(experiments); each++) {
+    for (const experiment *each = experiments; each < experiments + KN_COUNT(experiments); each++) {
         if (!study_wants_experiment(run, each->view.name))
             continue;
         if (each->needs_gpu && !run->has_gpu) {
@@ -162,10 +166,10 @@ static kn_status run_study(study_run *run, kn_error *error) {
             continue;
         }
         const study_numbers sizes = study_numbers_or(&run->asked.sizes, each->sizes);
-        BENCH_TRY(report_begin(&run->results, &each->view, error));
+        KN_TRY(report_begin(&run->results, &each->view, error));
         for (size_t i = 0; i < sizes.count; i++)
             if (study_fits(run, sizes.values[i], dendrite_bytes_for))
-                BENCH_TRY(measure_size(run, each, (uint32_t)sizes.values[i], error));
+                KN_TRY(measure_size(run, each, (uint32_t)sizes.values[i], error));
     }
     return study_wants_experiment(run, "crossing") ? dendrite_find_crossings(run, error) : KN_OK;
 }

@@ -1,7 +1,10 @@
 #include "studies/dendrite/study_case.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/error.h"
 #include "studies/common/gpu_kernels.h"
 
 static kn_status open_system(const void *job, const kn_graph_settings *settings, void **opened,
@@ -42,7 +45,7 @@ kn_status dendrite_case_open(const study_run *run, dendrite_job job, dendrite_ca
                                         .bytes = work * 2 * sizeof(float)}};
     snprintf(opened->name, sizeof opened->name, job.passes > 1 ? "%s x%u" : "%s",
              job.divides ? "divided" : "plain", job.passes);
-    return job.sums ? KN_OK : BENCH_FAIL_MEMORY(error);
+    return job.sums ? KN_OK : KN_FAIL_MEMORY(error, "the study");
 }
 
 kn_status dendrite_case_close(dendrite_case *used, kn_status status) {

@@ -1,6 +1,9 @@
 /* Holds the model that "auto" chooses by against crossings that are found by measuring. */
 #include <math.h>
+#include <stdio.h>
 
+#include "base/arith.h"
+#include "base/error.h"
 #include "kenyon/break_even.h"
 #include "studies/dendrite/study_case.h"
 
@@ -102,7 +105,7 @@ static void compare_sizes(study_run *run, const double alone[CONFIGS],
     for (int config = 0; config < CONFIGS; config++)
         paces[config] =
             kn_pace_fit(alone[config], together[config], (double)BATCH_NEURONS / FRAME_NEURONS);
-    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+    for (size_t i = 0; i < KN_COUNT(pairs); i++) {
         const double frames = kn_break_even(paces[pairs[i].usual], paces[pairs[i].rival], 0);
         compare(run, pairs[i].what, pairs[i].thesis, frames * FRAME_NEURONS, steps, pairs[i].usual,
                 pairs[i].rival);
@@ -120,12 +123,12 @@ static kn_status cross_by_size(study_run *run, kn_error *error) {
         COLUMNS,    .plots = {{"size", "step_us"}}, .series = "variant backend"};
     double alone[CONFIGS], together[CONFIGS], seconds[CONFIGS];
     curves steps;
-    BENCH_TRY(report_begin(&run->results, &fit, error));
-    BENCH_TRY(time_configs(run, FRAME_NEURONS, 1, waited_for, SERIAL, RESIDENT, alone, error));
-    BENCH_TRY(time_configs(run, BATCH_NEURONS, 1, waited_for, SERIAL, RESIDENT, together, error));
-    BENCH_TRY(report_begin(&run->results, &sizes, error));
+    KN_TRY(report_begin(&run->results, &fit, error));
+    KN_TRY(time_configs(run, FRAME_NEURONS, 1, waited_for, SERIAL, RESIDENT, alone, error));
+    KN_TRY(time_configs(run, BATCH_NEURONS, 1, waited_for, SERIAL, RESIDENT, together, error));
+    KN_TRY(report_begin(&run->results, &sizes, error));
     for (uint32_t point = 0, neurons = 600; point < POINTS; point++, neurons *= 3) {
-        BENCH_TRY(time_configs(run, neurons, 1, waited_for, SERIAL, RESIDENT, seconds, error));
+        KN_TRY(time_configs(run, neurons, 1, waited_for, SERIAL, RESIDENT, seconds, error));
         add_point(&steps, (int)point, neurons, seconds);
     }
     compare_sizes(run, alone, together, &steps);
@@ -139,12 +142,12 @@ static kn_status cross_by_passes(study_run *run, kn_error *error) {
     static const uint32_t passes[POINTS] = {1, 2, 4, 6, 10, 16, 28, 48, 100};
     double once[CONFIGS], seconds[CONFIGS];
     curves steps;
-    BENCH_TRY(report_begin(&run->results, &view, error));
-    BENCH_TRY(time_configs(run, BATCH_NEURONS, 1, back_to_back, OPENMP, RESIDENT, once, error));
+    KN_TRY(report_begin(&run->results, &view, error));
+    KN_TRY(time_configs(run, BATCH_NEURONS, 1, back_to_back, OPENMP, RESIDENT, once, error));
     add_point(&steps, 0, 1, once);
     for (int point = 1; point < POINTS; point++) {
-        BENCH_TRY(time_configs(run, BATCH_NEURONS, passes[point], back_to_back, OPENMP, COPIED,
-                               seconds, error));
+        KN_TRY(time_configs(run, BATCH_NEURONS, passes[point], back_to_back, OPENMP, COPIED,
+                            seconds, error));
         add_point(&steps, point, passes[point], seconds);
     }
     const kn_pace on_cpu = {.a_frame = once[OPENMP]};
@@ -156,6 +159,6 @@ static kn_status cross_by_passes(study_run *run, kn_error *error) {
 }
 
 kn_status dendrite_find_crossings(study_run *run, kn_error *error) {
-    BENCH_TRY(cross_by_size(run, error));
+    KN_TRY(cross_by_size(run, error));
     return run->has_gpu ? cross_by_passes(run, error) : KN_OK;
 }

@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/arith.h"
+#include "base/error.h"
+
 enum { FRAME_SIDE = 28, VECTOR = 8, LINE = 16, CPU_SPAN = 25 };
 
 /* A padded row reads a little past a layer's last output, so each is followed by zeros. */
@@ -66,12 +69,10 @@ static kn_status give_memory(feedforward *self, const feedforward_problem *probl
     feedforward_context *net = &self->net;
     layers *stack = &self->stack;
     const size_t size = sizeof(float), buffered = (size_t)LAYER_BUFFERS * net->batch;
-    BENCH_TRY(
-        layers_share(stack, problem->weights, size * net->plan.weights, &net->weights, error));
-    BENCH_TRY(
+    KN_TRY(layers_share(stack, problem->weights, size * net->plan.weights, &net->weights, error));
+    KN_TRY(
         layers_share(stack, problem->inputs, size * net->digits * NET_INPUTS, &net->inputs, error));
-    BENCH_TRY(
-        layers_alloc(stack, size * buffered * net->plan.activations, &net->activations, error));
+    KN_TRY(layers_alloc(stack, size * buffered * net->plan.activations, &net->activations, error));
     return layers_alloc(stack, size * score_count(net), &net->scores, error);
 }
 
@@ -85,7 +86,7 @@ kn_status feedforward_open(feedforward *self, const feedforward_problem *problem
                         .gpu_kernels = problem->gpu_kernels,
                         .context = net,
                         .shared_bytes = LAYER_SHARED_BYTES};
-    BENCH_TRY(layers_open(&self->stack, code, NET_LAYERS, settings, error));
+    KN_TRY(layers_open(&self->stack, code, NET_LAYERS, settings, error));
     net->span = self->stack.is_on_gpu ? 1 : CPU_SPAN;
     for (uint32_t level = 0; level < NET_LAYERS; level++)
         layers_add_level(&net->shape,
@@ -115,7 +116,7 @@ kn_status feedforward_scores(feedforward *self, const float **scores, size_t *co
                              kn_error *error) {
     const void *view;
     *count = score_count(&self->net);
-    BENCH_TRY(layers_view(&self->stack, self->net.scores, *count * sizeof(float), &view, error));
+    KN_TRY(layers_view(&self->stack, self->net.scores, *count * sizeof(float), &view, error));
     *scores = view;
     return KN_OK;
 }

@@ -1,9 +1,10 @@
 /* kenyon study feedforward: the four-layer net, trained here and then run on each schedule. */
-#include "studies/feedforward/feedforward.h"
-
 #include <stdlib.h>
 
+#include "base/arith.h"
+#include "base/error.h"
 #include "studies/common/gpu_kernels.h"
+#include "studies/feedforward/feedforward.h"
 #include "studies/layers/study.h"
 
 enum { TIMED_DIGITS = 1024, STRETCH = 5000, STRETCHES = 4, BLOCKS_PER_SM = 4 };
@@ -56,8 +57,8 @@ static kn_status add_accuracy(study_run *run, float *weights, size_t seen, kn_er
     const digits *held_out = &run->testing;
     report_row row = report_blank_row();
     row.size = (double)seen;
-    BENCH_TRY(net_pass(weights, held_out->frames, held_out->labels, held_out->count, 0,
-                       &row.accuracy, error));
+    KN_TRY(net_pass(weights, held_out->frames, held_out->labels, held_out->count, 0, &row.accuracy,
+                    error));
     study_find(run, "accuracy of the trained net", "", row.accuracy, "%.1f%%", 100 * row.accuracy);
     return study_add(run, &row, error);
 }
@@ -66,15 +67,15 @@ static kn_status add_accuracy(study_run *run, float *weights, size_t seen, kn_er
 static kn_status train(study_run *run, float *weights, kn_error *error) {
     const digits *training = &run->training;
     const size_t all = run->asked.epochs ? run->asked.epochs * training->count
-                                         : LEAST(training->count, (size_t)STRETCHES * STRETCH);
-    BENCH_TRY(report_begin(&run->results, &training_view, error));
+                                         : KN_MIN(training->count, (size_t)STRETCHES * STRETCH);
+    KN_TRY(report_begin(&run->results, &training_view, error));
     for (size_t seen = 0, count; seen < all; seen += count) {
         const size_t first = seen % training->count;
         double accuracy;
-        count = LEAST(LEAST(all - seen, training->count - first), STRETCH);
-        BENCH_TRY(net_pass(weights, training->frames + first * training->pixels,
-                           training->labels + first, count,
-                           FIRST_RATE * (float)(all - seen) / (float)all, &accuracy, error));
+        count = KN_MIN(KN_MIN(all - seen, training->count - first), STRETCH);
+        KN_TRY(net_pass(weights, training->frames + first * training->pixels,
+                        training->labels + first, count,
+                        FIRST_RATE * (float)(all - seen) / (float)all, &accuracy, error));
     }
     return add_accuracy(run, weights, all, error);
 }
@@ -82,23 +83,23 @@ static kn_status train(study_run *run, float *weights, kn_error *error) {
 static kn_status run_on(study_run *run, float *weights, float *inputs, kn_error *error) {
     const digits *held_out = &run->testing;
     const feedforward_problem problem = {weights, inputs,
-                                         (uint32_t)LEAST(held_out->count, TIMED_DIGITS), 0,
+                                         (uint32_t)KN_MIN(held_out->count, TIMED_DIGITS), 0,
                                          feedforward_gpu_kernels()};
     for (size_t i = 0; i < problem.digits; i++)
         net_pad(held_out->frames + i * held_out->pixels, inputs + i * NET_INPUTS);
     if (study_wants_experiment(run, training_view.name))
-        BENCH_TRY(train(run, weights, error));
-    BENCH_TRY(layers_run_experiments(run, &experiments, &problem, error));
+        KN_TRY(train(run, weights, error));
+    KN_TRY(layers_run_experiments(run, &experiments, &problem, error));
     find_forms(run, NULL, "about 0.33×", "1.10 to 1.16×");
     return KN_OK;
 }
 
 static kn_status run_study(study_run *run, kn_error *error) {
-    BENCH_TRY(study_load_digits(run, error));
+    KN_TRY(study_load_digits(run, error));
     float *weights = net_initial_weights(run->asked.seed);
     float *inputs = malloc(sizeof(float) * TIMED_DIGITS * NET_INPUTS);
-    const kn_status status =
-        weights && inputs ? run_on(run, weights, inputs, error) : BENCH_FAIL_MEMORY(error);
+    const kn_status status = weights && inputs ? run_on(run, weights, inputs, error)
+                                               : KN_FAIL_MEMORY(error, "the study");
     free(inputs);
     free(weights);
     return status;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "studies/feedforward/feedforward.h"
 
 enum { FRAME_PIXELS = 28 * 28, VECTOR = 8 };
@@ -103,7 +104,7 @@ kn_status net_pass(float *weights, const uint8_t *frames, const uint8_t *labels,
                    float rate, double *accuracy, kn_error *error) {
     learner net = {.plan = net_plan_make(), .weights = weights};
     if (!(net.outputs = calloc(net.plan.activations, 2 * sizeof(float))))
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the study");
     net.slopes = net.outputs + net.plan.activations;
     size_t right = 0;
     for (size_t i = 0; i < count; i++)

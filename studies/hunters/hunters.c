@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/arith.h"
-#include "bench/fail.h"
+#include "base/error.h"
 
 /* The host learns late that the map is solved, and the steps posted by then change nothing. This
  * many keep a queue fed, and are more than the `graph` schedule holds back. */
@@ -39,7 +39,7 @@ static kn_status send_places(hunters_system *system, const hunters_place *places
         memcpy(system->words + i, &place.x, sizeof place.x);
         memcpy(system->words + padded + i, &place.y, sizeof place.y);
     }
-    BENCH_TRY(alloc_words(system, 2 * padded, x, error));
+    KN_TRY(alloc_words(system, 2 * padded, x, error));
     *y = *x + padded;
     return kn_graph_copy(system->graph, *x, system->words, 2 * padded * sizeof(float), error);
 }
@@ -48,16 +48,16 @@ static kn_status lay_out(hunters_system *system, kn_error *error) {
     const hunters_map *map = system->map;
     hunters_arrays *all = &system->arrays;
     const size_t hunters = all->hunters;
-    BENCH_TRY(send_places(system, map->mine_places, map->mines, all->mines, &all->mine_x,
-                          &all->mine_y, error));
-    BENCH_TRY(send_places(system, map->starts, map->hunters, hunters, &all->start_x, &all->start_y,
-                          error));
-    BENCH_TRY(alloc_words(system, hunters * all->mines, &all->distances, error));
-    BENCH_TRY(alloc_words(system, hunters * HUNTERS_SENSORS, &all->sensors, error));
-    BENCH_TRY(alloc_words(system, hunters, &all->x, error));
-    BENCH_TRY(alloc_words(system, hunters, &all->y, error));
-    BENCH_TRY(alloc_words(system, hunters, &all->targets, error));
-    BENCH_TRY(alloc_words(system, hunters, &all->steps, error));
+    KN_TRY(send_places(system, map->mine_places, map->mines, all->mines, &all->mine_x, &all->mine_y,
+                       error));
+    KN_TRY(send_places(system, map->starts, map->hunters, hunters, &all->start_x, &all->start_y,
+                       error));
+    KN_TRY(alloc_words(system, hunters * all->mines, &all->distances, error));
+    KN_TRY(alloc_words(system, hunters * HUNTERS_SENSORS, &all->sensors, error));
+    KN_TRY(alloc_words(system, hunters, &all->x, error));
+    KN_TRY(alloc_words(system, hunters, &all->y, error));
+    KN_TRY(alloc_words(system, hunters, &all->targets, error));
+    KN_TRY(alloc_words(system, hunters, &all->steps, error));
     return kn_graph_alloc(system->graph, KN_MEMORY_OF_HOST, system->groups * sizeof *all->solved,
                           &all->solved, error);
 }
@@ -77,29 +77,30 @@ static kn_status open_graph(hunters_system *system, const kn_graph_settings *set
                             .ops = HUNTERS_OPS,
                             .lanes = 1,
                             .lane_names = {"hunt"}};
-    BENCH_TRY(kn_graph_open(&workload, settings, &system->graph, error));
+    KN_TRY(kn_graph_open(&workload, settings, &system->graph, error));
     kn_graph_info info;
     kn_graph_describe(system->graph, &info, sizeof info);
     system->search_share = strcmp(info.backend, "cuda") == 0 ? 1 : CPU_SHARE;
     system->groups = kn_ceil_div(all->hunters, HUNTERS_GROUP);
     system->words = calloc(KN_MAX(all->hunters, all->mines), 2 * sizeof *system->words);
-    return system->words ? lay_out(system, error) : BENCH_FAIL_MEMORY(error);
+    return system->words ? lay_out(system, error) : KN_FAIL_MEMORY(error, "the study");
 }
 
 kn_status hunters_open(const hunters_map *map, const kn_graph_settings *settings,
                        const kn_gpu_kernels *gpu_kernels, vector_limit limit,
                        hunters_system **opened, kn_error *error) {
     *opened = NULL;
-    BENCH_TRY(hunters_map_check(map, error));
+    KN_TRY(hunters_map_check(map, error));
     hunters_system *system = *opened = calloc(1, sizeof *system);
     if (!system || !(system->states = calloc(map->hunters, sizeof *system->states)))
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the study");
     system->map = map;
     if (settings)
         return open_graph(system, settings, gpu_kernels, limit, error);
     system->arrays.distances = calloc(map->hunters, map->mines * sizeof(float));
     system->arrays.sensors = calloc(map->hunters, HUNTERS_SENSORS * sizeof(float));
-    return system->arrays.distances && system->arrays.sensors ? KN_OK : BENCH_FAIL_MEMORY(error);
+    return system->arrays.distances && system->arrays.sensors ? KN_OK
+                                                              : KN_FAIL_MEMORY(error, "the study");
 }
 
 void hunters_close(hunters_system *system) {
@@ -164,9 +165,9 @@ static bool is_solved(const hunters_system *system) {
 static kn_status walk(hunters_system *system, kn_error *error) {
     kn_ticket ahead[STEPS_AHEAD] = {0};
     for (uint32_t step = 1; step <= HUNTERS_MOST_STEPS && !is_solved(system); step++) {
-        BENCH_TRY(start(system, HUNTERS_SENSE, step, step > 1, error));
-        BENCH_TRY(start(system, HUNTERS_MOVE, step, 1, error));
-        BENCH_TRY(wait_for(system, ahead[step % STEPS_AHEAD], error));
+        KN_TRY(start(system, HUNTERS_SENSE, step, step > 1, error));
+        KN_TRY(start(system, HUNTERS_MOVE, step, 1, error));
+        KN_TRY(wait_for(system, ahead[step % STEPS_AHEAD], error));
         ahead[step % STEPS_AHEAD] = system->last;
     }
     return wait_for(system, system->last, error);
@@ -176,12 +177,12 @@ kn_status hunters_hunt(hunters_system *system, kn_error *error) {
     system->is_solved = false;
     for (uint32_t group = 0; group < system->groups; group++)
         system->arrays.solved[group] = 0;
-    BENCH_TRY(start(system, HUNTERS_DISTANCES, 0, 0, error));
-    BENCH_TRY(start(system, HUNTERS_CLOSEST, 0, 1, error));
-    BENCH_TRY(walk(system, error));
+    KN_TRY(start(system, HUNTERS_DISTANCES, 0, 0, error));
+    KN_TRY(start(system, HUNTERS_CLOSEST, 0, 1, error));
+    KN_TRY(walk(system, error));
     if (!is_solved(system))
-        return BENCH_FAIL(error, KN_ERR_DEVICE, "some hunters were still walking after %d steps",
-                          HUNTERS_MOST_STEPS);
+        return KN_FAIL(error, KN_ERR_DEVICE, "some hunters were still walking after %d steps",
+                       HUNTERS_MOST_STEPS);
     return KN_OK;
 }
 
@@ -189,14 +190,14 @@ kn_status hunters_run_kernel(hunters_system *system, hunters_op op, uint32_t ste
                              kn_error *error) {
     if (op == HUNTERS_FUSED && !system->graph)
         return hunters_hunt(system, error);
-    BENCH_TRY(start(system, op, step, 0, error));
+    KN_TRY(start(system, op, step, 0, error));
     return wait_for(system, system->last, error);
 }
 
 static kn_status fetch_field(hunters_system *system, const void *array, size_t offset,
                              kn_error *error) {
     const uint32_t count = system->arrays.hunters;
-    BENCH_TRY(kn_graph_copy(system->graph, system->words, array, count * sizeof(uint32_t), error));
+    KN_TRY(kn_graph_copy(system->graph, system->words, array, count * sizeof(uint32_t), error));
     for (uint32_t hunter = 0; hunter < count; hunter++)
         memcpy((char *)&system->states[hunter] + offset, &system->words[hunter], sizeof(uint32_t));
     return KN_OK;
@@ -207,8 +208,8 @@ kn_status hunters_read(hunters_system *system, const hunters_state **states, kn_
     *states = system->states;
     if (!system->graph)
         return KN_OK;
-    BENCH_TRY(fetch_field(system, all->x, offsetof(hunters_state, place.x), error));
-    BENCH_TRY(fetch_field(system, all->y, offsetof(hunters_state, place.y), error));
-    BENCH_TRY(fetch_field(system, all->targets, offsetof(hunters_state, target), error));
+    KN_TRY(fetch_field(system, all->x, offsetof(hunters_state, place.x), error));
+    KN_TRY(fetch_field(system, all->y, offsetof(hunters_state, place.y), error));
+    KN_TRY(fetch_field(system, all->targets, offsetof(hunters_state, target), error));
     return fetch_field(system, all->steps, offsetof(hunters_state, steps), error);
 }

@@ -1,9 +1,13 @@
 /* A hunt as an animated SVG: the whole map, and the longest walks close up. */
+#include <errno.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
-#include "bench/fail.h"
+#include "base/arith.h"
+#include "base/error.h"
 #include "studies/hunters/hunters.h"
 
 /* In pixels. Four close-ups in a square stand beside the map. */
@@ -31,12 +35,12 @@ typedef struct panel {
 } panel;
 
 static hunters_state *frame_at(const animation *hunt, uint32_t frame) {
-    return hunt->states + (size_t)LEAST(frame, hunt->frames - 1) * hunt->map->hunters;
+    return hunt->states + (size_t)KN_MIN(frame, hunt->frames - 1) * hunt->map->hunters;
 }
 
 static kn_status keep_frame(animation *hunt, hunters_system *system, kn_error *error) {
     const hunters_state *states;
-    BENCH_TRY(hunters_read(system, &states, error));
+    KN_TRY(hunters_read(system, &states, error));
     hunt->frames++;
     memcpy(frame_at(hunt, hunt->frames), states, hunt->map->hunters * sizeof *states);
     return KN_OK;
@@ -45,16 +49,16 @@ static kn_status keep_frame(animation *hunt, hunters_system *system, kn_error *e
 /* A first hunt tells how many steps to record. */
 static kn_status record(animation *hunt, hunters_system *system, kn_error *error) {
     const hunters_state *states;
-    BENCH_TRY(hunters_hunt(system, error));
-    BENCH_TRY(hunters_read(system, &states, error));
+    KN_TRY(hunters_hunt(system, error));
+    KN_TRY(hunters_read(system, &states, error));
     hunt->steps = hunters_longest_walk(states, hunt->map->hunters);
-    BENCH_TRY(hunters_run_kernel(system, HUNTERS_CLOSEST, 0, error));
-    BENCH_TRY(keep_frame(hunt, system, error));
+    KN_TRY(hunters_run_kernel(system, HUNTERS_CLOSEST, 0, error));
+    KN_TRY(keep_frame(hunt, system, error));
     for (uint32_t step = 1; step <= hunt->steps; step++) {
-        BENCH_TRY(hunters_run_kernel(system, HUNTERS_SENSE, step, error));
-        BENCH_TRY(hunters_run_kernel(system, HUNTERS_MOVE, step, error));
+        KN_TRY(hunters_run_kernel(system, HUNTERS_SENSE, step, error));
+        KN_TRY(hunters_run_kernel(system, HUNTERS_MOVE, step, error));
         if (step % STEPS_A_FRAME == 0 || step == hunt->steps)
-            BENCH_TRY(keep_frame(hunt, system, error));
+            KN_TRY(keep_frame(hunt, system, error));
     }
     return KN_OK;
 }
@@ -173,7 +177,7 @@ static void draw_caption(const animation *hunt, uint32_t frame) {
     for (uint32_t hunter = 0; hunter < hunt->map->hunters; hunter++)
         reached += arrival_frame(hunt, hunter) <= frame;
     fprintf(hunt->file, "<text x='%d' y='28' opacity='%d'>Step %u: %u of %u targets reached",
-            MARGIN, frame == 0, LEAST(frame * STEPS_A_FRAME, hunt->steps), reached,
+            MARGIN, frame == 0, KN_MIN(frame * STEPS_A_FRAME, hunt->steps), reached,
             hunt->map->hunters);
     begin_animation(hunt, "opacity");
     fprintf(hunt->file, "calcMode='discrete' keyTimes='0;%.4f;%.4f' values='0;1;0'/></text>\n",
@@ -192,7 +196,7 @@ static void draw_all(const animation *hunt) {
             2 * MAP_SIDE + 3 * MARGIN, TOP + MAP_SIDE + MARGIN, hunt->map->hunters,
             hunt->map->mines, 2 * MARGIN + MAP_SIDE);
     draw_panel(hunt, &whole);
-    for (uint32_t rank = 0; rank < LEAST(CLOSE_UPS, hunt->map->hunters); rank++)
+    for (uint32_t rank = 0; rank < KN_MIN(CLOSE_UPS, hunt->map->hunters); rank++)
         draw_close_up(hunt, &whole, rank);
     for (uint32_t frame = 0; frame < hunt->frames; frame++)
         draw_caption(hunt, frame);
@@ -206,15 +210,15 @@ static kn_status write_file(animation *hunt, const char *path, kn_error *error) 
         if (fclose(hunt->file) == 0 && is_whole)
             return KN_OK;
     }
-    return BENCH_FAIL(error, KN_ERR_SYSTEM, "cannot write %.900s: %s", path, strerror(errno));
+    return KN_FAIL(error, KN_ERR_SYSTEM, "cannot write %.900s: %s", path, strerror(errno));
 }
 
 kn_status hunters_picture_check(const char *path, kn_error *error) {
     const char *ending = strrchr(path, '.');
     if (ending && strcasecmp(ending, ".svg") == 0)
         return KN_OK;
-    return BENCH_FAIL(error, KN_ERR_ARGUMENT,
-                      "hunters: the picture is an animated SVG, so its name must end in .svg");
+    return KN_FAIL(error, KN_ERR_ARGUMENT,
+                   "hunters: the picture is an animated SVG, so its name must end in .svg");
 }
 
 kn_status hunters_picture_write(const char *path, const hunters_map *map, kn_error *error) {
@@ -223,7 +227,7 @@ kn_status hunters_picture_write(const char *path, const hunters_map *map, kn_err
     hunters_system *system;
     kn_status status = hunters_open(map, NULL, NULL, UP_TO_AVX512, &system, error);
     if (status == KN_OK)
-        status = hunt.states ? record(&hunt, system, error) : BENCH_FAIL_MEMORY(error);
+        status = hunt.states ? record(&hunt, system, error) : KN_FAIL_MEMORY(error, "the study");
     if (status == KN_OK)
         status = write_file(&hunt, path, error);
     hunters_close(system);

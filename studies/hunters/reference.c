@@ -3,14 +3,14 @@
 #include <stdlib.h>
 
 #include "base/arith.h"
-#include "bench/fail.h"
+#include "base/error.h"
 #include "studies/hunters/hunters.h"
 
 static kn_status check_counts(uint32_t hunters, uint32_t mines, kn_error *error) {
     if (hunters < 1 || hunters > HUNTERS_MOST || mines < 1 || mines > HUNTERS_MOST_MINES)
-        return BENCH_FAIL(error, KN_ERR_LIMIT,
-                          "a map has 1 to %d hunters and 1 to %d mines, not %u and %u",
-                          HUNTERS_MOST, HUNTERS_MOST_MINES, hunters, mines);
+        return KN_FAIL(error, KN_ERR_LIMIT,
+                       "a map has 1 to %d hunters and 1 to %d mines, not %u and %u", HUNTERS_MOST,
+                       HUNTERS_MOST_MINES, hunters, mines);
     return KN_OK;
 }
 
@@ -18,14 +18,14 @@ static kn_status check_places(const hunters_place *places, uint32_t count, const
                               kn_error *error) {
     for (uint32_t i = 0; i < count; i++)
         if (!(fabsf(places[i].x) <= HUNTERS_EDGE && fabsf(places[i].y) <= HUNTERS_EDGE))
-            return BENCH_FAIL(error, KN_ERR_ARGUMENT, "%s %u is outside the field, at (%g, %g)",
-                              what, i, places[i].x, places[i].y);
+            return KN_FAIL(error, KN_ERR_ARGUMENT, "%s %u is outside the field, at (%g, %g)", what,
+                           i, places[i].x, places[i].y);
     return KN_OK;
 }
 
 kn_status hunters_map_check(const hunters_map *map, kn_error *error) {
-    BENCH_TRY(check_counts(map->hunters, map->mines, error));
-    BENCH_TRY(check_places(map->starts, map->hunters, "hunter", error));
+    KN_TRY(check_counts(map->hunters, map->mines, error));
+    KN_TRY(check_places(map->starts, map->hunters, "hunter", error));
     return check_places(map->mine_places, map->mines, "mine", error);
 }
 
@@ -43,10 +43,10 @@ static hunters_place *draw_places(uint64_t key, uint32_t count) {
 kn_status hunters_map_draw(hunters_map *map, uint32_t hunters, uint32_t mines, uint64_t seed,
                            kn_error *error) {
     *map = (hunters_map){.hunters = hunters, .mines = mines};
-    BENCH_TRY(check_counts(hunters, mines, error));
+    KN_TRY(check_counts(hunters, mines, error));
     map->starts = draw_places(kn_mix(seed), hunters);
     map->mine_places = draw_places(kn_mix(kn_mix(seed)), mines);
-    return map->starts && map->mine_places ? KN_OK : BENCH_FAIL_MEMORY(error);
+    return map->starts && map->mine_places ? KN_OK : KN_FAIL_MEMORY(error, "the study");
 }
 
 void hunters_map_free(hunters_map *map) {

@@ -1,7 +1,9 @@
 /* `kenyon study hunters`: the paper's four kernels alone, and whole hunts under each schedule. */
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "studies/common/gpu_kernels.h"
 #include "studies/common/measure.h"
 #include "studies/hunters/hunters.h"
@@ -24,7 +26,7 @@ typedef struct instance {
 static kn_status run_kernels(hunters_system *system, hunters_op first, hunters_op end,
                              kn_error *error) {
     for (hunters_op op = first; op < end; op++)
-        BENCH_TRY(hunters_run_kernel(system, op, 1, error));
+        KN_TRY(hunters_run_kernel(system, op, 1, error));
     return KN_OK;
 }
 
@@ -32,10 +34,10 @@ static kn_status open_instance(const void *asked, const kn_graph_settings *setti
                                kn_graph **graph, kn_error *error) {
     instance *self = *opened = calloc(1, sizeof *self);
     if (!self)
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the study");
     self->asked = *(const problem *)asked;
-    BENCH_TRY(hunters_open(self->asked.map, settings, hunters_gpu_kernels(), UP_TO_AVX512,
-                           &self->system, error));
+    KN_TRY(hunters_open(self->asked.map, settings, hunters_gpu_kernels(), UP_TO_AVX512,
+                        &self->system, error));
     *graph = hunters_graph(self->system);
     hunters_op op = self->asked.op;
     return op < HUNTERS_FUSED ? run_kernels(self->system, HUNTERS_DISTANCES, op, error) : KN_OK;
@@ -44,9 +46,9 @@ static kn_status open_instance(const void *asked, const kn_graph_settings *setti
 static kn_status run_instance(void *opened, uint64_t steps, kn_error *error) {
     const instance *self = opened;
     for (uint64_t step = 0; step < steps; step++)
-        BENCH_TRY(self->asked.op == STEPPED
-                      ? hunters_hunt(self->system, error)
-                      : hunters_run_kernel(self->system, self->asked.op, 1, error));
+        KN_TRY(self->asked.op == STEPPED
+                   ? hunters_hunt(self->system, error)
+                   : hunters_run_kernel(self->system, self->asked.op, 1, error));
     return KN_OK;
 }
 
@@ -54,8 +56,8 @@ static kn_status run_instance(void *opened, uint64_t steps, kn_error *error) {
 static kn_status give_result(void *opened, study_result *result, kn_error *error) {
     const instance *self = opened;
     const hunters_state *states;
-    BENCH_TRY(run_kernels(self->system, self->asked.op + 1, HUNTERS_FUSED, error));
-    BENCH_TRY(hunters_read(self->system, &states, error));
+    KN_TRY(run_kernels(self->system, self->asked.op + 1, HUNTERS_FUSED, error));
+    KN_TRY(hunters_read(self->system, &states, error));
     *result = (study_result){states, self->asked.map->hunters * sizeof *states, NULL, 0};
     return KN_OK;
 }
@@ -86,12 +88,12 @@ static const struct {
 static kn_status time_kernel(study_run *run, study_case *which, hunters_op op, kn_error *error) {
     const study_config launched = {.backend = "cuda", .schedule = "lockstep", .costs = true};
     report_row serial, openmp, gpu, queued;
-    BENCH_TRY(study_try(run, which, (study_config){.backend = "scalar"}, &serial, error));
-    BENCH_TRY(study_try(run, which, (study_config){.backend = "cpu", .schedule = "lockstep"},
-                        &openmp, error));
-    BENCH_TRY(study_try(run, which, launched, &gpu, error));
-    BENCH_TRY(study_try(run, which, (study_config){.backend = "cuda", .schedule = "queue"}, &queued,
-                        error));
+    KN_TRY(study_try(run, which, (study_config){.backend = "scalar"}, &serial, error));
+    KN_TRY(study_try(run, which, (study_config){.backend = "cpu", .schedule = "lockstep"}, &openmp,
+                     error));
+    KN_TRY(study_try(run, which, launched, &gpu, error));
+    KN_TRY(study_try(run, which, (study_config){.backend = "cuda", .schedule = "queue"}, &queued,
+                     error));
     char what[96];
     snprintf(what, sizeof what, "%.0f hunters, %s: GPU time over serial time", which->size,
              kernels[op].name);
@@ -137,14 +139,14 @@ static kn_status time_configs(study_run *run, study_case *which, kn_error *error
     const problem in_one_task = {map, HUNTERS_FUSED};
     study_config config = {.problem = &in_one_task, .variant = "fused"};
     study_rows stepped, fused;
-    BENCH_TRY(study_try_all(run, which, true, &stepped, error));
+    KN_TRY(study_try_all(run, which, true, &stepped, error));
     config.backend = "cpu";
     config.schedule = "lockstep";
-    BENCH_TRY(study_try(run, which, config, &fused.cpu[0], error));
+    KN_TRY(study_try(run, which, config, &fused.cpu[0], error));
     config.backend = "cuda";
     for (int i = 0; i < STUDY_SCHEDULES; i++) {
         config.schedule = study_schedule_names[i];
-        BENCH_TRY(study_try(run, which, config, &fused.gpu[i], error));
+        KN_TRY(study_try(run, which, config, &fused.gpu[i], error));
     }
     if (which->has_reference)
         find_arrivals(run, map, which->reference.exact);
@@ -186,10 +188,10 @@ static kn_status run_experiment(study_run *run, const report_view *view, map_use
     study_numbers sizes = study_numbers_or(&run->asked.sizes, (const uint64_t[]){PAPER_HUNTERS, 0});
     if (!study_wants_experiment(run, view->name))
         return KN_OK;
-    BENCH_TRY(report_begin(&run->results, view, error));
+    KN_TRY(report_begin(&run->results, view, error));
     for (size_t i = 0; i < sizes.count; i++)
         if (study_fits(run, sizes.values[i], bytes_for))
-            BENCH_TRY(with_map(run, sizes.values[i], time, error));
+            KN_TRY(with_map(run, sizes.values[i], time, error));
     return KN_OK;
 }
 
@@ -208,14 +210,14 @@ static kn_status run_study(study_run *run, kn_error *error) {
         .shown = "size variant backend schedule step_us interval speedup over_serial launches "
                  "launch_share kernel_share check"};
     if (run->asked.picture)
-        BENCH_TRY(with_map(run, PAPER_HUNTERS, draw_map, error));
-    BENCH_TRY(run_experiment(run, &alone, time_kernels, error));
+        KN_TRY(with_map(run, PAPER_HUNTERS, draw_map, error));
+    KN_TRY(run_experiment(run, &alone, time_kernels, error));
     return run_experiment(run, &together, time_hunts, error);
 }
 
 static kn_status check_request(study_run *run, kn_error *error) {
     if (run->asked.picture)
-        BENCH_TRY(hunters_picture_check(run->asked.picture, error));
+        KN_TRY(hunters_picture_check(run->asked.picture, error));
     return study_check_sizes(run, 1, HUNTERS_MOST, bytes_for, error);
 }
 

@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/arith.h"
+#include "base/error.h"
+
 void layers_add_level(layers_shape *shape, uint32_t items) {
     shape->first_item[shape->levels + 1] = shape->first_item[shape->levels] + items;
     shape->levels++;
@@ -15,7 +18,7 @@ kn_status layers_open(layers *stack, kn_workload workload, uint32_t levels,
     workload.size = sizeof workload;
     workload.ops = 1;
     workload.lanes = stack->form == LAYERS_OVERLAPPED ? KN_MIN(levels, KN_LANES) : 1;
-    BENCH_TRY(kn_graph_open(&workload, settings, &stack->graph, error));
+    KN_TRY(kn_graph_open(&workload, settings, &stack->graph, error));
     kn_graph_info info;
     kn_graph_describe(stack->graph, &info, sizeof info);
     stack->is_on_gpu = strcmp(info.backend, "cuda") == 0;
@@ -34,7 +37,7 @@ kn_status layers_alloc(layers *stack, size_t bytes, void *memory, kn_error *erro
         return kn_graph_alloc(stack->graph, KN_MEMORY_OF_WORKERS, bytes, memory, error);
     void *block = stack->owned_count < KN_COUNT(stack->owned) ? calloc(1, bytes) : NULL;
     if (!block)
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the study");
     stack->owned[stack->owned_count++] = block;
     memcpy(memory, &block, sizeof block);
     return KN_OK;
@@ -52,8 +55,8 @@ kn_status layers_share(layers *stack, const void *from, size_t bytes, void *memo
                        kn_error *error) {
     void *copy = NULL;
     if (stack->is_on_gpu) {
-        BENCH_TRY(kn_graph_alloc(stack->graph, KN_MEMORY_OF_WORKERS, bytes, &copy, error));
-        BENCH_TRY(kn_graph_copy(stack->graph, copy, from, bytes, error));
+        KN_TRY(kn_graph_alloc(stack->graph, KN_MEMORY_OF_WORKERS, bytes, &copy, error));
+        KN_TRY(kn_graph_copy(stack->graph, copy, from, bytes, error));
         from = copy;
     }
     memcpy(memory, &from, sizeof from);
@@ -66,7 +69,7 @@ kn_status layers_view(layers *stack, const void *memory, size_t bytes, const voi
     if (!stack->is_on_gpu)
         return KN_OK;
     if (!stack->copy && !(stack->copy = malloc(bytes)))
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the study");
     *view = stack->copy;
     return kn_graph_copy(stack->graph, stack->copy, memory, bytes, error);
 }
@@ -96,7 +99,7 @@ static kn_status post_in_turn(layers_pass *run, uint64_t input, kn_error *error)
     for (uint32_t level = 0; level <= run->top; level++) {
         kn_task task = task_for(run, level, level, input);
         task.fan_in = level ? run->stack->fan_in : 0;
-        BENCH_TRY(kn_graph_post(run->stack->graph, 0, &task, &run->last, error));
+        KN_TRY(kn_graph_post(run->stack->graph, 0, &task, &run->last, error));
     }
     return KN_OK;
 }
@@ -123,7 +126,7 @@ static kn_status post_wave(layers_pass *run, uint64_t wave, kn_error *error) {
         return kn_graph_post(run->stack->graph, 0, &task, &run->last, error);
     }
     for (uint32_t level = highest + 1; level-- > lowest;)
-        BENCH_TRY(post_level(run, level, wave - level, error));
+        KN_TRY(post_level(run, level, wave - level, error));
     return KN_OK;
 }
 
@@ -131,9 +134,9 @@ kn_status layers_run(layers *stack, uint32_t first, uint64_t count, bool learns,
     layers_pass run = {stack, first, stack->shape->levels - 1, count, learns, 0, {{0}}};
     if (stack->form == LAYERS_IN_TURN)
         for (uint64_t input = 0; input < count; input++)
-            BENCH_TRY(post_in_turn(&run, input, error));
+            KN_TRY(post_in_turn(&run, input, error));
     else
         for (uint64_t wave = 0; count && wave < count + run.top; wave++)
-            BENCH_TRY(post_wave(&run, wave, error));
+            KN_TRY(post_wave(&run, wave, error));
     return kn_graph_drain(stack->graph, error);
 }

@@ -2,7 +2,6 @@
 #ifndef KN_STUDIES_LAYERS_LAYERS_H
 #define KN_STUDIES_LAYERS_LAYERS_H
 
-#include "bench/fail.h"
 #include "kenyon/graph.h"
 #include "studies/common/widest.h"
 #include "studies/layers/shape.h"

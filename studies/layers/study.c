@@ -1,7 +1,12 @@
 #include "studies/layers/study.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+#include "base/arith.h"
+#include "base/error.h"
 
 static const char *const form_names[LAYERS_FORMS] = {"", "in turn", "fused"};
 static const char *const backends[] = {"cpu", "cuda"};
@@ -20,10 +25,10 @@ static variant_text variant_of(const char *own, layers_form form) {
 static kn_status run_experiment(study_run *run, const layers_study *which,
                                 layers_experiment experiment, const void *data, kn_error *error) {
     const study_numbers sizes = study_numbers_or(&run->asked.sizes, which->own_sizes);
-    BENCH_TRY(report_begin(&run->results, &which->views[experiment], error));
+    KN_TRY(report_begin(&run->results, &which->views[experiment], error));
     for (size_t i = 0; i < sizes.count; i++)
         if (study_fits(run, sizes.values[i], which->bytes_for))
-            BENCH_TRY(which->try_size(run, sizes.values[i], experiment, data, error));
+            KN_TRY(which->try_size(run, sizes.values[i], experiment, data, error));
     return KN_OK;
 }
 
@@ -35,7 +40,7 @@ kn_status layers_run_experiments(study_run *run, const layers_study *which, cons
         if (experiment == EXPERIMENT_BLOCKS && !run->has_gpu)
             report_skip(&run->results, "blocks for each SM need a GPU");
         else
-            BENCH_TRY(run_experiment(run, which, experiment, data, error));
+            KN_TRY(run_experiment(run, which, experiment, data, error));
     }
     return KN_OK;
 }
@@ -45,8 +50,8 @@ static kn_status open_system(const void *problem, const kn_graph_settings *setti
     const formed_problem *formed = problem;
     layers *stack = *instance = malloc(formed->system->bytes);
     if (!stack)
-        return BENCH_FAIL_MEMORY(error);
-    BENCH_TRY(formed->system->open(stack, formed->problem, formed->form, settings, error));
+        return KN_FAIL_MEMORY(error, "the study");
+    KN_TRY(formed->system->open(stack, formed->problem, formed->form, settings, error));
     *graph = stack->graph;
     return KN_OK;
 }
@@ -75,17 +80,17 @@ static kn_status try_form(study_run *run, formed_case *formed, layers_form form,
 static kn_status try_schedules(study_run *run, formed_case *formed, const study_config *peer,
                                kn_error *error) {
     study_rows rows;
-    BENCH_TRY(study_try_all(run, &formed->which, true, &rows, error));
+    KN_TRY(study_try_all(run, &formed->which, true, &rows, error));
     return peer ? study_try(run, &formed->which, *peer, &rows.serial, error) : KN_OK;
 }
 
 static kn_status try_forms(study_run *run, formed_case *formed, kn_error *error) {
-    for (size_t i = 0; i < COUNT_OF(backends); i++) {
+    for (size_t i = 0; i < KN_COUNT(backends); i++) {
         const study_config config = {.backend = backends[i]};
-        BENCH_TRY(try_form(run, formed, LAYERS_OVERLAPPED, STUDY_LOCKSTEP, config, error));
-        BENCH_TRY(try_form(run, formed, LAYERS_IN_TURN, STUDY_QUEUE, config, error));
-        BENCH_TRY(try_form(run, formed, LAYERS_IN_TURN, STUDY_FOLLOW, config, error));
-        BENCH_TRY(try_form(run, formed, LAYERS_FUSED, STUDY_LOCKSTEP, config, error));
+        KN_TRY(try_form(run, formed, LAYERS_OVERLAPPED, STUDY_LOCKSTEP, config, error));
+        KN_TRY(try_form(run, formed, LAYERS_IN_TURN, STUDY_QUEUE, config, error));
+        KN_TRY(try_form(run, formed, LAYERS_IN_TURN, STUDY_FOLLOW, config, error));
+        KN_TRY(try_form(run, formed, LAYERS_FUSED, STUDY_LOCKSTEP, config, error));
     }
     return KN_OK;
 }
@@ -98,7 +103,7 @@ static kn_status try_blocks(study_run *run, formed_case *formed, uint64_t most, 
             const study_config config = {.backend = "cuda",
                                          .blocks_per_sm = (uint32_t)blocks.values[i],
                                          .costs = schedule == STUDY_LOCKSTEP};
-            BENCH_TRY(try_form(run, formed, LAYERS_OVERLAPPED, schedule, config, error));
+            KN_TRY(try_form(run, formed, LAYERS_OVERLAPPED, schedule, config, error));
         }
     return KN_OK;
 }
@@ -154,7 +159,7 @@ void find_forms(study_run *run, const char *variant, const char *paper_queue,
                 const char *paper_pipelining) {
     const variant_text in_turn = variant_of(variant, LAYERS_IN_TURN);
     const variant_text fused = variant_of(variant, LAYERS_FUSED);
-    for (size_t i = 0; i < COUNT_OF(backends); i++) {
+    for (size_t i = 0; i < KN_COUNT(backends); i++) {
         const char *backend = backends[i];
         const bool is_gpu = strcmp(backend, "cuda") == 0;
         find_speedups(run, "the paper's queue (inputs in turn)", is_gpu ? paper_queue : "",

@@ -1,6 +1,8 @@
 #include "studies/mlp/mlp.h"
 
-#include "bench/fail.h"
+#include <string.h>
+
+#include "base/error.h"
 
 _Static_assert(sizeof(mlp_order) == sizeof((kn_task){0}.arguments), "an order fills a task");
 
@@ -28,8 +30,8 @@ static kn_status open_graph(mlp_net *net, mlp_kernels kernels, const kn_graph_se
                             .copy_lanes = 1 << MLP_COPY_LANE,
                             .lane_names = {"learn", "read", "copy"}};
     if (!workload.run_item)
-        return BENCH_FAIL(error, KN_ERR_UNAVAILABLE, "this processor has no '%s' kernels",
-                          kernels.cpu);
+        return KN_FAIL(error, KN_ERR_UNAVAILABLE, "this processor has no '%s' kernels",
+                       kernels.cpu);
     return kn_graph_open(&workload, settings, &net->graph, error);
 }
 
@@ -44,12 +46,11 @@ uint64_t mlp_bytes(const mlp_shape *shape, mlp_batches batches) {
 
 static kn_status place_side(mlp_net *net, mlp_side *side, uint32_t batch, kn_error *error) {
     if (batch > MLP_MOST_BATCH)
-        return BENCH_FAIL(error, KN_ERR_ARGUMENT, "a batch has at most %d examples, not %u",
-                          MLP_MOST_BATCH, batch);
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "a batch has at most %d examples, not %u",
+                       MLP_MOST_BATCH, batch);
     float *memory;
-    BENCH_TRY(kn_graph_alloc(net->graph, KN_MEMORY_OF_WORKERS,
-                             mlp_side_bytes(&net->plan.shape, batch, net->is_on_gpu), &memory,
-                             error));
+    KN_TRY(kn_graph_alloc(net->graph, KN_MEMORY_OF_WORKERS,
+                          mlp_side_bytes(&net->plan.shape, batch, net->is_on_gpu), &memory, error));
     *side = mlp_side_in(memory, &net->plan.shape, batch, net->is_on_gpu);
     return KN_OK;
 }
@@ -57,13 +58,13 @@ static kn_status place_side(mlp_net *net, mlp_side *side, uint32_t batch, kn_err
 kn_status mlp_open(mlp_net *net, const mlp_shape *shape, mlp_batches batches, mlp_kernels kernels,
                    const kn_graph_settings *settings, kn_error *error) {
     *net = (mlp_net){.plan.shape = *shape};
-    BENCH_TRY(open_graph(net, kernels, settings, error));
+    KN_TRY(open_graph(net, kernels, settings, error));
     kn_graph_info info;
     kn_graph_describe(net->graph, &info, sizeof info);
     net->is_on_gpu = strcmp(info.backend, "cpu") != 0;
     for (int role = 0; role < MLP_ROLES; role++)
         if (batches.of[role])
-            BENCH_TRY(place_side(net, &net->plan.sides[role], batches.of[role], error));
+            KN_TRY(place_side(net, &net->plan.sides[role], batches.of[role], error));
     return KN_OK;
 }
 
@@ -76,21 +77,20 @@ kn_status mlp_place_examples(mlp_net *net, mlp_examples examples, mlp_examples *
                              kn_error *error) {
     size_t bytes = (size_t)examples.count * net->plan.shape.layers[0].depth * sizeof(float);
     placed->count = examples.count;
-    BENCH_TRY(kn_graph_alloc(net->graph, KN_MEMORY_OF_WORKERS, bytes, &placed->rows, error));
-    BENCH_TRY(
-        kn_graph_alloc(net->graph, KN_MEMORY_OF_WORKERS, placed->count, &placed->labels, error));
-    BENCH_TRY(kn_graph_copy(net->graph, placed->rows, examples.rows, bytes, error));
+    KN_TRY(kn_graph_alloc(net->graph, KN_MEMORY_OF_WORKERS, bytes, &placed->rows, error));
+    KN_TRY(kn_graph_alloc(net->graph, KN_MEMORY_OF_WORKERS, placed->count, &placed->labels, error));
+    KN_TRY(kn_graph_copy(net->graph, placed->rows, examples.rows, bytes, error));
     return kn_graph_copy(net->graph, placed->labels, examples.labels, placed->count, error);
 }
 
 kn_status mlp_set_weights(mlp_net *net, mlp_role role, const float *weights, kn_error *error) {
-    BENCH_TRY(mlp_wait(net, role, error));
+    KN_TRY(mlp_wait(net, role, error));
     return kn_graph_copy(net->graph, net->plan.sides[role].weights, weights,
                          net->plan.shape.weights * sizeof *weights, error);
 }
 
 kn_status mlp_get_weights(mlp_net *net, mlp_role role, float *weights, kn_error *error) {
-    BENCH_TRY(mlp_wait(net, role, error));
+    KN_TRY(mlp_wait(net, role, error));
     return kn_graph_copy(net->graph, weights, net->plan.sides[role].weights,
                          net->plan.shape.weights * sizeof *weights, error);
 }
@@ -112,9 +112,9 @@ static kn_status post_forward(mlp_net *net, mlp_order order, kn_ticket after, kn
         kn_task gather = layer_task(net, MLP_GATHER, order);
         forward.after[1] = order.layer ? 0 : after;
         gather.fan_in = (uint16_t)(forward.items / gather.items);
-        BENCH_TRY(post(net, forward, order, error));
+        KN_TRY(post(net, forward, order, error));
         if (gather.fan_in > 1)
-            BENCH_TRY(post(net, gather, order, error));
+            KN_TRY(post(net, gather, order, error));
     }
     return KN_OK;
 }
@@ -122,14 +122,14 @@ static kn_status post_forward(mlp_net *net, mlp_order order, kn_ticket after, kn
 kn_status mlp_post_step(mlp_net *net, mlp_examples examples, float rate, kn_error *error) {
     const uint32_t batch = net->plan.sides[MLP_LEARNER].batch, layers = net->plan.shape.count;
     if (examples.count < 1 || examples.count > batch)
-        return BENCH_FAIL(error, KN_ERR_ARGUMENT, "a step takes 1 to %u examples, not %u", batch,
-                          examples.count);
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "a step takes 1 to %u examples, not %u", batch,
+                       examples.count);
     mlp_order order = {examples.rows,  examples.labels,
                        examples.count, -rate / (float)examples.count,
                        MLP_LEARNER,    0};
-    BENCH_TRY(post_forward(net, order, 0, error));
+    KN_TRY(post_forward(net, order, 0, error));
     for (order.layer = layers - 1; order.layer > 0; order.layer--)
-        BENCH_TRY(post(net, layer_task(net, MLP_BACKWARD, order), order, error));
+        KN_TRY(post(net, layer_task(net, MLP_BACKWARD, order), order, error));
     kn_task update = {.op = MLP_UPDATE};
     for (order.layer = 0; order.layer < layers; order.layer++)
         update.items += mlp_layer_items(&net->plan, MLP_UPDATE, order);
@@ -139,7 +139,7 @@ kn_status mlp_post_step(mlp_net *net, mlp_examples examples, float rate, kn_erro
 kn_status mlp_post_snapshot(mlp_net *net, kn_error *error) {
     size_t items = (net->plan.shape.weights + MLP_SNAPSHOT_WEIGHTS - 1) / MLP_SNAPSHOT_WEIGHTS;
     kn_task task = {.op = MLP_SNAPSHOT, .items = items, .after[1] = net->last[MLP_LEARNER]};
-    BENCH_TRY(post(net, task, (mlp_order){.role = MLP_READER}, error));
+    KN_TRY(post(net, task, (mlp_order){.role = MLP_READER}, error));
     net->last[MLP_LEARNER] = net->last[MLP_READER];
     return KN_OK;
 }
@@ -148,13 +148,13 @@ kn_status mlp_post_reading(mlp_net *net, mlp_examples rows, kn_ticket after, kn_
     const mlp_shape *shape = &net->plan.shape;
     const uint32_t batch = net->plan.sides[MLP_READER].batch;
     if (batch == 0)
-        return BENCH_FAIL(error, KN_ERR_ARGUMENT, "this perceptron was opened without a reader");
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "this perceptron was opened without a reader");
     for (uint32_t first = 0; first < rows.count; first += batch) {
         mlp_examples some = mlp_some_examples(shape, rows, first, batch);
         mlp_order order = {some.rows, some.labels, some.count, 0, MLP_READER, shape->count - 1};
         kn_task answer = {.op = MLP_ANSWER, .items = kn_ceil_div(some.count, MLP_ANSWER_ROWS)};
-        BENCH_TRY(post_forward(net, order, after, error));
-        BENCH_TRY(post(net, answer, order, error));
+        KN_TRY(post_forward(net, order, after, error));
+        KN_TRY(post(net, answer, order, error));
     }
     return KN_OK;
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "bench/fail.h"
+#include "base/error.h"
 
 kn_status mlp_problem_make(mlp_problem *problem, uint64_t seed, kn_error *error) {
     mlp_examples *examples = &problem->examples;
@@ -11,7 +11,7 @@ kn_status mlp_problem_make(mlp_problem *problem, uint64_t seed, kn_error *error)
     examples->rows = calloc(examples->count, problem->shape.layers[0].depth * sizeof(float));
     examples->labels = calloc(examples->count, 1);
     if (!problem->weights || !examples->rows || !examples->labels)
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the study");
     mlp_draw_weights(&problem->shape, seed, problem->weights);
     return KN_OK;
 }

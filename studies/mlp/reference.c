@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/fail.h"
+#include "base/arith.h"
+#include "base/error.h"
 
 kn_status mlp_reference_open(mlp_reference *net, const mlp_shape *shape, float *weights,
                              uint32_t batch, kn_error *error) {
@@ -13,7 +14,7 @@ kn_status mlp_reference_open(mlp_reference *net, const mlp_shape *shape, float *
         net->outputs[i] = calloc(batch, shape->layers[i].neurons * sizeof(double));
         net->deltas[i] = calloc(batch, shape->layers[i].neurons * sizeof(double));
         if (!net->outputs[i] || !net->deltas[i])
-            return BENCH_FAIL_MEMORY(error);
+            return KN_FAIL_MEMORY(error, "the study");
     }
     return KN_OK;
 }

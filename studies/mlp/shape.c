@@ -2,28 +2,28 @@
 
 #include <math.h>
 
-#include "bench/fail.h"
+#include "base/error.h"
 
 static kn_status check_sizes(uint32_t inputs, const uint32_t *neurons, uint32_t count,
                              kn_error *error) {
     if (count < 1 || count > MLP_MOST_LAYERS)
-        return BENCH_FAIL(error, KN_ERR_ARGUMENT, "a perceptron has 1 to %d layers, not %u",
-                          MLP_MOST_LAYERS, count);
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "a perceptron has 1 to %d layers, not %u",
+                       MLP_MOST_LAYERS, count);
     if (inputs < 1 || inputs > MLP_MOST_INPUTS)
-        return BENCH_FAIL(error, KN_ERR_ARGUMENT, "a perceptron has 1 to %d inputs, not %u",
-                          MLP_MOST_INPUTS, inputs);
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "a perceptron has 1 to %d inputs, not %u",
+                       MLP_MOST_INPUTS, inputs);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t most = i + 1 == count ? MLP_MOST_CLASSES : MLP_MOST_NEURONS;
         if (neurons[i] < 1 || neurons[i] > most)
-            return BENCH_FAIL(error, KN_ERR_ARGUMENT, "layer %u may have 1 to %u neurons, not %u",
-                              i + 1, most, neurons[i]);
+            return KN_FAIL(error, KN_ERR_ARGUMENT, "layer %u may have 1 to %u neurons, not %u",
+                           i + 1, most, neurons[i]);
     }
     return KN_OK;
 }
 
 kn_status mlp_shape_for(mlp_shape *shape, uint32_t inputs, const uint32_t *neurons, uint32_t count,
                         kn_error *error) {
-    BENCH_TRY(check_sizes(inputs, neurons, count, error));
+    KN_TRY(check_sizes(inputs, neurons, count, error));
     *shape = (mlp_shape){.count = count};
     for (uint32_t i = 0; i < count; inputs = neurons[i++]) {
         mlp_layer *layer = &shape->layers[i];

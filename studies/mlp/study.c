@@ -1,6 +1,11 @@
 /* The `mlp` study: Kłyś, Szymczyk, Szymczyk and Gajer's perceptron. */
 #include "studies/mlp/study.h"
 
+#include <stdio.h>
+#include <string.h>
+
+#include "base/arith.h"
+#include "base/error.h"
 #include "studies/common/gpu_kernels.h"
 
 typedef struct experiment {
@@ -44,19 +49,18 @@ bool mlp_choose_config(const study_run *run, const char *backend, study_config *
 
 static kn_status check(study_run *run, kn_error *error) {
     if (run->asked.epochs > MLP_MOST_EPOCHS)
-        return BENCH_FAIL(error, KN_ERR_LIMIT, "mlp: it trains for up to %d epochs, not %u",
-                          MLP_MOST_EPOCHS, run->asked.epochs);
-    for (const experiment *each = experiments; each < experiments + COUNT_OF(experiments); each++)
+        return KN_FAIL(error, KN_ERR_LIMIT, "mlp: it trains for up to %d epochs, not %u",
+                       MLP_MOST_EPOCHS, run->asked.epochs);
+    for (const experiment *each = experiments; each < experiments + KN_COUNT(experiments); each++)
         if (each->bytes_for && study_wants_experiment(run, each->name))
-            BENCH_TRY(
-                study_check_sizes(run, MLP_LEAST_SIZE, each->largest, each->bytes_for, error));
+            KN_TRY(study_check_sizes(run, MLP_LEAST_SIZE, each->largest, each->bytes_for, error));
     return KN_OK;
 }
 
 static kn_status run_experiments(study_run *run, kn_error *error) {
-    for (const experiment *each = experiments; each < experiments + COUNT_OF(experiments); each++)
+    for (const experiment *each = experiments; each < experiments + KN_COUNT(experiments); each++)
         if (study_wants_experiment(run, each->name))
-            BENCH_TRY(each->run(run, error));
+            KN_TRY(each->run(run, error));
     return KN_OK;
 }
 

@@ -2,6 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/arith.h"
+#include "base/error.h"
 #include "studies/mlp/study.h"
 
 enum { PATTERNS = 8, USUAL_WIDTH = 32, LARGER_SIDE = 128, CHECKED_STEPS = 2 };
@@ -51,7 +53,7 @@ static const paper_table by_width[] = {
 
 static kn_status shape_for(mlp_shape *shape, uint64_t side, uint64_t width, kn_error *error) {
     const uint32_t neurons[] = {(uint32_t)width, (uint32_t)width / 2, PATTERNS};
-    return mlp_shape_for(shape, (uint32_t)(side * side), neurons, COUNT_OF(neurons), error);
+    return mlp_shape_for(shape, (uint32_t)(side * side), neurons, KN_COUNT(neurons), error);
 }
 
 /* The net, and beside it the first weights, the reference's changes and its own. */
@@ -76,7 +78,7 @@ static kn_status time_problem(study_run *run, mlp_problem *problem, uint64_t siz
                               kn_error *error) {
     char name[sizeof rows->serial.variant];
     mlp_name_layers(&problem->shape, name, sizeof name);
-    BENCH_TRY(mlp_problem_make(problem, run->asked.seed, error));
+    KN_TRY(mlp_problem_make(problem, run->asked.seed, error));
     mlp_draw_noise(problem, run->asked.seed);
     study_case which = {.system = &mlp_stepping,
                         .problem = problem,
@@ -93,12 +95,12 @@ static kn_status time_problem(study_run *run, mlp_problem *problem, uint64_t siz
 static kn_status find_gain(study_run *run, const paper_table *which, uint64_t size, double *gain,
                            kn_error *error) {
     mlp_problem problem = {.examples.count = PATTERNS, .batch = 1, .rate = PAPER_RATE};
-    BENCH_TRY(shape_for(&problem.shape, which->side ? which->side : size,
-                        which->side ? size : USUAL_WIDTH, error));
+    KN_TRY(shape_for(&problem.shape, which->side ? which->side : size,
+                     which->side ? size : USUAL_WIDTH, error));
     study_rows rows;
     kn_status status = time_problem(run, &problem, size, &rows, error);
     mlp_problem_free(&problem);
-    BENCH_TRY(status);
+    KN_TRY(status);
     *gain = study_best(rows.cpu)->step_us / study_best(rows.gpu)->step_us;
     return KN_OK;
 }
@@ -126,11 +128,11 @@ static void find_crossing(study_run *run, const paper_table *which, const study_
 static kn_status run_table(study_run *run, const paper_table *which, kn_error *error) {
     const study_numbers sizes = study_numbers_or(&run->asked.sizes, which->sizes);
     double gains[STUDY_MOST_VALUES];
-    BENCH_TRY(report_begin(&run->results, &which->view, error));
+    KN_TRY(report_begin(&run->results, &which->view, error));
     for (size_t i = 0; i < sizes.count; i++) {
         gains[i] = NAN;
         if (study_fits(run, sizes.values[i], which->bytes_for))
-            BENCH_TRY(find_gain(run, which, sizes.values[i], &gains[i], error));
+            KN_TRY(find_gain(run, which, sizes.values[i], &gains[i], error));
     }
     find_crossing(run, which, &sizes, gains);
     return KN_OK;
@@ -141,6 +143,6 @@ kn_status mlp_run_inputs(study_run *run, kn_error *error) {
 }
 
 kn_status mlp_run_layers(study_run *run, kn_error *error) {
-    BENCH_TRY(run_table(run, &by_width[0], error));
+    KN_TRY(run_table(run, &by_width[0], error));
     return run_table(run, &by_width[1], error);
 }

@@ -2,6 +2,9 @@
  * once, by the net that was chosen. */
 #include <stdlib.h>
 
+#include "base/arith.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "studies/mlp/study.h"
 
 enum {
@@ -46,7 +49,7 @@ static kn_status take_digits(const digits *data, uint64_t seed, mlp_problem *pro
     const uint64_t key = kn_key(seed, KN_FOR_AUGMENT, 0);
     uint32_t *order = calloc(frames.count, sizeof *order);
     if (!order)
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the study");
     for (uint32_t i = 0; i < frames.count; i++) {
         uint32_t other = kn_draw_below(key, i, i + 1);
         order[i] = order[other];
@@ -64,13 +67,13 @@ static kn_status take_digits(const digits *data, uint64_t seed, mlp_problem *pro
 kn_status mlp_digit_problem(study_run *run, uint32_t layers, uint32_t hidden, uint32_t most,
                             mlp_problem *problem, kn_error *error) {
     *problem = (mlp_problem){.batch = BATCH, .rate = first_rates[layers - 1]};
-    BENCH_TRY(study_load_digits(run, error));
+    KN_TRY(study_load_digits(run, error));
     if (run->training.count < VALIDATING_SHARE)
-        return BENCH_FAIL(error, KN_ERR_LIMIT, "mlp: it takes %d training frames or more, not %zu",
-                          VALIDATING_SHARE, run->training.count);
-    problem->examples.count = (uint32_t)LEAST(most, run->training.count);
-    BENCH_TRY(shape_for(&problem->shape, layers, hidden, error));
-    BENCH_TRY(mlp_problem_make(problem, run->asked.seed, error));
+        return KN_FAIL(error, KN_ERR_LIMIT, "mlp: it takes %d training frames or more, not %zu",
+                       VALIDATING_SHARE, run->training.count);
+    problem->examples.count = (uint32_t)KN_MIN(most, run->training.count);
+    KN_TRY(shape_for(&problem->shape, layers, hidden, error));
+    KN_TRY(mlp_problem_make(problem, run->asked.seed, error));
     return take_digits(&run->training, run->asked.seed, problem, error);
 }
 
@@ -79,10 +82,10 @@ static kn_status train_net(mlp_net *net, mlp_training_plan *plan, mlp_problem *p
     const mlp_examples all = problem->examples;
     const mlp_examples trained = mlp_some_examples(&problem->shape, all, 0, fitted->trained);
     const mlp_examples rest = mlp_some_examples(&problem->shape, all, fitted->trained, all.count);
-    BENCH_TRY(mlp_place_examples(net, trained, &plan->training, error));
-    BENCH_TRY(mlp_place_validation(net, rest, &plan->validation, error));
+    KN_TRY(mlp_place_examples(net, trained, &plan->training, error));
+    KN_TRY(mlp_place_validation(net, rest, &plan->validation, error));
     const double start = timing_now();
-    BENCH_TRY(mlp_train(net, plan, problem->weights, &fitted->progress, error));
+    KN_TRY(mlp_train(net, plan, problem->weights, &fitted->progress, error));
     fitted->seconds = timing_now() - start;
     return KN_OK;
 }
@@ -93,7 +96,7 @@ kn_status mlp_fit(const study_run *run, study_config config, uint32_t epochs, ml
     mlp_training_plan plan = {.epochs = epochs, .rate = problem->rate, .seed = run->asked.seed};
     fitted->validated = problem->examples.count / VALIDATING_SHARE;
     fitted->trained = problem->examples.count - fitted->validated;
-    mlp_batches batches = {{problem->batch, LEAST(fitted->validated, READ_BATCH)}};
+    mlp_batches batches = {{problem->batch, KN_MIN(fitted->validated, READ_BATCH)}};
     mlp_net net;
     kn_status status =
         mlp_open(&net, &problem->shape, batches, mlp_best_kernels(), &settings, error);
@@ -116,8 +119,8 @@ static kn_status add_epochs(study_run *run, const selection *all, const mlp_shap
     report_row row = report_blank_row();
     row.layers = shape->count;
     mlp_name_layers(shape, row.variant, sizeof row.variant);
-    SET_TEXT(row.backend, all->config.backend);
-    SET_TEXT(row.schedule, all->config.schedule);
+    KN_SET_TEXT(row.backend, all->config.backend);
+    KN_SET_TEXT(row.schedule, all->config.schedule);
     for (uint32_t epoch = 0; epoch < all->epochs; epoch++) {
         row.epoch = epoch + 1;
         row.accuracy = (double)fitted->progress.right[epoch] / fitted->validated;
@@ -125,7 +128,7 @@ static kn_status add_epochs(study_run *run, const selection *all, const mlp_shap
             row.seconds = fitted->seconds;
             row.rate = row.epoch * fitted->trained / fitted->seconds;
         }
-        BENCH_TRY(study_add(run, &row, error));
+        KN_TRY(study_add(run, &row, error));
     }
     return KN_OK;
 }
@@ -133,7 +136,7 @@ static kn_status add_epochs(study_run *run, const selection *all, const mlp_shap
 static kn_status add_candidate(study_run *run, selection *all, mlp_problem *problem,
                                kn_error *error) {
     mlp_fit_result fitted;
-    BENCH_TRY(mlp_fit(run, all->config, all->epochs, problem, &fitted, error));
+    KN_TRY(mlp_fit(run, all->config, all->epochs, problem, &fitted, error));
     double accuracy = (double)fitted.progress.right[fitted.progress.best_epoch] / fitted.validated;
     if (!all->best.weights || accuracy > all->accuracy) {
         mlp_problem_free(&all->best);
@@ -161,14 +164,14 @@ static kn_status test_net(study_run *run, mlp_net *net, const float *weights, kn
     const mlp_frames frames = mlp_frames_of(&run->testing);
     const size_t depth = net->plan.shape.layers[0].depth;
     mlp_examples test = {.count = frames.count};
-    BENCH_TRY(kn_graph_alloc(net->graph, KN_MEMORY_OF_HOST, test.count * depth * sizeof(float),
-                             &test.rows, error));
-    BENCH_TRY(kn_graph_alloc(net->graph, KN_MEMORY_OF_HOST, test.count, &test.labels, error));
+    KN_TRY(kn_graph_alloc(net->graph, KN_MEMORY_OF_HOST, test.count * depth * sizeof(float),
+                          &test.rows, error));
+    KN_TRY(kn_graph_alloc(net->graph, KN_MEMORY_OF_HOST, test.count, &test.labels, error));
     for (uint32_t i = 0; i < test.count; i++)
         mlp_features(&frames, i, test.rows + i * depth);
-    BENCH_TRY(mlp_set_weights(net, MLP_READER, weights, error));
-    BENCH_TRY(mlp_post_reading(net, test, 0, error));
-    BENCH_TRY(mlp_wait(net, MLP_READER, error));
+    KN_TRY(mlp_set_weights(net, MLP_READER, weights, error));
+    KN_TRY(mlp_post_reading(net, test, 0, error));
+    KN_TRY(mlp_wait(net, MLP_READER, error));
     double share =
         (double)mlp_count_right(test.labels, run->testing.labels, test.count) / test.count;
     char name[32];
@@ -180,10 +183,10 @@ static kn_status test_net(study_run *run, mlp_net *net, const float *weights, kn
 
 static kn_status select_net(study_run *run, selection *all, kn_error *error) {
     const study_numbers sizes = study_numbers_or(&run->asked.sizes, usual_hidden);
-    BENCH_TRY(try_net(run, all, 1, MLP_LEAST_SIZE, error));
+    KN_TRY(try_net(run, all, 1, MLP_LEAST_SIZE, error));
     for (size_t i = 0; i < sizes.count; i++)
         for (uint32_t layers = 2; layers <= MLP_MOST_LAYERS; layers++)
-            BENCH_TRY(try_net(run, all, layers, sizes.values[i], error));
+            KN_TRY(try_net(run, all, layers, sizes.values[i], error));
     if (!all->best.weights)
         return KN_OK;
     const kn_graph_settings settings = study_settings(run, all->config);
@@ -211,7 +214,7 @@ kn_status mlp_run_learn(study_run *run, kn_error *error) {
                     "mlp: learning digits takes a schedule of the cpu or cuda back end");
         return KN_OK;
     }
-    BENCH_TRY(report_begin(&run->results, &view, error));
+    KN_TRY(report_begin(&run->results, &view, error));
     kn_status status = select_net(run, &all, error);
     mlp_problem_free(&all.best);
     return status;
@@ -226,7 +229,7 @@ static kn_status time_steps(study_run *run, uint64_t hidden, kn_error *error) {
     study_rows rows;
     kn_status status = mlp_digit_problem(run, 2, (uint32_t)hidden, STEPPED_FRAMES, &problem, error);
     if (status == KN_OK) {
-        problem.batch = LEAST(problem.batch, problem.examples.count);
+        problem.batch = KN_MIN(problem.batch, problem.examples.count);
         problem.examples.count -= problem.examples.count % problem.batch;
         which.work = problem.batch;
         status = study_try_all(run, &which, true, &rows, error);
@@ -243,9 +246,9 @@ kn_status mlp_run_steps(study_run *run, kn_error *error) {
         .shown = "size backend schedule step_us interval per_second speedup launch_share "
                  "difference check"};
     const study_numbers sizes = study_numbers_or(&run->asked.sizes, usual_hidden);
-    BENCH_TRY(report_begin(&run->results, &view, error));
+    KN_TRY(report_begin(&run->results, &view, error));
     for (size_t i = 0; i < sizes.count; i++)
         if (study_fits(run, sizes.values[i], mlp_bytes_for_hidden))
-            BENCH_TRY(time_steps(run, sizes.values[i], error));
+            KN_TRY(time_steps(run, sizes.values[i], error));
     return KN_OK;
 }

@@ -1,7 +1,10 @@
 /* Preprocessing on the CPU and classifying on either back end: in turn, and overlapped. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/arith.h"
+#include "base/error.h"
 #include "studies/mlp/stream.h"
 #include "studies/mlp/study.h"
 
@@ -29,14 +32,13 @@ typedef struct reader {
 static kn_status open_stream(reader *self, kn_graph_settings settings, kn_error *error) {
     const job *given = self->job;
     mlp_batches batches = {{0, given->batch}};
-    BENCH_TRY(
-        mlp_open(&self->net, &given->net->shape, batches, mlp_best_kernels(), &settings, error));
-    BENCH_TRY(mlp_set_weights(&self->net, MLP_READER, given->net->weights, error));
+    KN_TRY(mlp_open(&self->net, &given->net->shape, batches, mlp_best_kernels(), &settings, error));
+    KN_TRY(mlp_set_weights(&self->net, MLP_READER, given->net->weights, error));
     const kn_workload workload = mlp_features_workload(&given->frames);
     kn_graph *features;
     settings.backend = "cpu";
     settings.schedule = "queue";
-    BENCH_TRY(kn_graph_open(&workload, &settings, &features, error));
+    KN_TRY(kn_graph_open(&workload, &settings, &features, error));
     return mlp_stream_place(&self->stream, &self->net, features, given->frames.count, error);
 }
 
@@ -45,12 +47,12 @@ static kn_status open_reader(const void *problem, const kn_graph_settings *setti
     const job *given = problem;
     reader *self = *instance = calloc(1, sizeof *self);
     if (!self || !(self->row = calloc(given->net->shape.layers[0].depth, sizeof(float))))
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the study");
     self->job = given;
     if (!settings)
         return mlp_reference_open(&self->reference, &given->net->shape, given->net->weights, 1,
                                   error);
-    BENCH_TRY(open_stream(self, *settings, error));
+    KN_TRY(open_stream(self, *settings, error));
     *graph = self->net.graph;
     return KN_OK;
 }
@@ -109,7 +111,7 @@ static kn_status try_backend(study_run *run, study_case *which, const char *back
                                .variant = i % 2 ? "overlapped" : "in turn"};
         rows[i % 2][i / 2] = report_blank_row();
         if (i / 2 != STUDY_GRAPH || strcmp(backend, "cpu") != 0)
-            BENCH_TRY(study_try(run, which, config, &rows[i % 2][i / 2], error));
+            KN_TRY(study_try(run, which, config, &rows[i % 2][i / 2], error));
     }
     *gain = study_best(rows[0])->step_us / study_best(rows[1])->step_us;
     return KN_OK;
@@ -118,10 +120,10 @@ static kn_status try_backend(study_run *run, study_case *which, const char *back
 static kn_status try_configs(study_run *run, study_case *which, kn_error *error) {
     report_row serial;
     double gain;
-    BENCH_TRY(study_try(run, which, (study_config){.backend = "scalar"}, &serial, error));
-    BENCH_TRY(try_backend(run, which, "cpu", &gain, error));
+    KN_TRY(study_try(run, which, (study_config){.backend = "scalar"}, &serial, error));
+    KN_TRY(try_backend(run, which, "cpu", &gain, error));
     study_find(run, "overlapped over in turn, all on the CPU", "", gain, "%.2f×", gain);
-    BENCH_TRY(try_backend(run, which, "cuda", &gain, error));
+    KN_TRY(try_backend(run, which, "cuda", &gain, error));
     study_find(run, "overlapped over in turn, classifying on the GPU", "proposed", gain, "%.2f×",
                gain);
     return KN_OK;
@@ -129,10 +131,10 @@ static kn_status try_configs(study_run *run, study_case *which, kn_error *error)
 
 static kn_status time_reading(study_run *run, const mlp_problem *net, kn_error *error) {
     job given = {.net = net, .frames = mlp_frames_of(&run->training)};
-    given.batch = (uint32_t)LEAST(BATCH, given.frames.count / BATCHES);
+    given.batch = (uint32_t)KN_MIN(BATCH, given.frames.count / BATCHES);
     given.frames.count = BATCHES * given.batch;
     if (!(given.outputs = calloc(given.frames.count, sizeof *given.outputs)))
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the study");
     study_case which = {.system = &reading,
                         .problem = &given,
                         .size = given.batch,
@@ -153,7 +155,7 @@ kn_status mlp_run_pipeline(study_run *run, kn_error *error) {
             "A step is a batch of `size` frames, from pixels to answers in the host's memory.",
         .shown = "size variant backend schedule step_us interval per_second difference check"};
     const study_config trainer = {.backend = "cpu", .schedule = "queue"};
-    BENCH_TRY(report_begin(&run->results, &view, error));
+    KN_TRY(report_begin(&run->results, &view, error));
     mlp_problem net;
     mlp_fit_result fitted;
     kn_status status = mlp_digit_problem(run, 2, MLP_HIDDEN, TRAINED_FRAMES, &net, error);

@@ -1,7 +1,10 @@
 /* Back-propagation as a system to be timed, and the check of its gradients. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "studies/mlp/study.h"
 
 enum { CHECKED_WEIGHTS = 400 };
@@ -23,7 +26,7 @@ static kn_status open_reference(stepper *self, kn_error *error) {
     const mlp_problem *problem = self->problem;
     float *weights = malloc(weight_bytes(problem));
     if (!weights)
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the study");
     memcpy(weights, problem->weights, weight_bytes(problem));
     return mlp_reference_open(&self->reference, &problem->shape, weights, problem->batch, error);
 }
@@ -33,14 +36,14 @@ static kn_status open_stepper(const void *given, const kn_graph_settings *settin
     const mlp_problem *problem = given;
     stepper *self = *instance = calloc(1, sizeof *self);
     if (!self || !(self->copy = malloc(weight_bytes(problem) + MLP_MOST_LAYERS * sizeof(float))))
-        return BENCH_FAIL_MEMORY(error);
+        return KN_FAIL_MEMORY(error, "the study");
     self->problem = problem;
     if (!settings)
         return open_reference(self, error);
     mlp_batches batches = {{problem->batch, 0}};
-    BENCH_TRY(mlp_open(&self->net, &problem->shape, batches, mlp_best_kernels(), settings, error));
+    KN_TRY(mlp_open(&self->net, &problem->shape, batches, mlp_best_kernels(), settings, error));
     *graph = self->net.graph;
-    BENCH_TRY(mlp_place_examples(&self->net, problem->examples, &self->placed, error));
+    KN_TRY(mlp_place_examples(&self->net, problem->examples, &self->placed, error));
     return mlp_set_weights(&self->net, MLP_LEARNER, problem->weights, error);
 }
 
@@ -53,8 +56,8 @@ static kn_status take_steps(void *instance, uint64_t steps, kn_error *error) {
                             mlp_batch_at(problem, problem->examples, self->steps++), problem->rate);
     for (; steps > 0; steps--) {
         mlp_examples batch = mlp_batch_at(problem, self->placed, self->steps++);
-        BENCH_TRY(mlp_post_step(&self->net, batch, problem->rate, error));
-        BENCH_TRY(kn_graph_flush(self->net.graph, error));
+        KN_TRY(mlp_post_step(&self->net, batch, problem->rate, error));
+        KN_TRY(kn_graph_flush(self->net.graph, error));
     }
     return self->net.graph ? mlp_wait(&self->net, MLP_LEARNER, error) : KN_OK;
 }
@@ -68,7 +71,7 @@ static kn_status copy_weights(stepper *self, kn_error *error) {
 
 static kn_status give_changes(void *instance, study_result *result, kn_error *error) {
     stepper *self = instance;
-    BENCH_TRY(copy_weights(self, error));
+    KN_TRY(copy_weights(self, error));
     mlp_measure_change(self->problem, self->copy);
     result->floats = self->copy;
     result->float_count = self->problem->shape.weights + self->problem->shape.count;
@@ -89,8 +92,8 @@ const study_system mlp_stepping = {open_stepper, take_steps, give_changes, close
 
 static kn_status find_gradient_error(stepper *fresh, double *found, kn_error *error) {
     const mlp_problem *problem = fresh->problem;
-    BENCH_TRY(take_steps(fresh, 1, error));
-    BENCH_TRY(copy_weights(fresh, error));
+    KN_TRY(take_steps(fresh, 1, error));
+    KN_TRY(copy_weights(fresh, error));
     mlp_reference numerical;
     kn_status status = mlp_reference_open(&numerical, &problem->shape, problem->weights, 1, error);
     if (status == KN_OK)
@@ -112,22 +115,22 @@ static kn_status check_config(study_run *run, const mlp_problem *problem, study_
         status = find_gradient_error(fresh, &row.difference, error);
     if (fresh)
         close_stepper(fresh);
-    BENCH_TRY(status);
+    KN_TRY(status);
     row.layers = problem->shape.count;
     mlp_name_layers(&problem->shape, row.variant, sizeof row.variant);
-    SET_TEXT(row.backend, config.backend);
-    SET_TEXT(row.check, row.difference <= MLP_GRADIENT_TOLERANCE ? "ok" : "DIFFERS");
+    KN_SET_TEXT(row.backend, config.backend);
+    KN_SET_TEXT(row.check, row.difference <= MLP_GRADIENT_TOLERANCE ? "ok" : "DIFFERS");
     return study_add(run, &row, error);
 }
 
 static kn_status check_backends(study_run *run, mlp_problem *problem, kn_error *error) {
     study_config config = {.backend = "scalar"};
-    BENCH_TRY(mlp_problem_make(problem, run->asked.seed, error));
+    KN_TRY(mlp_problem_make(problem, run->asked.seed, error));
     mlp_draw_noise(problem, run->asked.seed);
     if (study_wants_backend(run, config.backend))
-        BENCH_TRY(check_config(run, problem, config, error));
+        KN_TRY(check_config(run, problem, config, error));
     if (mlp_choose_config(run, "cpu", &config))
-        BENCH_TRY(check_config(run, problem, config, error));
+        KN_TRY(check_config(run, problem, config, error));
     return mlp_choose_config(run, "cuda", &config) ? check_config(run, problem, config, error)
                                                    : KN_OK;
 }
@@ -139,14 +142,14 @@ kn_status mlp_run_gradient(study_run *run, kn_error *error) {
                                          "The worst layer's error, as a share of its gradient.",
                                      .shown = "variant backend difference check"};
     static const uint32_t neurons[MLP_MOST_LAYERS] = {40, 24, 10};
-    BENCH_TRY(report_begin(&run->results, &view, error));
+    KN_TRY(report_begin(&run->results, &view, error));
     for (uint32_t layers = 1; layers <= MLP_MOST_LAYERS; layers++) {
         mlp_problem problem = {.examples.count = 5, .batch = 5, .rate = 1};
         const uint32_t *last_ones = neurons + MLP_MOST_LAYERS - layers;
-        BENCH_TRY(mlp_shape_for(&problem.shape, 12 * 12, last_ones, layers, error));
+        KN_TRY(mlp_shape_for(&problem.shape, 12 * 12, last_ones, layers, error));
         kn_status status = check_backends(run, &problem, error);
         mlp_problem_free(&problem);
-        BENCH_TRY(status);
+        KN_TRY(status);
     }
     return KN_OK;
 }

@@ -1,11 +1,11 @@
 #include "studies/mlp/train.h"
 
-#include "bench/fail.h"
+#include "base/error.h"
 
 kn_status mlp_place_validation(mlp_net *net, mlp_examples examples, mlp_validation *held_out,
                                kn_error *error) {
     held_out->truths = examples.labels;
-    BENCH_TRY(mlp_place_examples(net, examples, &held_out->placed, error));
+    KN_TRY(mlp_place_examples(net, examples, &held_out->placed, error));
     return kn_graph_alloc(net->graph, KN_MEMORY_OF_HOST, examples.count, &held_out->placed.labels,
                           error);
 }
@@ -40,14 +40,14 @@ kn_status mlp_post_epoch(mlp_net *net, mlp_examples placed, float rate, uint64_t
         uint32_t first = (uint32_t)((start + step * stride) % steps) * batch;
         mlp_examples some = mlp_some_examples(&net->plan.shape, placed, first, batch);
         /* In a short last batch an example counts no more than in the others. */
-        BENCH_TRY(mlp_post_step(net, some, rate * (float)some.count / (float)batch, error));
+        KN_TRY(mlp_post_step(net, some, rate * (float)some.count / (float)batch, error));
     }
     return KN_OK;
 }
 
 static kn_status validate_epoch(mlp_net *net, const mlp_validation *held_out, uint32_t epoch,
                                 float *best, mlp_progress *progress, kn_error *error) {
-    BENCH_TRY(mlp_wait(net, MLP_READER, error));
+    KN_TRY(mlp_wait(net, MLP_READER, error));
     progress->right[epoch] =
         mlp_count_right(held_out->placed.labels, held_out->truths, held_out->placed.count);
     if (epoch > 0 && progress->right[epoch] <= progress->right[progress->best_epoch])
@@ -59,17 +59,17 @@ static kn_status validate_epoch(mlp_net *net, const mlp_validation *held_out, ui
 kn_status mlp_train(mlp_net *net, const mlp_training_plan *plan, float *weights,
                     mlp_progress *progress, kn_error *error) {
     if (plan->epochs < 1 || plan->epochs > MLP_MOST_EPOCHS)
-        return BENCH_FAIL(error, KN_ERR_ARGUMENT, "training takes 1 to %d epochs, not %u",
-                          MLP_MOST_EPOCHS, plan->epochs);
-    BENCH_TRY(mlp_set_weights(net, MLP_LEARNER, weights, error));
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "training takes 1 to %d epochs, not %u",
+                       MLP_MOST_EPOCHS, plan->epochs);
+    KN_TRY(mlp_set_weights(net, MLP_LEARNER, weights, error));
     for (uint32_t epoch = 0; epoch < plan->epochs; epoch++) {
         float rate = plan->rate * (float)(plan->epochs - epoch) / (float)plan->epochs;
         uint64_t key = kn_key(plan->seed, KN_FOR_SHUFFLE, epoch);
-        BENCH_TRY(mlp_post_epoch(net, plan->training, rate, key, error));
+        KN_TRY(mlp_post_epoch(net, plan->training, rate, key, error));
         if (epoch > 0)
-            BENCH_TRY(validate_epoch(net, &plan->validation, epoch - 1, weights, progress, error));
-        BENCH_TRY(mlp_post_snapshot(net, error));
-        BENCH_TRY(mlp_post_reading(net, plan->validation.placed, 0, error));
+            KN_TRY(validate_epoch(net, &plan->validation, epoch - 1, weights, progress, error));
+        KN_TRY(mlp_post_snapshot(net, error));
+        KN_TRY(mlp_post_reading(net, plan->validation.placed, 0, error));
     }
     return validate_epoch(net, &plan->validation, plan->epochs - 1, weights, progress, error);
 }

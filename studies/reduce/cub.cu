@@ -4,7 +4,10 @@
 #include <cub/device/device_reduce.cuh>
 #include <new>
 
-#include "bench/fail.h"
+extern "C" {
+#include "base/error.h"
+}
+
 #include "studies/reduce/rule.h"
 
 namespace {
@@ -13,8 +16,8 @@ kn_status checked(cudaError_t code, kn_error *error) {
     if (code == cudaSuccess)
         return KN_OK;
     cudaGetLastError();
-    return BENCH_FAIL(error, code == cudaErrorMemoryAllocation ? KN_ERR_MEMORY : KN_ERR_DEVICE,
-                      "the GPU failed in CUB's reduction: %s", cudaGetErrorString(code));
+    return KN_FAIL(error, code == cudaErrorMemoryAllocation ? KN_ERR_MEMORY : KN_ERR_DEVICE,
+                   "the GPU failed in CUB's reduction: %s", cudaGetErrorString(code));
 }
 
 class cub_reduction {
@@ -27,17 +30,17 @@ class cub_reduction {
 
     kn_status open(const uint32_t *values, uint64_t count, kn_error *error) {
         const size_t bytes = reduce_bytes(count_ = count);
-        BENCH_TRY(checked(cudaMalloc(&values_, bytes), error));
-        BENCH_TRY(checked(cudaMemcpy(values_, values, bytes, cudaMemcpyHostToDevice), error));
-        BENCH_TRY(checked(cudaMalloc(&sums_, sizeof host_sums_), error));
-        BENCH_TRY(checked(cudaMemset(sums_, 0, sizeof host_sums_), error));
-        BENCH_TRY(checked(start_round(), error)); // without storage, it only says how much it needs
+        KN_TRY(checked(cudaMalloc(&values_, bytes), error));
+        KN_TRY(checked(cudaMemcpy(values_, values, bytes, cudaMemcpyHostToDevice), error));
+        KN_TRY(checked(cudaMalloc(&sums_, sizeof host_sums_), error));
+        KN_TRY(checked(cudaMemset(sums_, 0, sizeof host_sums_), error));
+        KN_TRY(checked(start_round(), error)); // without storage, it only says how much it needs
         return checked(cudaMalloc(&storage_, storage_bytes_), error);
     }
 
     kn_status run(uint64_t rounds, kn_error *error) {
         for (; rounds--; round_++)
-            BENCH_TRY(checked(start_round(), error));
+            KN_TRY(checked(start_round(), error));
         return checked(cudaStreamSynchronize(nullptr), error);
     }
 
@@ -72,7 +75,7 @@ const reduce_peer *reduce_cub_peer(void) {
         [](const uint32_t *values, uint64_t count, void **opened, kn_error *error) {
             cub_reduction *self = new (std::nothrow) cub_reduction;
             *opened = self;
-            return self ? self->open(values, count, error) : BENCH_FAIL_MEMORY(error);
+            return self ? self->open(values, count, error) : KN_FAIL_MEMORY(error, "the study");
         },
         [](void *self, uint64_t rounds, kn_error *error) {
             return static_cast<cub_reduction *>(self)->run(rounds, error);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/error.h"
+
 enum { LINE_VALUES = 16, RUNNING_SUMS = 32 };
 
 uint32_t *reduce_values(uint64_t count, uint64_t seed) {
@@ -59,10 +61,9 @@ kn_status reduce_open(reduce *self, const reduce_problem *problem, layers_form f
                         .gpu_kernels = problem->gpu_kernels,
                         .context = tree,
                         .shared_bytes = LAYER_SHARED_BYTES};
-    BENCH_TRY(layers_open(stack, code, tree->shape.levels, settings, error));
-    BENCH_TRY(
-        layers_share(stack, problem->values, reduce_bytes(tree->count), &tree->values, error));
-    BENCH_TRY(layers_alloc(stack, partials * sizeof(uint32_t), &tree->partials, error));
+    KN_TRY(layers_open(stack, code, tree->shape.levels, settings, error));
+    KN_TRY(layers_share(stack, problem->values, reduce_bytes(tree->count), &tree->values, error));
+    KN_TRY(layers_alloc(stack, partials * sizeof(uint32_t), &tree->partials, error));
     return layers_alloc(stack, REDUCE_ROUNDS * sizeof(uint32_t), &tree->sums, error);
 }
 
@@ -80,8 +81,7 @@ kn_status reduce_run(reduce *self, uint64_t rounds, kn_error *error) {
 
 kn_status reduce_sums(reduce *self, const uint32_t **sums, kn_error *error) {
     const void *view;
-    BENCH_TRY(
-        layers_view(&self->stack, self->tree.sums, REDUCE_ROUNDS * sizeof **sums, &view, error));
+    KN_TRY(layers_view(&self->stack, self->tree.sums, REDUCE_ROUNDS * sizeof **sums, &view, error));
     *sums = view;
     return KN_OK;
 }

@@ -1,12 +1,14 @@
 /* kenyon study reduce: a tree of sums on each schedule, with CUB as its peer. */
-#include "studies/reduce/reduce.h"
-
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "base/arith.h"
+#include "base/error.h"
 #include "studies/common/gpu_kernels.h"
 #include "studies/layers/study.h"
 #include "studies/reduce/cub.h"
+#include "studies/reduce/reduce.h"
 
 enum { BLOCKS_PER_SM = 4 };
 
@@ -31,7 +33,7 @@ static study_result result_of(const uint32_t *sums) {
 
 static kn_status give_result(void *instance, study_result *result, kn_error *error) {
     const uint32_t *sums;
-    BENCH_TRY(reduce_sums(instance, &sums, error));
+    KN_TRY(reduce_sums(instance, &sums, error));
     *result = result_of(sums);
     return KN_OK;
 }
@@ -48,14 +50,14 @@ static kn_status open_peer(const void *problem, const kn_graph_settings *setting
 
 static kn_status give_peer_result(void *instance, study_result *result, kn_error *error) {
     const uint32_t *sums;
-    BENCH_TRY(reduce_cub_peer()->sums(instance, &sums, error));
+    KN_TRY(reduce_cub_peer()->sums(instance, &sums, error));
     *result = result_of(sums);
     return KN_OK;
 }
 
 static kn_status try_tree(study_run *run, reduce_problem problem, size_t tree,
                           layers_experiment experiment, kn_error *error) {
-    const reduce_peer *cub = tree + 1 == COUNT_OF(trees) ? reduce_cub_peer() : NULL;
+    const reduce_peer *cub = tree + 1 == KN_COUNT(trees) ? reduce_cub_peer() : NULL;
     const study_system peer_system = {open_peer, cub ? cub->run : NULL, give_peer_result,
                                       cub ? cub->close : NULL, 0};
     const study_config peer = {.backend = "cuda", .system = &peer_system, .variant = "CUB"};
@@ -74,8 +76,8 @@ static kn_status try_size(study_run *run, uint64_t size, layers_experiment exper
     (void)data;
     uint32_t *values = reduce_values(size, run->asked.seed);
     const reduce_problem problem = {values, size, 0, reduce_gpu_kernels()};
-    kn_status status = values ? KN_OK : BENCH_FAIL_MEMORY(error);
-    for (size_t tree = 0; status == KN_OK && tree < COUNT_OF(trees); tree++)
+    kn_status status = values ? KN_OK : KN_FAIL_MEMORY(error, "the study");
+    for (size_t tree = 0; status == KN_OK && tree < KN_COUNT(trees); tree++)
         status = try_tree(run, problem, tree, experiment, error);
     free(values);
     return status;
@@ -99,7 +101,7 @@ static void find_against_peer(study_run *run) {
         row_filter rows = {"schedules", "cuda", NULL, "CUB", (double)sizes.values[i]};
         const size_t field = offsetof(report_row, gigabytes_per_second);
         double theirs = range_of_rows(run, rows, field).most, ours = NAN;
-        for (size_t tree = 0; tree < COUNT_OF(trees); tree++) {
+        for (size_t tree = 0; tree < KN_COUNT(trees); tree++) {
             rows.variant = trees[tree].variant;
             ours = fmax(ours, range_of_rows(run, rows, field).most);
         }
@@ -111,7 +113,7 @@ static void find_against_peer(study_run *run) {
 }
 
 static kn_status run_study(study_run *run, kn_error *error) {
-    BENCH_TRY(layers_run_experiments(run, &experiments, NULL, error));
+    KN_TRY(layers_run_experiments(run, &experiments, NULL, error));
     find_forms(run, trees[0].variant, "0.17 to 0.5×", "1.11 to 1.27×");
     find_against_peer(run);
     return KN_OK;

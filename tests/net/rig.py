@@ -165,7 +165,7 @@ class Rig:
         assert judge.ask("judge", **more)["new"]
         return judge
 
-    def onlooker(self, server, **options):
+    def subscriber(self, server, **options):
         socket = self.socket(zmq.SUB, **options)
         socket.subscribe(b"")
         socket.connect(server.said(r"publishing on (\S+)\n")[1])

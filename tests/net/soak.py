@@ -100,10 +100,10 @@ class Visitors:
             if self.draws.random() < 0.5:
                 judge.tell("leave")
 
-    def onlooker(self):
-        with self.peer(zmq.SUB, self.feed) as onlooker:
-            onlooker.socket.subscribe(b"")
-            while not onlooker.socket.poll(20):
+    def subscriber(self):
+        with self.peer(zmq.SUB, self.feed) as subscriber:
+            subscriber.socket.subscribe(b"")
+            while not subscriber.socket.poll(20):
                 self.teacher()
 
     def publisher(self):
@@ -126,7 +126,7 @@ class Visitors:
 
     def kinds(self):
         often = [self.teacher, self.binary_teacher, self.photographer, self.deserter, self.judge]
-        often += [self.blunderer, self.caller_who_hangs_up, self.onlooker]
+        often += [self.blunderer, self.caller_who_hangs_up, self.subscriber]
         return often * 12 + [self.publisher, self.saver, self.commands]
 
     def warm_up(self):

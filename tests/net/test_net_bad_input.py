@@ -204,16 +204,16 @@ def test_misuse(line, cause):
 
 
 def test_clients_name_bad_files_before_they_wait(lesson):
-    door = ("--connect", "ipc://nobody")
-    assert "missing" in kenyon("send", "missing", *door, status=1).err
-    assert "missing" in kenyon("judge", "--labels", "missing", *door, status=1).err
-    assert "as images do" in kenyon("judge", "--labels", lesson[0], *door, status=1).err
-    assert "--labels" in kenyon("judge", *door, status=2).err
+    router = ("--connect", "ipc://nobody")
+    assert "missing" in kenyon("send", "missing", *router, status=1).err
+    assert "missing" in kenyon("judge", "--labels", "missing", *router, status=1).err
+    assert "as images do" in kenyon("judge", "--labels", lesson[0], *router, status=1).err
+    assert "--labels" in kenyon("judge", *router, status=2).err
 
 
 def test_an_address_in_use_is_left_alone(rig, model):
     Path("notes").write_text("mine")
-    servers = [rig.serve("--model", model, "--read-only", listen=at) for at in ("ipc://door", 0)]
+    servers = [rig.serve("--model", model, "--read-only", listen=at) for at in ("ipc://router", 0)]
     assert servers[1].endpoint.startswith("tcp://127.0.0.1:")
     for endpoint in (*(server.endpoint for server in servers), "ipc://notes"):
         line = ("serve", "--from", model, "--model", "new", "--listen", endpoint)
@@ -258,8 +258,8 @@ def test_only_listed_keys_get_in(rig, model, lesson):
     before = client.ask("stats")
     assert before["frames"] == 5 and before["turned_away"] > 0
 
-    spies = [rig.onlooker(server), rig.onlooker(server, **curve("stranger"))]
-    onlooker = rig.onlooker(server, **curve("friend"))
+    spies = [rig.subscriber(server), rig.subscriber(server, **curve("stranger"))]
+    subscriber = rig.subscriber(server, **curve("friend"))
     eventually(lambda: client.ask("stats")["turned_away"] > before["turned_away"])
-    eventually(lambda: client.show(FRAME) and onlooker.poll(20))
+    eventually(lambda: client.show(FRAME) and subscriber.poll(20))
     assert not any(spy.poll(50) for spy in spies)

@@ -68,12 +68,12 @@ def test_the_zmq_link_changes_nothing(lesson, more):
 
 
 def test_learn_takes_its_rewards_from_a_judge_that_started_first(rig, lesson):
-    judge = rig.start("judge", "--connect", "ipc://door", "--labels", lesson[1])
+    judge = rig.start("judge", "--connect", "ipc://router", "--labels", lesson[1])
     judge.said("waiting for a server")
-    line = ("learn", lesson[0], *SMALL, "--model", "m", "--listen", "ipc://door")
+    line = ("learn", lesson[0], *SMALL, "--model", "m", "--listen", "ipc://router")
     assert summarize(*line)["model_hash"] == learn(lesson, *SMALL)["model_hash"]
     assert judge.end()["rewards"]["learned"] == 3000
-    assert not Path("door").exists()
+    assert not Path("router").exists()
 
 
 def test_learn_in_live_mode_waits_for_its_judge(rig, lesson):
@@ -104,7 +104,7 @@ def test_learn_prints_a_class_that_a_judge_named(rig, lesson):
 
 def test_read_publishes_its_answers(rig, model):
     reader = rig.start("read", "pen", "--model", model, "--publish", 0)
-    assert {"id", "answer", "tag"} < set(rig.onlooker(reader).recv_json()["answers"][0])
+    assert {"id", "answer", "tag"} < set(rig.subscriber(reader).recv_json()["answers"][0])
     reader.stop()
 
 

@@ -38,9 +38,9 @@ def learned(client):
 
 def test_a_killed_judges_open_answers_go_to_the_next(rig, lesson):
     server = exact_server(rig, lesson)
-    client, door = rig.client(server), ("--connect", server.endpoint)
-    sender = rig.start("send", lesson[0], *door)
-    rig.start("judge", *door, "--labels", lesson[1], "--frames", 1000).end()
+    client, router = rig.client(server), ("--connect", server.endpoint)
+    sender = rig.start("send", lesson[0], *router)
+    rig.start("judge", *router, "--labels", lesson[1], "--frames", 1000).end()
     # This one takes answers, rewards one that is not the oldest, and dies.
     doomed = rig.judge(server, credit=5)
     taken = doomed.deliveries(5)
@@ -48,7 +48,7 @@ def test_a_killed_judges_open_answers_go_to_the_next(rig, lesson):
     client.reward(taken[2], reward=taken[2]["answer"] == str(LABELS[1002]))
     doomed.socket.close()
     eventually(lambda: client.ask("stats")["judges"] == 0)
-    judge = rig.start("judge", *door, "--labels", lesson[1])
+    judge = rig.start("judge", *router, "--labels", lesson[1])
     sender.end()
     assert server.stop()["model_hash"] == hash_of_learn(lesson, "--lag", 32)
     assert judge.stop()["frames"] == 1999
@@ -56,33 +56,33 @@ def test_a_killed_judges_open_answers_go_to_the_next(rig, lesson):
 
 def test_judges_killed_in_mid_stream_change_no_bit(rig, lesson):
     server = exact_server(rig, lesson)
-    client, door = rig.client(server), ("--connect", server.endpoint)
-    sender = rig.start("send", lesson[0], *door, "--passes", 4)
+    client, router = rig.client(server), ("--connect", server.endpoint)
+    sender = rig.start("send", lesson[0], *router, "--passes", 4)
     for _ in range(3):
-        judge, before = rig.start("judge", *door, "--labels", lesson[1]), learned(client)
+        judge, before = rig.start("judge", *router, "--labels", lesson[1]), learned(client)
         while learned(client) == before < 12000:
             pass
         judge.kill()
-    rig.start("judge", *door, "--labels", lesson[1])
+    rig.start("judge", *router, "--labels", lesson[1])
     sender.end()
     assert server.stop()["model_hash"] == hash_of_learn(lesson, "--lag", 32, "--passes", 4)
 
 
 def test_a_killed_sender_is_taken_up_where_the_server_stands(rig, lesson):
     server = exact_server(rig, lesson)
-    client, door = rig.client(server), ("--connect", server.endpoint)
-    sender = rig.start("send", lesson[0], *door, "--batch", 100)
+    client, router = rig.client(server), ("--connect", server.endpoint)
+    sender = rig.start("send", lesson[0], *router, "--batch", 100)
     eventually(lambda: client.ask("hello")["sequence"] == 800)  # its window, with no judge yet
     sender.kill()
-    rig.start("judge", *door, "--labels", lesson[1])
-    rig.start("send", lesson[0], *door, "--skip", 800).end()
+    rig.start("judge", *router, "--labels", lesson[1])
+    rig.start("send", lesson[0], *router, "--skip", 800).end()
     assert server.stop()["model_hash"] == hash_of_learn(lesson, "--lag", 32)
 
 
 def test_live_mode_outlives_a_killed_sender_and_judge(rig, server, lesson):
-    client, door = rig.client(server), ("--connect", server.endpoint)
-    peers = [rig.start("judge", *door, "--labels", lesson[1])]
-    peers.append(rig.start("send", lesson[0], *door, "--passes", 100000))
+    client, router = rig.client(server), ("--connect", server.endpoint)
+    peers = [rig.start("judge", *router, "--labels", lesson[1])]
+    peers.append(rig.start("send", lesson[0], *router, "--passes", 100000))
     eventually(lambda: learned(client))
     peers[0].process.send_signal(signal.SIGSTOP)
     before = client.ask("stats")["answers"]
@@ -96,19 +96,19 @@ def test_live_mode_outlives_a_killed_sender_and_judge(rig, server, lesson):
 
 @pytest.mark.parametrize("end", ["stop", "kill"])
 def test_send_and_judge_go_on_exactly_after_a_restart(rig, lesson, end):
-    door = ("--connect", "ipc://door")
-    sender = rig.start("send", lesson[0], *door, "--batch", 100)
+    router = ("--connect", "ipc://router")
+    sender = rig.start("send", lesson[0], *router, "--batch", 100)
     sender.said("waiting for a server")
-    server = exact_server(rig, lesson, listen="ipc://door")
-    rig.start("judge", *door, "--labels", lesson[1], "--frames", 500).end()
+    server = exact_server(rig, lesson, listen="ipc://router")
+    rig.start("judge", *router, "--labels", lesson[1], "--frames", 500).end()
     assert rig.client(server).ask("save")["model_sequence"] == 500
-    rig.start("judge", *door, "--labels", lesson[1], "--frames", 700).end()
+    rig.start("judge", *router, "--labels", lesson[1], "--frames", 700).end()
     getattr(server, end)()
-    judge = rig.start("judge", *door, "--labels", lesson[1])
-    server = exact_server(rig, lesson, listen="ipc://door")
+    judge = rig.start("judge", *router, "--labels", lesson[1])
+    server = exact_server(rig, lesson, listen="ipc://router")
     assert sender.end()["frames"] == 3000
     assert server.stop()["model_hash"] == hash_of_learn(lesson, "--lag", 32)
-    server = exact_server(rig, lesson, listen="ipc://door")
+    server = exact_server(rig, lesson, listen="ipc://router")
     eventually(lambda: rig.client(server).ask("stats")["judges"] == 1)
     assert judge.stop()["frames"] == {"stop": 1800, "kill": 2500}[end]
 
@@ -129,22 +129,22 @@ def test_a_pipe_is_answered_at_once_and_across_a_restart_over_tcp(rig, server, m
 
 def test_send_waits_behind_a_tunnel_whose_server_is_not_up(rig, model):
     with socket.socket(socket.AF_UNIX) as tunnel:
-        tunnel.bind("door")
+        tunnel.bind("router")
         tunnel.listen()
         tunnel.settimeout(PATIENCE)
-        sender = rig.start("send", "pen", "--frames", 3, "--connect", "ipc://door")
+        sender = rig.start("send", "pen", "--frames", 3, "--connect", "ipc://router")
         for _ in range(8):
             tunnel.accept()[0].close()
-    rig.serve("--model", model, listen="ipc://door")
+    rig.serve("--model", model, listen="ipc://router")
     assert sender.end()["frames"] == 3
 
 
 def test_a_missing_reward_is_an_error_and_the_rest_is_saved(rig, lesson):
     server = exact_server(rig, lesson, "--reward-deadline", 1)
-    door = ("--connect", server.endpoint)
-    sender = rig.start("send", lesson[0], *door)
+    router = ("--connect", server.endpoint)
+    sender = rig.start("send", lesson[0], *router)
     server.said("waiting for a judge")  # longer than the deadline
-    rig.start("judge", *door, "--labels", lesson[1], "--frames", 200).end()
+    rig.start("judge", *router, "--labels", lesson[1], "--frames", 200).end()
     server.end(status=1)
     assert "frame 200 got no reward within 1000 ms" in server.err
     saved = summarize("read", "pen", "--frames", 1, "--model", "m")

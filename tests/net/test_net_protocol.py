@@ -184,8 +184,8 @@ def test_pictures_are_searched_for_digits(rig, server):
 def test_imagezmq_as_a_client(server):
     with imagezmq.ImageSender(server.endpoint) as sender:
         sender.zmq_socket.rcvtimeo = 60_000
-        (answer,) = json.loads(sender.send_image("door", FRAMES[2]))["answers"]
-        assert (answer["tag"], answer["answer"]) == ("door", str(LABELS[2]))
+        (answer,) = json.loads(sender.send_image("router", FRAMES[2]))["answers"]
+        assert (answer["tag"], answer["answer"]) == ("router", str(LABELS[2]))
         reply = json.loads(sender.send_jpg("yard", encoded(page()[0], "JPEG")))
         assert [a["tag"] for a in reply["answers"]] == ["yard"] * 3
 
@@ -197,13 +197,13 @@ def test_imagezmq_as_publishers(rig, model):
     ):
         feeds = ("--subscribe", "ipc://one", "--subscribe", "ipc://two", "--publish", 0)
         server = rig.serve("--model", model, *feeds)
-        onlooker, seen = rig.onlooker(server), {}
+        subscriber, seen = rig.subscriber(server), {}
 
         def both_came():
             one.send_image("one", FRAMES[3])
             two.send_jpg("two", encoded(page()[0], "JPEG"))
-            while onlooker.poll(20):
-                seen.update({a["tag"]: a for a in onlooker.recv_json()["answers"]})
+            while subscriber.poll(20):
+                seen.update({a["tag"]: a for a in subscriber.recv_json()["answers"]})
             return len(seen) == 2
 
         eventually(both_came)

@@ -94,20 +94,20 @@ static void copies_and_tasks_keep_their_order_on_every_schedule(void **state) {
     }
 }
 
-static void a_gang_runs_together_and_keeps_to_its_limit(void **state) {
+static void a_coscheduled_task_runs_together_and_keeps_to_its_limit(void **state) {
     (void)state;
     atomic_uint arrived = 0;
     squares context = {.arrived = &arrived};
     kn_graph *graph = open_squares(&context, "queue");
-    kn_task gang = {.op = OP_MEET, .is_gang = 1, .items = 4};
-    assert_refused(kn_graph_post(graph, SQUARE, &gang, NULL, &test_error), KN_ERR_LIMIT,
+    kn_task task = {.op = OP_MEET, .is_gang = 1, .items = 4};
+    assert_refused(kn_graph_post(graph, SQUARE, &task, NULL, &test_error), KN_ERR_LIMIT,
                    "at most 3 items");
-    gang.items = 3;
-    assert_ok(kn_graph_post(graph, SQUARE, &gang, NULL, &test_error));
+    task.items = 3;
+    assert_ok(kn_graph_post(graph, SQUARE, &task, NULL, &test_error));
     assert_ok(kn_graph_drain(graph, &test_error));
     assert_int_equal(arrived, 3);
-    gang.is_brief = 1;
-    assert_refused(kn_graph_post(graph, SQUARE, &gang, NULL, &test_error), KN_ERR_ARGUMENT,
+    task.is_brief = 1;
+    assert_refused(kn_graph_post(graph, SQUARE, &task, NULL, &test_error), KN_ERR_ARGUMENT,
                    "brief");
     kn_graph_close(graph);
 }
@@ -203,7 +203,7 @@ static void the_trace_has_every_item_and_costs_count_each_once(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copies_and_tasks_keep_their_order_on_every_schedule),
-        cmocka_unit_test(a_gang_runs_together_and_keeps_to_its_limit),
+        cmocka_unit_test(a_coscheduled_task_runs_together_and_keeps_to_its_limit),
         cmocka_unit_test(a_task_that_could_never_run_is_refused_and_spoils_nothing),
         cmocka_unit_test(a_bad_workload_or_setting_is_named),
         cmocka_unit_test(the_trace_has_every_item_and_costs_count_each_once),

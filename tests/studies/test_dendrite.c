@@ -1,5 +1,6 @@
 /* The dendritic excitation: the reference against the thesis, and all else against it. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/arith.h"
 #include "studies/common/gpu_kernels.h"

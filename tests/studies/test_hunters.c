@@ -1,5 +1,6 @@
 /* MineHunter: the reference against the paper, and every configuration against the reference. */
 #include <math.h>
+#include <string.h>
 
 #include "base/arith.h"
 #include "studies/common/gpu_kernels.h"

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/arith.h"
 #include "studies/common/measure.h"
 #include "tests/support/check.h"
 
@@ -46,7 +47,7 @@ static void a_row_beyond_the_tolerance_or_not_a_number_differs(void **state) {
     const study_system system = {open_fake, run_fake, fake_result, free, 0.01};
     const float values[] = {100.5f, 101.5f, NAN, INFINITY};
     study_run *run = new_run();
-    for (size_t i = 0; i < COUNT_OF(values); i++) {
+    for (size_t i = 0; i < KN_COUNT(values); i++) {
         fake problem = {.elsewhere = values[i]};
         study_case which = {.system = &system, .problem = &problem, .checked_steps = 1};
         report_row row;

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "base/json.h"
+
 void kn_replies_close(kn_replies *replies) {
     kn_bytes_free(&replies->text);
     kn_bytes_free(&replies->payload);
@@ -49,18 +51,6 @@ void kn_reply_written(kn_replies *replies, kn_requester requester) {
     kn_reply(replies, requester.route, &replies->text, NULL);
 }
 
-/* A message may quote a client's bytes, or cut a character in two. */
-static json_t *string_of(const kn_error *cause) {
-    json_t *string = json_string(cause->message);
-    if (string)
-        return string;
-    kn_error ascii = *cause;
-    for (char *at = ascii.message; *at; at++)
-        if (*at & 0x80)
-            *at = '?';
-    return json_string(ascii.message);
-}
-
 void kn_refuse(kn_replies *replies, kn_requester requester, const kn_error *cause) {
     replies->log->counts.errors++;
     if (!requester.route) {
@@ -69,7 +59,7 @@ void kn_refuse(kn_replies *replies, kn_requester requester, const kn_error *caus
         return;
     }
     errno = 0;
-    json_t *reply = json_pack("{so}", "error", string_of(cause));
+    json_t *reply = json_pack("{so}", "error", kn_json_string(cause->message));
     if (cause->status == KN_ENDED)
         json_object_set_new(reply, "stopping", json_true());
     kn_reply_json(replies, requester, reply);
