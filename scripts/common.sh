@@ -46,6 +46,7 @@ root=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
     lint_needs=(
         "${test_needs[@]}"
         "git has_command git"
+        "ccache has_command ccache"
         "clang-format has_command clang-format"
         "clang-tidy has_command clang-tidy"
         "libomp-dev has_package libomp-dev"
@@ -146,13 +147,14 @@ need() {
     ((${#missing[@]} == 0)) || install_packages "${missing[@]}"
 }
 
-# need_python REQUIREMENTS: sets $python to an interpreter that has them.
+# need_python REQUIREMENTS [FOLDER]: sets $python to an interpreter that has them.
 need_python() {
-    python=${KENYON_PYTHON:-$root/build/venv/bin/python}
+    local environment=${2:-$root/build/venv}
+    python=${KENYON_PYTHON:-$environment/bin/python}
     [[ -z ${KENYON_PYTHON:-} ]] || return 0
-    "$python" -c 'import pip' &>/dev/null || python3 -m venv --clear "$root/build/venv"
+    "$python" -c 'import pip' &>/dev/null || python3 -m venv --clear "$environment"
     # With exact versions, pip stays off the network once they are installed.
-    "$python" -m pip install --quiet --disable-pip-version-check --requirement "$1" ||
+    "$python" -m pip install --quiet --no-compile --disable-pip-version-check --requirement "$1" ||
         fail "pip could not install $1; KENYON_PYTHON can name a Python that has these packages"
 }
 

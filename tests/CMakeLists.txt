@@ -17,13 +17,25 @@ function(kenyon_add_run name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
 endfunction()
 
-# kenyon_add_test(NAME [SOURCES ...] [LIBRARIES ...]): the cmocka program NAME.c.
+# kenyon_add_test(NAME [SOURCES ...] [LIBRARIES ...] [APART WORD] [ONE_THREAD] [NATIVE]): the cmocka
+# program NAME.c.
+#   APART       its tests with the word in their names may skip, and are reported as NAME_WORD
+#   ONE_THREAD  it starts no thread, so the thread sanitizer could find nothing
+#   NATIVE      what it checks does not depend on the processor, so it is not emulated
 function(kenyon_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 test "ONE_THREAD;NATIVE" APART "SOURCES;LIBRARIES")
+  if((test_ONE_THREAD AND KENYON_SANITIZE STREQUAL thread) OR (test_NATIVE AND CMAKE_CROSSCOMPILING))
+    return()
+  endif()
   add_executable(${name} ${name}.c ${test_SOURCES})
   target_link_libraries(${name} PRIVATE kenyon_test_support ${test_LIBRARIES})
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
   kenyon_add_run(${name} ${name})
+  if(test_APART)
+    kenyon_add_run(${name}_${test_APART} ${name})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT KENYON_TESTS_EXCEPT=${test_APART})
+    set_tests_properties(${name}_${test_APART} PROPERTIES ENVIRONMENT KENYON_TESTS_ONLY=${test_APART})
+  endif()
 endfunction()
 
 add_subdirectory(support)

@@ -6,8 +6,13 @@ from pathlib import Path
 import pytest
 
 from driver import kenyon
+from needs import check_required, import_peer, lack
 
 DATA = Path(os.environ["KENYON_DATA"]).resolve() if os.environ.get("KENYON_DATA") else None
+
+
+def pytest_configure():
+    check_required()
 
 
 @pytest.fixture(autouse=True)
@@ -18,8 +23,15 @@ def in_empty_folder(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def data():
     if DATA is None:
-        pytest.skip("KENYON_DATA is not set")
+        lack("data", "KENYON_DATA is not set")
     return DATA
+
+
+@pytest.fixture
+def torch():
+    module = import_peer("torch")
+    module.set_num_threads(1)
+    return module
 
 
 @pytest.fixture

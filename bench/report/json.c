@@ -54,13 +54,10 @@ static json_t *table_value(const table *rows) {
 
 /* Takes the value. */
 static bool dump(FILE *out, json_t *value, size_t flags) {
-    char *text = json_dumps(value, flags);
+    bool is_written = json_dumpf(value, out, flags) == 0;
     json_decref(value);
-    if (!text)
-        return false;
-    fprintf(out, "%s\n", text);
-    free(text);
-    return true;
+    fputc('\n', out);
+    return is_written || ferror(out); /* which the caller reports */
 }
 
 bool table_json_line(FILE *out, const table *rows, size_t index) {

@@ -1,1 +1,1 @@
-kenyon_add_test(test_bench)
+kenyon_add_test(test_bench ONE_THREAD)

@@ -103,5 +103,5 @@ int main(void) {
         cmocka_unit_test(percentiles_are_by_nearest_rank),
         cmocka_unit_test(the_first_answers_are_expected_of_later_rows),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

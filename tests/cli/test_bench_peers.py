@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from driver import PROGRAM, shapes, write_set
+from needs import import_peer
 from paper_network import load_labels
 
 COMPARE = Path(__file__).parents[2] / "bench/compare.py"
@@ -40,13 +41,6 @@ def digits():
     return frames.reshape(-1, 784).astype(np.uint8), labels.astype(np.uint8)
 
 
-@pytest.fixture
-def torch():
-    module = pytest.importorskip("torch")
-    module.set_num_threads(1)
-    return module
-
-
 def test_labels_must_match_their_frames():
     frames, labels = shapes(30, classes=11)
     images, _, path = write_set("a", frames, labels % 10)
@@ -58,6 +52,7 @@ def test_labels_must_match_their_frames():
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("cc"), reason="no C compiler")
+@pytest.mark.peers
 def test_the_cublas_call_gives_the_cells_drives(torch, digits):
     from cublas_paper import ARITHMETICS, Cublas, Products
 
@@ -73,6 +68,7 @@ def test_the_cublas_call_gives_the_cells_drives(torch, digits):
 
 
 @pytest.mark.slow
+@pytest.mark.peers
 def test_pytorch_reads_and_learns_frame_by_frame(torch, digits):
     from torch_graphs import FrameByFrame
 
@@ -86,8 +82,9 @@ def test_pytorch_reads_and_learns_frame_by_frame(torch, digits):
 
 
 @pytest.mark.slow
+@pytest.mark.peers
 def test_vowpal_wabbits_mistakes_are_its_wrong_answers(digits):
-    pytest.importorskip("vowpalwabbit")
+    import_peer("vowpalwabbit")
     from vw_bandit import LOSSES, TUNED, Setting, Stream
 
     stream = Stream(*digits, Path())

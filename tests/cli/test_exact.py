@@ -46,9 +46,9 @@ def results(tmp_path_factory):
 
 @pytest.mark.parametrize("arrangement", ARRANGEMENTS, ids=lambda a: "-".join(map(str, a[1::2])))
 @pytest.mark.parametrize("network", NETWORKS)
-def test_every_arrangement_equals_scalar(network, arrangement, results, has_gpu):
-    if "cuda" in arrangement and not has_gpu:
-        pytest.skip("no GPU")
+def test_every_arrangement_equals_scalar(network, arrangement, results, require_gpu):
+    if "cuda" in arrangement:
+        require_gpu()
     assert results(network, arrangement) == results(network, ("--backend", "scalar"))
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from driver import kenyon, summarize
+from needs import lack
 
 pytestmark = pytest.mark.slow
 
@@ -118,7 +119,7 @@ def test_other_writers(data):
 
 def test_fashion_from_rewards_alone():
     if not FASHION.is_dir():
-        pytest.skip("Debian's dataset-fashion-mnist is not installed")
+        lack("data", "Debian's dataset-fashion-mnist is not installed")
     model = ("--model", "fashion.kenyon")
     kenyon("learn", *idx_pair(FASHION, "train"), *model, *FASHION_SETTINGS.split(), timeout=1800)
     result = summarize("read", *idx_pair(FASHION, "t10k"), *model)

@@ -90,9 +90,11 @@ def test_the_size_that_a_refusal_offers_runs():
 
 
 @pytest.mark.parametrize("backend", ["cpu", "cuda"])
-def test_the_example_workload_gives_one_count_on_every_schedule(backend, has_gpu):
+def test_the_example_workload_gives_one_count_on_every_schedule(backend, require_gpu):
     program = PROGRAM.with_name("three_stages")
-    if not program.exists() or (backend == "cuda" and not has_gpu):
-        pytest.skip("no CUDA toolkit, or no card")
+    if backend == "cuda":
+        require_gpu()
+    elif not program.exists():
+        pytest.skip("built without CUDA")
     out = subprocess.check_output([program, backend], text=True, timeout=PATIENCE)
     assert out.count(" 8235515 hits: pi is about 3.1416\n") == (5 if backend == "cuda" else 4)

@@ -10,9 +10,9 @@ from driver import SMALL, kenyon
 
 
 @pytest.mark.parametrize("backend", ["cpu", "cuda"])
-def test_a_trace_has_every_stage_and_no_worker_in_two_places(backend, has_gpu, train):
-    if backend == "cuda" and not has_gpu:
-        pytest.skip("no GPU")
+def test_a_trace_has_every_stage_and_no_worker_in_two_places(backend, require_gpu, train):
+    if backend == "cuda":
+        require_gpu()
     options = ("--backend", backend, "--schedule", "queue", "--batch", 200, "--trace", "trace.json")
     kenyon("learn", *train, *SMALL, "--model", "new.kenyon", *options)
     trace = json.loads(Path("trace.json").read_text())

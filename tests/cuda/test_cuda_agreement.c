@@ -1,4 +1,3 @@
-
 #include <stdlib.h>
 
 #include "base/arith.h"
@@ -26,7 +25,7 @@ static const way ways[] = {
 
 /* For a run under compute-sanitizer, arguments pick one way, and networks by a pattern. */
 int main(int count, char **arguments) {
-    if (!rig_has_gpu())
+    if (!has_gpu())
         return EXIT_SKIPPED;
     if (count > 2)
         cmocka_set_test_filter(arguments[2]);

@@ -52,8 +52,8 @@ void each_op_runs_its_own_body(void **) {
 } // namespace
 
 int main() {
-    if (!rig_has_gpu())
+    if (!has_gpu())
         return EXIT_SKIPPED;
     const CMUnitTest tests[] = {cmocka_unit_test(each_op_runs_its_own_body)};
-    return cmocka_run_group_tests(tests, nullptr, nullptr);
+    return run_all_tests(tests, nullptr, nullptr);
 }

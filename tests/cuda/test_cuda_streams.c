@@ -149,7 +149,7 @@ static void others_get_the_card_while_a_persistent_kernel_is_busy(void **state) 
 }
 
 int main(void) {
-    if (!rig_has_gpu())
+    if (!has_gpu())
         return EXIT_SKIPPED;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_schedule_reads_large_batches_and_single_frames),
@@ -157,5 +157,5 @@ int main(void) {
         cmocka_unit_test(a_resident_reader_takes_up_new_weights),
         cmocka_unit_test(others_get_the_card_while_a_persistent_kernel_is_busy),
     };
-    return cmocka_run_group_tests(tests, train_on_the_cpu, NULL);
+    return run_all_tests(tests, train_on_the_cpu, NULL);
 }

@@ -1,4 +1,4 @@
-kenyon_add_test(test_faults SOURCES inject.c jobs.c LIBRARIES ${CMAKE_DL_LIBS})
+kenyon_add_test(test_faults NATIVE SOURCES inject.c jobs.c LIBRARIES ${CMAKE_DL_LIBS})
 
 # The Python tests preload the module into the command.
 add_library(fault_injector MODULE inject.c)

@@ -223,5 +223,5 @@ int main(int count, char **arguments) {
         cmocka_set_test_filter(arguments[1]);
     signal(SIGALRM, report_hang);
     signal(SIGPIPE, SIG_DFL);
-    return cmocka_run_group_tests(tests, make_files, idx_release);
+    return run_all_tests(tests, make_files, idx_release);
 }

@@ -213,5 +213,5 @@ int main(void) {
         cmocka_unit_test(heartbeats_find_a_silent_server),
         cmocka_unit_test(only_loopback_and_ipc_need_no_keys),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-from user import PHOTO_DIGITS, ROOT, WITHOUT_CUDA, run
+from user import BUILD_SETTINGS, PHOTO_DIGITS, ROOT, run
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -51,7 +51,7 @@ def built(tmp_path_factory, repository):
     folder = tmp_path_factory.mktemp("built")
     source, build = folder / "source", folder / "source/build"
     run("git", "clone", repository, source)
-    run("cmake", "-S", source, "-B", build, WITHOUT_CUDA, "-DKENYON_TESTS=OFF")
+    run("cmake", "-S", source, "-B", build, *BUILD_SETTINGS, "-DKENYON_TESTS=OFF")
     run("cmake", "--build", build)
     run("cmake", "--install", build, "--prefix", folder / "first")
     (folder / "first").rename(folder / "prefix")

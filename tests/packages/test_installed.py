@@ -46,7 +46,7 @@ def test_pkg_config(libraries, consumer, photo):
 def test_fetch_content(repository, consumer, photo):
     url = f"-DKENYON_URL={repository.as_uri()}"
     user.check_consumer_project(
-        consumer, photo, url, user.WITHOUT_CUDA, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"
+        consumer, photo, url, *user.BUILD_SETTINGS, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"
     )
     compiled = json.loads(Path("build/compile_commands.json").read_text())
     flags = {Path(entry["file"]): set(entry["command"].split()) for entry in compiled}

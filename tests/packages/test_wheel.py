@@ -12,7 +12,7 @@ import pytest
 import user
 from user import VERSION, run
 
-SETTINGS = {"CMAKE_ARGS": user.WITHOUT_CUDA, "SKBUILD_BUILD_DIR": "build"}
+SETTINGS = {"CMAKE_ARGS": " ".join(user.BUILD_SETTINGS), "SKBUILD_BUILD_DIR": "build"}
 
 
 @pytest.fixture(scope="module")

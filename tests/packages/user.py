@@ -10,7 +10,8 @@ ROOT = Path(__file__).parents[2]
 VERSION = re.search(r"project\(kenyon VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
 PATIENCE = 900  # seconds; only a hang takes this long
 PHOTO_DIGITS = "20358"
-WITHOUT_CUDA = "-DKENYON_CUDA=OFF"
+# With the flags of `.ci/run test`, so that the compiler's cache has the objects already.
+BUILD_SETTINGS = ("-DKENYON_CUDA=OFF", "-DKENYON_WERROR=ON")
 
 
 def run(*command, **options):

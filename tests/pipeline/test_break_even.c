@@ -48,5 +48,5 @@ int main(void) {
         cmocka_unit_test(a_rival_may_win_always_or_never),
         cmocka_unit_test(the_best_batch_balances_overhead_and_filling),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

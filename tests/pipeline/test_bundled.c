@@ -130,5 +130,5 @@ int main(void) {
         cmocka_unit_test(a_tightly_packed_file_is_checked),
         cmocka_unit_test(confidence_rises_with_the_lead_from_a_tie_to_one),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

@@ -208,5 +208,5 @@ int main(void) {
         cmocka_unit_test(a_bad_workload_or_setting_is_named),
         cmocka_unit_test(the_trace_has_every_item_and_costs_count_each_once),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

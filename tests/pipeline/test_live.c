@@ -7,10 +7,6 @@
 #include "tests/support/rig.h"
 #include "tests/support/streams.h"
 
-static const char *best_backend(void) {
-    return rig_has_gpu() ? "cuda" : "cpu";
-}
-
 static kn_answer answers[DRAWN_FRAMES];
 
 static kn_outcome offer(kn_pipeline *pipeline, uint64_t sequence, kn_verdict verdict,
@@ -104,14 +100,14 @@ static uint64_t learn_late(kn_net net, kn_pipeline_settings settings, bool packs
 }
 
 static void test_late_rewards_give_the_same_bits_everywhere(void **state) {
-    (void)state;
+    const char *backend = backend_of(state);
     static const char *const schedules[] = {"lockstep", "pipelined", "queue"};
     static const uint32_t batches[] = {1024, 33, 3};
     for (kn_net net = 0; net < 2; net++) {
         uint64_t wanted = learn_late(net, learning_settings(true, "scalar", "auto", 64), false);
         for (size_t i = 0; i < KN_COUNT(schedules); i++) {
             kn_pipeline_settings settings =
-                learning_settings(true, best_backend(), schedules[i], batches[i]);
+                learning_settings(true, backend, schedules[i], batches[i]);
             settings.depth = batches[i] == 3 ? KN_MAX_DEPTH : 2;
             settings.threads = i == 2 ? 2 : 1;
             assert_int_equal(learn_late(net, settings, true), wanted);
@@ -120,10 +116,9 @@ static void test_late_rewards_give_the_same_bits_everywhere(void **state) {
 }
 
 static void test_a_reward_does_not_reach_a_frame_already_submitted(void **state) {
-    (void)state;
+    const char *backend = backend_of(state);
     kn_model *model = small_model(KN_NET_LOCAL);
-    kn_pipeline *pipeline =
-        open_pipeline(model, learning_settings(true, best_backend(), "queue", 1));
+    kn_pipeline *pipeline = open_pipeline(model, learning_settings(true, backend, "queue", 1));
     kn_buffer buffer;
     size_t count;
     answer_drawn(pipeline, NULL, 0, 1, answers);
@@ -208,7 +203,7 @@ static void test_keep_has_a_limit(void **state) {
 
 /* At 8 by 8 with three levels, a packed frame is three times the size of its pixels. */
 static void test_packed_frames_fit_and_lose_their_stray_bits(void **state) {
-    (void)state;
+    const char *backend = backend_of(state);
     enum { COUNT = 50 };
     kn_network network;
     kn_model *model;
@@ -222,7 +217,7 @@ static void test_packed_frames_fit_and_lose_their_stray_bits(void **state) {
     uint64_t hashes[2];
     for (int packs = 0; packs < 2; packs++) {
         kn_pipeline *pipeline =
-            open_pipeline(model, learning_settings(true, best_backend(), "auto", COUNT));
+            open_pipeline(model, learning_settings(true, backend, "auto", COUNT));
         kn_buffer buffer;
         size_t count;
         assert_ok(kn_pipeline_acquire(pipeline, &buffer, 0, &test_error));
@@ -253,10 +248,9 @@ static bool is_readable(int descriptor, int timeout_ms) {
 }
 
 static void test_the_descriptor_tells_of_answers_and_of_the_end(void **state) {
-    (void)state;
+    const char *backend = backend_of(state);
     kn_model *model = small_model(KN_NET_LOCAL);
-    kn_pipeline *pipeline =
-        open_pipeline(model, learning_settings(true, best_backend(), "queue", 64));
+    kn_pipeline *pipeline = open_pipeline(model, learning_settings(true, backend, "queue", 64));
     kn_buffer buffer;
     size_t count;
     int descriptor;
@@ -279,13 +273,13 @@ static void test_the_descriptor_tells_of_answers_and_of_the_end(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_prompt_rewards_give_exact_mode_at_lag_0),
-        cmocka_unit_test(test_late_rewards_give_the_same_bits_everywhere),
-        cmocka_unit_test(test_a_reward_does_not_reach_a_frame_already_submitted),
+        ON_CPU_AND_GPU(test_late_rewards_give_the_same_bits_everywhere),
+        ON_CPU_AND_GPU(test_a_reward_does_not_reach_a_frame_already_submitted),
         cmocka_unit_test(test_each_reward_has_an_outcome),
         cmocka_unit_test(test_exact_mode_answers_from_all_that_live_mode_learned),
         cmocka_unit_test(test_keep_has_a_limit),
-        cmocka_unit_test(test_packed_frames_fit_and_lose_their_stray_bits),
-        cmocka_unit_test(test_the_descriptor_tells_of_answers_and_of_the_end),
+        ON_CPU_AND_GPU(test_packed_frames_fit_and_lose_their_stray_bits),
+        ON_CPU_AND_GPU(test_the_descriptor_tells_of_answers_and_of_the_end),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

@@ -165,5 +165,5 @@ int main(void) {
         cmocka_unit_test(a_save_follows_links_keeps_the_mode_and_fails_cleanly),
         cmocka_unit_test(settings_and_names_keep_to_their_limits),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

@@ -151,5 +151,5 @@ int main(void) {
         WITH_TWO(a_forked_child_leaves_the_claim_to_its_parent),
         WITH_TWO(no_save_that_succeeds_is_lost_in_a_race),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

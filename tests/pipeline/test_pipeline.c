@@ -226,5 +226,5 @@ int main(void) {
         TEST(a_trace_accounts_for_the_run_and_says_when_it_is_full),
         TEST(auto_leaves_a_short_stream_on_the_cpu_and_says_why),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

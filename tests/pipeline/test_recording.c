@@ -263,5 +263,5 @@ int main(void) {
         cmocka_unit_test(test_runs_are_recorded_and_checkpointed),
         cmocka_unit_test(test_a_recording_that_cannot_grow_stops_the_run_and_keeps_the_model),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

@@ -268,5 +268,5 @@ int main(void) {
         cmocka_unit_test(test_the_layout_is_the_documented_one),
         cmocka_unit_test(test_content_that_no_run_wrote_is_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

@@ -124,8 +124,13 @@ static void test_it_gives_the_same_bits_everywhere(void **state) {
     uint64_t wanted = hash_after_play(live_on("scalar", "auto", 7), false, false);
     assert_int_equal(hash_after_play(live_on("cpu", "lockstep", 64), true, false), wanted);
     assert_int_equal(hash_after_play(live_on("cpu", "queue", 1000), false, true), wanted);
-    if (rig_has_gpu())
-        assert_int_equal(hash_after_play(live_on("cuda", "auto", 100), false, false), wanted);
+}
+
+static void test_it_gives_the_same_bits_on_the_gpu(void **state) {
+    (void)state;
+    require_gpu();
+    assert_int_equal(hash_after_play(live_on("cuda", "auto", 100), false, false),
+                     hash_after_play(live_on("scalar", "auto", 7), false, false));
 }
 
 static void test_it_is_recorded_and_replayed(void **state) {
@@ -217,11 +222,12 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_new_class_leaves_the_old_ones_whatever_they_are),
         cmocka_unit_test(test_it_gives_the_same_bits_everywhere),
+        cmocka_unit_test(test_it_gives_the_same_bits_on_the_gpu),
         cmocka_unit_test(test_it_is_recorded_and_replayed),
         cmocka_unit_test(test_revert_forgets_the_examples),
         cmocka_unit_test(test_it_needs_a_kept_frame_with_a_class),
         cmocka_unit_test(test_it_needs_live_mode_and_the_local_rule),
         cmocka_unit_test(test_the_probe_shows_the_cells_that_learn),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

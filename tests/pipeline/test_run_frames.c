@@ -105,5 +105,5 @@ int main(void) {
         cmocka_unit_test(a_run_that_cannot_work_is_refused),
         cmocka_unit_test(a_model_goes_to_bytes_and_back),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

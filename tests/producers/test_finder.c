@@ -384,5 +384,5 @@ int main(void) {
         cmocka_unit_test(any_picture_gives_boxes_inside_it_and_frames_of_any_size),
         cmocka_unit_test(limits_are_named),
     };
-    return cmocka_run_group_tests(tests, open_all, close_all);
+    return run_all_tests(tests, open_all, close_all);
 }

@@ -134,5 +134,5 @@ int main(void) {
         cmocka_unit_test(every_size_is_drawn_whole),
         cmocka_unit_test(many_examples_tell_the_digits_apart_and_few_do_not),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

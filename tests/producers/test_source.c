@@ -307,16 +307,14 @@ static void a_spool_reads_across_its_memory_and_its_file(void **state) {
 }
 
 static kn_source *open_data(const char *stem) {
-    const char *folder = getenv("KENYON_DATA");
-    if (!folder)
-        skip();
+    const char *folder = require_data();
     char images[512], labels[512];
     snprintf(images, sizeof images, "%s/%s-images-idx3-ubyte.gz", folder, stem);
     snprintf(labels, sizeof labels, "%s/%s-labels-idx1-ubyte.gz", folder, stem);
     return idx_open(images, labels, NULL);
 }
 
-static void mnist_is_mixed_and_hwd_is_sorted(void **state) {
+static void real_data_is_found_mixed_or_sorted(void **state) {
     (void)state;
     assert_true(idx_info(open_data("writers/hwd-1000/hwd")).sorted);
     assert_false(idx_info(open_data("mnist/train")).sorted);
@@ -343,7 +341,7 @@ int main(void) {
         IDX_TEST(the_sample_passes_over_so_many_blanks),
         IDX_TEST(pen_follows_the_sequence_and_the_files_size),
         IDX_TEST(a_spool_reads_across_its_memory_and_its_file),
-        IDX_TEST(mnist_is_mixed_and_hwd_is_sorted),
+        IDX_TEST(real_data_is_found_mixed_or_sorted),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

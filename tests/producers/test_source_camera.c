@@ -170,5 +170,5 @@ int main(void) {
         TEST(one_that_does_not_is_given_up),
         TEST(a_stop_ends_the_wait),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

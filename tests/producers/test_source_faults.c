@@ -283,5 +283,5 @@ int main(void) {
         IDX_TEST(misuse_is_refused),
         IDX_TEST(a_missing_temporary_folder_is_named),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

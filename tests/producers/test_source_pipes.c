@@ -197,5 +197,5 @@ int main(void) {
         IDX_TEST(a_pipe_may_be_named_once),
         IDX_TEST(a_closed_standard_input_is_an_error),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

@@ -68,5 +68,5 @@ int main(void) {
         cmocka_unit_test(a_bad_unit_becomes_a_stray_byte_and_spares_the_next),
         cmocka_unit_test(what_is_cut_or_does_not_fit_is_left_over),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

@@ -81,5 +81,5 @@ int main(void) {
         WITH_TRACKER(a_digit_may_be_missing_for_eight_pictures),
         WITH_TRACKER(a_newcomer_gets_its_own_identity_and_answer),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

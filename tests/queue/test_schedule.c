@@ -151,5 +151,5 @@ int main(void) {
         cmocka_unit_test(only_queue_follow_climbs_before_a_level_is_done),
         cmocka_unit_test(an_items_failure_reaches_every_later_wait),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

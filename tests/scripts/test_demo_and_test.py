@@ -170,4 +170,5 @@ def test_mistyped_data_folder_is_not_a_reason_to_skip(system):
 def test_slow_tests_are_left_out_only_when_asked(system):
     system.run("test")
     system.run("test", "--quick")
-    assert ["not slow" in call for call in system.calls("python3")] == [False, True]
+    runs = [call for call in system.calls("python3") if "pytest" in call]
+    assert ["not slow" in call for call in runs] == [False, True]

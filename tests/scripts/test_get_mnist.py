@@ -160,7 +160,7 @@ def test_default_checksums_refuse_other_files(mirror):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not os.environ.get("KENYON_DATA"), reason="KENYON_DATA is not set")
+@pytest.mark.usefixtures("data")
 def test_default_checksums_accept_mnist(mirror):
     mirror.checksums = None
     mirror.files = files_in(Path(os.environ["KENYON_DATA"], "mnist"))

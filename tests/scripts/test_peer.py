@@ -1,7 +1,6 @@
 """The PyTorch and NumPy peer computes the network that it claims to time."""
 
 import gzip
-import importlib.util
 import json
 import struct
 import subprocess
@@ -16,8 +15,6 @@ from paper_network import INK, Network, NumpyReader, load_frames
 SCRIPT = Path(__file__).parents[2] / "bench/peers/torch_paper.py"
 FRAMES = np.random.default_rng(2).integers(0, 256, (400, 784), np.uint8)
 IDX = struct.pack(">4I", 0x803, len(FRAMES), 28, 28) + FRAMES.tobytes()
-
-needs_torch = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="no PyTorch")
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +52,8 @@ def test_bad_file_is_named(tmp_path, data):
         load_frames(tmp_path / "bad.idx")
 
 
-@needs_torch
+@pytest.mark.peers
+@pytest.mark.usefixtures("torch")
 @pytest.mark.slow
 def test_a_wrong_variant_gets_no_figure():
     from torch_trials import Trials, Variant
@@ -66,7 +64,8 @@ def test_a_wrong_variant_gets_no_figure():
         trials.rate(Variant("fp32", "eager", 64), 0)
 
 
-@needs_torch
+@pytest.mark.peers
+@pytest.mark.usefixtures("torch")
 @pytest.mark.slow
 def test_command_reports_its_best_variant(tmp_path):
     (tmp_path / "images").write_bytes(IDX)

@@ -438,5 +438,5 @@ int main(void) {
         cmocka_unit_test(test_reinforce),
         cmocka_unit_test(test_auto_is_the_widest_set),
     };
-    return cmocka_run_group_tests(tests, find_sets, NULL);
+    return run_all_tests(tests, find_sets, NULL);
 }

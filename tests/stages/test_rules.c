@@ -266,5 +266,5 @@ int main(void) {
         cmocka_unit_test(conditioned_cells_fire_for_their_share),
         cmocka_unit_test(deskew_stands_a_leaning_stroke_upright_in_the_middle),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

@@ -140,12 +140,12 @@ int main(int count, char **arguments) {
             return 2;
         }
     setvbuf(stdout, NULL, _IOLBF, 0);
-    if (knobs.gpu && !rig_has_gpu())
+    if (knobs.gpu && !has_gpu())
         return EXIT_SKIPPED;
     signal(SIGALRM, report_hang);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(long_streams_get_each_answer_once_and_in_order),
         cmocka_unit_test(pipelines_stopped_at_any_moment_lose_nothing),
     };
-    return cmocka_run_group_tests(tests, make_subjects, free_subjects);
+    return run_all_tests(tests, make_subjects, free_subjects);
 }

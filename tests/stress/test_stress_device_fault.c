@@ -159,13 +159,13 @@ static void after_a_fault_every_call_fails_and_the_checkpoint_opens(void **state
 static int run_case(size_t culprit) {
     if (on_gpu) {
         alarm(GPU_PATIENCE_SECONDS);
-        if (!rig_has_gpu())
+        if (!has_gpu())
             return EXIT_SKIPPED;
         printf("the fault is in a kernel of `%s`\n", users[culprit].schedule);
     }
     const struct CMUnitTest tests[] = {cmocka_unit_test_prestate(
         after_a_fault_every_call_fails_and_the_checkpoint_opens, &culprit)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }
 
 int main(int count, char **arguments) {

@@ -83,7 +83,7 @@ static void fill_at_random(uint8_t *bytes, size_t count, uint64_t key, bool extr
 static void vectors_give_the_rules_bits(void **state) {
     (void)state;
     if (!HAS_AVX2)
-        skip();
+        skip_because("this processor lacks AVX2");
     for (uint64_t trial = 0; trial < 2000; trial++) {
         hypercolumn plain;
         uint8_t input[FIELD_INPUTS], outputs[2][MINICOLUMNS];
@@ -180,7 +180,7 @@ static void cpu_schedules_equal_the_reference(void **state) {
 
 static void gpu_schedules_equal_the_reference(void **state) {
     (void)state;
-    skip_without_card();
+    require_gpu();
     check_size("cuda", 16, 0, 300);
     check_size("cuda", 512, 8, 10);
 }
@@ -198,5 +198,5 @@ int main(int count, char **arguments) {
     };
     if (count > 1)
         cmocka_set_test_filter(arguments[1]);
-    return cmocka_run_group_tests(tests, draw_digits, NULL);
+    return run_all_tests(tests, draw_digits, NULL);
 }

@@ -85,9 +85,7 @@ static void the_cpu_gives_the_references_bits(void **state) {
 
 static void the_gpu_gives_the_references_bits(void **state) {
     (void)state;
-    kn_capacity card;
-    if (kn_graph_capacity("cuda", &card, sizeof card, NULL) != KN_OK)
-        skip();
+    require_gpu();
     assert_all_jobs_agree("cuda", DENDRITE_COPIED, DENDRITE_OVERLAPPED);
 }
 
@@ -128,5 +126,5 @@ int main(void) {
         cmocka_unit_test(a_job_out_of_range_is_refused),
         cmocka_unit_test(a_crossing_is_where_the_rival_stays_ahead),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

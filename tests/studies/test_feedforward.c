@@ -128,7 +128,7 @@ static void cpu_schedules_agree_with_the_reference(void **state) {
 
 static void gpu_schedules_agree_with_the_reference(void **state) {
     (void)state;
-    skip_without_card();
+    require_gpu();
     check_backend("cuda");
 }
 
@@ -143,5 +143,5 @@ int main(int count, char **arguments) {
     };
     if (count > 1)
         cmocka_set_test_filter(arguments[1]);
-    return cmocka_run_group_tests(tests, train, forget);
+    return run_all_tests(tests, train, forget);
 }

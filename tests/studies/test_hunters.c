@@ -136,9 +136,7 @@ static void the_cpu_gives_the_references_bits(void **state) {
 
 static void the_gpu_gives_the_references_bits(void **state) {
     (void)state;
-    kn_capacity card;
-    if (kn_graph_capacity("cuda", &card, sizeof card, NULL) != KN_OK)
-        skip();
+    require_gpu();
     assert_all_maps_agree("cuda");
 }
 
@@ -167,5 +165,5 @@ int main(void) {
         cmocka_unit_test(the_gpu_gives_the_references_bits),
         cmocka_unit_test(a_map_that_could_not_be_solved_is_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

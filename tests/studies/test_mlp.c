@@ -37,9 +37,8 @@ static float *weights_of(const mlp_problem *problem) {
 }
 
 static kn_graph_settings settings_for(const char *backend, size_t schedule) {
-    kn_capacity unused;
-    if (kn_graph_capacity(backend, &unused, sizeof unused, &test_error) == KN_ERR_UNAVAILABLE)
-        skip();
+    if (strcmp(backend, "cuda") == 0)
+        require_gpu();
     kn_graph_settings settings;
     kn_graph_defaults(&settings, sizeof settings);
     settings.backend = backend;
@@ -317,18 +316,13 @@ static void what_does_not_fit_the_net_is_refused(void **state) {
     mlp_close(&net);
 }
 
-#define ON_BOTH(test)                                                                              \
-    {#test "_on_cpu", test, NULL, NULL, "cpu"}, {                                                  \
-#test "_on_cuda", test, NULL, NULL, "cuda"                                                 \
-    }
-
 int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
-        ON_BOTH(every_schedule_takes_the_references_steps),
-        ON_BOTH(a_step_goes_down_the_numerical_gradient),
-        ON_BOTH(a_nan_is_not_hidden_by_the_sigmoid),
-        ON_BOTH(training_keeps_the_epoch_that_validates_best),
-        ON_BOTH(a_stream_gives_the_references_answers),
+        ON_CPU_AND_GPU(every_schedule_takes_the_references_steps),
+        ON_CPU_AND_GPU(a_step_goes_down_the_numerical_gradient),
+        ON_CPU_AND_GPU(a_nan_is_not_hidden_by_the_sigmoid),
+        ON_CPU_AND_GPU(training_keeps_the_epoch_that_validates_best),
+        ON_CPU_AND_GPU(a_stream_gives_the_references_answers),
         cmocka_unit_test(every_set_of_kernels_takes_the_references_steps),
         cmocka_unit_test(the_gradient_check_sees_one_bias_left_out_or_nan),
         cmocka_unit_test(features_have_the_references_bits),
@@ -336,5 +330,5 @@ int main(int count, char **arguments) {
     };
     if (count > 1)
         cmocka_set_test_filter(arguments[1]);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

@@ -62,13 +62,13 @@ static void cpu_schedules_give_the_sums(void **state) {
 
 static void gpu_schedules_give_the_sums(void **state) {
     (void)state;
-    skip_without_card();
+    require_gpu();
     check_trees("cuda");
 }
 
 static void gpu_peer_gives_the_sums(void **state) {
     (void)state;
-    skip_without_card();
+    require_gpu();
     const reduce_peer *cub = reduce_cub_peer();
     const reduce_problem problem = problem_of(100003, 4);
     const uint32_t *sums;
@@ -90,5 +90,5 @@ int main(int count, char **arguments) {
     };
     if (count > 1)
         cmocka_set_test_filter(arguments[1]);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

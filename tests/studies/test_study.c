@@ -95,5 +95,5 @@ int main(void) {
         cmocka_unit_test(results_differ_by_one_bit_a_length_or_a_nan_on_both_sides),
         cmocka_unit_test(a_size_too_large_is_refused_with_the_one_that_fits),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

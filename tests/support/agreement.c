@@ -103,5 +103,5 @@ int run_agreement_tests(const way *ways, size_t count) {
         tests[i] = (struct CMUnitTest){.name = cases[i].name,
                                        .test_func = agrees_with_scalar,
                                        .initial_state = (void *)&cases[i]};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_all_tests(tests, NULL, NULL);
 }

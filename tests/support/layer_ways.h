@@ -9,12 +9,6 @@
 
 typedef void way_check(const void *data, layers_form form, const kn_graph_settings *settings);
 
-static inline void skip_without_card(void) {
-    kn_capacity card;
-    if (kn_graph_capacity("cuda", &card, sizeof card, &test_error) != KN_OK)
-        skip();
-}
-
 static inline void check_each_way(const char *backend, way_check *check, const void *data) {
     static const char *const schedules[] = {"lockstep", "pipelined", "queue", "queue-follow",
                                             "graph"};

@@ -130,14 +130,6 @@ void rig_play(kn_model *model, const kn_pipeline_settings *settings, const rig_s
     kn_pipeline_close(pipeline);
 }
 
-bool rig_has_gpu(void) {
-    kn_machine machine;
-    kn_machine_describe(&machine, sizeof machine);
-    if (!machine.has_gpu)
-        printf("skipped: %s\n", machine.gpu);
-    return machine.has_gpu;
-}
-
 void rig_assert_same_answers(const kn_answer *got, const kn_answer *wanted, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (got[i].sequence != wanted[i].sequence || got[i].class_index != wanted[i].class_index ||

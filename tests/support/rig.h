@@ -33,9 +33,6 @@ kn_pipeline_settings rig_settings(const char *backend, const char *schedule, uin
 void rig_play(kn_model *model, const kn_pipeline_settings *settings, const rig_stream *stream,
               size_t first, size_t end, kn_answer *answers);
 
-/* Says why not. */
-bool rig_has_gpu(void);
-
 void rig_assert_same_answers(const kn_answer *got, const kn_answer *wanted, size_t count);
 
 #endif
