@@ -40,8 +40,8 @@ typedef struct kn_server_settings {
     uint32_t clients;    /* connections that are served at once; default 256 */
     uint32_t latency_us; /* how long a frame waits for company in a busy pipeline; default 1,000 */
     uint32_t checkpoint_ms; /* 0 for no checkpoints; default 60,000 */
-    /* How long an open answer may wait for its reward, once a judge has come; default 60,000. Set
-     * the pipeline's own deadline to UINT32_MAX, or that will not wait for the first judge. */
+    /* How long an open answer may wait for its reward, once a judge has come; default 60,000. The
+     * pipeline's own limit holds too: set that to UINT32_MAX to wait for the first judge. */
     uint64_t reward_deadline_ms;
 } kn_server_settings;
 

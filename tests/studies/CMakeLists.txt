@@ -1,3 +1,5 @@
-foreach(name cortex dendrite feedforward hunters mlp reduce study)
-  kenyon_add_test(test_${name} LIBRARIES kenyon_studies kenyon_bench kenyon_display)
+set(libraries kenyon_studies kenyon_bench kenyon_display)
+kenyon_add_test(test_study ONE_THREAD LIBRARIES ${libraries})
+foreach(name cortex dendrite feedforward hunters mlp reduce)
+  kenyon_add_test(test_${name} APART gpu LIBRARIES ${libraries})
 endforeach()
