@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "kenyon/pipeline.h"
 #include "kenyon/source.h"
-#include "pipeline/model/file.h"
+#include "pipeline/model/format.h"
 #include "producers/pen/pen.h"
 #include "producers/source/augment.h"
 #include "stages/model.h"

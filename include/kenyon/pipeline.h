@@ -163,9 +163,10 @@ typedef enum kn_outcome {
 KN_API kn_status kn_pipeline_offer(kn_pipeline *pipeline, const kn_reward *rewards, size_t count,
                                    uint8_t *outcomes, kn_error *error);
 
-/* Makes much of one frame that KN_RIGHT or KN_LABEL has given a class, so that about ten teach a
- * new one: see docs/live-mode.md. It needs live mode and the `local` rule, and holds as a reward
- * does. `lessons`, which may be NULL, gets the number of frames that were made up and taught. */
+/* Replays distorted copies of a frame that KN_RIGHT or KN_LABEL has given a class, so that about
+ * ten teach a new one: see docs/live-mode.md. It needs live mode and the `local` rule, and holds as
+ * a reward does. `lessons`, which may be NULL, gets the number of frames that were made up and
+ * taught. */
 KN_API kn_status kn_pipeline_rehearse(kn_pipeline *pipeline, uint64_t sequence, uint32_t *lessons,
                                       kn_error *error);
 

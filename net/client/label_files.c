@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "producers/source/label_file.h"
+#include "producers/source/labels.h"
 
 static kn_status load_all(kn_label_files *files, const char *const *paths, kn_context *context,
                           kn_error *error) {

@@ -2,5 +2,4 @@ target_sources(kenyon_core PRIVATE
   auto.c
   backend.c
   break_even.c
-  settings.c
-  trial.c)
+  settings.c)

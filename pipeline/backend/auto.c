@@ -9,7 +9,8 @@
 
 #include "base/error.h"
 #include "cuda/backend.h"
-#include "pipeline/backend/trial.h"
+#include "kenyon/break_even.h"
+#include "producers/pen/pen.h"
 #include "stages/network.h"
 
 /* An allowance for a card's start-up, which could be measured only by paying it. */
@@ -25,6 +26,85 @@ enum { ROUND_TRIP_BATCHES = 3, SHORT_LAG = 16 };
 
 /* When answering ahead: the frames that get through in the time of a single-frame batch. */
 enum { FRAMES_A_STEP = 8 };
+
+/* --- Short timed runs on the idle engine, which learn nothing --- */
+
+/* One core scores a frame in `a_score` seconds. */
+typedef struct kn_speed {
+    kn_pace pace;
+    double a_score;
+} kn_speed;
+
+/* The CPU's kernels are quicker on frames that repeat within a tile, so a tile's are distinct. */
+enum { DISTINCT_FRAMES = 512, TRIES = 3 };
+
+static void draw_frames(kn_backend *backend, uint32_t slots, uint32_t frames) {
+    const kn_plan *plan = &backend->model->plan;
+    const uint8_t *drawn = backend->engine->slots[0].frames;
+    for (uint32_t slot = 0; slot < slots; slot++)
+        for (size_t i = 0; i < frames; i++) {
+            uint8_t *frame = backend->engine->slots[slot].frames + i * plan->pixels;
+            if (slot == 0 && i < DISTINCT_FRAMES)
+                kn_pen_draw(0, i, plan->width, plan->height, frame);
+            else
+                memcpy(frame, drawn + i % DISTINCT_FRAMES * plan->pixels, plan->pixels);
+        }
+}
+
+static kn_status time_once(kn_backend *backend, uint32_t slots, uint32_t frames, double *seconds,
+                           kn_error *error) {
+    kn_engine *engine = backend->engine;
+    kn_ticket ticket = 0;
+    uint64_t start = kn_now();
+    for (uint32_t slot = 0; slot < slots; slot++) {
+        kn_span span = {.slot = slot,
+                        .count = frames,
+                        .classes = backend->model->classes.count,
+                        .table = KN_TABLE_NOW};
+        KN_TRY(engine->encode(engine, span, 0, 0, &ticket, error));
+        span.flags = KN_SPAN_NEVER_LEARNED;
+        KN_TRY(engine->answer(engine, span, ticket, 0, &ticket, error));
+    }
+    KN_TRY(engine->schedule->wait(engine->schedule, ticket, KN_NEVER, error));
+    *seconds = (double)(kn_now() - start) / (double)KN_SECOND;
+    return KN_OK;
+}
+
+/* The first try also warms up, and other programs only ever add time. */
+static kn_status time_best(kn_backend *backend, uint32_t slots, uint32_t frames, double *best,
+                           kn_error *error) {
+    draw_frames(backend, slots, frames);
+    for (int i = 0; i < TRIES; i++) {
+        double seconds;
+        KN_TRY(time_once(backend, slots, frames, &seconds, error));
+        *best = i == 0 ? seconds : KN_MIN(*best, seconds);
+    }
+    return KN_OK;
+}
+
+/* From one frame alone and from `frames` together. */
+static kn_status time_speed(kn_backend *backend, uint32_t frames, kn_speed *speed,
+                            kn_error *error) {
+    double alone, together;
+    frames = KN_MIN(frames, backend->settings.batch);
+    KN_TRY(time_best(backend, 1, frames, &together, error));
+    uint64_t scoring = kn_lane_time(backend->engine, KN_LANE_OUTPUT);
+    KN_TRY(time_best(backend, 1, 1, &alone, error));
+    scoring = kn_lane_time(backend->engine, KN_LANE_OUTPUT) - scoring;
+    speed->a_score = (double)scoring / (double)KN_SECOND / TRIES;
+    speed->pace = kn_pace_fit(alone, together, frames);
+    return KN_OK;
+}
+
+/* Seconds a frame, with every buffer full and in flight. */
+static kn_status time_stream(kn_backend *backend, double *a_frame, kn_error *error) {
+    uint32_t slots = KN_MIN(backend->settings.depth, 4), frames = backend->settings.batch;
+    KN_TRY(time_best(backend, slots, frames, a_frame, error));
+    *a_frame /= (double)slots * frames;
+    return KN_OK;
+}
+
+/* --- Choosing --- */
 
 __attribute__((format(printf, 2, 3))) static void explain(kn_backend *backend, const char *format,
                                                           ...) {
@@ -66,7 +146,7 @@ static kn_status open_and_measure(kn_backend *backend, kn_choices *chosen, uint3
     chosen->backend = kind;
     KN_TRY(kn_backend_open_engine(backend, chosen, error));
     uint32_t frames = kind == KN_CUDA ? KN_MAX_BATCH : 128 * backend->settings.threads;
-    KN_TRY(kn_trial_speed(backend, frames, speed, error));
+    KN_TRY(time_speed(backend, frames, speed, error));
     explain(backend, "%s: %.1f us a batch + %.3f us a frame, so about %.0f frames/s\n",
             backend->settings.backend, speed->pace.a_batch * 1e6, speed->pace.a_frame * 1e6,
             1 / steady_cost(backend, *speed));
@@ -132,7 +212,7 @@ static kn_status choose_schedule(kn_backend *backend, kn_speed speed, kn_error *
     double to_beat = HUGE_VAL, a_frame;
     for (size_t i = 0; i < KN_COUNT(rivals); i++) {
         KN_TRY(backend->engine->reschedule(backend->engine, rivals[i], error));
-        KN_TRY(kn_trial_stream(backend, &a_frame, error));
+        KN_TRY(time_stream(backend, &a_frame, error));
         explain(backend, "%s %.0f frames/s; ", kn_schedule_names[1 + rivals[i]], 1 / a_frame);
         best = a_frame < to_beat ? rivals[i] : best;
         to_beat = a_frame < to_beat ? a_frame * CLEAR_WIN : to_beat;

@@ -1,5 +1,4 @@
 target_sources(kenyon_core PRIVATE
-  deadline.c
   notifier.c
   pipeline.c
   reward.c

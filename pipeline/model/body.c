@@ -1,4 +1,4 @@
-#include "pipeline/model/body.h"
+#include "pipeline/model/format.h"
 
 #include <stdbool.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "base/error.h"
-#include "pipeline/model/file.h"
+#include "pipeline/model/format.h"
 
 /* The assembler copies the file in; as a C array it would take seconds to compile. */
 __asm__(".pushsection .rodata\n"

@@ -1,5 +1,5 @@
 /* A model's file: a header, the packed body, and a CRC-32 of both. */
-#include "pipeline/model/file.h"
+#include "pipeline/model/format.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -12,7 +12,6 @@
 #include "base/error.h"
 #include "base/replace.h"
 #include "base/save_guard.h"
-#include "pipeline/model/body.h"
 
 #define MAGIC "KENYONMB"
 
@@ -243,4 +242,15 @@ kn_status kn_model_load_bytes(const void *bytes, size_t size, kn_model **model, 
     kn_status status = kn_model_read(file, "the bytes", model, error);
     fclose(file);
     return status;
+}
+
+kn_status kn_model_checksum(const kn_model *model, uint32_t *checksum, kn_error *error) {
+    size_t size = kn_model_encode(model, NULL);
+    uint8_t *body = malloc(size);
+    if (!body)
+        return KN_FAIL_MEMORY(error, "a copy of the model");
+    kn_model_encode(model, body);
+    *checksum = (uint32_t)crc32_z(0, body, size);
+    free(body);
+    return KN_OK;
 }

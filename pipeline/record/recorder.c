@@ -1,13 +1,11 @@
 /* Turns a pipeline's events, or frames alone, into a recording's entries. */
-#include "pipeline/record/recorder.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 #include "base/error.h"
 #include "pipeline/core/internal.h"
-#include "pipeline/model/body.h"
+#include "pipeline/model/format.h"
 #include "pipeline/record/block_writer.h"
 #include "producers/recording/recording.h"
 
@@ -23,17 +21,6 @@ struct kn_recorder {
     kn_recording_header header;
     uint64_t frames;
 };
-
-kn_status kn_model_checksum(const kn_model *model, uint32_t *checksum, kn_error *error) {
-    size_t size = kn_model_encode(model, NULL);
-    uint8_t *body = malloc(size);
-    if (!body)
-        return KN_FAIL_MEMORY(error, "a copy of the model");
-    kn_model_encode(model, body);
-    *checksum = (uint32_t)crc32_z(0, body, size);
-    free(body);
-    return KN_OK;
-}
 
 /* With the writer locked. Gives the body, for the caller to fill. */
 static uint8_t *start_entry(kn_recorder *self, kn_entry_type type) {

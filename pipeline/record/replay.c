@@ -9,7 +9,7 @@
 #include "base/sized.h"
 #include "base/system.h"
 #include "pipeline/core/internal.h"
-#include "pipeline/record/recorder.h"
+#include "pipeline/model/format.h"
 #include "pipeline/run/driver.h"
 #include "producers/recording/recording.h"
 

@@ -1,4 +1,4 @@
-#include "producers/pen/forms.h"
+#include "producers/pen/strokes.h"
 
 #include "base/arith.h"
 

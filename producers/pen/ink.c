@@ -1,4 +1,4 @@
-#include "producers/pen/ink.h"
+#include "producers/pen/strokes.h"
 
 #include <string.h>
 

@@ -5,8 +5,7 @@
 #include <math.h>
 
 #include "base/arith.h"
-#include "producers/pen/forms.h"
-#include "producers/pen/ink.h"
+#include "producers/pen/strokes.h"
 
 #define MAX_KNOTS (KN_PEN_FORM_BYTES / 2)
 #define STEPS 3 /* straight lines from one knot to the next */

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "producers/pen/forms.h"
 #include "producers/pen/pen.h"
+#include "producers/pen/strokes.h"
 #include "producers/source/reader.h"
 
 typedef struct pen_reader {

@@ -7,5 +7,4 @@ target_sources(kenyon_core PRIVATE
   open.c
   part.c
   reader.c
-  shuffle.c
   source.c)

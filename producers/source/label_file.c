@@ -1,4 +1,4 @@
-#include "producers/source/label_file.h"
+#include "producers/source/labels.h"
 
 #include <inttypes.h>
 

@@ -57,4 +57,13 @@ kn_status kn_labels_give(const kn_labels *labels, uint64_t first, kn_origin *ori
 /* True if the loaded labels come in runs far longer than chance would give. */
 bool kn_labels_sorted(const kn_labels *labels);
 
+/* --- Files of labels: IDX, NumPy or text --- */
+
+/* Appends a file with one label for each of the reader's frames. */
+kn_status kn_label_file_load(kn_labels *labels, const char *path, const kn_reader *reader,
+                             kn_context *context, kn_error *error);
+
+/* Loads a file that may hold anything. Gives its kind, such as "IDX labels", or NULL. */
+const char *kn_label_file_recognise(kn_labels *labels, const char *path, kn_context *context);
+
 #endif

@@ -8,8 +8,8 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "base/sized.h"
-#include "producers/source/label_file.h"
-#include "producers/video/address.h"
+#include "producers/source/labels.h"
+#include "producers/video/video.h"
 
 /* Memory for kept frames, over all parts; the rest go to temporary files. MNIST fits the first. */
 #define MEMORY_FOR_ALL (48 * KN_MEBIBYTE)

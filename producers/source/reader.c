@@ -12,7 +12,6 @@
 #include "producers/pictures/feed.h"
 #include "producers/recording/recording.h"
 #include "producers/tables/tables.h"
-#include "producers/video/address.h"
 #include "producers/video/video.h"
 
 #define SHOWN_BYTES 4

@@ -1,5 +1,4 @@
 target_sources(kenyon_core PRIVATE
-  address.c
   capture.c
   load.c
   player.c

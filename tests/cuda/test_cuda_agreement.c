@@ -6,7 +6,7 @@
 #include "tests/support/rig.h"
 
 /* "portable" with 64 KiB of shared memory is what a Turing card runs. */
-static const way ways[] = {
+static const config configs[] = {
     {"cuda", "queue", "auto", 0, 0, 0, NULL, "gpu"},
     {"cuda", "lockstep", "auto", 129, 1, 0, "mapped_kib=0", "gpu"},
     {"cuda", "pipelined", "auto", 1000, 3, 0, NULL, "gpu"},
@@ -23,13 +23,14 @@ static const way ways[] = {
     {"cuda", "graph", "portable", 1, 2, 0, NULL, "auto"},
 };
 
-/* For a run under compute-sanitizer, arguments pick one way, and networks by a pattern. */
+/* For a run under compute-sanitizer, arguments pick one config, and networks by a pattern. */
 int main(int count, char **arguments) {
     if (!has_gpu())
         return EXIT_SKIPPED;
     if (count > 2)
         cmocka_set_test_filter(arguments[2]);
     if (count > 1)
-        return run_agreement_tests(&ways[strtoul(arguments[1], NULL, 10) % KN_COUNT(ways)], 1);
-    return run_agreement_tests(ways, KN_COUNT(ways));
+        return run_agreement_tests(&configs[strtoul(arguments[1], NULL, 10) % KN_COUNT(configs)],
+                                   1);
+    return run_agreement_tests(configs, KN_COUNT(configs));
 }

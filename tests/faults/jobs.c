@@ -2,7 +2,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
-#include "pipeline/model/file.h"
+#include "pipeline/model/format.h"
 #include "tests/support/idx.h"
 
 static kn_status digest_answers(void *context, const kn_answer *answers, const kn_origin *origins,

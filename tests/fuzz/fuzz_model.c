@@ -3,7 +3,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "pipeline/model/body.h"
+#include "pipeline/model/format.h"
 #include "tests/fuzz/support/fuzz.h"
 
 enum { PLANES = 1, OWN_HEADER = 2, OWN_CHECKSUM = 4, MODE_SHIFT = 3 };

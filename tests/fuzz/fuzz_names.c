@@ -4,7 +4,7 @@
 
 #include "net/wire/endpoint.h"
 #include "net/wire/keys.h"
-#include "producers/video/address.h"
+#include "producers/video/video.h"
 #include "tests/fuzz/support/fuzz.h"
 
 static void try_setting(const kn_setting *setting, const char *text) {

@@ -5,7 +5,7 @@
 #include <zlib.h>
 
 #include "kenyon/bundled.h"
-#include "pipeline/model/file.h"
+#include "pipeline/model/format.h"
 #include "producers/pen/pen.h"
 #include "producers/source/augment.h"
 #include "stages/network.h"

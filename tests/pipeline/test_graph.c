@@ -112,7 +112,7 @@ static void a_coscheduled_task_runs_together_and_keeps_to_its_limit(void **state
     kn_graph_close(graph);
 }
 
-static void a_task_that_could_never_run_is_refused_and_spoils_nothing(void **state) {
+static void a_task_that_could_never_run_is_refused_and_changes_nothing(void **state) {
     (void)state;
     squares context;
     kn_graph *graph = open_squares(&context, "queue");
@@ -204,7 +204,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copies_and_tasks_keep_their_order_on_every_schedule),
         cmocka_unit_test(a_coscheduled_task_runs_together_and_keeps_to_its_limit),
-        cmocka_unit_test(a_task_that_could_never_run_is_refused_and_spoils_nothing),
+        cmocka_unit_test(a_task_that_could_never_run_is_refused_and_changes_nothing),
         cmocka_unit_test(a_bad_workload_or_setting_is_named),
         cmocka_unit_test(the_trace_has_every_item_and_costs_count_each_once),
     };

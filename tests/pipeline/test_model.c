@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "pipeline/model/body.h"
+#include "pipeline/model/format.h"
 #include "tests/support/check.h"
 #include "tests/support/rig.h"
 

@@ -59,7 +59,7 @@ static kn_status reward(bench *at, uint64_t sequence, uint32_t verdict, uint32_t
                               &test_error);
 }
 
-static void misuse_is_refused_and_spoils_nothing(void **state) {
+static void misuse_is_refused_and_changes_nothing(void **state) {
     bench *at = *state;
     kn_pipeline *pipeline = open_pipeline(at);
     assert_refused(kn_pipeline_submit(pipeline, 1, &test_error), KN_ERR_ARGUMENT,
@@ -217,7 +217,7 @@ static void auto_leaves_a_short_stream_on_the_cpu_and_says_why(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(misuse_is_refused_and_spoils_nothing),
+        TEST(misuse_is_refused_and_changes_nothing),
         TEST(a_missing_reward_is_a_sticky_error_at_its_deadline),
         TEST(rewards_are_learned_in_sequence_and_revert_forgets),
         TEST(ids_lead_back_only_within_their_run),

@@ -5,8 +5,8 @@
 
 #include "base/arith.h"
 #include "kenyon/network.h"
-#include "producers/pen/forms.h"
 #include "producers/pen/pen.h"
+#include "producers/pen/strokes.h"
 #include "tests/support/check.h"
 
 #define SIDE 28

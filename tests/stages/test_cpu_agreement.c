@@ -1,7 +1,7 @@
 #include "base/arith.h"
 #include "tests/support/agreement.h"
 
-static const way ways[] = {
+static const config configs[] = {
     {"cpu", "lockstep", "auto", 129, 1, 3, NULL, NULL},
     {"cpu", "pipelined", "portable", 33, 2, 2, NULL, NULL},
     {"cpu", "queue", "auto", 0, 0, 0, NULL, NULL},
@@ -11,5 +11,5 @@ static const way ways[] = {
 };
 
 int main(void) {
-    return run_agreement_tests(ways, KN_COUNT(ways));
+    return run_agreement_tests(configs, KN_COUNT(configs));
 }

@@ -4,7 +4,7 @@
 #include "producers/pen/pen.h"
 #include "studies/common/gpu_kernels.h"
 #include "studies/cortex/cortex.h"
-#include "tests/support/layer_ways.h"
+#include "tests/studies/layer_configs.h"
 
 enum { SIDE = 28, TRAINING = 3000, HELD_OUT = 1000, DIGITS = TRAINING + HELD_OUT };
 
@@ -166,7 +166,7 @@ static void check_size(const char *backend, uint32_t bottom, uint32_t span, uint
     trial plan = {.problem = problem_of(bottom, 53, span), .images = images};
     cortex reference;
     plan.expected = run_trial(&plan, &reference, LAYERS_OVERLAPPED, NULL);
-    check_each_way(backend, check_config, &plan);
+    check_each_config(backend, check_config, &plan);
     layers_close(&reference.stack);
     free((void *)plan.problem.initial);
 }

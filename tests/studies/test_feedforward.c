@@ -6,7 +6,7 @@
 #include "studies/common/gpu_kernels.h"
 #include "studies/common/measure.h"
 #include "studies/feedforward/feedforward.h"
-#include "tests/support/layer_ways.h"
+#include "tests/studies/layer_configs.h"
 
 enum { SIDE = 28, TRAINING = 1000, HELD_OUT = 200, TIMED = 7, STEPS = LAYER_BUFFERS + 2 };
 
@@ -117,7 +117,7 @@ static void check_backend(const char *backend) {
     feedforward reference;
     plan.expected = run_trial(&plan, &reference, LAYERS_OVERLAPPED, NULL);
     assert_true(plan.expected.floats[(2 * STEPS + 1) * NET_CLASSES] != 0);
-    check_each_way(backend, check_config, &plan);
+    check_each_config(backend, check_config, &plan);
     layers_close(&reference.stack);
 }
 

@@ -4,7 +4,7 @@
 #include "studies/common/gpu_kernels.h"
 #include "studies/reduce/cub.h"
 #include "studies/reduce/reduce.h"
-#include "tests/support/layer_ways.h"
+#include "tests/studies/layer_configs.h"
 
 enum { ROUNDS = 3 * LAYER_BUFFERS };
 
@@ -39,7 +39,7 @@ static void check_trees(const char *backend) {
     const reduce_problem problems[] = {problem_of(1, 4), problem_of(71, 4), problem_of(9003, 4096)};
     for (size_t i = 0; i < KN_COUNT(problems); i++) {
         check_config(&problems[i], LAYERS_OVERLAPPED, NULL);
-        check_each_way(backend, check_config, &problems[i]);
+        check_each_config(backend, check_config, &problems[i]);
         free((void *)problems[i].values);
     }
 }

@@ -45,11 +45,11 @@ typedef struct outcome {
     uint64_t hash;
 } outcome;
 
-static const way *all_ways;
-static size_t way_count;
+static const config *all_configs;
+static size_t config_count;
 
-/* Stops once on the way, so that every way also saves and takes up the snapshots. */
-static outcome play(const network_case *which, const rig_stream *stream, way how, size_t stop) {
+/* Stops once on the way, so that every config also saves and takes up the snapshots. */
+static outcome play(const network_case *which, const rig_stream *stream, config how, size_t stop) {
     kn_network network = rig_network(which->net, which->changes);
     kn_model *model = rig_model(&network, which->classes);
     kn_pipeline_settings settings = rig_settings(how.backend, how.schedule, which->lag);
@@ -77,13 +77,15 @@ static void agrees_with_scalar(void **state) {
     const network_case *which = *state;
     kn_network network = rig_network(which->net, which->changes);
     rig_stream stream = rig_stream_make(&network, which->frames);
-    outcome wanted = play(which, &stream, (way){.backend = "scalar"}, stream.count);
-    for (size_t i = 0; i < way_count; i++) {
-        outcome got = play(which, &stream, all_ways[i], stream.count * (i + 1) / (way_count + 1));
+    outcome wanted = play(which, &stream, (config){.backend = "scalar"}, stream.count);
+    for (size_t i = 0; i < config_count; i++) {
+        outcome got =
+            play(which, &stream, all_configs[i], stream.count * (i + 1) / (config_count + 1));
         if (got.hash != wanted.hash ||
             memcmp(got.learned, wanted.learned, stream.count * sizeof(kn_answer)) != 0 ||
             memcmp(got.read, wanted.read, stream.count * sizeof(kn_answer)) != 0)
-            print_error("way %zu differs: %s, %s\n", i, all_ways[i].backend, all_ways[i].schedule);
+            print_error("config %zu differs: %s, %s\n", i, all_configs[i].backend,
+                        all_configs[i].schedule);
         rig_assert_same_answers(got.learned, wanted.learned, stream.count);
         assert_int_equal(got.hash, wanted.hash);
         rig_assert_same_answers(got.read, wanted.read, stream.count);
@@ -95,10 +97,10 @@ static void agrees_with_scalar(void **state) {
     rig_stream_free(&stream);
 }
 
-int run_agreement_tests(const way *ways, size_t count) {
+int run_agreement_tests(const config *configs, size_t count) {
     struct CMUnitTest tests[KN_COUNT(cases)];
-    all_ways = ways;
-    way_count = count;
+    all_configs = configs;
+    config_count = count;
     for (size_t i = 0; i < KN_COUNT(cases); i++)
         tests[i] = (struct CMUnitTest){.name = cases[i].name,
                                        .test_func = agrees_with_scalar,

@@ -1,5 +1,4 @@
 target_sources(kenyon_core PRIVATE
-  log.c
   publisher.c
   replies.c
   router.c

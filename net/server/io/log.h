@@ -2,6 +2,8 @@
 #ifndef KN_NET_SERVER_IO_LOG_H
 #define KN_NET_SERVER_IO_LOG_H
 
+#include <stdio.h>
+
 #include "kenyon/server.h"
 
 /* Trouble of one kind is told once, and then only counted. */
@@ -22,9 +24,20 @@ typedef struct kn_log {
     uint32_t told; /* a bit for each kn_trouble */
 } kn_log;
 
-void kn_log_trouble(kn_log *log, kn_trouble trouble, const char *what, const char *cause);
+static inline void kn_log_trouble(kn_log *log, kn_trouble trouble, const char *what,
+                                  const char *cause) {
+    if (log->told & 1u << trouble)
+        return;
+    log->told |= 1u << trouble;
+    char text[sizeof(kn_error) + 128];
+    snprintf(text, sizeof text, "%s: %s", what, cause);
+    if (log->listener)
+        log->listener(log->context, text);
+}
 
 /* It is told again if it comes back. */
-void kn_log_recovery(kn_log *log, kn_trouble trouble);
+static inline void kn_log_recovery(kn_log *log, kn_trouble trouble) {
+    log->told &= ~(1u << trouble);
+}
 
 #endif

@@ -1,5 +1,5 @@
 #include "pipeline/core/internal.h"
-#include "pipeline/model/body.h"
+#include "pipeline/model/format.h"
 #include "tests/fuzz/support/fuzz.h"
 
 enum { SAMPLE = 256 };

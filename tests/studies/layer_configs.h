@@ -1,15 +1,15 @@
 /* Every schedule and form that a stack of levels can run in. */
-#ifndef KN_TESTS_LAYER_WAYS_H
-#define KN_TESTS_LAYER_WAYS_H
+#ifndef KN_TESTS_STUDIES_LAYER_CONFIGS_H
+#define KN_TESTS_STUDIES_LAYER_CONFIGS_H
 
 #include <string.h>
 
 #include "studies/layers/layers.h"
 #include "tests/support/check.h"
 
-typedef void way_check(const void *data, layers_form form, const kn_graph_settings *settings);
+typedef void config_check(const void *data, layers_form form, const kn_graph_settings *settings);
 
-static inline void check_each_way(const char *backend, way_check *check, const void *data) {
+static inline void check_each_config(const char *backend, config_check *check, const void *data) {
     static const char *const schedules[] = {"lockstep", "pipelined", "queue", "queue-follow",
                                             "graph"};
     const bool is_gpu = strcmp(backend, "cuda") == 0;

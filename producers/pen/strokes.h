@@ -1,6 +1,6 @@
-/* The ways in which `pen` writes each digit. */
-#ifndef KN_PRODUCERS_PEN_FORMS_H
-#define KN_PRODUCERS_PEN_FORMS_H
+/* The ways in which `pen` writes each digit, and how strokes become pixels. */
+#ifndef KN_PRODUCERS_PEN_STROKES_H
+#define KN_PRODUCERS_PEN_STROKES_H
 
 #include <stdint.h>
 
@@ -21,5 +21,20 @@ typedef struct kn_rare_form {
 
 extern const kn_rare_form kn_rare_forms[];
 extern const uint32_t kn_rare_form_count;
+
+/* --- Straight lines as anti-aliased pixels --- */
+
+/* In pixels; whole numbers are pixels' centres. */
+typedef struct kn_point {
+    float x, y;
+} kn_point;
+
+typedef struct kn_line {
+    kn_point from, to;
+} kn_line;
+
+/* Writes the whole frame: light on dark, with a round nib whose `radius` is at least 0.5. */
+void kn_pen_ink(const kn_line *lines, uint32_t count, float radius, uint32_t width, uint32_t height,
+                uint8_t *frame);
 
 #endif

@@ -1,0 +1,26 @@
+/* Model files, beyond kenyon/model.h. docs/model-format.md gives the layout. */
+#ifndef KN_PIPELINE_MODEL_FORMAT_H
+#define KN_PIPELINE_MODEL_FORMAT_H
+
+#include <stdio.h>
+
+#include "kenyon/model.h"
+
+/* As kn_model_save, but far slower, for a file of about half the size. */
+kn_status kn_model_save_small(const kn_model *model, const char *path, kn_error *error);
+
+/* Reads to the file's end. `path` starts the messages. */
+kn_status kn_model_read(FILE *file, const char *path, kn_model **model, kn_error *error);
+
+/* --- The body: a model as the bytes inside its file --- */
+
+/* Returns the body's size, and writes it unless `bytes` is NULL. */
+size_t kn_model_encode(const kn_model *model, uint8_t *bytes);
+
+/* Trusts nothing in the bytes. The message names the cause, not the file. */
+kn_status kn_model_decode(const uint8_t *bytes, size_t size, kn_model **model, kn_error *error);
+
+/* The CRC-32 of a model's body, which covers its place in the stream and its snapshots too. */
+kn_status kn_model_checksum(const kn_model *model, uint32_t *checksum, kn_error *error);
+
+#endif
