@@ -154,7 +154,7 @@ need_python() {
     [[ -z ${KENYON_PYTHON:-} ]] || return 0
     "$python" -c 'import pip' &>/dev/null || python3 -m venv --clear "$environment"
     # With exact versions, pip stays off the network once they are installed.
-    "$python" -m pip install --quiet --no-compile --disable-pip-version-check --requirement "$1" ||
+    "$python" -m pip install --quiet --disable-pip-version-check --requirement "$1" ||
         fail "pip could not install $1; KENYON_PYTHON can name a Python that has these packages"
 }
 

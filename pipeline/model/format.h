@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "kenyon/model.h"
+#include "stages/model.h"
 
 /* As kn_model_save, but far slower, for a file of about half the size. */
 kn_status kn_model_save_small(const kn_model *model, const char *path, kn_error *error);

@@ -100,7 +100,7 @@ static kn_status read_block(kn_unpacker *self, size_t *size, kn_error *error) {
 
 static kn_status unpack_block(kn_unpacker *self, kn_error *error) {
     uint64_t offset = self->offset;
-    size_t size, unpacked = self->most_block;
+    size_t size = 0, unpacked = self->most_block;
     KN_TRY(read_block(self, &size, error));
     size_t used = size;
     size_t code = LZ4F_decompress(self->context, self->content + self->end, &unpacked, self->block,

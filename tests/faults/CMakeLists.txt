@@ -5,4 +5,5 @@ add_library(fault_injector MODULE inject.c)
 target_include_directories(fault_injector PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fault_injector PRIVATE PRELOADED)
 target_link_libraries(fault_injector PRIVATE ${CMAKE_DL_LIBS})
-set_source_files_properties(inject.c PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-fno-builtin")
+# Only with tail calls does the thread sanitizer see that the caller was libzmq, which it ignores.
+set_source_files_properties(inject.c PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all;-fno-builtin")

@@ -94,6 +94,8 @@ int run_test_group(const struct CMUnitTest *tests, size_t count, CMFixtureFuncti
         fputs("no test is chosen\n", stderr);
         return EXIT_FAILURE;
     }
+    if (only && strcmp(only, "gpu") == 0 && !has_gpu())
+        return EXIT_SKIPPED; /* before the set-up, which may take long */
     if (_cmocka_run_group_tests("tests", chosen, chosen_count, set_up, tear_down) != 0)
         return EXIT_FAILURE;
     return has_skipped ? EXIT_SKIPPED : EXIT_SUCCESS;
