@@ -205,12 +205,41 @@ static void only_loopback_and_ipc_need_no_keys(void **state) {
     assert_string_equal(endpoint.text, KN_DEFAULT_ENDPOINT);
 }
 
+/* No judge ever comes, so the server's own limit does not run. */
+static void the_pipelines_deadline_ends_a_server_and_leaves_it_usable(void **state) {
+    (void)state;
+    static const uint8_t frames[2 * DRAWN_PIXELS];
+    served s = {.model = small_model(KN_NET_LOCAL)};
+    kn_pipeline_settings settings = learning_settings(false, "cpu", "queue", 32);
+    settings.lag = 0;
+    settings.reward_deadline_ms = 20;
+    s.pipeline = open_pipeline(s.model, settings);
+    assert_ok(kn_server_open(s.model, s.pipeline, NULL, &s.server, &test_error));
+    assert_int_equal(pthread_create(&s.thread, NULL, run_server, &s), 0);
+    kn_client *client = connected(settings_for(&s));
+    assert_ok(kn_client_send(client, frames, NULL, 2, &test_error));
+    pthread_join(s.thread, NULL);
+    assert_int_equal(s.outcome, KN_ERR_DEADLINE);
+    kn_client_close(client);
+    kn_server_close(s.server);
+
+    /* The pipeline has its deadline back. */
+    kn_answer answer;
+    size_t count;
+    assert_ok(kn_pipeline_sync(s.pipeline, &test_error));
+    assert_refused(kn_pipeline_poll(s.pipeline, &answer, 1, &count, PATIENCE_MS, &test_error),
+                   KN_ERR_DEADLINE, "got no reward within 20 ms");
+    kn_pipeline_close(s.pipeline);
+    kn_model_free(s.model);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_gets_the_pipelines_answers),
         cmocka_unit_test(a_judge_sees_packed_frames_in_black_and_white),
         cmocka_unit_test(a_client_outlives_a_refusal_and_hears_of_a_loss),
         cmocka_unit_test(heartbeats_find_a_silent_server),
+        cmocka_unit_test(the_pipelines_deadline_ends_a_server_and_leaves_it_usable),
         cmocka_unit_test(only_loopback_and_ipc_need_no_keys),
     };
     return run_all_tests(tests, NULL, NULL);

@@ -244,6 +244,15 @@ def test_a_late_judge_may_ask_for_the_open_answers(rig, server):
     assert rig.judge(server, credit=9, open=True).deliveries(3) == answers[:1] + answers[2:]
 
 
+def test_an_answer_that_has_expired_is_still_known_to_have_had_its_reward(rig, model):
+    server = rig.serve("--model", model, "--keep", 4)
+    client = rig.client(server)
+    answers = client.show(FRAMES[:3])
+    client.reward(answers[1], reward=1)
+    answers += client.show(FRAMES[3:9])
+    assert rig.judge(server, credit=20, open=True).deliveries(8) == answers[:1] + answers[2:]
+
+
 @pytest.mark.slow
 def test_a_judge_without_credit_misses_answers_and_is_told(rig, model):
     server = rig.serve("--model", model, "--keep", 1000)
