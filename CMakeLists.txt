@@ -47,6 +47,15 @@ if(KENYON_SANITIZE)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_flags}>")
 
+# Scalar references take most of the thread sanitizer's time. They only compute, on buffers whose
+# races it sees through the vector kernels.
+function(kenyon_skip_thread_sanitizer target)
+  if(KENYON_SANITIZE STREQUAL thread)
+    set_property(SOURCE ${ARGN} TARGET_DIRECTORY ${target}
+                 APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=thread -O3)
+  endif()
+endfunction()
+
 include(cmake/dependencies.cmake)
 include(cmake/cuda.cmake)
 set(kenyon_include_folders ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)

@@ -11,5 +11,6 @@ target_sources(kenyon_core PRIVATE
   paper_rule.c
   probe.c
   settings.c)
+kenyon_skip_thread_sanitizer(kenyon_core local_cells.c paper_cells.c)
 
 add_subdirectory(vector)

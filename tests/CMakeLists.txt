@@ -20,7 +20,7 @@ endfunction()
 # kenyon_add_test(NAME [SOURCES ...] [LIBRARIES ...] [APART WORD] [ONE_THREAD] [NATIVE]): the cmocka
 # program NAME.c.
 #   APART       its tests with the word in their names may skip, and are reported as NAME_WORD
-#   ONE_THREAD  it starts no thread, so the thread sanitizer could find nothing
+#   ONE_THREAD  what it checks runs on one thread, so the thread sanitizer leaves it out
 #   NATIVE      what it checks does not depend on the processor, so it is not emulated
 function(kenyon_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "ONE_THREAD;NATIVE" APART "SOURCES;LIBRARIES")

@@ -2,9 +2,8 @@
  * requests.c and stats.c call on them. No part includes this. One thread owns them all, and both
  * ends of the pipeline:
  *
- *   router, subscriptions -> requests -> intake -> pipeline -> history -> replies, judges,
- * publisher
- *                                    \-> rewards -> pipeline */
+ *   sockets -> requests -> intake -> pipeline -> history -> replies, judges, publisher
+ *                      \-> rewards -> pipeline */
 #ifndef KN_NET_SERVER_SERVER_H
 #define KN_NET_SERVER_SERVER_H
 

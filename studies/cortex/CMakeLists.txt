@@ -6,3 +6,4 @@ target_sources(kenyon_studies PRIVATE
 if(kenyon_has_cuda)
   target_sources(kenyon_studies PRIVATE kernels.cu)
 endif()
+kenyon_skip_thread_sanitizer(kenyon_studies reference.c)

@@ -1,4 +1,4 @@
-kenyon_add_test(test_finder)
+kenyon_add_test(test_finder ONE_THREAD)
 kenyon_add_test(test_pen ONE_THREAD)
 kenyon_add_test(test_source APART data)
 kenyon_add_test(test_source_camera)

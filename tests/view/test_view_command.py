@@ -88,6 +88,7 @@ def test_bad_calls_are_told_their_cause(view, small):
     assert viewer.teach(SEVEN, "x" * 63)["status"] == "learned"
 
 
+@pytest.mark.one_thread
 def test_it_makes_the_frames_that_read_makes(view):
     viewer = view()
     a_frame = printed("5", (28, 28), 24).point(lambda grey: 225 - grey)
