@@ -210,7 +210,7 @@ static kn_status attach(kn_pipeline *pipeline, kn_tap *tap, kn_error *error) {
     const kn_flow *flow = &pipeline->flow;
     if (pipeline->tap)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "the pipeline has a recorder already");
-    if (flow->submitted != flow->first)
+    if (flow->submitted != flow->judgements.first)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "a recording must start before the first frame");
     KN_TRY(tap->start(tap, error));
     pipeline->tap = tap;

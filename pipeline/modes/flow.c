@@ -23,7 +23,7 @@ void kn_flow_close(kn_flow *flow) {
 
 void kn_flow_restart(kn_flow *flow) {
     const kn_model *model = flow->model;
-    flow->first = flow->submitted = flow->asked = flow->polled = flow->taught = model->sequence;
+    flow->submitted = flow->asked = flow->polled = flow->taught = model->sequence;
     kn_judgements_restart(&flow->judgements, model->sequence);
     flow->acquired_batches = flow->submitted_batches;
     for (size_t slot = 0; slot < KN_MAX_DEPTH; slot++)

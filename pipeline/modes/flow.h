@@ -40,7 +40,7 @@ typedef struct kn_flow {
 
     kn_batch batches[KN_MAX_DEPTH];
     uint64_t acquired_batches, submitted_batches, asked_batches, freed_batches;
-    uint64_t first, submitted, asked, polled;
+    uint64_t submitted, asked, polled;
     kn_asked_span spans[KN_MAX_DEPTH];
     uint64_t asked_spans, polled_spans;
     kn_judgements judgements;

@@ -107,7 +107,8 @@ static kn_example example_at(const kn_flow *flow, size_t place) {
 }
 
 bool kn_live_recall(const kn_flow *flow, uint64_t sequence, kn_example *example) {
-    if (sequence < KN_MAX(flow->first, kn_flow_oldest_kept(flow)) || sequence >= flow->polled)
+    if (sequence < KN_MAX(flow->judgements.first, kn_flow_oldest_kept(flow)) ||
+        sequence >= flow->polled)
         return false;
     *example = example_at(flow, sequence % flow->settings->keep);
     return example->class_index != KN_NO_CLASS;

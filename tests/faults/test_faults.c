@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/arith.h"
+#include "base/text.h"
 #include "tests/faults/inject.h"
 #include "tests/faults/jobs.h"
 #include "tests/support/check.h"
@@ -186,18 +187,16 @@ static void prepare_with(job *run) {
     assert_ok(status);
 }
 
-#define SET_PATH(path, text) snprintf(path, sizeof(path), "%s", text)
-
 static int make_files(void **state) {
     (void)state;
-    SET_PATH(folder, scratch_path("models"));
+    KN_SET_TEXT(folder, scratch_path("models"));
     assert_int_equal(mkdir(folder, 0700), 0);
-    SET_PATH(files.model, scratch_path("models/model"));
-    SET_PATH(files.frames, idx_carry(idx_images(0, JOB_FRAMES), IDX_GZIP));
-    SET_PATH(files.labels, idx_carry(idx_labels(JOB_FRAMES, 1), IDX_PLAIN));
-    SET_PATH(files.recording, scratch_path("recording"));
-    SET_PATH(files.output[0], scratch_path("output"));
-    SET_PATH(files.output[1], scratch_path("trace"));
+    KN_SET_TEXT(files.model, scratch_path("models/model"));
+    KN_SET_TEXT(files.frames, idx_carry(idx_images(0, JOB_FRAMES), IDX_GZIP));
+    KN_SET_TEXT(files.labels, idx_carry(idx_labels(JOB_FRAMES, 1), IDX_PLAIN));
+    KN_SET_TEXT(files.recording, scratch_path("recording"));
+    KN_SET_TEXT(files.output[0], scratch_path("output"));
+    KN_SET_TEXT(files.output[1], scratch_path("trace"));
     prepare_with(job_create);
     read_model(&old_model);
     prepare_with(job_learn);
