@@ -34,7 +34,7 @@ static void keep_for_showing(kn_server *server, const kn_job *job) {
         return;
     const kn_box *boxes =
         job->annotation && job->annotation->has_boxes ? job->annotation->boxes : NULL;
-    kn_previews_offer(&server->previews, &server->reader.picture,
+    kn_previews_offer(&server->previews, &server->reader.pixels.picture,
                       &(kn_found){job->count, job->frames, boxes}, job->first);
 }
 

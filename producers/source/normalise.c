@@ -55,3 +55,16 @@ kn_status kn_reader_normalise(kn_reader **reader, uint32_t width, uint32_t heigh
     *reader = &self->base;
     return KN_OK;
 }
+
+kn_status kn_reader_fit(kn_context *context, kn_reader **reader, kn_error *error) {
+    const kn_reader *file = *reader;
+    uint32_t asked = context->settings->normalise;
+    bool differs = file->width != context->width || file->height != context->height;
+    bool is_unfit = kn_reader_check_sides("", file->width, file->height, NULL) != KN_OK;
+    bool is_asked = asked == KN_NORMALISE_ALWAYS || (asked && differs);
+    if (file->has_pictures || !(is_asked || is_unfit))
+        return KN_OK;
+    kn_notify(context, KN_NOTICE_CHOICE, "%s: its frames of %ux%u are normalised to %ux%u",
+              file->name, file->width, file->height, context->width, context->height);
+    return kn_reader_normalise(reader, context->width, context->height, error);
+}

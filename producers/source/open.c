@@ -89,19 +89,6 @@ static kn_status check_pipes(const kn_source_part *parts, size_t count, kn_error
     return KN_OK;
 }
 
-static kn_status fit_size(kn_context *context, kn_reader **reader, kn_error *error) {
-    const kn_reader *file = *reader;
-    uint32_t asked = context->settings->normalise;
-    bool differs = file->width != context->width || file->height != context->height;
-    bool is_unfit = kn_reader_check_sides("", file->width, file->height, NULL) != KN_OK;
-    bool is_asked = asked == KN_NORMALISE_ALWAYS || (asked && differs);
-    if (file->has_pictures || !(is_asked || is_unfit))
-        return KN_OK;
-    kn_notify(context, KN_NOTICE_CHOICE, "%s: its frames of %ux%u are normalised to %ux%u",
-              file->name, file->width, file->height, context->width, context->height);
-    return kn_reader_normalise(reader, context->width, context->height, error);
-}
-
 static kn_status open_reader(kn_source *source, const kn_source_part *named, kn_reader **reader,
                              kn_error *error) {
     kn_context *context = &source->context;
@@ -109,7 +96,7 @@ static kn_status open_reader(kn_source *source, const kn_source_part *named, kn_
         return kn_pen_reader_open(source->settings.seed, source->first_sequence + source->finite,
                                   context->width, context->height, reader, error);
     KN_TRY(kn_reader_open(named->name, context, reader, error));
-    return fit_size(context, reader, error);
+    return kn_reader_fit(context, reader, error);
 }
 
 static kn_status check_same_size(const kn_reader *reader, const kn_reader *first, kn_error *error) {

@@ -95,6 +95,9 @@ kn_status kn_reader_refuse_kind(const kn_input *input, kn_error *error);
 /* Replaces `*reader` by one that owns it, and makes each frame anew in this size. */
 kn_status kn_reader_normalise(kn_reader **reader, uint32_t width, uint32_t height, kn_error *error);
 
+/* Wraps `*reader` in whatever the settings and the model call for. */
+kn_status kn_reader_fit(kn_context *context, kn_reader **reader, kn_error *error);
+
 /* Reads to the end of a finite reader, which checks it. */
 kn_status kn_reader_finish(kn_reader *reader, kn_error *error);
 

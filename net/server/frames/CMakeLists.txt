@@ -3,4 +3,5 @@ target_sources(kenyon_core PRIVATE
   history.c
   intake.c
   job.c
+  pixels.c
   previews.c)

@@ -3,11 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "net/wire/ndarray.h"
-
 void kn_job_reader_close(kn_job_reader *reader) {
-    kn_framer_close(&reader->framer);
-    kn_picture_clear(&reader->picture);
+    kn_pixel_reader_close(&reader->pixels);
 }
 
 kn_job *kn_job_create(kn_requester requester, zmq_msg_t *payload) {
@@ -64,100 +61,6 @@ kn_status kn_job_read_binary(kn_job *job, const kn_job_reader *reader, const kn_
     return KN_OK;
 }
 
-/* --- Pictures --- */
-
-static bool is_frame_size(const kn_network *network, size_t height, size_t width) {
-    return height == network->height && width == network->width;
-}
-
-static kn_status read_pixel_format(const json_t *header, size_t channels, uint32_t *format,
-                                   kn_error *error) {
-    const json_t *order = json_object_get(header, "channels");
-    const char *name = json_is_string(order) ? json_string_value(order) : "";
-    bool is_rgb = strcmp(name, "rgb") == 0;
-    if (order && !is_rgb && strcmp(name, "bgr") != 0)
-        return KN_FAIL(error, KN_ERR_FORMAT, "channels must be \"bgr\" or \"rgb\"");
-    if (channels == 1)
-        *format = KN_PIXELS_GREY;
-    else if (channels == 3)
-        *format = is_rgb ? KN_PIXELS_RGB : KN_PIXELS_BGR;
-    else
-        *format = is_rgb ? KN_PIXELS_RGBA : KN_PIXELS_BGRA;
-    return KN_OK;
-}
-
-static kn_status convert_picture(kn_job_reader *reader, const json_t *header,
-                                 const kn_ndarray *array, kn_error *error) {
-    const kn_network *network = &reader->network;
-    size_t channels = array->rank == 3 ? array->shape[2] : 1;
-    if (array->rank == 1 || (channels != 1 && channels != 3 && channels != 4))
-        return KN_FAIL(error, KN_ERR_FORMAT,
-                       "the shape is neither a picture, (H, W) or (H, W, 1, 3 or 4), nor frames "
-                       "for this model, (N, %u, %u)",
-                       network->height, network->width);
-    uint32_t format;
-    KN_TRY(read_pixel_format(header, channels, &format, error));
-    return kn_picture_convert(&reader->picture, array->pixels, (uint32_t)array->shape[1],
-                              (uint32_t)array->shape[0], 0, format, error);
-}
-
-static kn_status decode_picture(kn_job_reader *reader, kn_view payload, kn_error *error) {
-    if (!kn_picture_kind(payload.data, payload.size))
-        return KN_FAIL(error, KN_ERR_FORMAT,
-                       "the header has no shape, and the payload is no JPEG, PNG, BMP or PNM file");
-    return kn_picture_decode(&reader->picture, payload.data, payload.size, "the picture", error);
-}
-
-static kn_framing framing_of(const json_t *header) {
-    const json_t *single = json_object_get(header, "single");
-    if (json_is_string(single) && strcmp(json_string_value(single), "auto") == 0)
-        return KN_FRAMING_AUTO;
-    return json_is_true(single) ? KN_FRAMING_SINGLE : KN_FRAMING_BY_SIZE;
-}
-
-static kn_status find_digits(kn_job *job, kn_job_reader *reader, const json_t *header,
-                             const kn_box **boxes, kn_error *error) {
-    kn_found found;
-    KN_TRY(kn_framer_find(&reader->framer, &reader->picture, framing_of(header),
-                          reader->network.width, reader->network.height, &found, error));
-    job->is_picture = true;
-    kn_job_shed_frames(job);
-    kn_bytes_add(&job->converted, found.frames, found.count * job->frame_bytes);
-    job->frames = job->converted.data;
-    job->count = found.count;
-    *boxes = found.boxes;
-    return job->converted.failed ? KN_FAIL_MEMORY(error, "the digits") : KN_OK;
-}
-
-/* No side of a frame is as short as a picture's channels, so (N, H, W) is never (H, W, C). */
-static bool holds_frames(const kn_network *network, const kn_ndarray *array, size_t *count) {
-    bool is_flat = array->rank <= 2 && array->shape[array->rank - 1] == pixels_of(network);
-    *count = array->rank == (is_flat ? 2 : 3) ? array->shape[0] : 1;
-    if (is_flat || array->rank == 1)
-        return is_flat;
-    return is_frame_size(network, array->shape[array->rank - 2], array->shape[array->rank - 1]);
-}
-
-static kn_status read_frames(kn_job *job, kn_job_reader *reader, const json_t *header,
-                             const kn_box **boxes, kn_error *error) {
-    kn_view payload = kn_view_of(&job->payload);
-    if (!json_object_get(header, "shape")) {
-        KN_TRY(decode_picture(reader, payload, error));
-        return find_digits(job, reader, header, boxes, error);
-    }
-    kn_ndarray array;
-    KN_TRY(kn_ndarray_read(header, payload, &job->converted, &array, error));
-    if (!holds_frames(&reader->network, &array, &job->count)) {
-        KN_TRY(convert_picture(reader, header, &array, error));
-        return find_digits(job, reader, header, boxes, error);
-    }
-    if (job->count > KN_MAX_RECORDS)
-        return KN_FAIL(error, KN_ERR_LIMIT, "a message may hold %d frames, not %zu", KN_MAX_RECORDS,
-                       job->count);
-    job->frames = array.pixels;
-    return KN_OK;
-}
-
 /* --- Tags --- */
 
 static bool is_whole(const json_t *value) {
@@ -206,20 +109,34 @@ static kn_status read_tag(kn_job *job, const json_t *header, char text[KN_MOST_T
     return KN_OK;
 }
 
+/* A picture's payload is let go at once, since it is far larger than its digits. */
+static void take_pixels(kn_job *job, const kn_pixels *pixels) {
+    job->frames = pixels->frames;
+    job->count = pixels->count;
+    job->is_picture = pixels->is_picture;
+    job->warning = pixels->warning;
+    if (job->is_picture) {
+        zmq_msg_close(&job->payload);
+        zmq_msg_init(&job->payload);
+    }
+}
+
 kn_status kn_job_read_json(kn_job *job, kn_job_reader *reader, const json_t *header,
                            kn_error *error) {
     const json_t *list = json_object_get(header, "tags");
-    const kn_box *boxes = NULL;
     char tag[KN_MOST_TAG_BYTES + 1] = "";
     job->frame_bytes = pixels_of(&reader->network);
     job->wants_frames = json_is_true(json_object_get(header, "frames"));
     if (!list)
         KN_TRY(read_tag(job, header, tag, error));
-    KN_TRY(read_frames(job, reader, header, &boxes, error));
+    kn_pixels pixels = {0};
+    KN_TRY(kn_pixels_read(&reader->pixels, header, kn_view_of(&job->payload), &job->converted,
+                          &pixels, error));
+    take_pixels(job, &pixels);
     if (list)
         KN_TRY(read_tag_list(job, list, error));
-    if ((*tag || boxes) &&
-        !(job->annotation = kn_annotation_create(*tag ? tag : NULL, boxes, job->count)))
+    if ((*tag || pixels.boxes) &&
+        !(job->annotation = kn_annotation_create(*tag ? tag : NULL, pixels.boxes, job->count)))
         return KN_FAIL_MEMORY(error, "a tag");
     return KN_OK;
 }

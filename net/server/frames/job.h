@@ -3,8 +3,8 @@
 #define KN_NET_SERVER_FRAMES_JOB_H
 
 #include "net/server/frames/history.h"
+#include "net/server/frames/pixels.h"
 #include "net/server/io/replies.h"
-#include "producers/pictures/framer.h"
 
 typedef struct kn_job {
     struct kn_job *next;
@@ -17,7 +17,8 @@ typedef struct kn_job {
     const uint8_t *tags; /* not aligned; NULL if all frames have `tag` */
     uint64_t tag;
     kn_annotation *annotation;
-    uint64_t first; /* the sequence of its first frame */
+    const char *warning; /* for the reply, or NULL */
+    uint64_t first;      /* the sequence of its first frame */
     size_t admitted;
     zmq_msg_t payload;  /* `frames` lie here, */
     kn_bytes converted; /* or here */
@@ -28,8 +29,7 @@ typedef struct kn_job {
 typedef struct kn_job_reader {
     kn_network network;
     uint64_t run;
-    kn_picture picture;
-    kn_framer framer;
+    kn_pixel_reader pixels;
 } kn_job_reader;
 
 void kn_job_reader_close(kn_job_reader *reader);

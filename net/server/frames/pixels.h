@@ -1,0 +1,31 @@
+/* A message's pixels, as an array or a picture, and the frames that they give. */
+#ifndef KN_NET_SERVER_FRAMES_PIXELS_H
+#define KN_NET_SERVER_FRAMES_PIXELS_H
+
+#include "kenyon/model.h"
+#include "net/wire/bytes.h"
+#include "net/wire/json.h"
+#include "producers/pictures/framer.h"
+
+/* Turns payloads into frames for one model. */
+typedef struct kn_pixel_reader {
+    kn_network network;
+    kn_picture picture;
+    kn_framer framer;
+} kn_pixel_reader;
+
+void kn_pixel_reader_open(kn_pixel_reader *reader, const kn_model *model, uint64_t max_pixels);
+void kn_pixel_reader_close(kn_pixel_reader *reader);
+
+typedef struct kn_pixels {
+    const uint8_t *frames; /* in the payload, or in `converted` */
+    size_t count;
+    bool is_picture;
+    const kn_box *boxes; /* of a picture's digits, until the next read */
+    const char *warning; /* for the reply: static text, or NULL */
+} kn_pixels;
+
+kn_status kn_pixels_read(kn_pixel_reader *reader, const json_t *header, kn_view payload,
+                         kn_bytes *converted, kn_pixels *pixels, kn_error *error);
+
+#endif
