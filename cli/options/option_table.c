@@ -42,6 +42,19 @@ const option option_table[] = {
      "play a video file at its own speed, and drop what cannot be read in time"},
     {"reconnect", "SECONDS", GROUP_STREAM, NUMBER(pictures.reconnect, 0, MAX_SECONDS),
      "for how long a lost camera or stream is tried again (default 30)"},
+    {"camera-size", "WIDTHxHEIGHT", GROUP_STREAM | GROUP_INFO, SIDES(source.camera_width),
+     "ask a V4L2 camera for this size (default: as it is set)"},
+    {"camera-format", "NAME", GROUP_STREAM | GROUP_INFO, TEXT(source.camera_format),
+     "ask it for this format, such as mjpeg or yuyv422"},
+    {"camera-rate", "RATE", GROUP_STREAM | GROUP_INFO, TEXT(source.camera_rate),
+     "ask it for this many pictures a second, such as 30 or 7.5"},
+    {"tls-verify", NULL, GROUP_STREAM | GROUP_INFO, SWITCH(source.tls_check, KN_TLS_VERIFY),
+     "refuse an https or rtsps source whose certificate is not valid (default: warn that it is not "
+     "checked)"},
+    {"tls-ca", "FILE", GROUP_STREAM | GROUP_INFO, TEXT(source.tls_ca),
+     "verify it against the authorities in this PEM file, instead of the system's"},
+    {"no-tls-verify", NULL, GROUP_STREAM | GROUP_INFO, SWITCH(source.tls_check, KN_TLS_NO_VERIFY),
+     "do not check it, and do not warn"},
 
     {"model", "FILE", GROUP_MODEL, TEXT(model),
      "the model file (default for read: the bundled model)"},
@@ -190,6 +203,8 @@ const option option_table[] = {
      "bind beyond loopback without keys; whoever can connect can poison the model"},
     {"clients", "N", GROUP_SOCKETS, NUMBER(serve.server.clients, 1, KN_MAX_CLIENTS),
      "connections served at once (default 256)"},
+    {"queue-memory", "MIB", GROUP_SOCKETS, NUMBER(serve.server.queue_mib, 1, KN_MAX_QUEUE_MIB),
+     "memory for the requests that wait (default 128)"},
 
     {"connect", "ENDPOINT", GROUP_CLIENT, TEXT(serve.client.endpoint),
      "the server: PORT (on loopback), HOST:PORT or ipc://PATH (default 5555)"},

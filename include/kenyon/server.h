@@ -14,6 +14,7 @@ extern "C" {
 #define KN_MAX_RECORDS 65536    /* frames or rewards in a message */
 #define KN_MAX_CLIENTS 16384
 #define KN_MAX_SUBSCRIPTIONS 256
+#define KN_MAX_QUEUE_MIB 1048576
 #define KN_NO_TAG UINT64_MAX /* the frame had no tag, or one that is no whole number */
 
 typedef struct kn_server kn_server;
@@ -43,6 +44,8 @@ typedef struct kn_server_settings {
     /* How long an open answer may wait for its reward, once a judge has come; default 60,000. The
      * pipeline's own limit holds too: set that to UINT32_MAX to wait for the first judge. */
     uint64_t reward_deadline_ms;
+    uint32_t queue_mib;  /* memory for the requests that wait; default 128 */
+    uint32_t no_journal; /* 1: rewards reach the disk only with a checkpoint */
 } kn_server_settings;
 
 KN_API void kn_server_defaults(kn_server_settings *settings, size_t size);

@@ -40,6 +40,13 @@ typedef enum kn_normalise {
 
 typedef enum kn_label_column { KN_COLUMN_AUTO, KN_COLUMN_FIRST, KN_COLUMN_LAST } kn_label_column;
 
+/* What is done about the certificate of an https or rtsps source. */
+typedef enum kn_tls_check {
+    KN_TLS_WARN, /* it is not checked, and a warning says so; but a `tls_ca` implies verifying */
+    KN_TLS_VERIFY,
+    KN_TLS_NO_VERIFY
+} kn_tls_check;
+
 #define KN_FROM_PICTURE 1u
 #define KN_FROM_VIDEO 2u /* the picture follows the one before it in time */
 
@@ -96,6 +103,13 @@ typedef struct kn_source_settings {
     kn_picture_hook on_picture;
     kn_frames_hook on_frames;
     void *context;
+    /* A V4L2 camera keeps its own setting for each of these that is 0 or NULL. */
+    uint32_t camera_width, camera_height;
+    const char *camera_format; /* by FFmpeg's name, such as "mjpeg" or "yuyv422" */
+    const char *camera_rate;   /* pictures a second, such as "30", "7.5" or "30000/1001" */
+    const char *tls_ca;        /* a PEM file of the authorities to trust; NULL for the system's */
+    uint32_t tls_check;        /* kn_tls_check */
+    uint32_t reserved;         /* 0 */
 } kn_source_settings;
 
 typedef struct kn_source_info {

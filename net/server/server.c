@@ -14,7 +14,8 @@ void kn_server_defaults(kn_server_settings *settings, size_t size) {
                                    .clients = 256,
                                    .latency_us = 1000,
                                    .checkpoint_ms = 60000,
-                                   .reward_deadline_ms = 60000};
+                                   .reward_deadline_ms = 60000,
+                                   .queue_mib = 128};
     kn_settings_give(settings, size, &defaults, sizeof defaults);
 }
 

@@ -139,6 +139,9 @@ class kn_source_settings(Structure):
         *_all(c_uint32, "pace reconnect_ms"),
         ("on_notice", kn_notice_hook),
         *_all(c_void_p, "on_picture on_frames context"),
+        *_all(c_uint32, "camera_width camera_height"),
+        *_all(c_char_p, "camera_format camera_rate tls_ca"),
+        *_all(c_uint32, "tls_check reserved"),
     )
 
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/error.h"
 #include "kenyon/server.h"
 #include "net/wire/ndarray.h"
 
