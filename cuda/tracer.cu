@@ -13,9 +13,11 @@ static __global__ void tell_time(uint64_t *clock) {
 // Of a few tries, the one in which the card's time reached the host soonest: right to within a
 // couple of microseconds.
 kn_status tracer::match_clocks(host_words *host, kn_error *error) {
+    uint64_t *clock = &host->clock;
+    void *arguments[] = {&clock};
     for (int tries = 0; tries < 8; tries++) {
         release_to_card(&host->clock, 0);
-        tell_time<<<1, 1, 0, stream_>>>(&host->clock);
+        KN_CUDA_TRY(cudaLaunchKernel(tell_time, 1, 1, arguments, 0, stream_), "starting a trace");
         KN_CUDA_TRY(cudaEventRecord(reference_, stream_), "starting a trace");
         for (const uint64_t due = kn_now() + 10 * KN_SECOND; !acquire_from_card(&host->clock);)
             if (kn_now() > due)

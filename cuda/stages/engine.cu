@@ -103,7 +103,7 @@ class cuda_engine : public kn_engine {
         on_card current(card_.index);
         if (schedule)
             schedule->close(schedule);
-        schedule = nullptr;
+        schedule = single_ = nullptr;
         KN_TRY(open_gpu_schedule(kind, card_, workload_, &schedule, error));
         if (!net_.is_single)
             return KN_OK;
