@@ -72,10 +72,12 @@ static int write_all(int descriptor, const char *bytes, size_t size) {
     return fsync(descriptor) == 0 ? 0 : errno;
 }
 
-/* Makes the rename last through a power cut, where the file system can. */
-static void sync_folder(kn_target *target) {
-    target->path[target->folder_length] = '\0';
-    int folder = open(target->folder_length ? target->path : ".", O_RDONLY | O_CLOEXEC);
+void kn_sync_folder_of(const char *path) {
+    kn_target target;
+    if (kn_target_follow(&target, path) != 0)
+        return;
+    target.path[target.folder_length] = '\0';
+    int folder = open(target.folder_length ? target.path : ".", O_RDONLY | O_CLOEXEC);
     if (folder >= 0) {
         fsync(folder);
         close(folder);
@@ -94,7 +96,7 @@ kn_status kn_replace_file(const char *path, const void *bytes, size_t size, kn_e
         unlink(file.path);
         return KN_FAIL_SYSTEM(error, code, "%s: cannot write", path);
     }
-    sync_folder(&file.target);
+    kn_sync_folder_of(file.target.path);
     return KN_OK;
 }
 

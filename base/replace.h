@@ -25,4 +25,7 @@ kn_status kn_replace_file(const char *path, const void *bytes, size_t size, kn_e
 /* Goes as far as creating the file beside it, then removes that. */
 kn_status kn_replace_check(const char *path, kn_error *error);
 
+/* Makes the file's name last through a power cut, where the file system can. */
+void kn_sync_folder_of(const char *path);
+
 #endif

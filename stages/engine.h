@@ -119,6 +119,9 @@ static inline size_t kn_array_entry_bytes(kn_array array) {
     return array == KN_AVERAGE ? sizeof(int32_t) : sizeof(int16_t);
 }
 
+/* Clears the bits past the width of `count` packed frames, which need no alignment. */
+void kn_clear_stray_bits(const kn_plan *plan, uint8_t *packed, size_t count);
+
 /* A task whose arguments are a span, with the inputs that a step was given. */
 kn_task kn_span_task(uint32_t op, uint32_t items, kn_span span, kn_ticket after,
                      kn_ticket also_after);

@@ -11,13 +11,29 @@
 #include "bench/timing.h"
 #include "kenyon/machine.h"
 
-enum { MOST_FRAMES = 60000, ROUNDS = 3, CORES_A_CLIENT = 8 };
+enum { MOST_FRAMES = 60000, MOST_ROUNDS = 99, CORES_A_CLIENT = 8 };
 
 /* Each mode's first path is the one that the others are compared with. */
-static const path paths[] = {
-    {NULL, KN_MODE_READING, false}, {"ipc", KN_MODE_READING, false}, {"ipc", KN_MODE_READING, true},
-    {NULL, KN_MODE_LIVE, false},    {"tcp", KN_MODE_LIVE, false},    {"tcp", KN_MODE_LIVE, true},
-    {NULL, KN_MODE_EXACT, false},   {"tcp", KN_MODE_EXACT, true},
+static const path link_paths[] = {
+    {.mode = KN_MODE_READING},
+    {"ipc", .mode = KN_MODE_READING},
+    {"ipc", KN_MODE_READING, .packed = true},
+    {.mode = KN_MODE_LIVE},
+    {"tcp", .mode = KN_MODE_LIVE},
+    {"tcp", KN_MODE_LIVE, .packed = true},
+    {.mode = KN_MODE_EXACT},
+    {"tcp", KN_MODE_EXACT, .packed = true},
+};
+
+/* Each that saves is compared with the last that does not. */
+static const path journal_paths[] = {
+    {"tcp", KN_MODE_LIVE, false, SAVES_NOTHING},
+    {"tcp", KN_MODE_LIVE, false, JOURNAL_AND_CHECKPOINTS},
+    {"tcp", KN_MODE_LIVE, true, SAVES_NOTHING},
+    {"tcp", KN_MODE_LIVE, true, JOURNAL_AND_CHECKPOINTS},
+    {"tcp", KN_MODE_LIVE, true, JOURNAL_ALONE},
+    {"tcp", KN_MODE_EXACT, true, SAVES_NOTHING},
+    {"tcp", KN_MODE_EXACT, true, JOURNAL_AND_CHECKPOINTS},
 };
 
 static kn_status open_source(const kn_source_part *part, kn_source **source, kn_error *error) {
@@ -100,9 +116,12 @@ static kn_status prepare(workload *work, const kn_source_part *part, kn_error *e
 
 static kn_status report_rates(const workload *work, kn_error *error) {
     static const char *const modes[] = {"reading", "exact, rewarded", "live, rewarded"};
-    float rates[KN_COUNT(paths)][ROUNDS];
-    for (size_t round = 0; round < ROUNDS; round++) {
-        for (size_t i = 0; i < KN_COUNT(paths); i++) {
+    static const char *const savings[] = {"", "  journal", "  journal, no checkpoints"};
+    const path *paths = work->times_journal ? journal_paths : link_paths;
+    size_t count = work->times_journal ? KN_COUNT(journal_paths) : KN_COUNT(link_paths);
+    float rates[KN_COUNT(link_paths) + KN_COUNT(journal_paths)][MOST_ROUNDS];
+    for (size_t round = 0; round < work->rounds; round++) {
+        for (size_t i = 0; i < count; i++) {
             double rate;
             KN_TRY(measure_rate(work, paths[i], &rate, error));
             rates[i][round] = (float)rate;
@@ -110,14 +129,15 @@ static kn_status report_rates(const workload *work, kn_error *error) {
     }
     printf("%-16s %-11s %-7s %10s %10s %10s %6s\n", "mode", "link", "form", "frames/s", "least",
            "most", "share");
-    double in_process = 0;
-    for (size_t i = 0; i < KN_COUNT(paths); i++) {
-        double median = percentiles_of(rates[i], ROUNDS).p50;
-        in_process = paths[i].transport ? in_process : median;
-        printf("%-16s %-11s %-7s %10.0f %10.0f %10.0f %5.0f%%\n", modes[paths[i].mode],
+    double whole = 0;
+    for (size_t i = 0; i < count; i++) {
+        double median = percentiles_of(rates[i], work->rounds).p50;
+        if (work->times_journal ? paths[i].saving == SAVES_NOTHING : !paths[i].transport)
+            whole = median;
+        printf("%-16s %-11s %-7s %10.0f %10.0f %10.0f %5.0f%%%s\n", modes[paths[i].mode],
                paths[i].transport ? paths[i].transport : "in process",
-               paths[i].packed ? "packed" : "pixels", median, rates[i][0], rates[i][ROUNDS - 1],
-               100 * median / in_process);
+               paths[i].packed ? "packed" : "pixels", median, rates[i][0],
+               rates[i][work->rounds - 1], 100 * median / whole, savings[paths[i].saving]);
     }
     return KN_OK;
 }
@@ -138,7 +158,8 @@ static kn_status report_round_trips(const workload *work, kn_error *error) {
 static bool parse_options(workload *work, int count, char **arguments) {
     static const struct option options[] = {{"backend", 1, NULL, 'b'}, {"schedule", 1, NULL, 's'},
                                             {"threads", 1, NULL, 't'}, {"clients", 1, NULL, 'c'},
-                                            {"seconds", 1, NULL, 'd'}, {0}};
+                                            {"seconds", 1, NULL, 'd'}, {"rounds", 1, NULL, 'r'},
+                                            {"journal", 0, NULL, 'j'}, {0}};
     for (int option; (option = getopt_long(count, arguments, "", options, NULL)) != -1;) {
         if (option == 'b')
             work->pipeline.backend = optarg;
@@ -150,22 +171,27 @@ static bool parse_options(workload *work, int count, char **arguments) {
             work->clients = (uint32_t)strtoul(optarg, NULL, 10);
         else if (option == 'd')
             work->seconds = strtod(optarg, NULL);
+        else if (option == 'r')
+            work->rounds = (uint32_t)strtoul(optarg, NULL, 10);
+        else if (option == 'j')
+            work->times_journal = true;
         else
             return false;
     }
     return count - optind == 2 && work->clients >= 1 && work->clients <= MOST_CLIENTS &&
-           work->seconds > 0;
+           work->seconds > 0 && work->rounds >= 1 && work->rounds <= MOST_ROUNDS;
 }
 
 static kn_status run(workload *work, const kn_source_part *part, kn_error *error) {
     if (!mkdtemp(work->folder))
         return KN_FAIL_SYSTEM(error, errno, "cannot make a folder");
     snprintf(work->model, sizeof work->model, "%s/model", work->folder);
+    snprintf(work->saved, sizeof work->saved, "%s/saved", work->folder);
     snprintf(work->ipc, sizeof work->ipc, "ipc://%s/socket", work->folder);
     kn_status status = prepare(work, part, error);
     if (status == KN_OK)
         status = report_rates(work, error);
-    if (status == KN_OK)
+    if (status == KN_OK && !work->times_journal)
         status = report_round_trips(work, error);
     remove(work->model);
     rmdir(work->folder);
@@ -178,12 +204,13 @@ int main(int count, char **arguments) {
     kn_machine machine;
     kn_machine_describe(&machine, sizeof machine);
     workload work = {.clients = KN_MIN(1 + machine.cores / CORES_A_CLIENT, MOST_CLIENTS),
+                     .rounds = 3,
                      .seconds = 0.35,
                      .folder = "/tmp/kenyon-bench-XXXXXX"};
     kn_pipeline_defaults(&work.pipeline, sizeof work.pipeline);
     if (!parse_options(&work, count, arguments)) {
         fputs("Usage: bench_net [--backend NAME] [--schedule NAME] [--threads N] [--clients 1-16]\n"
-              "                 [--seconds A_SAMPLE] IMAGES LABELS\n",
+              "                 [--seconds A_SAMPLE] [--rounds 1-99] [--journal] IMAGES LABELS\n",
               stderr);
         return 2;
     }

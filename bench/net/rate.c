@@ -182,7 +182,7 @@ kn_status measure_rate(const workload *work, path way, double *rate, kn_error *e
     if (!drivers)
         return KN_FAIL_MEMORY(error, "the benchmark");
     trial t;
-    kn_status status = trial_open(&t, work, way.mode, endpoint_of(work, way.transport), error);
+    kn_status status = trial_open(&t, work, way, error);
     if (status == KN_OK)
         status = drive(work, &t, way, drivers, rate, error);
     for (size_t i = 0; i < MOST_CLIENTS; i++)

@@ -117,9 +117,9 @@ kn_status measure_round_trips(const workload *work, const char *transport, round
     snprintf(m.header, sizeof m.header, "{\"dtype\": \"uint8\", \"shape\": [%u, %u]}", work->height,
              work->width);
     trial t, direct = {0};
-    kn_status status = trial_open(&t, work, KN_MODE_LIVE, endpoint_of(work, transport), error);
+    kn_status status = trial_open(&t, work, (path){transport, .mode = KN_MODE_LIVE}, error);
     if (status == KN_OK)
-        status = trial_open(&direct, work, KN_MODE_LIVE, NULL, error);
+        status = trial_open(&direct, work, (path){.mode = KN_MODE_LIVE}, error);
     m.pipeline = direct.pipeline;
     if (status == KN_OK)
         status = run_beside_echo(&m, &t, transport, error);

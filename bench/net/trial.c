@@ -1,6 +1,7 @@
 #include "bench/net/trial.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -17,20 +18,24 @@ static void *serve(void *argument) {
     return NULL;
 }
 
-kn_status trial_open(trial *t, const workload *work, kn_mode mode, const char *endpoint,
-                     kn_error *error) {
+kn_status trial_open(trial *t, const workload *work, path way, kn_error *error) {
     *t = (trial){0};
     kn_pipeline_settings settings = work->pipeline;
-    settings.learn = mode != KN_MODE_READING;
-    settings.live = mode == KN_MODE_LIVE;
+    settings.learn = way.mode != KN_MODE_READING;
+    settings.live = way.mode == KN_MODE_LIVE;
     KN_TRY(kn_model_load(work->model, &t->model, error));
     KN_TRY(kn_pipeline_open(t->model, &settings, &t->pipeline, error));
     kn_pipeline_describe(t->pipeline, &t->used, sizeof t->used);
-    if (!endpoint)
+    if (!way.transport)
         return KN_OK;
     kn_server_settings server;
     kn_server_defaults(&server, sizeof server);
-    server.listen = endpoint;
+    server.listen = endpoint_of(work, way.transport);
+    if (way.saving != SAVES_NOTHING) {
+        KN_TRY(kn_model_save(t->model, work->saved, error));
+        server.save = t->saved = work->saved;
+        server.checkpoint_ms = way.saving == JOURNAL_ALONE ? 0 : server.checkpoint_ms;
+    }
     KN_TRY(kn_server_open(t->model, t->pipeline, &server, &t->server, error));
     t->is_serving = (errno = pthread_create(&t->thread, NULL, serve, t)) == 0;
     return t->is_serving ? KN_OK : KN_FAIL_SYSTEM(error, errno, "cannot start a thread");
@@ -41,7 +46,11 @@ kn_status trial_close(trial *t, kn_status status, kn_error *error) {
         kn_server_stop(t->server);
         pthread_join(t->thread, NULL);
     }
+    if (t->saved && status == KN_OK) /* so that the journal is removed */
+        status = kn_model_save(t->model, t->saved, error);
     kn_server_close(t->server);
+    if (t->saved)
+        remove(t->saved);
     kn_pipeline_close(t->pipeline);
     if (t->model)
         kn_model_free(t->model);

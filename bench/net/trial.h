@@ -15,14 +15,26 @@ typedef struct workload {
     uint32_t *classes; /* each frame's true one */
     size_t count, pixels;
     uint32_t width, height;
-    uint32_t clients;
+    uint32_t clients, rounds;
     double seconds; /* for one sample */
-    char folder[32], model[64], ipc[64];
+    char folder[32], model[64], saved[64], ipc[64];
+    bool times_journal;
 } workload;
+
+/* What a server does for the rewards' safety. */
+typedef enum saving { SAVES_NOTHING, JOURNAL_AND_CHECKPOINTS, JOURNAL_ALONE } saving;
+
+typedef struct path {
+    const char *transport; /* "ipc", "tcp", or NULL for in process */
+    kn_mode mode;
+    bool packed;
+    saving saving;
+} path;
 
 /* Each starts from the same model. */
 typedef struct trial {
     kn_model *model;
+    const char *saved; /* where its server saves; may be NULL */
     kn_pipeline *pipeline;
     kn_pipeline_settings used;
     kn_server *server;
@@ -31,18 +43,11 @@ typedef struct trial {
     kn_error outcome;
 } trial;
 
-/* With an endpoint, a thread serves there. Close it after a failure too. */
-kn_status trial_open(trial *t, const workload *work, kn_mode mode, const char *endpoint,
-                     kn_error *error);
+/* With a transport, a thread serves there. Close it after a failure too. */
+kn_status trial_open(trial *t, const workload *work, path way, kn_error *error);
 
 /* Gives the server's failure, or else `status`. */
 kn_status trial_close(trial *t, kn_status status, kn_error *error);
-
-typedef struct path {
-    const char *transport; /* "ipc", "tcp", or NULL for in process */
-    kn_mode mode;
-    bool packed;
-} path;
 
 const char *endpoint_of(const workload *work, const char *transport);
 

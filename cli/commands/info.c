@@ -6,8 +6,10 @@
 #include "cli/session/files.h"
 #include "cli/session/input.h"
 #include "cli/session/recording.h"
+#include "cli/session/sockets.h"
 #include "display/text.h"
 #include "kenyon/bundled.h"
+#include "kenyon/journal.h"
 
 #define FACT "  %-13s "
 
@@ -86,6 +88,7 @@ static outcome describe_model(const char *path) {
     TRY(check(file_exists(path) ? kn_model_load(path, &model, &error)
                                 : kn_model_load_bundled(&model, &error),
               &error));
+    kn_journal_mention(path, serve_tell, NULL);
     print_heading(path, "a model");
     print_model(model);
     kn_model_free(model);

@@ -44,6 +44,7 @@ static outcome record_frames(const options *given, recording *r) {
     if (!(r->frames = calloc(READ_AT_ONCE, (size_t)info->width * info->height)))
         return FAIL_MEMORY();
     kn_error error;
+    TRY(record_start(&(stream){.given = given}, NULL));
     TRY(check(kn_recorder_open(path, info->width, info->height, &r->recorder, &error), &error));
     if (info->frames == KN_ENDLESS || info->live)
         note("the input has no end: Ctrl-C stops");

@@ -63,8 +63,7 @@ static outcome serve(stream *s) {
     TRY(open_model(s, &classes));
     TRY(stream_open_pipeline(s));
     TRY(classes_add(&classes, s->pipeline));
-    TRY(serve_open(s));
-    TRY(record_keep_start(s));
+    TRY(record_start(s, serve_open));
     if (given->model && !file_exists(given->model))
         TRY(save_model(s));
     kn_error error;

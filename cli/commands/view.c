@@ -49,7 +49,7 @@ static bool asks_for_a_pipeline(const options *given) {
             return true;
     return asked->batch || asked->depth || asked->threads || given->trace || given->summary ||
            given->model || given->from || given->serve.server.record ||
-           given->serve.checkpoint != NOT_GIVEN;
+           given->serve.server.no_journal || given->serve.checkpoint != NOT_GIVEN;
 }
 
 static outcome attach(viewer *self) {
@@ -132,8 +132,7 @@ static outcome run_own(viewer *self) {
     TRY(settle_own(self));
     TRY(stream_load_model(s, given->from ? given->from : given->model));
     TRY(stream_open_pipeline(s));
-    TRY(serve_open(s));
-    TRY(record_keep_start(s));
+    TRY(record_start(s, serve_open));
     kn_error error;
     given->serve.client.server = s->server;
     TRY(check(kn_client_open(&given->serve.client, &self->client, &error), &error));

@@ -188,7 +188,10 @@ const option option_table[] = {
     {"reward-deadline", "SECONDS", GROUP_REWARDS, NUMBER(serve.reward_deadline, 1, MAX_SECONDS),
      "how long to wait for an outside reward, once a judge has come (default 60)"},
     {"checkpoint", "SECONDS", GROUP_REWARDS, NUMBER(serve.checkpoint, 0, MAX_SECONDS),
-     "save the model this often; 0 is only at the end (default: 60 for serve, 0 for learn)"},
+     "save the model this often; 0 is only at the end (default: 60 for serve and with --listen, "
+     "else 0)"},
+    {"no-journal", NULL, GROUP_REWARDS | GROUP_VIEW, SWITCH(serve.server.no_journal, 1),
+     "keep no journal, so that a crash loses the rewards since the last save"},
 
     {"listen", "ENDPOINT", GROUP_SOCKETS, TEXT(serve.server.listen),
      "PORT (on loopback), HOST:PORT or ipc://PATH, for clients and judges (default for serve: "

@@ -69,7 +69,7 @@ static void settle_server(options *given, bool is_serve) {
         server->listen = KN_DEFAULT_ENDPOINT;
     if (serve->checkpoint != NOT_GIVEN)
         server->checkpoint_ms = serve->checkpoint * MILLISECONDS;
-    else if (!is_serve)
+    else if (!server->listen)
         server->checkpoint_ms = 0;
     server->reward_deadline_ms = (uint64_t)serve->reward_deadline * MILLISECONDS;
     server->save = given->pipeline.learn ? given->model : NULL;

@@ -1,22 +1,19 @@
 #include "cli/session/recording.h"
 
-#include <limits.h>
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/replace.h"
+#include "base/set_aside.h"
 #include "cli/output/summary.h"
 #include "cli/session/files.h"
 #include "cli/session/new_model.h"
 #include "display/text.h"
 
-typedef struct path_text {
-    char text[PATH_MAX + 8];
-} path_text;
+#define START ".start"
 
-static path_text start_of(const char *recording) {
-    path_text path;
-    snprintf(path.text, sizeof path.text, "%s.start", recording);
-    return path;
+static kn_path start_of(const char *recording) {
+    return kn_path_with(recording, START);
 }
 
 outcome record_check(const options *given) {
@@ -28,7 +25,7 @@ outcome record_check(const options *given) {
     TRY(output_check(given, (output){"recording to", "recording", path}));
     if (!given->pipeline.learn)
         return DONE;
-    path_text start = start_of(path);
+    kn_path start = start_of(path);
     if (strcmp(start.text, given->model) == 0 || same_file(start.text, given->model) ||
         (file_exists(start.text) && !is_model_file(start.text)))
         return MISUSE("--record keeps the starting model in %s, which is in other use", start.text);
@@ -36,13 +33,50 @@ outcome record_check(const options *given) {
     return check(kn_model_check_path(start.text, &error), &error);
 }
 
-outcome record_keep_start(const stream *s) {
-    const char *path = s->given->serve.server.record;
-    if (!path || !s->given->pipeline.learn)
-        return DONE;
+/* An earlier run's recording or starting model. */
+typedef struct earlier_file {
+    kn_path path, spare;
+    bool is_moved;
+} earlier_file;
+
+static outcome move_aside(earlier_file *file) {
     kn_error error;
-    TRY(check(kn_model_save(s->model, start_of(path).text, &error), &error));
-    note("recording to %s; its starting model is in %s", path, start_of(path).text);
+    if (!kn_has_content(file->path.text))
+        return DONE;
+    TRY(check(kn_set_aside(file->path.text, file->spare.text, &error), &error));
+    file->is_moved = true;
+    return DONE;
+}
+
+static void settle(const earlier_file *file, bool is_replaced) {
+    kn_target place;
+    if (!file->is_moved)
+        return;
+    if (is_replaced || file_exists(file->path.text) || kn_target_follow(&place, file->path.text) ||
+        rename(file->spare.text, place.path) != 0)
+        say("the earlier %s is kept as %s", file->path.text, file->spare.text);
+}
+
+outcome record_start(stream *s, outcome (*open_server)(stream *s)) {
+    const char *path = s->given->serve.server.record;
+    if (!path)
+        return open_server ? open_server(s) : DONE;
+    kn_path spare = kn_spare_name(path, START);
+    earlier_file recording = {kn_path_with(path, ""), .spare = spare};
+    earlier_file start = {start_of(path), .spare = start_of(spare.text)};
+    outcome result = move_aside(&recording);
+    if (result == DONE && is_model_file(start.path.text) &&
+        !same_file(start.path.text, s->given->model))
+        result = move_aside(&start);
+    if (result == DONE && open_server)
+        result = open_server(s);
+    settle(&recording, result == DONE);
+    settle(&start, result == DONE);
+    if (result != DONE || !s->given->pipeline.learn)
+        return result;
+    kn_error error;
+    TRY(check(kn_model_save(s->model, start.path.text, &error), &error));
+    note("recording to %s; its starting model is in %s", path, start.path.text);
     return DONE;
 }
 
@@ -106,14 +140,14 @@ static outcome check_replayable(const options *given, const kn_recording_info *i
 
 static outcome load_start(stream *s, const char *recording) {
     const options *given = s->given;
-    path_text kept = start_of(recording);
+    kn_path kept = start_of(recording);
     const char *path = given->from                 ? given->from
                        : file_exists(given->model) ? given->model
                                                    : kept.text;
     if (path == kept.text && !file_exists(path))
         return MISUSE("replaying %s needs --from MODEL, the model that the run started from",
                       recording);
-    TRY(stream_load_model(s, path));
+    TRY(stream_load_file(s, path));
     kn_network network;
     kn_model_network(s->model, &network, sizeof network);
     return network_check_agrees(given, &network, path);

@@ -5,11 +5,13 @@
 #include "cli/session/stream.h"
 #include "kenyon/recording.h"
 
-/* Tells before the run that --record's files can be written. These two do nothing without it. */
+/* Tells before the run that --record's files can be written, if it is given. */
 outcome record_check(const options *given);
 
-/* A replay needs the starting model, and the run is about to replace that. */
-outcome record_keep_start(const stream *s);
+/* Keeps an earlier recording and its starting model under another name, and saves this run's
+ * starting model, which a replay needs. `open_server`, which may be NULL, runs in between, since a
+ * server starts its recording as it opens: if it fails, the earlier files get their names back. */
+outcome record_start(stream *s, outcome (*open_server)(stream *s));
 
 /* True if `learn` was given only a recording, and nothing else to take rewards from. */
 bool is_replay(const options *given);

@@ -16,6 +16,7 @@
 #include "cli/session/stop.h"
 #include "display/text.h"
 #include "kenyon/bundled.h"
+#include "kenyon/journal.h"
 
 #define REFRESH_NANOSECONDS (100 * KN_MILLISECOND)
 
@@ -36,11 +37,30 @@ outcome stream_plan(stream *s) {
     return stream_check_outputs(s->given);
 }
 
-outcome stream_load_model(stream *s, const char *path) {
+static bool means_bundled(const stream *s, const char *path) {
+    return !path || (is_bundled(path) && (path == s->given->from || !file_exists(path)));
+}
+
+outcome stream_load_file(stream *s, const char *path) {
     kn_error error;
-    if (!path || (is_bundled(path) && (path == s->given->from || !file_exists(path))))
+    if (means_bundled(s, path))
         return check(kn_model_load_bundled(&s->model, &error), &error);
     return check(kn_model_load(path, &s->model, &error), &error);
+}
+
+outcome stream_load_model(stream *s, const char *path) {
+    TRY(stream_load_file(s, path));
+    if (means_bundled(s, path))
+        return DONE;
+    kn_error error;
+    if (!s->given->pipeline.learn) {
+        kn_journal_mention(path, serve_tell, NULL);
+        return DONE;
+    }
+    bool is_its_writer = same_file(path, s->given->model);
+    return check((is_its_writer ? kn_journal_recover : kn_journal_replay)(s->model, path,
+                                                                          serve_tell, NULL, &error),
+                 &error);
 }
 
 outcome stream_claim_model(const stream *s) {
@@ -182,9 +202,7 @@ static outcome open_outputs(stream *s, answer_format format) {
 }
 
 outcome stream_run(stream *s, answer_format default_format) {
-    if (s->given->serve.is_linked)
-        TRY(serve_open(s));
-    TRY(record_keep_start(s));
+    TRY(record_start(s, s->given->serve.is_linked ? serve_open : NULL));
     TRY(open_outputs(s, s->given->format == NOT_GIVEN ? default_format : s->given->format));
     uint64_t first = kn_model_sequence(s->model);
     kn_run_settings settings;

@@ -33,6 +33,9 @@ outcome stream_plan(stream *s);
 outcome stream_check_outputs(const options *given);
 
 /* Loads the bundled model for NULL, for --from bundled, and for that name where no file has it. */
+outcome stream_load_file(stream *s, const char *path);
+
+/* The same. A model that is to learn gets the lessons that a killed server left in its journal. */
 outcome stream_load_model(stream *s, const char *path);
 
 /* --model, as messages give it. */

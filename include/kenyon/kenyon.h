@@ -7,6 +7,7 @@
 #include "kenyon/client.h"
 #include "kenyon/finder.h"
 #include "kenyon/graph.h"
+#include "kenyon/journal.h"
 #include "kenyon/machine.h"
 #include "kenyon/model.h"
 #include "kenyon/network.h"

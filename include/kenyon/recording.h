@@ -10,13 +10,15 @@ extern "C" {
 #endif
 
 #define KN_RECORDING_FORMAT 1
+#define KN_JOURNAL_FORMAT 2 /* a recording that may hold lessons */
 
 /* --- Writing. A thread of the recorder's own writes what has come, five times a second. --- */
 
 typedef struct kn_recorder kn_recorder;
 
-/* Records all that passes through a pipeline, which must not have had a frame yet. The file is
- * replaced. A failure to write does not stop the pipeline: check and close report it. */
+/* Records all that passes through a pipeline, which must not have had a frame yet. A file that is
+ * at `path` is kept as PATH.1, or the next free number. A failure to write does not stop the
+ * pipeline: check and close report it. */
 KN_API kn_status kn_recorder_attach(kn_pipeline *pipeline, const char *path, kn_recorder **recorder,
                                     kn_error *error);
 

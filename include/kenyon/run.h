@@ -29,6 +29,7 @@ KN_API void kn_run_defaults(kn_run_settings *settings, size_t size);
 /* Runs until the source ends or is interrupted, drains the pipeline, and syncs the model. The
  * producer gets a thread of its own; the caller's is the reward stage. A learning pipeline first
  * gains the source's labels as classes, and a frame without a label teaches nothing.
+ * Answers that were left in the pipeline are dropped first, and teach nothing.
  * When the source fails, the frames before the fault are still answered, but nothing is synced
  * after the last checkpoint. When the recording cannot be written, the run stops, syncs, and gives
  * that error. The save at the end is the caller's. */

@@ -19,9 +19,6 @@ extern "C" {
 
 typedef struct kn_server kn_server;
 
-/* Hears of trouble that the server outlives, on the thread that runs it. */
-typedef void (*kn_listener)(void *context, const char *text);
-
 typedef struct kn_server_settings {
     size_t size;
     /* An endpoint is tcp://HOST:PORT, ipc://PATH, HOST:PORT, or PORT for loopback. Port 0 is any
@@ -32,9 +29,9 @@ typedef struct kn_server_settings {
     const char *key;          /* the file of the server's secret key, which turns CURVE on */
     const char *const *allow; /* files of the public keys of the clients to let in */
     size_t allow_count;
-    const char *save;   /* where checkpoints and the `save` operation put the model */
+    const char *save;   /* where checkpoints and `save` put the model, with its journal beside it */
     const char *record; /* a path for a recording of the run */
-    kn_listener notice;
+    kn_listener notice; /* of trouble that the server outlives, on the thread that runs it */
     void *context;
     uint64_t max_pixels; /* in a picture that must be searched for digits; default 16,777,216 */
     uint32_t insecure;   /* 1: bind beyond loopback even without keys */
@@ -55,12 +52,14 @@ KN_API void kn_server_defaults(kn_server_settings *settings, size_t size);
 KN_API kn_status kn_server_check(const kn_server_settings *settings, kn_error *error);
 
 /* Binds. `pipeline` is open on `model` and has had no frame; its settings choose between reading,
- * exact mode and live mode. Both must outlive the server, as must the settings' text. */
+ * exact mode and live mode. Both must outlive the server, as must the settings' text. A journal
+ * that was left beside `save` is recovered first, which changes the model and its run of ids. */
 KN_API kn_status kn_server_open(kn_model *model, kn_pipeline *pipeline,
                                 const kn_server_settings *settings, kn_server **server,
                                 kn_error *error);
 
-/* Close the clients of this process first. NULL is ignored. */
+/* Close the clients of this process first. Save the model first too: the journal is removed only if
+ * the file has all its lessons. NULL is ignored. */
 KN_API void kn_server_close(kn_server *server);
 
 /* As bound, with the port that was chosen; "" for none. */

@@ -37,6 +37,9 @@ typedef struct kn_error {
     char message[1020];
 } kn_error;
 
+/* Hears what is worth telling a user, but is no error. */
+typedef void (*kn_listener)(void *context, const char *text);
+
 KN_API const char *kn_status_name(kn_status status);
 
 /* The library's version, as "major.minor.patch". */

@@ -213,8 +213,7 @@ static kn_status check_end(loop *self, kn_error *error) {
 
 static kn_status serve(kn_server *server, kn_error *error) {
     loop self = {.server = server, .mode = &modes[server->mode->kind]};
-    kn_checkpointer_open(&server->checkpointer, server->pipeline, server->settings.save,
-                         server->settings.checkpoint_ms);
+    KN_TRY(kn_server_open_checkpoints(server, error));
     if (server->mode->waits_for_rewards || server->source)
         kn_history_keep_pictures(&server->history); /* for a judge who comes late */
     KN_TRY(kn_answer_writer_refresh(&server->writer, error));
@@ -248,6 +247,7 @@ kn_status kn_server_run(kn_server *server, kn_error *error) {
         kn_status synced = sync_model(server, error);
         status = synced != KN_OK || status == KN_ENDED ? synced : status;
     }
+    kn_journal_detach(&server->checkpointer.journal);
     kn_intake_abandon(&server->intake);
     if (server->source_has_ended && !server->must_stop)
         kn_judges_dismiss(&server->judges);

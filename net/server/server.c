@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/sized.h"
+#include "kenyon/journal.h"
 
 enum { MOST_LATENCY_US = 1000000, PUBLISHED_AT_ONCE = 256 };
 
@@ -67,15 +68,41 @@ kn_status kn_server_check(const kn_server_settings *settings, kn_error *error) {
     return take_settings(settings, &taken, error);
 }
 
+static bool keeps_journal(const kn_server *server) {
+    const kn_server_settings *settings = &server->settings;
+    bool judges_itself = server->source && !settings->listen;
+    return settings->save && server->mode->learns && !settings->no_journal && !judges_itself;
+}
+
+/* The pipeline then starts again from the model, and is given back the classes that it had. */
+static kn_status recover_journal(kn_server *server, kn_error *error) {
+    const kn_server_settings *settings = &server->settings;
+    kn_pipeline *pipeline = server->pipeline;
+    kn_model *model = kn_pipeline_model(pipeline);
+    uint64_t sequence = model->sequence;
+    KN_TRY(kn_journal_recover(model, settings->save, settings->notice, settings->context, error));
+    if (model->sequence == sequence)
+        return KN_OK;
+    kn_classes had = {0};
+    for (const char *name; (name = kn_pipeline_class_name(pipeline, had.count));)
+        KN_TRY(kn_classes_add(&had, name, error));
+    KN_TRY(kn_pipeline_revert(pipeline, error));
+    for (uint32_t i = 0, class_index; i < had.count; i++)
+        KN_TRY(kn_pipeline_class(pipeline, had.names[i], &class_index, error));
+    return KN_OK;
+}
+
 static kn_status adopt_pipeline(kn_server *server, kn_error *error) {
     kn_statistics statistics;
     kn_pipeline_statistics(server->pipeline, &statistics, sizeof statistics);
-    if (statistics.submitted)
+    if (statistics.submitted || kn_pipeline_held_buffers(server->pipeline))
         return KN_FAIL(error, KN_ERR_ARGUMENT, "a server needs a pipeline that has had no frame");
     const kn_model *model = kn_pipeline_model(server->pipeline);
     kn_job_reader *reader = &server->reader;
     server->used = kn_pipeline_settings_of(server->pipeline);
     server->mode = kn_pipeline_mode(server->pipeline);
+    if (keeps_journal(server))
+        KN_TRY(recover_journal(server, error));
     reader->run = kn_pipeline_run_number(server->pipeline);
     kn_pixel_reader_open(&reader->pixels, model, server->settings.max_pixels);
     kn_model_network(model, &reader->network, sizeof reader->network);
@@ -156,6 +183,7 @@ void kn_server_close(kn_server *server) {
     if (!server)
         return;
     kn_recorder_close(server->recorder, NULL);
+    kn_journal_close(&server->checkpointer.journal);
     close_sockets(server);
     kn_watcher_close(&server->watcher);
     kn_judges_close(&server->judges);
@@ -231,12 +259,25 @@ static void collect_checkpoint(kn_server *server, bool may_wait) {
                    &cause);
 }
 
+kn_status kn_server_open_checkpoints(kn_server *server, kn_error *error) {
+    kn_checkpointer_open(&server->checkpointer, server->pipeline, server->settings.save,
+                         server->settings.checkpoint_ms);
+    return keeps_journal(server) ? kn_checkpointer_keep_journal(&server->checkpointer, error)
+                                 : KN_OK;
+}
+
 void kn_server_tend_checkpoints(kn_server *server) {
-    collect_checkpoint(server, false);
-    if (!server->settings.checkpoint_ms || !kn_checkpointer_is_due(&server->checkpointer))
-        return;
+    kn_checkpointer *checkpointer = &server->checkpointer;
     kn_error cause;
-    kn_status status = kn_checkpointer_start(&server->checkpointer, &cause);
+    collect_checkpoint(server, false);
+    if (kn_journal_check(&checkpointer->journal, &cause) != KN_OK)
+        kn_log_trouble(&server->log, KN_TROUBLE_JOURNAL,
+                       "the journal has stopped, so each reward brings a checkpoint forward",
+                       cause.message);
+    bool is_due = server->settings.checkpoint_ms && kn_checkpointer_is_due(checkpointer);
+    if (!is_due && !kn_checkpointer_is_due_early(checkpointer))
+        return;
+    kn_status status = kn_checkpointer_start(checkpointer, &cause);
     if (status != KN_OK)
         log_checkpoint(&server->log, status, &cause);
 }

@@ -57,6 +57,9 @@ struct kn_server {
 /* Takes the answers that are ready, or waits for the first, and passes them on. */
 kn_status kn_server_collect(kn_server *server, int timeout_ms, kn_error *error);
 
+/* Starts their first period, and the journal. */
+kn_status kn_server_open_checkpoints(kn_server *server, kn_error *error);
+
 /* Counts or reports a checkpoint that has been written, and starts one that is due. */
 void kn_server_tend_checkpoints(kn_server *server);
 

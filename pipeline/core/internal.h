@@ -4,6 +4,7 @@
 
 #include "pipeline/backend/settings.h"
 #include "pipeline/modes/judgements.h"
+#include "pipeline/modes/tap.h"
 
 kn_model *kn_pipeline_model(const kn_pipeline *pipeline);
 const kn_pipeline_settings *kn_pipeline_settings_of(const kn_pipeline *pipeline);
@@ -16,6 +17,9 @@ uint64_t kn_pipeline_run_number(const kn_pipeline *pipeline);
  */
 uint64_t kn_pipeline_unpolled(kn_pipeline *pipeline);
 uint64_t kn_pipeline_unencoded(kn_pipeline *pipeline);
+
+/* Acquired, and not submitted. */
+uint64_t kn_pipeline_held_buffers(kn_pipeline *pipeline);
 
 /* --- The state of rewards, for the judge's thread --- */
 
@@ -42,24 +46,15 @@ kn_status kn_pipeline_offer_noting(kn_pipeline *pipeline, const kn_reward *rewar
 /* While it is lent, no call fails for a missing reward: the borrower keeps the deadline. */
 void kn_pipeline_lend_deadline(kn_pipeline *pipeline, bool is_lent);
 
+/* Live mode: teaches again a lesson that a tap has heard. Its classes must exist. */
+kn_status kn_pipeline_teach(kn_pipeline *pipeline, const uint8_t *frame, bool is_packed,
+                            kn_lesson lesson, kn_error *error);
+
 /* --- Listening --- */
 
-/* Hears all that decides a run's results. It is called with the pipeline's mutex held, so it hears
- * the events in the order in which they took effect. */
-typedef struct kn_tap kn_tap;
-struct kn_tap {
-    kn_status (*start)(kn_tap *tap, kn_error *error); /* once nothing else can refuse it */
-    void (*frames)(kn_tap *tap, const uint8_t *frames, bool is_packed, const uint64_t *tags,
-                   size_t count);
-    void (*answers)(kn_tap *tap, const kn_answer *answers, size_t count);
-    void (*reward)(kn_tap *tap, kn_reward reward); /* only one that is KN_LEARNED */
-    void (*class_added)(kn_tap *tap, const char *name);
-    void (*synced)(kn_tap *tap, const kn_model *model);
-    void (*rehearsed)(kn_tap *tap, uint64_t sequence);
-};
-
-/* Before the first frame. The tap then hears of the classes that the model does not have yet. */
+/* Before the first frame, and one tap of a kind. It then hears of the classes that the model does
+ * not have yet. */
 kn_status kn_pipeline_attach(kn_pipeline *pipeline, kn_tap *tap, kn_error *error);
-void kn_pipeline_detach(kn_pipeline *pipeline);
+void kn_pipeline_detach(kn_pipeline *pipeline, kn_tap *tap);
 
 #endif

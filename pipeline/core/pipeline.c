@@ -176,8 +176,7 @@ static kn_status sync_model(kn_pipeline *pipeline, kn_error *error) {
     if (status == KN_ERR_MEMORY)
         return kn_error_copy(error, &cause);
     KN_TRY(kn_pipeline_stick(pipeline, status, &cause, error));
-    if (pipeline->tap)
-        pipeline->tap->synced(pipeline->tap, flow->model);
+    KN_TELL(flow->taps, synced, flow->model);
     return KN_OK;
 }
 
@@ -190,7 +189,7 @@ kn_status kn_pipeline_sync(kn_pipeline *pipeline, kn_error *error) {
 static kn_status revert(kn_pipeline *pipeline, kn_error *error) {
     if (pipeline->flow.freed_batches != pipeline->flow.submitted_batches)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "cannot revert while frames are in flight");
-    if (pipeline->tap)
+    if (pipeline->flow.taps)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "cannot revert while a recorder is attached");
     KN_TRY(kn_pipeline_step(pipeline, await_learning, error));
     kn_error cause;
@@ -204,16 +203,18 @@ kn_status kn_pipeline_revert(kn_pipeline *pipeline, kn_error *error) {
     return kn_pipeline_leave(pipeline, revert(pipeline, error));
 }
 
-/* --- The tap --- */
+/* --- Taps --- */
 
 static kn_status attach(kn_pipeline *pipeline, kn_tap *tap, kn_error *error) {
-    const kn_flow *flow = &pipeline->flow;
-    if (pipeline->tap)
-        return KN_FAIL(error, KN_ERR_ARGUMENT, "the pipeline has a recorder already");
+    kn_flow *flow = &pipeline->flow;
+    for (const kn_tap *other = flow->taps; other; other = other->next)
+        if (other->start == tap->start)
+            return KN_FAIL(error, KN_ERR_ARGUMENT, "the pipeline has a recorder already");
     if (flow->submitted != flow->judgements.first)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "a recording must start before the first frame");
     KN_TRY(tap->start(tap, error));
-    pipeline->tap = tap;
+    tap->next = flow->taps;
+    flow->taps = tap;
     for (uint32_t i = flow->model->classes.count; i < flow->classes.count; i++)
         tap->class_added(tap, flow->classes.names[i]);
     return KN_OK;
@@ -224,9 +225,12 @@ kn_status kn_pipeline_attach(kn_pipeline *pipeline, kn_tap *tap, kn_error *error
     return kn_pipeline_leave(pipeline, attach(pipeline, tap, error));
 }
 
-void kn_pipeline_detach(kn_pipeline *pipeline) {
+void kn_pipeline_detach(kn_pipeline *pipeline, kn_tap *tap) {
     pthread_mutex_lock(&pipeline->mutex);
-    pipeline->tap = NULL;
+    kn_tap **link = &pipeline->flow.taps;
+    while (*link != tap)
+        link = &(*link)->next;
+    *link = tap->next;
     pthread_mutex_unlock(&pipeline->mutex);
 }
 

@@ -25,7 +25,6 @@ struct kn_pipeline {
     bool finished;
     uint64_t run_number;
     kn_flow flow;
-    kn_tap *tap; /* may be NULL */
     kn_notifier notifier;
     kn_rehearser rehearser;
     kn_reward_deadline deadline;

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "pipeline/core/pipeline.h"
+#include "pipeline/modes/live.h"
 
 /* Only the judge's thread writes what these two read. */
 kn_backlog kn_pipeline_backlog(const kn_pipeline *pipeline) {
@@ -45,8 +46,7 @@ static kn_status learn_from(kn_pipeline *pipeline, kn_reward reward, kn_error *e
     kn_judgement_set(&flow->judgements, reward.sequence,
                      pipeline->mode->judgement_after[reward.verdict]);
     pipeline->counts.rewarded++;
-    if (pipeline->tap)
-        pipeline->tap->reward(pipeline->tap, reward);
+    KN_TELL(flow->taps, reward, reward);
     return KN_OK;
 }
 
@@ -113,8 +113,7 @@ kn_status kn_pipeline_reward(kn_pipeline *pipeline, const kn_reward *rewards, si
 static kn_status rehearse(kn_pipeline *pipeline, uint64_t sequence, uint32_t *lessons,
                           kn_error *error) {
     KN_TRY(kn_rehearsal_prepare(&pipeline->rehearser, &pipeline->flow, sequence, error));
-    if (pipeline->tap)
-        pipeline->tap->rehearsed(pipeline->tap, sequence);
+    KN_TELL(pipeline->flow.taps, rehearsed, sequence);
     kn_error cause;
     kn_status status = kn_rehearsal_run(&pipeline->rehearser, &pipeline->flow, lessons, &cause);
     return kn_pipeline_stick(pipeline, status, &cause, error);
@@ -132,6 +131,14 @@ kn_status kn_pipeline_rehearse(kn_pipeline *pipeline, uint64_t sequence, uint32_
     return kn_pipeline_leave(pipeline, status);
 }
 
+kn_status kn_pipeline_teach(kn_pipeline *pipeline, const uint8_t *frame, bool is_packed,
+                            kn_lesson lesson, kn_error *error) {
+    KN_TRY(kn_pipeline_enter(pipeline, error));
+    kn_error cause;
+    kn_status status = kn_live_add_lesson(&pipeline->flow, frame, is_packed, lesson, &cause);
+    return kn_pipeline_leave(pipeline, kn_pipeline_stick(pipeline, status, &cause, error));
+}
+
 static kn_status find_or_add_class(kn_pipeline *pipeline, const char *name, uint32_t *class_index,
                                    kn_error *error) {
     kn_classes *classes = &pipeline->flow.classes;
@@ -141,8 +148,7 @@ static kn_status find_or_add_class(kn_pipeline *pipeline, const char *name, uint
     if (!pipeline->backend.mode->learns)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "the model has no class '%.64s'", name);
     KN_TRY(kn_classes_add(classes, name, error));
-    if (pipeline->tap)
-        pipeline->tap->class_added(pipeline->tap, name);
+    KN_TELL(pipeline->flow.taps, class_added, name);
     return kn_pipeline_step(pipeline, pipeline->mode->add_class, error);
 }
 

@@ -28,6 +28,13 @@ uint64_t kn_pipeline_unpolled(kn_pipeline *pipeline) {
     return frames;
 }
 
+uint64_t kn_pipeline_held_buffers(kn_pipeline *pipeline) {
+    pthread_mutex_lock(&pipeline->mutex);
+    uint64_t buffers = pipeline->flow.acquired_batches - pipeline->flow.submitted_batches;
+    pthread_mutex_unlock(&pipeline->mutex);
+    return buffers;
+}
+
 uint64_t kn_pipeline_unencoded(kn_pipeline *pipeline) {
     kn_flow *flow = &pipeline->flow;
     uint64_t frames = 0;

@@ -1,6 +1,4 @@
 /* Frames in and answers out. */
-#include <string.h>
-
 #include "base/error.h"
 #include "pipeline/core/pipeline.h"
 #include "stages/network.h"
@@ -69,15 +67,6 @@ kn_status kn_pipeline_acquire(kn_pipeline *pipeline, kn_buffer *buffer, int time
     return kn_pipeline_leave(pipeline, acquire(pipeline, buffer, kn_deadline(timeout_ms), error));
 }
 
-static void clear_stray_bits(const kn_plan *plan, uint8_t *packed, size_t count) {
-    uint64_t columns = UINT64_MAX >> (64 - plan->width), row;
-    for (size_t at = 0; at < count * kn_packed_size(plan); at += sizeof row) {
-        memcpy(&row, packed + at, sizeof row);
-        row &= columns;
-        memcpy(packed + at, &row, sizeof row);
-    }
-}
-
 static kn_status encode_batch(kn_pipeline *pipeline, uint32_t slot, kn_error *error) {
     kn_flow *flow = &pipeline->flow;
     kn_batch *batch = &flow->batches[slot];
@@ -87,12 +76,11 @@ static kn_status encode_batch(kn_pipeline *pipeline, uint32_t slot, kn_error *er
                     .count = (uint32_t)(batch->end - batch->first),
                     .flags = batch->is_packed ? KN_SPAN_PACKED : 0};
     if (batch->is_packed)
-        clear_stray_bits(&flow->model->plan, frames, span.count);
+        kn_clear_stray_bits(&flow->model->plan, frames, span.count);
     if (pipeline->mode->before_encoding)
         KN_TRY(pipeline->mode->before_encoding(flow, error));
     KN_TRY(flow->engine->encode(flow->engine, span, batch->last_use, 0, &batch->encoded, error));
-    if (pipeline->tap)
-        pipeline->tap->frames(pipeline->tap, frames, batch->is_packed, batch->tags, span.count);
+    KN_TELL(flow->taps, frames, frames, batch->is_packed, batch->tags, span.count);
     return KN_OK;
 }
 
@@ -201,8 +189,7 @@ static kn_status poll_span(kn_pipeline *pipeline, kn_answer *answers, size_t cap
     KN_TRY(fetch(pipeline, taken, answers, deadline, error));
     kn_flow_mark_polled(&pipeline->flow, taken.span.count);
     pipeline->counts.answered += *count = taken.span.count;
-    if (pipeline->tap)
-        pipeline->tap->answers(pipeline->tap, answers, *count);
+    KN_TELL(pipeline->flow.taps, answers, answers, *count);
     KN_TRY(kn_pipeline_step(pipeline, pipeline->mode->advance, error));
     kn_stopwatch_start(&pipeline->judging);
     return KN_OK;

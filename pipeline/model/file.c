@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/replace.h"
 #include "base/save_guard.h"
+#include "base/set_aside.h"
 
 #define MAGIC "KENYONMB"
 
@@ -253,4 +254,14 @@ kn_status kn_model_checksum(const kn_model *model, uint32_t *checksum, kn_error 
     *checksum = (uint32_t)crc32_z(0, body, size);
     free(body);
     return KN_OK;
+}
+
+bool kn_model_is_saved_at(const kn_model *model, const char *path) {
+    kn_model *saved = NULL;
+    uint32_t ours, theirs;
+    bool is_same = kn_has_content(path) && kn_model_load(path, &saved, NULL) == KN_OK &&
+                   kn_model_checksum(model, &ours, NULL) == KN_OK &&
+                   kn_model_checksum(saved, &theirs, NULL) == KN_OK && ours == theirs;
+    kn_model_free(saved);
+    return is_same;
 }

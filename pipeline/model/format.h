@@ -2,6 +2,7 @@
 #ifndef KN_PIPELINE_MODEL_FORMAT_H
 #define KN_PIPELINE_MODEL_FORMAT_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "stages/model.h"
@@ -11,6 +12,9 @@ kn_status kn_model_save_small(const kn_model *model, const char *path, kn_error 
 
 /* Reads to the file's end. `path` starts the messages. */
 kn_status kn_model_read(FILE *file, const char *path, kn_model **model, kn_error *error);
+
+/* False too if the file cannot be loaded. */
+bool kn_model_is_saved_at(const kn_model *model, const char *path);
 
 /* --- The body: a model as the bytes inside its file --- */
 

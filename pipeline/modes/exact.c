@@ -30,6 +30,7 @@ static kn_status load_snapshot(kn_flow *flow, kn_array table, kn_error *error) {
 static kn_status load(kn_flow *flow, kn_error *error) {
     kn_exact *exact = flow->mode_state;
     exact->asked_window = exact->taught_window = 0;
+    exact->told = flow->taught;
     KN_TRY(kn_flow_load_learner(flow, error));
     if (flow->settings->lag > 0) {
         KN_TRY(load_snapshot(flow, KN_TABLE_EVEN, error));
@@ -151,6 +152,28 @@ static kn_status take_reward(kn_flow *flow, kn_reward reward, kn_error *error) {
     return KN_OK;
 }
 
+/* A lesson is told once all before it have come, which may be long before it is learned. */
+static void tell_lessons(kn_flow *flow) {
+    kn_exact *exact = flow->mode_state;
+    uint64_t end = rewarded_end(flow), sequence = exact->told;
+    for (uint64_t number = flow->freed_batches; flow->taps && sequence < end; number++) {
+        const kn_batch *batch = kn_flow_batch(flow, number);
+        const kn_slot *slot = &flow->engine->slots[kn_flow_slot(flow, number)];
+        kn_frames frames = kn_flow_frames(flow, kn_flow_slot(flow, number));
+        for (; sequence < KN_MIN(end, batch->end); sequence++) {
+            size_t frame = sequence - batch->first;
+            KN_TELL(flow->taps, lesson, frames.bytes + frame * frames.size, frames.is_packed,
+                    slot->lessons[frame]);
+        }
+    }
+    exact->told = end;
+}
+
+static kn_status after_rewards(kn_flow *flow, kn_error *error) {
+    tell_lessons(flow);
+    return advance(flow, error);
+}
+
 const kn_mode_ops kn_exact_mode = {
     .open = open_exact,
     .close = free,
@@ -158,7 +181,7 @@ const kn_mode_ops kn_exact_mode = {
     .advance = advance,
     .judgement_after = {KN_SETTLED, KN_SETTLED, KN_SETTLED, KN_SETTLED},
     .take_reward = take_reward,
-    .after_rewards = advance,
+    .after_rewards = after_rewards,
     .add_class = add_class,
     .drain = drain,
     .store = store,

@@ -8,6 +8,7 @@ typedef struct kn_exact {
     /* Windows count from the one that was open when the weights were loaded. */
     uint64_t asked_window, taught_window;
     uint64_t class_starts[KN_MAX_CLASSES]; /* the first frame learned with each */
+    uint64_t told;                         /* the taps have heard the lessons before this */
     uint32_t rewarded_slot;                /* of the last reward, and so most often of the next */
 } kn_exact;
 

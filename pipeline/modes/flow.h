@@ -11,6 +11,7 @@
 
 #include "pipeline/backend/backend.h"
 #include "pipeline/modes/judgements.h"
+#include "pipeline/modes/tap.h"
 #include "stages/network.h"
 
 /* The frames in one of the engine's slots. */
@@ -51,6 +52,7 @@ typedef struct kn_flow {
     kn_classes classes;
     uint32_t learner_classes;
 
+    kn_tap *taps; /* a list */
     void *mode_state;
 } kn_flow;
 
@@ -71,6 +73,24 @@ static inline kn_batch *kn_flow_batch(kn_flow *flow, uint64_t batch_number) {
 
 static inline kn_asked_span *kn_flow_next_span(kn_flow *flow) {
     return &flow->spans[flow->polled_spans % KN_COUNT(flow->spans)];
+}
+
+/* A buffer's frames after their cells are computed: packed, if the host can see them so. */
+typedef struct kn_frames {
+    const uint8_t *bytes;
+    size_t size; /* of one */
+    bool is_packed;
+} kn_frames;
+
+static inline size_t kn_flow_frame_size(const kn_flow *flow, bool is_packed) {
+    return is_packed ? kn_packed_size(&flow->model->plan) : flow->model->plan.pixels;
+}
+
+static inline kn_frames kn_flow_frames(const kn_flow *flow, uint32_t slot_number) {
+    const kn_slot *slot = &flow->engine->slots[slot_number];
+    bool is_packed = slot->packed || flow->batches[slot_number].is_packed;
+    return (kn_frames){slot->packed ? (const uint8_t *)slot->packed : slot->frames,
+                       kn_flow_frame_size(flow, is_packed), is_packed};
 }
 
 /* Rewards for earlier frames have expired. By what was submitted, not by what was polled, so that

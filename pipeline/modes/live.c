@@ -33,17 +33,12 @@ typedef struct live_state {
     kn_ticket last_use[KN_LESSON_SLOTS];
 } live_state;
 
-static size_t form_size(const kn_flow *flow, bool is_packed) {
-    const kn_plan *plan = &flow->model->plan;
-    return is_packed ? kn_packed_size(plan) : plan->pixels;
-}
-
 /* Frames are kept packed where the engine shows them so; elsewhere as they came, since binarizing
  * again on the host would hold a GPU back. */
 static kn_status open_live(kn_flow *flow, kn_error *error) {
     uint64_t keep = flow->settings->keep;
-    size_t pixels = flow->engine->slots[0].packed ? 0 : form_size(flow, false);
-    if (keep * (pixels + form_size(flow, true) + sizeof(kept_frame)) > MOST_KEPT_BYTES)
+    size_t pixels = flow->engine->slots[0].packed ? 0 : kn_flow_frame_size(flow, false);
+    if (keep * (pixels + kn_flow_frame_size(flow, true) + sizeof(kept_frame)) > MOST_KEPT_BYTES)
         return KN_FAIL(error, KN_ERR_LIMIT, "keeping %u frames would take over 8 GiB: lower keep",
                        flow->settings->keep);
     live_state *live = flow->mode_state = calloc(1, sizeof *live);
@@ -52,7 +47,7 @@ static kn_status open_live(kn_flow *flow, kn_error *error) {
     KN_TRY(kn_examples_open(&live->examples, &flow->model->plan, error));
     live->kept = kn_alloc(keep * sizeof *live->kept);
     live->frames[false] = kn_alloc(keep * pixels);
-    live->frames[true] = kn_alloc(keep * form_size(flow, true));
+    live->frames[true] = kn_alloc(keep * kn_flow_frame_size(flow, true));
     return live->kept && live->frames[false] && live->frames[true]
                ? KN_OK
                : KN_FAIL_MEMORY(error, "the kept frames; lower keep");
@@ -88,21 +83,23 @@ static kn_status store(kn_flow *flow, kn_error *error) {
 static void keep_span(kn_flow *flow, kn_span span) {
     live_state *live = flow->mode_state;
     const kn_slot *slot = &flow->engine->slots[span.slot];
-    const uint8_t *frames = slot->packed ? (const uint8_t *)slot->packed : slot->frames;
-    bool is_packed = slot->packed || flow->batches[span.slot].is_packed;
-    size_t size = form_size(flow, is_packed), place = span.sequence % flow->settings->keep;
+    kn_frames frames = kn_flow_frames(flow, span.slot);
+    size_t size = frames.size, place = span.sequence % flow->settings->keep;
     for (size_t frame = span.first, end = frame + span.count; frame < end; place = 0) {
         size_t count = KN_MIN(end - frame, flow->settings->keep - place);
-        memcpy(live->frames[is_packed] + place * size, frames + frame * size, count * size);
+        memcpy(live->frames[frames.is_packed] + place * size, frames.bytes + frame * size,
+               count * size);
         while (count--)
-            live->kept[place++] = (kept_frame){slot->results[frame++], is_packed, KN_NO_CLASS};
+            live->kept[place++] =
+                (kept_frame){slot->results[frame++], frames.is_packed, KN_NO_CLASS};
     }
 }
 
 static kn_example example_at(const kn_flow *flow, size_t place) {
     const live_state *live = flow->mode_state;
     const kept_frame *kept = &live->kept[place];
-    return (kn_example){live->frames[kept->is_packed] + place * form_size(flow, kept->is_packed),
+    return (kn_example){live->frames[kept->is_packed] +
+                            place * kn_flow_frame_size(flow, kept->is_packed),
                         kept->is_packed, kept->class_index};
 }
 
@@ -183,10 +180,11 @@ kn_status kn_live_add_lesson(kn_flow *flow, const uint8_t *frame, bool is_packed
     if (live->waiting == 0)
         KN_TRY(schedule->wait(schedule, live->last_use[live->turn], KN_NEVER, error));
     const kn_slot *slot = &flow->engine->slots[lesson_slot(flow)];
-    size_t size = form_size(flow, is_packed);
+    size_t size = kn_flow_frame_size(flow, is_packed);
     memcpy(slot->frames + live->waiting * size, frame, size);
     slot->lessons[live->waiting++] = lesson;
     live->is_packed = is_packed;
+    KN_TELL(flow->taps, lesson, frame, is_packed, lesson);
     return KN_OK;
 }
 

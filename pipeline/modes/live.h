@@ -1,4 +1,4 @@
-/* What rehearsal needs of live mode. These take a flow in that mode. */
+/* What rehearsal and replay need of live mode. These take a flow in that mode. */
 #ifndef KN_PIPELINE_MODES_LIVE_H
 #define KN_PIPELINE_MODES_LIVE_H
 

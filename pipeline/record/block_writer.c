@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/replace.h"
 #include "base/system.h"
 #include "producers/recording/lz4_frame.h"
 
@@ -28,6 +29,7 @@ typedef struct block {
 struct kn_block_writer {
     char *path;
     int descriptor;
+    bool is_durable;
     LZ4F_cctx *context;
     uint8_t *packed;
     size_t packed_room;
@@ -35,7 +37,7 @@ struct kn_block_writer {
 
     pthread_mutex_t mutex; /* guards all below, but for the sealed blocks, which are the thread's */
     pthread_cond_t block_sealed, block_written;
-    uint64_t sealed, written; /* block number `sealed` is being filled */
+    uint64_t sealed, written, synced; /* block number `sealed` is being filled */
     bool is_closing;
     kn_error failure;
     block blocks[BLOCKS];
@@ -80,6 +82,10 @@ static block *open_block(kn_block_writer *self) {
     return &self->blocks[self->sealed % BLOCKS];
 }
 
+static bool has_free_block(const kn_block_writer *self) {
+    return self->sealed - self->written < BLOCKS - 1;
+}
+
 static void seal(kn_block_writer *self) {
     self->sealed++;
     open_block(self)->size = 0;
@@ -99,17 +105,41 @@ static void write_oldest(kn_block_writer *self) {
     pthread_cond_signal(&self->block_written);
 }
 
+static void sync_written(kn_block_writer *self) {
+    kn_error cause = {0};
+    pthread_mutex_unlock(&self->mutex);
+    if (fdatasync(self->descriptor) != 0)
+        cannot_write(self, &cause);
+    if (self->synced == 0)
+        kn_sync_folder_of(self->path);
+    pthread_mutex_lock(&self->mutex);
+    self->synced = self->written;
+    if (self->failure.status == KN_OK)
+        self->failure = cause;
+}
+
+/* Writes all that has come so far. */
+static void flush(kn_block_writer *self) {
+    if (!has_free_block(self))
+        write_oldest(self);
+    if (open_block(self)->size > 0)
+        seal(self);
+    for (uint64_t end = self->sealed; self->written < end;)
+        write_oldest(self);
+    if (self->is_durable && self->synced < self->written)
+        sync_written(self);
+}
+
 static void *write_blocks(void *argument) {
     kn_block_writer *self = argument;
     uint64_t flush_at = kn_deadline(KN_FLUSH_MS);
     pthread_mutex_lock(&self->mutex);
     while (!self->is_closing || self->written < self->sealed || open_block(self)->size > 0) {
-        if (self->written < self->sealed) {
-            write_oldest(self);
-        } else if (self->is_closing || kn_now() >= flush_at) {
-            if (open_block(self)->size > 0)
-                seal(self);
+        if (self->is_closing || kn_now() >= flush_at) {
             flush_at = kn_deadline(KN_FLUSH_MS);
+            flush(self);
+        } else if (self->written < self->sealed) {
+            write_oldest(self);
         } else {
             kn_condition_wait(&self->block_sealed, &self->mutex, flush_at);
         }
@@ -150,12 +180,13 @@ static kn_status start(kn_block_writer *self, const char *path, const void *head
     return kn_thread_start(&self->thread, write_blocks, self, error);
 }
 
-kn_status kn_block_writer_open(const char *path, const void *head, size_t head_size,
-                               kn_block_writer **writer, kn_error *error) {
+kn_status kn_block_writer_open(const char *path, bool is_durable, const void *head,
+                               size_t head_size, kn_block_writer **writer, kn_error *error) {
     kn_block_writer *self = calloc(1, sizeof *self);
     if (!self)
         return KN_FAIL_MEMORY(error, "a recorder");
     self->descriptor = -1;
+    self->is_durable = is_durable;
     pthread_mutex_init(&self->mutex, NULL);
     kn_condition_init(&self->block_sealed);
     kn_condition_init(&self->block_written);
@@ -179,7 +210,7 @@ void kn_block_writer_unlock(kn_block_writer *writer) {
 
 uint8_t *kn_block_writer_room(kn_block_writer *writer, size_t size) {
     while (open_block(writer)->size + size > KN_BLOCK_BYTES) {
-        if (writer->sealed - writer->written < BLOCKS - 1) {
+        if (has_free_block(writer)) {
             seal(writer);
             pthread_cond_signal(&writer->block_sealed);
         } else {

@@ -2,6 +2,7 @@
 #ifndef KN_PIPELINE_RECORD_BLOCK_WRITER_H
 #define KN_PIPELINE_RECORD_BLOCK_WRITER_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,9 +13,10 @@
 
 typedef struct kn_block_writer kn_block_writer;
 
-/* `head` is the first block, and is in the file when this returns. */
-kn_status kn_block_writer_open(const char *path, const void *head, size_t head_size,
-                               kn_block_writer **writer, kn_error *error);
+/* `head` is the first block, and is in the file when this returns. A writer that `is_durable` syncs
+ * the file with every flush, and not only at the end. */
+kn_status kn_block_writer_open(const char *path, bool is_durable, const void *head,
+                               size_t head_size, kn_block_writer **writer, kn_error *error);
 
 /* Room is taken and filled between these two. */
 void kn_block_writer_lock(kn_block_writer *writer);

@@ -1,9 +1,11 @@
 /* Turns a pipeline's events, or frames alone, into a recording's entries. */
+#include "pipeline/record/recorder.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
+#include "base/set_aside.h"
 #include "pipeline/core/internal.h"
 #include "pipeline/model/format.h"
 #include "pipeline/record/block_writer.h"
@@ -13,9 +15,11 @@ _Static_assert(KN_RECORDED_EXACT == KN_RECORDED_READING + KN_MODE_EXACT &&
                    KN_RECORDED_LIVE == KN_RECORDED_READING + KN_MODE_LIVE,
                "the kinds of recording are in the order of the modes");
 
+_Static_assert(sizeof(kn_lesson) == KN_LESSON_BYTES, "a lesson is written as it is");
+
 struct kn_recorder {
     kn_tap tap;
-    kn_pipeline *pipeline; /* NULL for frames alone */
+    kn_pipeline *pipeline; /* NULL unless it is attached */
     const char *path;      /* the caller's, until the file is open */
     kn_block_writer *writer;
     kn_recording_header header;
@@ -67,10 +71,26 @@ static void add_reward(kn_tap *tap, kn_reward reward) {
     add_entry(tap, KN_ENTRY_REWARD, &reward);
 }
 
-static void add_class(kn_tap *tap, const char *name) {
+void kn_recorder_add_class(kn_recorder *recorder, const char *name) {
     char padded[KN_MAX_NAME + 1] = {0};
     memcpy(padded, name, strnlen(name, KN_MAX_NAME));
-    add_entry(tap, KN_ENTRY_CLASS, padded);
+    add_entry(&recorder->tap, KN_ENTRY_CLASS, padded);
+}
+
+static void add_class(kn_tap *tap, const char *name) {
+    kn_recorder_add_class((kn_recorder *)tap, name);
+}
+
+size_t kn_recorder_add_lesson(kn_recorder *recorder, const uint8_t *frame, bool is_packed,
+                              kn_lesson lesson) {
+    kn_entry_type type = is_packed ? KN_ENTRY_PACKED_LESSON : KN_ENTRY_LESSON;
+    size_t size = kn_entry_body_size(&recorder->header, type);
+    kn_block_writer_lock(recorder->writer);
+    uint8_t *body = start_entry(recorder, type);
+    memcpy(body, &lesson, KN_LESSON_BYTES);
+    memcpy(body + KN_LESSON_BYTES, frame, size - KN_LESSON_BYTES);
+    kn_block_writer_unlock(recorder->writer);
+    return size;
 }
 
 static void add_sync(kn_tap *tap, const kn_model *model) {
@@ -86,25 +106,32 @@ static kn_status open_file(kn_recorder *self, kn_error *error) {
     kn_recording_header *header = &self->header;
     KN_TRY(kn_reader_check_sides(self->path, header->width, header->height, error));
     memcpy(header->magic, KN_RECORDING_MAGIC, sizeof header->magic);
-    header->format = KN_RECORDING_FORMAT;
-    return kn_block_writer_open(self->path, header, sizeof *header, &self->writer, error);
+    if (kn_has_content(self->path))
+        KN_TRY(kn_set_aside(self->path, kn_spare_name(self->path, ".start").text, error));
+    return kn_block_writer_open(self->path, header->format == KN_JOURNAL_FORMAT, header,
+                                sizeof *header, &self->writer, error);
+}
+
+static kn_status describe_run(const kn_pipeline *pipeline, kn_recording_header *header,
+                              kn_error *error) {
+    const kn_pipeline_settings *settings = kn_pipeline_settings_of(pipeline);
+    const kn_model *model = kn_pipeline_model(pipeline);
+    *header = (kn_recording_header){.format = KN_RECORDING_FORMAT,
+                                    .kind = KN_RECORDED_READING + kn_pipeline_mode(pipeline)->kind,
+                                    .width = model->plan.width,
+                                    .height = model->plan.height,
+                                    .levels = model->plan.levels,
+                                    .lag = settings->lag,
+                                    .keep = settings->keep,
+                                    .in_flight = settings->batch * settings->depth,
+                                    .model_hash = kn_model_hash(model),
+                                    .sequence = model->sequence};
+    return kn_model_checksum(model, &header->model_checksum, error);
 }
 
 static kn_status start_run(kn_tap *tap, kn_error *error) {
     kn_recorder *self = (kn_recorder *)tap;
-    const kn_pipeline_settings *settings = kn_pipeline_settings_of(self->pipeline);
-    const kn_model *model = kn_pipeline_model(self->pipeline);
-    self->header =
-        (kn_recording_header){.kind = KN_RECORDED_READING + kn_pipeline_mode(self->pipeline)->kind,
-                              .width = model->plan.width,
-                              .height = model->plan.height,
-                              .levels = model->plan.levels,
-                              .lag = settings->lag,
-                              .keep = settings->keep,
-                              .in_flight = settings->batch * settings->depth,
-                              .model_hash = kn_model_hash(model),
-                              .sequence = model->sequence};
-    KN_TRY(kn_model_checksum(model, &self->header.model_checksum, error));
+    KN_TRY(describe_run(self->pipeline, &self->header, error));
     return open_file(self, error);
 }
 
@@ -113,8 +140,13 @@ static kn_status create(kn_recorder wanted, kn_recorder **recorder, kn_error *er
     if (!self)
         return KN_FAIL_MEMORY(error, "a recorder");
     *self = wanted;
-    self->tap = (kn_tap){start_run, add_frames, add_answers,  add_reward,
-                         add_class, add_sync,   add_rehearsal};
+    self->tap = (kn_tap){start_run,
+                         add_frames,
+                         add_answers,
+                         add_reward,
+                         add_class,
+                         add_sync,
+                         .rehearsed = add_rehearsal};
     kn_status status = self->pipeline ? kn_pipeline_attach(self->pipeline, &self->tap, error)
                                       : open_file(self, error);
     if (status != KN_OK) {
@@ -131,7 +163,18 @@ kn_status kn_recorder_attach(kn_pipeline *pipeline, const char *path, kn_recorde
 
 kn_status kn_recorder_open(const char *path, uint32_t width, uint32_t height,
                            kn_recorder **recorder, kn_error *error) {
-    kn_recording_header header = {.kind = KN_RECORDED_FRAMES, .width = width, .height = height};
+    kn_recording_header header = {.format = KN_RECORDING_FORMAT,
+                                  .kind = KN_RECORDED_FRAMES,
+                                  .width = width,
+                                  .height = height};
+    return create((kn_recorder){.path = path, .header = header}, recorder, error);
+}
+
+kn_status kn_recorder_open_lessons(const kn_pipeline *pipeline, const char *path,
+                                   kn_recorder **recorder, kn_error *error) {
+    kn_recording_header header;
+    KN_TRY(describe_run(pipeline, &header, error));
+    header.format = KN_JOURNAL_FORMAT;
     return create((kn_recorder){.path = path, .header = header}, recorder, error);
 }
 
@@ -151,7 +194,7 @@ kn_status kn_recorder_close(kn_recorder *recorder, kn_error *error) {
     if (!recorder)
         return KN_OK;
     if (recorder->pipeline)
-        kn_pipeline_detach(recorder->pipeline);
+        kn_pipeline_detach(recorder->pipeline, &recorder->tap);
     kn_status status = kn_block_writer_close(recorder->writer, error);
     free(recorder);
     return status;

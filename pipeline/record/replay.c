@@ -3,6 +3,8 @@
  * Frames wait in a ring as large as the recorded pipeline was, and go in when an entry needs them
  * to have gone. In exact mode a frame waits for its reward too, so that the pipeline never holds
  * one that it cannot finish. Frames are numbered from the recording's first. */
+#include "pipeline/record/replay.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -12,8 +14,10 @@
 #include "pipeline/model/format.h"
 #include "pipeline/run/driver.h"
 #include "producers/recording/recording.h"
+#include "stages/rules.h"
 
 #define MOST_RING_BYTES (UINT64_C(8) << 30)
+#define UNRECORDED UINT32_MAX /* the answer to a lesson's frame */
 
 typedef struct waiting_frame {
     uint32_t answer; /* the recorded one or ours, whichever came first */
@@ -27,6 +31,8 @@ typedef struct replay replay;
 typedef struct replay_mode {
     uint32_t learn, live; /* the pipeline's settings */
     kn_status (*take_reward)(replay *self, kn_reward reward, kn_error *error);
+    kn_status (*take_lesson)(replay *self, const uint8_t *frame, bool is_packed, kn_lesson lesson,
+                             kn_error *error);
     uint64_t (*playable)(const replay *self); /* the frames that may go in */
     uint64_t (*finished)(const replay *self); /* those that had left the recorded pipeline */
 } replay_mode;
@@ -51,6 +57,10 @@ static size_t place_of(const replay *self, uint64_t frame) {
     return frame % self->recording->header.in_flight;
 }
 
+static size_t size_of_frame(const replay *self, bool is_packed) {
+    return is_packed ? kn_packed_size(self->plan) : self->plan->pixels;
+}
+
 static kn_status impossible(const replay *self, const char *what, kn_error *error) {
     return KN_FAIL(error, KN_ERR_FORMAT, "%s: near frame %" PRIu64 " it has %s",
                    self->recording->name, self->read, what);
@@ -70,7 +80,7 @@ static kn_status give_rewards(replay *self, kn_error *error) {
 static kn_status compare(const replay *self, uint64_t frame, uint32_t answer, bool is_second,
                          kn_error *error) {
     waiting_frame *waiting = &self->waiting[place_of(self, frame)];
-    if (is_second && waiting->answer != answer)
+    if (is_second && waiting->answer != answer && waiting->answer != UNRECORDED)
         return KN_FAIL(error, KN_ERR_FORMAT,
                        "%s: the replay's answer to frame %" PRIu64 " is not the recorded one",
                        self->recording->name, frame);
@@ -95,7 +105,7 @@ static kn_status take_answers(replay *self, kn_error *error) {
 
 static kn_status play_buffer(replay *self, uint64_t end, kn_error *error) {
     bool is_packed = self->waiting[place_of(self, self->played)].is_packed;
-    size_t size = is_packed ? kn_packed_size(self->plan) : self->plan->pixels;
+    size_t size = size_of_frame(self, is_packed);
     kn_filler filler = {.pipeline = self->pipeline};
     KN_TRY(kn_filler_reserve(&filler, is_packed, KN_FOREVER, error));
     uint64_t next = self->played;
@@ -117,16 +127,15 @@ static kn_status catch_up(replay *self, kn_error *error) {
     return KN_OK;
 }
 
-static kn_status read_frame(replay *self, kn_entry entry, kn_error *error) {
+static kn_status hold_frame(replay *self, const uint8_t *frame, bool is_packed, kn_error *error) {
     const kn_recording_header *header = &self->recording->header;
     if (self->read - self->mode->finished(self) == header->in_flight)
         return impossible(self, "more frames in flight than its header allows", error);
     if (self->read - self->played == header->in_flight)
         KN_TRY(catch_up(self, error));
     size_t place = place_of(self, self->read++);
-    self->waiting[place] = (waiting_frame){.is_packed = entry.type == KN_ENTRY_PACKED};
-    memcpy(self->frames + place * self->frame_size, entry.body + KN_TAG_BYTES,
-           kn_entry_body_size(header, entry.type) - KN_TAG_BYTES);
+    self->waiting[place] = (waiting_frame){UNRECORDED, .is_packed = is_packed};
+    memcpy(self->frames + place * self->frame_size, frame, size_of_frame(self, is_packed));
     return KN_OK;
 }
 
@@ -161,6 +170,29 @@ static kn_status queue_reward(replay *self, kn_reward reward, kn_error *error) {
     return KN_OK;
 }
 
+/* Exact mode answers the frame as it did before, so this reward comes to the same lesson. */
+static kn_status hold_lesson(replay *self, const uint8_t *frame, bool is_packed, kn_lesson lesson,
+                             kn_error *error) {
+    if (self->answered < self->read)
+        return impossible(self, "a lesson among unanswered frames", error);
+    KN_TRY(hold_frame(self, frame, is_packed, error));
+    kn_reward reward = {self->recording->header.sequence + self->answered++, KN_NONE, 0};
+    if (lesson.up != KN_NO_CLASS)
+        reward = (kn_reward){reward.sequence, KN_LABEL, (uint32_t)lesson.up};
+    else if (lesson.down != KN_NO_CLASS)
+        reward.verdict = KN_WRONG;
+    return hold_reward(self, reward, error);
+}
+
+static kn_status teach_lesson(replay *self, const uint8_t *frame, bool is_packed, kn_lesson lesson,
+                              kn_error *error) {
+    KN_TRY(catch_up(self, error)); /* which leaves the ring free */
+    memcpy(self->frames, frame, size_of_frame(self, is_packed));
+    if (is_packed)
+        kn_clear_stray_bits(self->plan, self->frames, 1);
+    return kn_pipeline_teach(self->pipeline, self->frames, is_packed, lesson, error);
+}
+
 static uint64_t frames_read(const replay *self) {
     return self->read;
 }
@@ -174,9 +206,9 @@ static uint64_t frames_rewarded(const replay *self) {
 }
 
 static const replay_mode modes[] = {
-    [KN_RECORDED_READING] = {0, 0, queue_reward, frames_read, frames_answered},
-    [KN_RECORDED_EXACT] = {1, 0, hold_reward, frames_rewarded, frames_rewarded},
-    [KN_RECORDED_LIVE] = {1, 1, queue_reward, frames_read, frames_answered},
+    [KN_RECORDED_READING] = {0, 0, queue_reward, NULL, frames_read, frames_answered},
+    [KN_RECORDED_EXACT] = {1, 0, hold_reward, hold_lesson, frames_rewarded, frames_rewarded},
+    [KN_RECORDED_LIVE] = {1, 1, queue_reward, teach_lesson, frames_read, frames_answered},
 };
 
 static kn_status read_reward(replay *self, const uint8_t *body, kn_error *error) {
@@ -185,6 +217,21 @@ static kn_status read_reward(replay *self, const uint8_t *body, kn_error *error)
     if (reward.verdict > KN_LABEL || !kn_pipeline_class_name(self->pipeline, reward.class_index))
         return impossible(self, "a reward with an unknown verdict or class", error);
     return self->mode->take_reward(self, reward, error);
+}
+
+static bool is_class_or_none(const replay *self, int16_t class_index) {
+    return class_index == KN_NO_CLASS ||
+           kn_pipeline_class_name(self->pipeline, (uint32_t)class_index) != NULL;
+}
+
+static kn_status read_lesson(replay *self, const uint8_t *body, bool is_packed, kn_error *error) {
+    kn_lesson lesson;
+    memcpy(&lesson, body, sizeof lesson);
+    bool teaches = lesson.up != lesson.down && kn_pipeline_class_name(self->pipeline, 1);
+    if (!is_class_or_none(self, lesson.up) || !is_class_or_none(self, lesson.down) ||
+        !(teaches || kn_lesson_is_empty(lesson)))
+        return impossible(self, "a lesson that no run could have taught", error);
+    return self->mode->take_lesson(self, body + sizeof lesson, is_packed, lesson, error);
 }
 
 static kn_status read_class(replay *self, const uint8_t *body, kn_error *error) {
@@ -222,9 +269,7 @@ static kn_status read_sync(replay *self, const uint8_t *body, kn_error *error) {
                    self->recording->name, self->read, ours, recorded);
 }
 
-static kn_status play_entry(replay *self, kn_error *error) {
-    kn_entry entry;
-    KN_TRY(kn_recording_next(self->recording, &entry, error));
+static kn_status play_entry(replay *self, kn_entry entry, kn_error *error) {
     switch (entry.type) {
     case KN_ENTRY_ANSWER:
         return read_answer(self, entry.body, error);
@@ -236,8 +281,11 @@ static kn_status play_entry(replay *self, kn_error *error) {
         return read_rehearsal(self, entry.body, error);
     case KN_ENTRY_SYNC:
         return read_sync(self, entry.body, error);
+    case KN_ENTRY_LESSON:
+    case KN_ENTRY_PACKED_LESSON:
+        return read_lesson(self, entry.body, entry.type == KN_ENTRY_PACKED_LESSON, error);
     default:
-        return read_frame(self, entry, error);
+        return hold_frame(self, entry.body + KN_TAG_BYTES, entry.type == KN_ENTRY_PACKED, error);
     }
 }
 
@@ -290,17 +338,32 @@ static kn_status set_up(replay *self, kn_model *model, const kn_pipeline_setting
     return kn_pipeline_open(model, &settings, &self->pipeline, error);
 }
 
+/* With `damage`, an entry that cannot be read is the end, and that is where its cause goes. */
+static kn_status play_entries(replay *self, kn_error *damage, kn_error *error) {
+    for (;;) {
+        kn_entry entry;
+        kn_error cause;
+        kn_status status = kn_recording_next(self->recording, &entry, &cause);
+        bool is_excused = damage && status == KN_ERR_FORMAT;
+        if (is_excused)
+            *damage = cause;
+        if (status == KN_ENDED || is_excused)
+            return sync_model(self, error);
+        if (status != KN_OK)
+            return kn_error_copy(error, &cause);
+        KN_TRY(play_entry(self, entry, error));
+    }
+}
+
 static kn_status play(kn_recording *recording, kn_model *model,
-                      const kn_pipeline_settings *settings, kn_error *error) {
+                      const kn_pipeline_settings *settings, kn_error *damage, kn_error *error) {
     replay *self = calloc(1, sizeof *self);
     if (!self)
         return KN_FAIL_MEMORY(error, "a replay");
     self->recording = recording;
     kn_status status = set_up(self, model, settings, error);
-    while (status == KN_OK)
-        status = play_entry(self, error);
-    if (status == KN_ENDED)
-        status = sync_model(self, error);
+    if (status == KN_OK)
+        status = play_entries(self, damage, error);
     kn_pipeline_close(self->pipeline);
     kn_free(self->waiting);
     kn_free(self->frames);
@@ -310,7 +373,8 @@ static kn_status play(kn_recording *recording, kn_model *model,
 
 /* Without a model, the entries are only checked and counted. */
 static kn_status read_file(const char *path, kn_model *model, const kn_pipeline_settings *settings,
-                           kn_recording_info *info, size_t size, kn_error *error) {
+                           kn_recording_info *info, size_t size, kn_error *damage,
+                           kn_error *error) {
     kn_stop stop;
     kn_input *input = NULL;
     kn_recording recording = {0};
@@ -320,7 +384,7 @@ static kn_status read_file(const char *path, kn_model *model, const kn_pipeline_
     if (status == KN_OK)
         status = kn_recording_open(&recording, input, error);
     if (status == KN_OK)
-        status = model ? play(&recording, model, settings, error)
+        status = model ? play(&recording, model, settings, damage, error)
                        : kn_recording_skip_all(&recording, error);
     if (info)
         kn_sized_give(info, size, &recording.info, sizeof recording.info);
@@ -332,10 +396,16 @@ static kn_status read_file(const char *path, kn_model *model, const kn_pipeline_
 
 kn_status kn_recording_describe(const char *path, kn_recording_info *info, size_t size,
                                 kn_error *error) {
-    return read_file(path, NULL, NULL, info, size, error);
+    return read_file(path, NULL, NULL, info, size, NULL, error);
 }
 
 kn_status kn_replay(const char *path, kn_model *model, const kn_pipeline_settings *settings,
                     kn_recording_info *info, size_t size, kn_error *error) {
-    return read_file(path, model, settings, info, size, error);
+    return read_file(path, model, settings, info, size, NULL, error);
+}
+
+kn_status kn_replay_undamaged(const char *path, kn_model *model,
+                              const kn_pipeline_settings *settings, kn_error *damage,
+                              kn_error *error) {
+    return read_file(path, model, settings, NULL, 0, damage, error);
 }

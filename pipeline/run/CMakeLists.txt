@@ -1,6 +1,7 @@
 target_sources(kenyon_core PRIVATE
   checkpointer.c
   driver.c
+  leftovers.c
   run.c
   run_frames.c)
 

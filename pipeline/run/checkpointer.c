@@ -3,12 +3,31 @@
 #include "base/error.h"
 #include "pipeline/core/internal.h"
 
+/* A lesson in a gap of the journal waits for the next sync, and then for its write: together well
+ * under a second. */
+#define EARLY_PERIOD (500 * KN_MILLISECOND)
+#define QUICK_WRITE (250 * KN_MILLISECOND)
+#define EARLY_RETRY (5 * KN_SECOND)
+
 void kn_checkpointer_open(kn_checkpointer *checkpointer, kn_pipeline *pipeline, const char *path,
                           uint64_t period_ms) {
     *checkpointer = (kn_checkpointer){.pipeline = pipeline,
                                       .path = kn_pipeline_mode(pipeline)->learns ? path : NULL,
                                       .period_ms = period_ms,
                                       .period_start = kn_now()};
+}
+
+kn_status kn_checkpointer_keep_journal(kn_checkpointer *checkpointer, kn_error *error) {
+    if (!checkpointer->path)
+        return KN_OK;
+    return kn_journal_attach(&checkpointer->journal, checkpointer->pipeline, checkpointer->path,
+                             error);
+}
+
+bool kn_checkpointer_is_due_early(const kn_checkpointer *checkpointer) {
+    const kn_journal *journal = &checkpointer->journal;
+    return (journal->has_gap || (checkpointer->period_ms > 0 && kn_journal_is_full(journal))) &&
+           !checkpointer->is_writing && kn_now() >= checkpointer->early_from;
 }
 
 static uint64_t learned_rewards(const kn_checkpointer *checkpointer) {
@@ -31,21 +50,34 @@ bool kn_checkpointer_is_due(kn_checkpointer *checkpointer) {
 
 static kn_status sync_model(kn_checkpointer *checkpointer, kn_error *error) {
     checkpointer->writing_rewards = learned_rewards(checkpointer);
+    checkpointer->synced_at = kn_now();
+    checkpointer->early_from = checkpointer->synced_at + EARLY_RETRY;
     return kn_pipeline_sync(checkpointer->pipeline, error);
 }
 
 static void *write_model(void *argument) {
     kn_checkpointer *checkpointer = argument;
     kn_error *outcome = &checkpointer->outcome;
+    kn_journal_before_save(&checkpointer->journal);
     outcome->status =
         kn_model_save(kn_pipeline_model(checkpointer->pipeline), checkpointer->path, outcome);
+    if (outcome->status == KN_OK)
+        kn_journal_trim(&checkpointer->journal);
+    checkpointer->written_at = kn_now();
     checkpointer->is_written = true;
     return NULL;
 }
 
 static kn_status conclude(kn_checkpointer *checkpointer, kn_error *error) {
-    if (checkpointer->outcome.status != KN_OK)
+    kn_journal *journal = &checkpointer->journal;
+    if (checkpointer->outcome.status != KN_OK) {
+        journal->may_leave_gaps = false;
+        kn_journal_outlive_failed_save(journal);
         return kn_error_copy(error, &checkpointer->outcome);
+    }
+    journal->may_leave_gaps = checkpointer->period_ms > 0 &&
+                              checkpointer->written_at - checkpointer->synced_at < QUICK_WRITE;
+    checkpointer->early_from = checkpointer->synced_at + EARLY_PERIOD;
     checkpointer->saved_rewards = checkpointer->writing_rewards;
     return KN_OK;
 }
@@ -62,7 +94,9 @@ kn_status kn_checkpointer_save(kn_checkpointer *checkpointer, kn_error *error) {
 kn_status kn_checkpointer_start(kn_checkpointer *checkpointer, kn_error *error) {
     KN_TRY(sync_model(checkpointer, error));
     checkpointer->is_written = false;
-    KN_TRY(kn_thread_start(&checkpointer->writer, write_model, checkpointer, error));
+    /* The outcome is the thread's once it runs. */
+    if (kn_thread_start(&checkpointer->writer, write_model, checkpointer, &checkpointer->outcome))
+        return conclude(checkpointer, error);
     checkpointer->is_writing = true;
     return KN_OK;
 }

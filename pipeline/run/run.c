@@ -8,6 +8,7 @@
 #include "pipeline/core/internal.h"
 #include "pipeline/run/checkpointer.h"
 #include "pipeline/run/driver.h"
+#include "pipeline/run/leftovers.h"
 
 enum { IDLE_CALL_MS = 100 };
 
@@ -133,6 +134,7 @@ static kn_status set_up(run *self, const kn_run_settings *asked, kn_error *error
 
 static kn_status run_stages(run *self, kn_error *error) {
     kn_host_stages stages = {produce, judge, interrupt, self, IDLE_CALL_MS};
+    KN_TRY(kn_clear_leftovers(self->pipeline, error));
     KN_TRY(kn_drive(&self->driver, self->pipeline, stages, error));
     return kn_pipeline_sync(self->pipeline, error);
 }

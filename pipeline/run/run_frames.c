@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "pipeline/core/internal.h"
 #include "pipeline/run/driver.h"
+#include "pipeline/run/leftovers.h"
 
 enum { JUDGED_AT_ONCE = 1024 };
 
@@ -19,25 +20,12 @@ static kn_status check_run(const kn_pipeline *pipeline, const kn_frame_run *run,
     return KN_OK;
 }
 
-/* `classes` may be NULL, for no opinion. */
 static kn_status reward(kn_pipeline *pipeline, const kn_answer *answers, const int32_t *classes,
                         size_t count, bool teach, kn_error *error) {
     kn_reward rewards[JUDGED_AT_ONCE];
-    if (!classes && !kn_pipeline_mode(pipeline)->waits_for_rewards)
-        return KN_OK;
     for (size_t i = 0; i < count; i++)
-        rewards[i] = kn_judge_by_class(answers[i], classes ? classes[i] : KN_NO_LABEL, teach);
+        rewards[i] = kn_judge_by_class(answers[i], classes[i], teach);
     return kn_pipeline_reward(pipeline, rewards, count, error);
-}
-
-static kn_status drop_left_answers(kn_pipeline *pipeline, kn_error *error) {
-    while (kn_pipeline_unpolled(pipeline) > 0) {
-        kn_answer answers[JUDGED_AT_ONCE];
-        size_t count;
-        KN_TRY(kn_pipeline_poll(pipeline, answers, JUDGED_AT_ONCE, &count, KN_FOREVER, error));
-        KN_TRY(reward(pipeline, answers, NULL, count, false, error));
-    }
-    return KN_OK;
 }
 
 /* Asking for a buffer when none is free costs a system call, which would tell at lag 0. */
@@ -67,14 +55,14 @@ static kn_status take_answers(kn_pipeline *pipeline, kn_frame_run *run, int time
     size_t room = KN_MIN(JUDGED_AT_ONCE, run->submitted - run->answered), count;
     KN_TRY(kn_pipeline_poll(pipeline, answers, room, &count, timeout_ms, error));
     run->answered += count;
-    return reward(pipeline, answers, classes, count, run->teach, error);
+    return classes ? reward(pipeline, answers, classes, count, run->teach, error) : KN_OK;
 }
 
 kn_status kn_run_frames(kn_pipeline *pipeline, kn_frame_run *run, int timeout_ms, kn_error *error) {
     uint64_t deadline = kn_deadline(timeout_ms);
     KN_TRY(check_run(pipeline, run, error));
     if (run->submitted == 0)
-        KN_TRY(drop_left_answers(pipeline, error));
+        KN_TRY(kn_clear_leftovers(pipeline, error));
     while (run->answered < run->count) {
         while (run->submitted < run->count && has_room(pipeline, run))
             KN_TRY(submit_buffer(pipeline, run, error));

@@ -7,11 +7,14 @@
 
 size_t kn_entry_body_size(const kn_recording_header *header, uint32_t type) {
     bool has_model = header->kind != KN_RECORDED_FRAMES, learns = header->kind >= KN_RECORDED_EXACT;
+    bool has_lessons = learns && header->format >= KN_JOURNAL_FORMAT;
+    size_t pixels = (size_t)header->width * header->height;
+    size_t packed = sizeof(uint64_t) * header->height * header->levels;
     switch (type) {
     case KN_ENTRY_FRAME:
-        return KN_TAG_BYTES + (size_t)header->width * header->height;
+        return KN_TAG_BYTES + pixels;
     case KN_ENTRY_PACKED:
-        return has_model ? KN_TAG_BYTES + sizeof(uint64_t) * header->height * header->levels : 0;
+        return has_model ? KN_TAG_BYTES + packed : 0;
     case KN_ENTRY_ANSWER:
         return has_model ? sizeof(kn_recorded_answer) : 0;
     case KN_ENTRY_REWARD:
@@ -22,6 +25,10 @@ size_t kn_entry_body_size(const kn_recording_header *header, uint32_t type) {
         return learns ? sizeof(uint64_t) : 0;
     case KN_ENTRY_REHEARSAL:
         return header->kind == KN_RECORDED_LIVE ? sizeof(uint64_t) : 0;
+    case KN_ENTRY_LESSON:
+        return has_lessons ? KN_LESSON_BYTES + pixels : 0;
+    case KN_ENTRY_PACKED_LESSON:
+        return has_lessons ? KN_LESSON_BYTES + packed : 0;
     default:
         return 0;
     }
@@ -45,11 +52,11 @@ static kn_status take_header(kn_recording *recording, kn_error *error) {
     memcpy(header, bytes, COMMON);
     if (memcmp(header->magic, KN_RECORDING_MAGIC, sizeof header->magic) != 0)
         return KN_ENDED;
-    if (header->format != KN_RECORDING_FORMAT)
+    if (header->format < KN_RECORDING_FORMAT || header->format > KN_JOURNAL_FORMAT)
         return KN_FAIL(error, KN_ERR_FORMAT,
-                       "%s: is a recording of format %u, and this version reads format %d: a newer "
+                       "%s: is a recording of format %u, and this version reads up to %d: a newer "
                        "version than Kenyon %s wrote it, or it is damaged",
-                       recording->name, header->format, KN_RECORDING_FORMAT, kn_version());
+                       recording->name, header->format, KN_JOURNAL_FORMAT, kn_version());
     KN_TRY(kn_unpacker_take(recording->unpacker, sizeof *header - COMMON, &bytes, error));
     memcpy((char *)header + COMMON, bytes, sizeof *header - COMMON);
     if (header->in_flight > KN_MAX_BATCH * KN_MAX_DEPTH)
@@ -120,7 +127,8 @@ kn_status kn_recording_next(kn_recording *recording, kn_entry *entry, kn_error *
     KN_TRY(status);
     info->frames += entry->type == KN_ENTRY_FRAME || entry->type == KN_ENTRY_PACKED;
     info->answers += entry->type == KN_ENTRY_ANSWER;
-    info->rewards += entry->type == KN_ENTRY_REWARD;
+    info->rewards += entry->type == KN_ENTRY_REWARD || entry->type == KN_ENTRY_LESSON ||
+                     entry->type == KN_ENTRY_PACKED_LESSON;
     return KN_OK;
 }
 

@@ -31,10 +31,13 @@ typedef enum kn_entry_type {
     KN_ENTRY_REWARD,    /* kn_reward */
     KN_ENTRY_CLASS,     /* its name, padded with zeros */
     KN_ENTRY_SYNC,      /* the model's hash, 64 bits */
-    KN_ENTRY_REHEARSAL  /* the sequence of its frame, 64 bits */
+    KN_ENTRY_REHEARSAL, /* the sequence of its frame, 64 bits */
+    KN_ENTRY_LESSON,    /* the classes to strengthen and weaken, 16 bits each, then the pixels */
+    KN_ENTRY_PACKED_LESSON
 } kn_entry_type;
 
 #define KN_TAG_BYTES sizeof(uint64_t)
+#define KN_LESSON_BYTES (2 * sizeof(int16_t))
 #define KN_MAX_ENTRY (1 + KN_TAG_BYTES + KN_MAX_RECORD)
 
 typedef struct kn_recorded_answer {

@@ -113,6 +113,11 @@ def recording(made):
         yield content, (0, 4, 8, 21, 44)
         yield content[:64] + b"\2" + bytes(range(72)) + b"\3" + bytes(8), (0, 4)
         yield lz4.frame.compress(content), (0, 4)
+        journal = content[:8] + b"\2" + content[9:64]
+        yield (
+            journal + b"\10\1\0\xff\xff" + bytes(64) + b"\11\xff\xff\0\0" + bytes(range(64)),
+            (0, 4),
+        )
 
 
 def saved(image, kind, **options):

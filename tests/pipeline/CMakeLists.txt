@@ -1,6 +1,7 @@
 kenyon_add_test(test_break_even ONE_THREAD)
 kenyon_add_test(test_bundled ONE_THREAD)
 kenyon_add_test(test_graph)
+kenyon_add_test(test_journal APART gpu)
 kenyon_add_test(test_live APART gpu)
 kenyon_add_test(test_model)
 kenyon_add_test(test_model_writers ONE_THREAD)

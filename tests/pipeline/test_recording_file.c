@@ -217,7 +217,7 @@ static void test_content_that_no_run_wrote_is_refused(void **state) {
         SYNC = REWARDS + 2 * 17
     };
     static const forgery forgeries[] = {{0, 1, "not a recording"},
-                                        {8, 3, "format 2"},
+                                        {8, 2, "format 3"},
                                         {12, 8, "out of range"},
                                         {16, 1, "do not fit its model"},
                                         {25, 1, "out of range"},

@@ -67,6 +67,39 @@ static void the_answers_of_a_run_that_was_left_are_dropped(void **state) {
     }
 }
 
+static kn_status check_origins(void *seen, const kn_answer *given, const kn_origin *origins,
+                               size_t count, kn_error *error) {
+    (void)error;
+    for (size_t i = 0; i < count; i++, ++*(uint64_t *)seen) {
+        assert_int_equal(given[i].tag, *(uint64_t *)seen);
+        assert_int_equal(origins[i].index, given[i].tag);
+    }
+    return KN_OK;
+}
+
+static void a_run_of_a_source_takes_no_leftovers_for_its_own(void **state) {
+    (void)state;
+    for (int live = 0; live <= 1; live++) {
+        kn_model *model = small_model(KN_NET_LOCAL);
+        kn_pipeline *pipeline = open_pipeline(model, learning_settings(live, "cpu", "queue", 64));
+        kn_frame_run left = drawn_run(0, 2000, !live);
+        assert_int_equal(kn_run_frames(pipeline, &left, 0, &test_error), KN_AGAIN);
+        assert_true(left.submitted > left.answered);
+        kn_source_settings drawing;
+        kn_source_defaults(&drawing, sizeof drawing);
+        drawing.limit = 50;
+        kn_source *source;
+        assert_ok(
+            kn_source_open(&(kn_source_part){"pen", NULL}, 1, &drawing, &source, &test_error));
+        uint64_t seen = 0;
+        kn_run_settings settings = {sizeof settings, check_origins, .context = &seen};
+        assert_ok(kn_run(pipeline, source, &settings, &test_error));
+        assert_int_equal(seen, 50);
+        kn_source_close(source);
+        conclude(pipeline, model);
+    }
+}
+
 static void a_run_that_cannot_work_is_refused(void **state) {
     (void)state;
     kn_model *model = small_model(KN_NET_LOCAL);
@@ -76,6 +109,9 @@ static void a_run_that_cannot_work_is_refused(void **state) {
     run = (kn_frame_run){0};
     assert_refused(kn_run_frames(pipeline, &run, 0, &test_error), KN_ERR_ARGUMENT, "its size");
     run = drawn_run(0, 10, true);
+    assert_ok(kn_pipeline_acquire(pipeline, &(kn_buffer){0}, 0, &test_error));
+    assert_refused(kn_run_frames(pipeline, &run, 0, &test_error), KN_ERR_ARGUMENT, "is held");
+    assert_ok(kn_pipeline_submit(pipeline, 0, &test_error));
     kn_pipeline_finish(pipeline);
     assert_refused(kn_run_frames(pipeline, &run, 0, &test_error), KN_ERR_ARGUMENT, "finished");
     conclude(pipeline, model);
@@ -102,6 +138,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_run_in_slices_learns_what_single_frames_do),
         cmocka_unit_test(the_answers_of_a_run_that_was_left_are_dropped),
+        cmocka_unit_test(a_run_of_a_source_takes_no_leftovers_for_its_own),
         cmocka_unit_test(a_run_that_cannot_work_is_refused),
         cmocka_unit_test(a_model_goes_to_bytes_and_back),
     };

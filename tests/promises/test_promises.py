@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import struct
 import subprocess
 import zlib
@@ -36,14 +37,14 @@ def test_each_format_of_today_has_a_sample():
         return int(re.search(rf"define {name} (\d+)", (ROOT / "include" / header).read_text())[1])
 
     def samples(pattern, unpack):
-        files = (path for folder in RELEASES for path in folder.glob(pattern))
+        files = Path(__file__).parent.glob(f"*/{pattern}")
         return {struct.unpack_from("<I", unpack(path.read_bytes()), 8)[0] for path in files}
 
     assert samples("*.kenyon", bytes) == set(
         range(1, today("kenyon/model.h", "KN_MODEL_FORMAT") + 1)
     )
     assert samples("*.lz4", lz4.frame.decompress) == set(
-        range(1, today("kenyon/recording.h", "KN_RECORDING_FORMAT") + 1)
+        range(1, today("kenyon/recording.h", "KN_JOURNAL_FORMAT") + 1)
     )
 
 
@@ -66,6 +67,16 @@ def test_old_recordings_give_their_frames_and_replay(release, expected):
         if promised["hash"]:
             replayed = summarize("learn", release / name, "--from", start, "--model", name)
             assert replayed["model_hash"] == promised["hash"], name
+
+
+@pytest.mark.parametrize("mode", ["live", "exact"])
+def test_old_journals_are_recovered(rig, mode):
+    samples = Path(__file__).with_name("journals")
+    shutil.copy(RELEASES[0] / "local.kenyon", "m")
+    Path("m.journal").mkdir()
+    shutil.copy(samples / f"{mode}.lz4", "m.journal/1.lz4")
+    promised = json.loads((samples / "hashes.json").read_text())[mode]
+    assert rig.serve("--model", "m").stop()["model_hash"] == promised
 
 
 def test_files_of_a_newer_format_are_refused_by_name(release):

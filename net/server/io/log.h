@@ -14,6 +14,7 @@ typedef enum kn_trouble {
     KN_TROUBLE_KEY,
     KN_TROUBLE_NO_JUDGE,
     KN_TROUBLE_CHECKPOINT,
+    KN_TROUBLE_JOURNAL,
     KN_TROUBLE_RECORDING
 } kn_trouble;
 

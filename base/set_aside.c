@@ -1,0 +1,46 @@
+#include "base/set_aside.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/replace.h"
+
+kn_path kn_path_with(const char *path, const char *suffix) {
+    kn_path joined;
+    snprintf(joined.text, sizeof joined.text, "%.*s%.32s", PATH_MAX, path, suffix);
+    return joined;
+}
+
+bool kn_has_content(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0;
+}
+
+static bool is_taken(const char *path) {
+    return lstat(path, &(struct stat){0}) == 0;
+}
+
+static kn_path followed(const char *path) {
+    kn_target target;
+    return kn_path_with(kn_target_follow(&target, path) == 0 ? target.path : path, "");
+}
+
+kn_path kn_spare_name(const char *path, const char *suffix) {
+    kn_path old = followed(path);
+    for (unsigned number = 1;; number++) {
+        char ending[16];
+        snprintf(ending, sizeof ending, ".%u", number);
+        kn_path spare = kn_path_with(old.text, ending);
+        if (!is_taken(spare.text) && !is_taken(kn_path_with(spare.text, suffix).text))
+            return spare;
+    }
+}
+
+kn_status kn_set_aside(const char *from, const char *to, kn_error *error) {
+    if (rename(followed(from).text, to) != 0)
+        return KN_FAIL_SYSTEM(error, errno, "%s: is in the way, and cannot be kept as %s", from,
+                              to);
+    return KN_OK;
+}

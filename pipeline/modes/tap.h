@@ -1,0 +1,33 @@
+/* A tap hears what decides a run's results. It is called with the pipeline's mutex held, so it
+ * hears the events in the order in which they took effect. */
+#ifndef KN_PIPELINE_MODES_TAP_H
+#define KN_PIPELINE_MODES_TAP_H
+
+#include <stdbool.h>
+
+#include "kenyon/pipeline.h"
+#include "stages/plan.h"
+
+/* All but `start` and `class_added` may be NULL. */
+typedef struct kn_tap kn_tap;
+struct kn_tap {
+    kn_status (*start)(kn_tap *tap, kn_error *error); /* once nothing else can refuse it */
+    void (*frames)(kn_tap *tap, const uint8_t *frames, bool is_packed, const uint64_t *tags,
+                   size_t count);
+    void (*answers)(kn_tap *tap, const kn_answer *answers, size_t count);
+    void (*reward)(kn_tap *tap, kn_reward reward); /* only one that is KN_LEARNED */
+    void (*class_added)(kn_tap *tap, const char *name);
+    void (*synced)(kn_tap *tap, const kn_model *model);
+    void (*rehearsed)(kn_tap *tap, uint64_t sequence);
+    /* What rewards and rehearsals come to, in the learner's order: one for each of its sequences.
+     */
+    void (*lesson)(kn_tap *tap, const uint8_t *frame, bool is_packed, kn_lesson lesson);
+    kn_tap *next;
+};
+
+/* Tells an event to each tap of a list. */
+#define KN_TELL(taps, event, ...)                                                                  \
+    for (kn_tap *tap_ = (taps); tap_; tap_ = tap_->next)                                           \
+    (tap_->event ? tap_->event(tap_, __VA_ARGS__) : (void)0)
+
+#endif

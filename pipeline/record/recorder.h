@@ -1,0 +1,18 @@
+/* What the journal needs of a recorder, beyond kenyon/recording.h. */
+#ifndef KN_PIPELINE_RECORD_RECORDER_H
+#define KN_PIPELINE_RECORD_RECORDER_H
+
+#include "kenyon/recording.h"
+#include "pipeline/modes/tap.h"
+
+/* A recording of lessons and classes, which these calls give it, from the pipeline's model as it
+ * was last synced. It reaches the disk with every flush. */
+kn_status kn_recorder_open_lessons(const kn_pipeline *pipeline, const char *path,
+                                   kn_recorder **recorder, kn_error *error);
+
+/* Gives the size of the entry's body. */
+size_t kn_recorder_add_lesson(kn_recorder *recorder, const uint8_t *frame, bool is_packed,
+                              kn_lesson lesson);
+void kn_recorder_add_class(kn_recorder *recorder, const char *name);
+
+#endif
