@@ -10,4 +10,5 @@ target_sources(kenyon_core PRIVATE
   png.c
   pnm.c
   raw.c
-  splitter.c)
+  splitter.c
+  stretch.c)

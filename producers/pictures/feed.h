@@ -22,6 +22,9 @@ struct kn_feed {
 void kn_feed_init(kn_feed *feed, kn_context *context, const char *name, const char *kind,
                   kn_status (*next)(kn_feed *, kn_error *), void (*close)(kn_reader *));
 
+/* True for a picture, and for an MJPEG stream as a server sends it. */
+bool kn_holds_pictures(kn_input *input);
+
 /* One picture, or several in a row. On success the reader owns `input`. */
 kn_status kn_picture_reader_open(kn_input *input, kn_context *context, kn_reader **reader,
                                  kn_error *error);

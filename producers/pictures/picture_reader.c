@@ -11,7 +11,6 @@ typedef struct picture_reader {
     /* Without an input for a file with one picture, which is opened again when its turn comes: a
      * command line may name more of them than can be open at once. */
     kn_splitter splitter;
-    uint64_t taken;
     char kind[32];
     char name[];
 } picture_reader;
@@ -24,12 +23,17 @@ static void let_go(picture_reader *self) {
 static kn_status next_picture(kn_feed *feed, kn_error *error) {
     picture_reader *self = (picture_reader *)feed;
     kn_context *context = feed->context;
-    if (feed->base.is_one_picture && self->taken)
-        return KN_ENDED;
-    feed->origin.picture = self->taken++;
-    if (!self->splitter.input)
-        return kn_picture_load(&context->picture, self->name, &context->stop, error);
-    return kn_splitter_next(&self->splitter, &context->picture, error);
+    kn_splitter *splitter = &self->splitter;
+    if (!splitter->input)
+        return splitter->taken++
+                   ? KN_ENDED
+                   : kn_picture_load(&context->picture, self->name, &context->stop, error);
+    kn_error fault;
+    kn_status status;
+    while ((status = kn_splitter_next(splitter, &context->picture, &fault)) && splitter->has_lost)
+        kn_notify(context, KN_NOTICE_SKIPPED, "%s", fault.message);
+    feed->origin.picture = splitter->taken - 1;
+    return status > KN_ENDED ? kn_error_copy(error, &fault) : status;
 }
 
 static void close_reader(kn_reader *reader) {
@@ -37,9 +41,18 @@ static void close_reader(kn_reader *reader) {
     free(reader);
 }
 
+bool kn_holds_pictures(kn_input *input) {
+    static const char type[] = "image/jpeg";
+    if (!kn_starts_as_multipart(input->head, input->head_size))
+        return kn_picture_kind(input->head, input->head_size);
+    uint8_t header[256];
+    return memmem(header, kn_input_peek(input, header, sizeof header), type, strlen(type));
+}
+
 kn_status kn_picture_reader_open(kn_input *input, kn_context *context, kn_reader **reader,
                                  kn_error *error) {
-    kn_splitter splitter = {.input = input};
+    const char *kind = kn_picture_kind(input->head, input->head_size);
+    kn_splitter splitter = {.input = input, .is_video = !kind};
     bool several = false;
     size_t name_size = strlen(input->file.name) + 1;
     kn_status status = kn_splitter_has_several(&splitter, &several, error);
@@ -50,7 +63,7 @@ kn_status kn_picture_reader_open(kn_input *input, kn_context *context, kn_reader
     }
     memcpy(self->name, input->file.name, name_size);
     snprintf(self->kind, sizeof self->kind, several ? "a video of %s pictures" : "a %s picture",
-             kn_picture_kind(input->head, input->head_size));
+             kind ? kind : "JPEG");
     kn_feed_init(&self->feed, context, self->name, self->kind, next_picture, close_reader);
     self->splitter = splitter;
     self->feed.base.is_one_picture = !several;

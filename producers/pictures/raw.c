@@ -195,8 +195,8 @@ kn_status kn_raw_reader_assume(kn_input *input, kn_context *context, kn_reader *
     if (!self)
         return KN_FAIL_MEMORY(error, input->file.name);
     self->file = input->file;
-    self->end = input->head_size;
-    memcpy(self->buffer, input->head, self->end);
+    self->end = input->recent_size; /* the head, and whatever else was peeked at */
+    memcpy(self->buffer, input->recent, self->end);
     kn_notify(context, KN_NOTICE_WARNING,
               "%s: has no header, and is taken for raw grey frames of %ux%u; for other raw video, "
               "give --raw-size and --raw-format",

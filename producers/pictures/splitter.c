@@ -1,18 +1,46 @@
-/* Measuring needs no care for damage: a wrong length only leaves the decoder to name the fault. */
+/* Measuring finds where a picture ends, or where the next starts if it was cut short. The decoder
+ * names the fault. */
 #include "producers/pictures/splitter.h"
 
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "base/arith.h"
 #include "base/error.h"
 #include "producers/io/bytes.h"
 #include "producers/pictures/canvas.h"
+#include "producers/pictures/stretch.h"
 
 #define STEP ((size_t)1 << 16)
-#define WHOLE SIZE_MAX /* a length: all that there is */
+#define WHOLE SIZE_MAX                   /* a length: all that there is */
+#define LONGEST_GAP ((size_t)1 << 25) /* that the search for a second picture crosses */
+#define SHARED_BYTES 20 /* of a JPEG's start, which the pictures from one encoder share */
+#define LEAST_REMAINS 32 /* bytes that are neither padding nor text */
+
+/* JPEG's marker codes, each of which follows a MARK. */
+enum {
+    FIRST_CODE = 0xC0,
+    FIRST_RESTART = 0xD0,
+    START = 0xD8,
+    END = 0xD9,
+    SCAN = 0xDA,
+    QUANTISERS = 0xDB,
+    FIRST_APPLICATION = 0xE0,
+    MULTI_PICTURE = 0xE2,
+    MARK = 0xFF
+};
+
+/* --- The buffer --- */
+
+static const char *name_of(const kn_splitter *self) {
+    return self->input ? self->input->file.name : self->name;
+}
 
 static kn_status read_more(kn_splitter *self, kn_error *error) {
-    const char *name = self->input->file.name;
+    const char *name = name_of(self);
     if (self->size >= KN_MAX_PICTURE_FILE)
         return KN_FAIL(error, KN_ERR_LIMIT, "%s: a picture's file may have %zu bytes", name,
                        KN_MAX_PICTURE_FILE);
@@ -25,8 +53,10 @@ static kn_status read_more(kn_splitter *self, kn_error *error) {
         self->capacity = capacity;
     }
     size_t got;
-    KN_TRY(kn_input_read(self->input, self->offset + self->size, 1, self->bytes + self->size, STEP,
-                         &got, error));
+    uint8_t *room = self->bytes + self->size;
+    KN_TRY(self->input
+               ? kn_input_read(self->input, self->offset + self->size, 1, room, STEP, &got, error)
+               : self->fetch(self->context, room, STEP, &got, error));
     self->size += got;
     return KN_OK;
 }
@@ -37,31 +67,125 @@ static bool has(kn_splitter *self, size_t size) {
     return self->size >= size;
 }
 
+static void drop(kn_splitter *self, size_t size) {
+    self->size -= size;
+    self->offset += size;
+    if (size)
+        memmove(self->bytes, self->bytes + size, self->size);
+}
+
+static kn_status report_fault(const kn_splitter *self, kn_error *error) {
+    kn_status status = self->end.status;
+    if (status == KN_OK || status == KN_ENDED)
+        return KN_OK;
+    return status == KN_STOPPED ? status : kn_error_copy(error, &self->end);
+}
+
+/* --- Where pictures start --- */
+
+static bool starts_picture(kn_splitter *self, size_t at) {
+    has(self, at + KN_HEAD_BYTES);
+    return at < self->size && kn_picture_kind(self->bytes + at, self->size - at);
+}
+
+static bool is_jpeg_start(const uint8_t *bytes, size_t size) {
+    return KN_STARTS_WITH(bytes, size, "\xFF\xD8\xFF") && size > 3 && bytes[3] >= FIRST_CODE;
+}
+
+/* Amid other bytes, the two letters of BMP and PNM are too little to go by. */
+static bool surely_starts_picture(kn_splitter *self, size_t at) {
+    if (!starts_picture(self, at))
+        return false;
+    const uint8_t *bytes = self->bytes + at;
+    size_t size = self->size - at;
+    return is_jpeg_start(bytes, size) || bytes[0] == 0x89 ||
+           (size >= KN_SIGNATURE_BYTES && !memcmp(bytes, self->signature, KN_SIGNATURE_BYTES));
+}
+
+static bool is_padding(uint8_t byte) {
+    return !byte || byte == 0xFF || isspace(byte);
+}
+
+/* Where padding ends, or `limit`. */
+static size_t pass_padding(kn_splitter *self, size_t at, size_t limit) {
+    for (; at < limit && has(self, at + 1) && is_padding(self->bytes[at]); at++)
+        if (self->bytes[at] == MARK && starts_picture(self, at))
+            break;
+    return at;
+}
+
+bool kn_starts_as_multipart(const uint8_t *head, size_t size) {
+    static const char header[] = "Content-";
+    for (; size && isspace(*head); size--)
+        head++;
+    return KN_STARTS_WITH(head, size, "--") ||
+           (size >= strlen(header) && !strncasecmp((const char *)head, header, strlen(header)));
+}
+
+/* --- Where they end --- */
+
+/* For a picture that may have been cut: the start of another within its `length`, or that. */
+static size_t end_early(kn_splitter *self, size_t length) {
+    has(self, length);
+    const uint8_t *next =
+        self->size > KN_SIGNATURE_BYTES
+            ? memmem(self->bytes + 1, KN_MIN(length, self->size) - 1, self->bytes, KN_SIGNATURE_BYTES)
+            : NULL;
+    return next ? (size_t)(next - self->bytes) : length;
+}
+
 static size_t measure_png(kn_splitter *self) {
     enum { SIGNATURE = 8, CHUNK_FRAME = 12 };
     for (size_t at = SIGNATURE; has(self, at + CHUNK_FRAME);) {
-        bool is_last = memcmp(self->bytes + at + 4, "IEND", 4) == 0;
+        const uint8_t *type = self->bytes + at + 4;
+        if (!isalpha(type[0]) || !isalpha(type[1]) || !isalpha(type[2]) || !isalpha(type[3]))
+            return end_early(self, at + CHUNK_FRAME + KN_SIGNATURE_BYTES);
         at += CHUNK_FRAME + (size_t)kn_number_at(self->bytes + at, 4, true);
-        if (is_last)
+        if (memcmp(type, "IEND", 4) == 0)
             return at;
     }
-    return WHOLE;
+    return end_early(self, WHOLE);
+}
+
+/* The start of a JPEG that cuts into the segment from `at` to `end`, or 0. A sound segment is
+ * followed by a marker, and one with metadata may hold a whole thumbnail. */
+static size_t find_cut(kn_splitter *self, size_t at, size_t end, bool is_header) {
+    uint8_t code = self->bytes[at + 1];
+    bool is_metadata = is_header && code >= FIRST_APPLICATION;
+    has(self, end + 3);
+    const uint8_t *bytes = self->bytes;
+    bool looks_sound = end + 1 < self->size && bytes[end] == MARK && bytes[end + 1] >= FIRST_CODE;
+    if (looks_sound && (is_metadata || code == QUANTISERS))
+        return 0;
+    end = KN_MIN(end, self->size);
+    for (size_t start = at + 2; start < end; start++)
+        if (is_jpeg_start(bytes + start, self->size - start) &&
+            !(is_metadata && start > at + 4 && memmem(bytes + start, end - start, "\xFF\xD9", 2)))
+            return start;
+    return 0;
 }
 
 static size_t measure_jpeg(kn_splitter *self) {
-    enum { MARK = 0xFF, FIRST_RESTART = 0xD0, END = 0xD9, MULTI_PICTURE = 0xE2 };
+    bool is_header = true;
     for (size_t at = 2; has(self, at + 2);) {
         const uint8_t *mark = memchr(self->bytes + at, MARK, self->size - at - 1);
         at = mark ? (size_t)(mark - self->bytes) : self->size - 1;
         uint8_t code = mark ? mark[1] : 0;
         if (code == END)
             return at + 2;
-        if (code <= 1 || code == MARK || (code >= FIRST_RESTART && code < END)) {
+        if (code == START && starts_picture(self, at))
+            return at;
+        if (code < FIRST_CODE || code == MARK || (code >= FIRST_RESTART && code < END)) {
             at += mark != NULL;
         } else if (has(self, at + 8)) {
             self->has_attachments |=
                 code == MULTI_PICTURE && !memcmp(self->bytes + at + 4, "MPF", 4);
-            at += 2 + (size_t)kn_number_at(self->bytes + at + 2, 2, true);
+            size_t end = at + 2 + (size_t)kn_number_at(self->bytes + at + 2, 2, true);
+            size_t cut = find_cut(self, at, end, is_header);
+            if (cut)
+                return cut;
+            is_header &= code != SCAN;
+            at = end;
         } else {
             break;
         }
@@ -73,38 +197,35 @@ static size_t measure_pnm(kn_splitter *self) {
     size_t length = 0;
     for (size_t size = 1; !length && has(self, size); size = self->size + 1)
         length = kn_pnm_length(self->bytes, self->size);
-    return length ? length : WHOLE;
+    if (!length || length == WHOLE)
+        return WHOLE;
+    /* Nothing waits for the next picture, but if it is here it saves the search. */
+    has(self, length);
+    bool is_whole = length < self->size && kn_picture_kind(self->bytes + length, self->size - length);
+    return is_whole ? length : end_early(self, length);
 }
 
 static size_t measure_bmp(kn_splitter *self) {
     size_t claimed = kn_little32(self->bytes + 2);
-    /* Many programs write a wrong size, so it counts only if another bitmap starts there. */
-    bool is_right = claimed && has(self, claimed + KN_HEAD_BYTES) &&
-                    kn_picture_kind(self->bytes + claimed, KN_HEAD_BYTES);
-    return is_right ? claimed : WHOLE;
-}
-
-static bool starts_picture(kn_splitter *self, size_t at) {
-    has(self, at + KN_HEAD_BYTES);
-    return at < self->size && kn_picture_kind(self->bytes + at, self->size - at);
-}
-
-static kn_status report_fault(const kn_splitter *self, kn_error *error) {
-    kn_status status = self->end.status;
-    if (status == KN_OK || status == KN_ENDED)
-        return KN_OK;
-    return status == KN_STOPPED ? status : kn_error_copy(error, &self->end);
+    if (claimed < KN_HEAD_BYTES)
+        return WHOLE;
+    /* Many programs write a wrong size, so it counts only if another picture starts there. */
+    if (starts_picture(self, pass_padding(self, claimed, WHOLE)))
+        return claimed;
+    size_t next = end_early(self, self->is_video ? claimed + KN_SIGNATURE_BYTES : WHOLE);
+    return next == WHOLE ? WHOLE : KN_MIN(next, claimed);
 }
 
 static size_t measure_any(kn_splitter *self) {
     if (!starts_picture(self, 0))
         return self->size;
+    memcpy(self->signature, self->bytes, KN_MIN(self->size, KN_SIGNATURE_BYTES));
     switch (self->bytes[0]) {
     case 'P':
         return measure_pnm(self);
     case 'B':
         return measure_bmp(self);
-    case 0xFF:
+    case MARK:
         return measure_jpeg(self);
     default:
         return measure_png(self);
@@ -121,19 +242,92 @@ static kn_status measure(kn_splitter *self, kn_error *error) {
     return self->length ? KN_OK : KN_ENDED;
 }
 
-kn_status kn_splitter_next(kn_splitter *self, kn_picture *picture, kn_error *error) {
+/* --- Pictures in a row --- */
+
+/* Drops what lies before the next picture. True if that was a picture without its start. */
+static bool cross_gap(kn_splitter *self) {
+    size_t at, remains = 0;
+    while ((at = pass_padding(self, 0, STEP)) == STEP)
+        drop(self, at);
+    bool lacks_end_mark = self->signature[0] == 'B' || self->signature[0] == 'P', is_lost = false;
+    bool is_there = starts_picture(self, at);
+    for (; !is_there && at < self->size; is_there = surely_starts_picture(self, ++at)) {
+        const uint8_t *bytes = self->bytes + at;
+        remains += !is_padding(*bytes) && !isprint(*bytes);
+        is_lost |= remains >= LEAST_REMAINS &&
+                   (lacks_end_mark || KN_STARTS_WITH(bytes, self->size - at, "\xFF\xD9") ||
+                    KN_STARTS_WITH(bytes, self->size - at, "IEND"));
+        if (at >= STEP) {
+            drop(self, at);
+            at = 0;
+        }
+    }
+    drop(self, at);
+    return is_lost;
+}
+
+/* libjpeg would take the zeros after a JPEG that was cut for its missing pixels. */
+static size_t unpadded_length(const kn_splitter *self) {
+    size_t length = self->length;
+    while (self->bytes[0] == MARK && !self->bytes[length - 1])
+        length--;
+    return length;
+}
+
+/* FFmpeg keeps a pixel's shape in a JFIF header, as densities without a unit. */
+static double pixel_aspect(const kn_splitter *self) {
+    enum { NAME = 6, UNIT = 13, ACROSS = 14, DOWN = 16, SIZE = 18 };
+    const uint8_t *bytes = self->bytes;
+    if (self->length < SIZE || bytes[0] != MARK || memcmp(bytes + NAME, "JFIF", 5) != 0 || bytes[UNIT])
+        return 0;
+    double down = (double)kn_number_at(bytes + DOWN, 2, true);
+    return down > 0 ? (double)kn_number_at(bytes + ACROSS, 2, true) / down : 0;
+}
+
+static kn_status decode(kn_splitter *self, kn_picture *picture, const char *name, kn_error *error) {
     KN_TRY(measure(self, error));
-    KN_TRY(kn_picture_decode(picture, self->bytes, self->length, self->input->file.name, error));
-    self->size -= self->length;
-    self->offset += self->length;
-    memmove(self->bytes, self->bytes + self->length, self->size);
+    kn_status status = kn_picture_decode(picture, self->bytes, unpadded_length(self), name, error);
+    if (status == KN_OK && self->is_video)
+        status = kn_picture_stretch(picture, pixel_aspect(self), name, error);
+    self->has_lost = self->is_video && (status == KN_ERR_FORMAT || status == KN_ERR_LIMIT);
+    self->taken++;
+    drop(self, self->length);
     self->length = 0;
-    return KN_OK;
+    return status;
+}
+
+kn_status kn_splitter_next(kn_splitter *self, kn_picture *picture, kn_error *error) {
+    if (!self->is_video)
+        return self->taken ? KN_ENDED : decode(self, picture, name_of(self), error);
+    char name[sizeof error->message];
+    snprintf(name, sizeof name, "%s, picture %" PRIu64, name_of(self), self->taken);
+    /* What follows a damaged picture may be the rest of it, and a stream may start anywhere. */
+    bool expects_remains = self->has_lost || !self->taken;
+    self->has_lost = !self->length && cross_gap(self) && !expects_remains;
+    if (!self->has_lost)
+        return decode(self, picture, name, error);
+    self->taken++;
+    return KN_FAIL(error, KN_ERR_FORMAT, "%s: is damaged at its start", name);
+}
+
+/* A photo's trailer may hold other pictures, so past anything but padding, only a picture that
+ * starts as the first does is taken for a second. */
+static bool has_second(kn_splitter *self) {
+    size_t limit = self->length + LONGEST_GAP, at = pass_padding(self, self->length, limit);
+    if (starts_picture(self, at))
+        return true;
+    for (; at < limit && has(self, at + SHARED_BYTES); at++)
+        if (memcmp(self->bytes + at, self->bytes, SHARED_BYTES) == 0)
+            return true;
+    return false;
 }
 
 kn_status kn_splitter_has_several(kn_splitter *self, bool *several, kn_error *error) {
-    KN_TRY(measure(self, error));
-    *several = !self->has_attachments && starts_picture(self, self->length);
+    if (!self->is_video) {
+        KN_TRY(measure(self, error));
+        self->is_video = !self->has_attachments && has_second(self);
+    }
+    *several = self->is_video;
     return *several ? KN_OK : report_fault(self, error);
 }
 

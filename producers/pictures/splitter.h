@@ -1,4 +1,5 @@
-/* Takes encoded pictures from a file or a pipe, which may hold several in a row. */
+/* Takes encoded pictures from a file, a pipe or a connection, which may hold several in a row.
+ * What lies between them is passed over: padding, or the headers of a multipart stream. */
 #ifndef KN_PRODUCERS_PICTURES_SPLITTER_H
 #define KN_PRODUCERS_PICTURES_SPLITTER_H
 
@@ -6,22 +7,37 @@
 #include "producers/io/input.h"
 
 #define KN_MAX_PICTURE_FILE ((size_t)1 << 30)
+#define KN_SIGNATURE_BYTES 11 /* the pictures of one PNG, BMP or PNM video share so many */
 
-/* Zero it, and set `input`. */
+/* Gives 1 to `most` bytes, or KN_ENDED. */
+typedef kn_status (*kn_fetch)(void *context, uint8_t *bytes, size_t most, size_t *got,
+                              kn_error *error);
+
+/* Zero it, and set `input`, or else the three members after it. */
 typedef struct kn_splitter {
     kn_input *input; /* not owned */
+    kn_fetch fetch;
+    void *context;
+    const char *name;
+    bool is_video;   /* a damaged picture does not end it, and pixels need not be square */
+    uint64_t taken;  /* pictures, with the damaged ones */
+    bool has_lost;   /* the last call failed for one damaged picture, and the next goes on */
     uint64_t offset; /* of `bytes` in the input */
     uint8_t *bytes;
     size_t size, capacity;
     size_t length;        /* of the first picture in `bytes`, once it has been measured */
     bool has_attachments; /* what follows is no picture in its own right, but a depth map or such */
-    kn_error end;         /* why no more can be read */
+    uint8_t signature[KN_SIGNATURE_BYTES]; /* the latest picture's start */
+    kn_error end;                          /* why no more can be read */
 } kn_splitter;
+
+/* True if the bytes start with a boundary or, as from many ESP32 cameras, with a part's header. */
+bool kn_starts_as_multipart(const uint8_t *head, size_t size);
 
 /* Decodes the next picture, or gives KN_ENDED. */
 kn_status kn_splitter_next(kn_splitter *self, kn_picture *picture, kn_error *error);
 
-/* Reads on to the second picture's start, to tell whether there is one. */
+/* Reads on to the second picture's start, to tell whether there is one, and sets `is_video`. */
 kn_status kn_splitter_has_several(kn_splitter *self, bool *several, kn_error *error);
 
 void kn_splitter_clear(kn_splitter *self);

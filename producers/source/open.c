@@ -233,7 +233,7 @@ static kn_status open_parts(kn_source *source, const kn_source_part *parts, size
     source->parts = calloc(count, sizeof *source->parts);
     if (!source->parts)
         return KN_FAIL_MEMORY(error, "a source's parts");
-    source->part_count = count;
+    source->part_count = source->context.part_count = count;
     for (size_t i = 0; i < count; i++)
         KN_TRY(open_part(source, &parts[i], &source->parts[i], error));
     summarise(source);

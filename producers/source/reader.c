@@ -97,9 +97,9 @@ static kn_status open_by_content(kn_input *input, kn_context *context, kn_reader
         return kn_reader_refuse_kind(input, error);
     if (kn_is_recording(input->head, input->head_size))
         return open_recording(input, context, reader, error);
-    if (kn_picture_kind(input->head, input->head_size))
+    if (kn_holds_pictures(input))
         return kn_picture_reader_open(input, context, reader, error);
-    if (kn_is_video(input->head, input->head_size))
+    if (kn_is_video(input))
         return kn_video_file_open(input, context, reader, error);
     if (!kn_is_idx(input->head, input->head_size) && kn_raw_is_likely(input))
         return kn_raw_reader_assume(input, context, reader, error);

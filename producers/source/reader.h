@@ -18,6 +18,8 @@ typedef struct kn_context {
     const kn_source_settings *settings;
     kn_stop stop;
     uint32_t part;          /* the one that is being opened */
+    size_t part_count;
+    bool has_address;       /* a part before that one is a URL or a camera */
     uint32_t width, height; /* of the frames: the settings', until a part has set them */
     /* Parts with pictures are read one after another, so one of each serves them all. */
     kn_framer framer;

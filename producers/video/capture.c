@@ -8,16 +8,19 @@
 
 #define FIRST_PAUSE (100 * KN_MILLISECOND)
 #define LONGEST_PAUSE (2 * KN_SECOND)
+#define SNAPSHOT_PAUSE (100 * KN_MILLISECOND)
 #define LONGEST_GAP 10.0 /* seconds; a file's clock that jumps further is not followed */
 #define STOP_CHECK (50 * KN_MILLISECOND) /* a signal handler cannot wake a condition */
 
 struct kn_capture {
     kn_player *player;
     kn_context *context;
+    bool may_end;
     pthread_t thread;
     kn_picture arriving; /* the thread's */
     uint64_t due;        /* for a file: when its last picture was to come, and at what time in it */
     double seconds;
+    uint64_t damaged; /* pictures since the last that arrived */
     pthread_mutex_t mutex; /* guards the rest */
     pthread_cond_t changed;
     kn_picture newest;
@@ -25,6 +28,7 @@ struct kn_capture {
     bool is_waiting; /* `newest` has not been taken */
     kn_error loss;   /* a lost connection that has not been told of */
     bool is_back;    /* likewise for its return */
+    kn_error damage; /* and for the latest picture that could not be decoded */
     kn_error end;
 };
 
@@ -41,7 +45,8 @@ static void publish(kn_capture *capture, bool is_back) {
     capture->context->reconnections += is_back;
     capture->is_back |= is_back;
     capture->is_waiting = true;
-    capture->arrived++;
+    capture->arrived += 1 + capture->damaged;
+    capture->damaged = 0;
     pthread_cond_signal(&capture->changed);
     pthread_mutex_unlock(&capture->mutex);
 }
@@ -53,13 +58,30 @@ static void post(kn_capture *capture, kn_error *slot, const kn_error *news) {
     pthread_mutex_unlock(&capture->mutex);
 }
 
+static kn_status next_sound_picture(kn_capture *capture, double *seconds, kn_error *fault) {
+    kn_player *player = capture->player;
+    if (!player->decoder)
+        KN_TRY(kn_player_connect(player, fault));
+    kn_status status;
+    while ((status = kn_player_next(player, &capture->arriving, seconds, fault)) != KN_OK &&
+           kn_player_has_lost(player)) {
+        post(capture, &capture->damage, fault);
+        capture->damaged++;
+    }
+    return status;
+}
+
 static kn_status receive(kn_capture *capture, kn_error *fault) {
     kn_player *player = capture->player;
     double seconds;
-    if (!player->decoder)
-        KN_TRY(kn_player_connect(player, fault));
-    kn_status status = kn_player_next(player, &capture->arriving, &seconds, fault);
-    if (status == KN_ENDED && !player->file)
+    kn_status status = next_sound_picture(capture, &seconds, fault);
+    if (status == KN_ENDED && player->is_snapshot && !capture->may_end) {
+        kn_player_disconnect(player);
+        if (!kn_player_sleep_until(player, kn_now() + SNAPSHOT_PAUSE))
+            return KN_STOPPED;
+        status = next_sound_picture(capture, &seconds, fault);
+    }
+    if (status == KN_ENDED && !capture->may_end)
         return KN_FAIL(fault, KN_ERR_DEVICE, "%s: the stream ended", player->name);
     if (status != KN_OK || !player->file)
         return status;
@@ -113,12 +135,12 @@ static void free_capture(kn_capture *capture) {
     free(capture);
 }
 
-kn_status kn_capture_open(kn_player *player, kn_context *context, kn_capture **capture,
+kn_status kn_capture_open(kn_player *player, kn_context *context, bool may_end, kn_capture **capture,
                           kn_error *error) {
     kn_capture *made = malloc(sizeof *made);
     if (!made)
         return KN_FAIL_MEMORY(error, player->name);
-    *made = (kn_capture){.player = player, .context = context, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    *made = (kn_capture){.player = player, .context = context, .may_end = may_end, .mutex = PTHREAD_MUTEX_INITIALIZER};
     kn_condition_init(&made->changed);
     kn_status status = kn_thread_start(&made->thread, keep_up, made, error);
     if (status == KN_OK)
@@ -131,20 +153,25 @@ kn_status kn_capture_open(kn_player *player, kn_context *context, kn_capture **c
 void kn_capture_close(kn_capture *capture) {
     if (!capture)
         return;
-    kn_stop_ask(capture->player->stop);
+    pthread_mutex_lock(&capture->mutex);
+    if (capture->end.status == KN_OK)
+        kn_stop_ask(capture->player->stop);
+    pthread_mutex_unlock(&capture->mutex);
     pthread_join(capture->thread, NULL);
     free_capture(capture);
 }
 
 /* The hook runs without the lock, so that it cannot hold the thread up. */
 static void tell_news(kn_capture *capture) {
-    kn_error loss = capture->loss;
+    kn_error loss = capture->loss, damage = capture->damage;
     bool is_back = capture->is_back;
-    capture->loss.status = KN_OK;
+    capture->loss.status = capture->damage.status = KN_OK;
     capture->is_back = false;
-    if (loss.status == KN_OK && !is_back)
+    if (loss.status == KN_OK && damage.status == KN_OK && !is_back)
         return;
     pthread_mutex_unlock(&capture->mutex);
+    if (damage.status != KN_OK)
+        kn_notify(capture->context, KN_NOTICE_WARNING, "%s", damage.message);
     if (loss.status != KN_OK)
         kn_notify(capture->context, KN_NOTICE_WARNING, "%s; reconnecting", loss.message);
     if (is_back)

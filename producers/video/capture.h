@@ -6,11 +6,13 @@
 
 typedef struct kn_capture kn_capture;
 
-/* The player is the thread's until the close. A file's pictures come at their own times. */
-kn_status kn_capture_open(kn_player *player, kn_context *context, kn_capture **capture,
-                          kn_error *error);
+/* The player is the thread's until the close. A file's pictures come at their own times. With
+ * `may_end`, a stream that its server ends is not opened again. */
+kn_status kn_capture_open(kn_player *player, kn_context *context, bool may_end,
+                          kn_capture **capture, kn_error *error);
 
-/* Stops the whole source, since that is what ends the thread's waits. NULL is ignored. */
+/* Unless the capture has ended, this stops the whole source, since that is what ends the thread's
+ * waits. NULL is ignored. */
 void kn_capture_close(kn_capture *capture);
 
 /* Waits for a picture that has not been taken, and swaps it into `context->picture`. */

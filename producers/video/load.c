@@ -8,6 +8,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "producers/idx/idx.h"
 #include "producers/video/video.h"
 
 #define MAGIC(offset, text)                                                                        \
@@ -39,15 +40,48 @@ static const struct {
     MAGIC(0, "\0\0\0\1"), /* H.264 and H.265 */
 };
 
-bool kn_is_video(const uint8_t *head, size_t size) {
+/* A transport stream's packet may come with a time before it, or with parity after it. */
+enum { PLAIN = 188, TIMED = 192, PROTECTED = 204, SYNC = 0x47 };
+
+/* Each packet has a sync byte, a payload or an adaptation field, and a counter that moves on unless
+ * it is a null packet. Even data, such as an array of one number, cannot pass for that. */
+static bool has_packets(kn_input *input, size_t first, size_t spacing) {
+    enum { PACKETS = 5, HEADER = 4, DAMAGED = 0x80, SCRAMBLED = 0xC0, CONTENT = 0x30 };
+    uint8_t start[PACKETS * PROTECTED + HEADER];
+    for (size_t at = first; at < first + PACKETS * spacing; at += spacing) {
+        const uint8_t *header = start + at;
+        if (kn_input_peek(input, start, at + HEADER) < at + HEADER || header[0] != SYNC ||
+            header[1] & DAMAGED || header[3] & SCRAMBLED || !(header[3] & CONTENT))
+            return false;
+        bool is_null = (header[1] & 0x1F) == 0x1F && header[2] == 0xFF;
+        if (at > first && !is_null && memcmp(header, header - spacing, HEADER) == 0)
+            return false;
+    }
+    return true;
+}
+
+/* A capture from the air or the network starts anywhere, in mid-packet too. */
+static bool is_transport_stream(kn_input *input) {
+    uint8_t start[PROTECTED];
+    size_t size = kn_input_peek(input, start, sizeof start);
+    for (size_t first = 0; first < size; first++)
+        if (start[first] == SYNC && (has_packets(input, first, PLAIN) || has_packets(input, first, TIMED) ||
+            has_packets(input, first, PROTECTED)))
+            return true;
+    return false;
+}
+
+bool kn_is_video(kn_input *input) {
+    const uint8_t *head = input->head;
+    size_t size = input->head_size;
     /* An IDX header's count could spell any of these. */
     if (size >= 3 && !head[0] && !head[1] && head[2] >= 8)
-        return false;
+        return !kn_is_idx(head, size) && is_transport_stream(input);
     for (size_t i = 0; i < KN_COUNT(magics); i++)
         if (magics[i].offset + magics[i].size <= size &&
             memcmp(head + magics[i].offset, magics[i].bytes, magics[i].size) == 0)
             return true;
-    return false;
+    return is_transport_stream(input);
 }
 
 /* The kernel's path is absolute. That of dladdr may be relative to a working folder. */

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/system.h"
 #include "producers/pictures/canvas.h"
+#include "producers/pictures/stretch.h"
 
 #define PATIENCE_SECONDS 10 /* for a camera's or a stream's next picture */
 #define NAP (20 * KN_MILLISECOND)
@@ -56,6 +57,8 @@ static kn_status explain(const kn_player *player, const kn_decoder_fault *fault,
         return KN_STOPPED;
     if (player->file_fault.status != KN_OK)
         return kn_error_copy(error, &player->file_fault);
+    if (fault->refusal != KN_OK)
+        return KN_FAIL(error, fault->refusal, "%s: %s", name, fault->text);
     if (cause)
         return KN_FAIL(error, KN_ERR_DEVICE, "%s: %s", name, cause);
     if (kn_now() > player->deadline)
@@ -73,18 +76,47 @@ static void start_waiting(kn_player *player) {
     player->deadline = player->address ? kn_now() + PATIENCE_SECONDS * KN_SECOND : KN_NEVER;
 }
 
+static kn_status fetch(void *context, uint8_t *bytes, size_t most, size_t *got, kn_error *error) {
+    kn_player *player = context;
+    kn_decoder_fault fault = {0};
+    int size = player->module->fetch(player->decoder, bytes, (int)most, &fault);
+    if (size < 0 || (!size && should_stop(player)))
+        return explain(player, &fault, error);
+    *got = (size_t)size;
+    return size ? KN_OK : KN_ENDED;
+}
+
+static bool claims_body(void *context, const uint8_t *head, size_t size, bool is_multipart) {
+    kn_player *player = context;
+    is_multipart |= kn_starts_as_multipart(head, size);
+    if (!is_multipart && !kn_picture_kind(head, size))
+        return false;
+    player->splitter = (kn_splitter){
+        .fetch = fetch, .context = player, .name = player->name, .is_video = is_multipart};
+    return true;
+}
+
 kn_status kn_player_connect(kn_player *player, kn_error *error) {
     bool has_size = player->file && kn_input_is_direct(player->file);
     player->input = (kn_decoder_input){.address = player->address,
                                        .is_camera = player->is_camera,
+                                       .settings = &player->settings,
+                                       .claims_body = claims_body,
                                        .size = has_size ? (int64_t)player->file->file.size : -1,
                                        .read = read_file,
                                        .should_stop = should_stop,
                                        .context = player};
-    kn_decoder_fault fault;
+    kn_decoder_fault fault = {0};
     start_waiting(player);
     player->decoder = player->module->open(&player->input, &fault);
-    return player->decoder ? KN_OK : explain(player, &fault, error);
+    if (!player->decoder)
+        return explain(player, &fault, error);
+    bool is_multipart = player->splitter.is_video, has_several = true;
+    player->extent = is_multipart ? KN_EXTENT_LIVE : player->module->extent(player->decoder);
+    if (player->splitter.fetch)
+        KN_TRY(kn_splitter_has_several(&player->splitter, &has_several, error));
+    player->is_snapshot = !has_several;
+    return KN_OK;
 }
 
 static kn_status draw(kn_canvas *canvas, const kn_decoded *decoded, kn_error *error) {
@@ -94,10 +126,21 @@ static kn_status draw(kn_canvas *canvas, const kn_decoded *decoded, kn_error *er
     return KN_OK;
 }
 
+static kn_status split_next(kn_player *player, kn_picture *picture, kn_error *error) {
+    kn_status status = kn_splitter_next(&player->splitter, picture, error);
+    player->has_played |= player->splitter.taken > 0;
+    if (status == KN_ENDED && !player->has_played)
+        return KN_FAIL(error, KN_ERR_FORMAT, "%s: the stream has no picture", player->name);
+    return status;
+}
+
 kn_status kn_player_next(kn_player *player, kn_picture *picture, double *seconds, kn_error *error) {
-    kn_decoder_fault fault = {0, "it has no picture"};
+    kn_decoder_fault fault = {.text = "it has no picture"};
     kn_decoded decoded;
+    *seconds = 0;
     start_waiting(player);
+    if (player->splitter.fetch)
+        return split_next(player, picture, error);
     kn_status status = player->module->next(player->decoder, &decoded, &fault);
     bool is_clean_end = status == KN_ENDED && player->has_played && !should_stop(player) &&
                         player->file_fault.status == KN_OK;
@@ -107,11 +150,15 @@ kn_status kn_player_next(kn_player *player, kn_picture *picture, double *seconds
     *seconds = decoded.seconds;
     kn_canvas canvas = {
         .picture = picture, .name = player->name, .orientation = decoded.orientation};
-    return kn_canvas_end(&canvas, draw(&canvas, &decoded, error), error);
+    KN_TRY(kn_canvas_end(&canvas, draw(&canvas, &decoded, error), error));
+    bool is_sideways = decoded.orientation >= 5 && decoded.pixel_aspect > 0;
+    return kn_picture_stretch(picture, is_sideways ? 1 / decoded.pixel_aspect : decoded.pixel_aspect,
+                              player->name, error);
 }
 
 void kn_player_disconnect(kn_player *player) {
     if (player->decoder)
         player->module->close(player->decoder);
     player->decoder = NULL;
+    kn_splitter_clear(&player->splitter);
 }

@@ -2,9 +2,10 @@
 #ifndef KN_PRODUCERS_VIDEO_PLAYER_H
 #define KN_PRODUCERS_VIDEO_PLAYER_H
 
+#include "producers/pictures/splitter.h"
 #include "producers/video/video.h"
 
-/* Zero it, and set the members up to `address`. */
+/* Zero it, and set the members up to `settings`. */
 typedef struct kn_player {
     const kn_video_module *module;
     const char *name;
@@ -12,7 +13,12 @@ typedef struct kn_player {
     kn_input *file;      /* or else */
     const char *address; /* a URL or a camera */
     bool is_camera;
+    kn_connection_settings settings;
     kn_decoder *decoder;
+    /* Pictures that come over HTTP are decoded here, as a file's are. */
+    kn_splitter splitter;
+    kn_extent extent;
+    bool is_snapshot; /* the connection gives one picture */
     kn_decoder_input input;
     uint64_t deadline;
     bool has_played;
@@ -22,6 +28,11 @@ typedef struct kn_player {
 /* These two give KN_STOPPED once a stop is asked for. */
 kn_status kn_player_connect(kn_player *player, kn_error *error);
 kn_status kn_player_next(kn_player *player, kn_picture *picture, double *seconds, kn_error *error);
+
+/* True if the last call failed for one damaged picture, and the next goes on. */
+static inline bool kn_player_has_lost(const kn_player *player) {
+    return player->splitter.has_lost;
+}
 
 void kn_player_disconnect(kn_player *player);
 

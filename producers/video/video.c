@@ -1,13 +1,16 @@
 #include "producers/video/video.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include "base/error.h"
+#include "base/system.h"
 #include "producers/pictures/feed.h"
 #include "producers/video/capture.h"
 
@@ -43,35 +46,81 @@ char *kn_address_without_password(const char *name) {
 
 /* --- The feed --- */
 
+#define STALE_AFTER (2 * KN_SECOND)       /* for a connection that waits for its turn */
+#define SEEMS_ENDLESS_AFTER (3 * KN_SECOND) /* for a body of unknown length */
+
 typedef struct video {
     kn_feed feed;
     kn_player player;
     kn_capture *capture; /* opened at the first read, so that nothing is dropped before it */
     char *name, *address;
     uint64_t taken;
+    bool is_followed; /* by another part */
+    bool has_started;
+    uint64_t opened_at, warn_at;
 } video;
 
-static kn_status take_next(video *self, kn_error *error) {
+/* While earlier parts were read, a stream's pictures have grown old, and a server may have tired of
+ * waiting. A snapshot has been fetched whole. */
+static void start_turn(video *self) {
     kn_player *player = &self->player;
-    double seconds;
+    uint64_t now = kn_now();
+    self->has_started = true;
+    if (player->address && self->feed.origin.part && !player->is_snapshot &&
+        now - self->opened_at > STALE_AFTER)
+        kn_player_disconnect(player);
+    if (self->is_followed && player->extent == KN_EXTENT_UNKNOWN && !player->is_snapshot)
+        self->warn_at = now + SEEMS_ENDLESS_AFTER;
+}
+
+static void warn_if_endless(video *self) {
+    if (!self->warn_at || kn_now() < self->warn_at)
+        return;
+    self->warn_at = 0;
+    kn_notify(self->feed.context, KN_NOTICE_WARNING,
+              "%s: states no length, and may be live; the sources after it are not read until it ends",
+              self->name);
+}
+
+static kn_status take_in_order(video *self, kn_error *error) {
+    kn_player *player = &self->player;
+    kn_context *context = self->feed.context;
     if (!player->decoder)
         KN_TRY(kn_player_connect(player, error));
-    if (!self->feed.base.is_real_time) {
+    warn_if_endless(self);
+    for (;;) {
+        double seconds;
         self->feed.origin.picture = self->taken++;
-        return kn_player_next(player, &self->feed.context->picture, &seconds, error);
+        kn_status status = kn_player_next(player, &context->picture, &seconds, error);
+        if (status == KN_OK || !kn_player_has_lost(player))
+            return status;
+        kn_notify(context, KN_NOTICE_SKIPPED, "%s", error->message);
     }
-    return kn_capture_open(player, self->feed.context, &self->capture, error);
+}
+
+static kn_status take_newest(video *self, kn_error *error) {
+    kn_context *context = self->feed.context;
+    bool may_end = self->player.file || self->is_followed;
+    if (!self->capture)
+        KN_TRY(kn_capture_open(&self->player, context, may_end, &self->capture, error));
+    kn_status status = kn_capture_take(self->capture, &self->feed.origin.picture, error);
+    if (status <= KN_ENDED || !self->is_followed || self->player.file)
+        return status;
+    kn_notify(context, KN_NOTICE_SKIPPED, "%s", error->message);
+    return KN_ENDED;
 }
 
 static kn_status next_picture(kn_feed *feed, kn_error *error) {
     video *self = (video *)feed;
     kn_player *player = &self->player;
-    kn_status status = self->capture ? KN_OK : take_next(self, error);
-    if (self->capture)
-        status = kn_capture_take(self->capture, &feed->origin.picture, error);
+    kn_error fault;
+    if (!self->has_started)
+        start_turn(self);
+    kn_status status = (feed->base.is_real_time ? take_newest : take_in_order)(self, &fault);
     if (status != KN_ENDED)
-        return status;
-    if (player->module->met_damage(player->decoder))
+        return status > KN_ENDED ? kn_error_copy(error, &fault) : status;
+    bool is_finite = player->extent != KN_EXTENT_LIVE;
+    if (is_finite && player->decoder && player->module->met_damage(player->decoder))
         kn_notify(feed->context, KN_NOTICE_SKIPPED,
                   "%s: is damaged or cut off; some of its pictures were lost", self->name);
     kn_player_disconnect(player);
@@ -83,9 +132,50 @@ static void close_video(kn_reader *reader) {
     kn_capture_close(self->capture);
     kn_player_disconnect(&self->player);
     kn_input_close(self->player.file);
+    free(self->player.settings.camera_format);
+    free(self->player.settings.camera_rate);
+    free(self->player.settings.tls_ca);
     free(self->name);
     free(self->address);
     free(self);
+}
+
+/* --- Opening --- */
+
+static bool copy_text(char **copy, const char *text) {
+    return !text || (*copy = strdup(text));
+}
+
+static kn_status take_settings(video *self, kn_context *context, kn_error *error) {
+    const kn_source_settings *given = context->settings;
+    kn_connection_settings *kept = &self->player.settings;
+    bool warns = given->tls_check == KN_TLS_WARN && !given->tls_ca;
+    kept->verifies_tls = !warns && given->tls_check != KN_TLS_NO_VERIFY;
+    kept->camera_width = given->camera_width;
+    kept->camera_height = given->camera_height;
+    if (!copy_text(&kept->camera_format, given->camera_format) ||
+        !copy_text(&kept->camera_rate, given->camera_rate) ||
+        !copy_text(&kept->tls_ca, kept->verifies_tls ? given->tls_ca : NULL))
+        return KN_FAIL_MEMORY(error, self->name);
+    if (kept->tls_ca && access(kept->tls_ca, R_OK) != 0)
+        return KN_FAIL_SYSTEM(error, errno, "%s: cannot read the authorities", kept->tls_ca);
+    if (warns && (starts_with(self->name, "https:") || starts_with(self->name, "rtsps:")))
+        kn_notify(context, KN_NOTICE_WARNING,
+                  "%s: its certificate is not checked, so another host could pose as it and get its "
+                  "password; --tls-verify or --tls-ca FILE checks it, and --no-tls-verify ends this "
+                  "warning",
+                  self->name);
+    return KN_OK;
+}
+
+/* A body of unknown length may be a camera's, or a file from a server that sends in chunks. As the
+ * only URL, with nothing after it, it is taken for a camera's. */
+static bool is_live(const video *self, const kn_context *context) {
+    const kn_player *player = &self->player;
+    if (player->extent != KN_EXTENT_UNKNOWN)
+        return player->address && player->extent == KN_EXTENT_LIVE;
+    return !self->is_followed && !context->has_address &&
+           (context->settings->reconnect_ms || !player->is_snapshot);
 }
 
 static kn_status connect_video(video *self, kn_context *context, kn_error *error) {
@@ -97,8 +187,18 @@ static kn_status connect_video(video *self, kn_context *context, kn_error *error
     player->stop = &context->stop;
     if (!player->module)
         KN_TRY(kn_video_module_load(self->name, &player->module, error));
+    if (self->address)
+        KN_TRY(take_settings(self, context, error));
     KN_TRY(kn_player_connect(player, error));
-    bool is_stream = player->address && !player->module->has_duration(player->decoder);
+    self->opened_at = kn_now();
+    self->is_followed = context->part + 1 < context->part_count;
+    bool is_stream = is_live(self, context);
+    context->has_address |= self->address != NULL;
+    if (is_stream && player->is_snapshot)
+        kn_notify(context, KN_NOTICE_CHOICE,
+                  "%s: is one picture of no stated length, and is fetched again and again; "
+                  "--reconnect 0 reads it once",
+                  self->name);
     const char *kind = player->is_camera ? "a camera" : is_stream ? "a live stream" : "a video";
     kn_feed_init(&self->feed, context, self->name, kind, next_picture, close_video);
     self->feed.origin.flags |= KN_FROM_VIDEO;

@@ -6,7 +6,7 @@
 #include "producers/video/decoder.h"
 
 /* By the first bytes alone, so that no other file makes FFmpeg load. */
-bool kn_is_video(const uint8_t *head, size_t size);
+bool kn_is_video(kn_input *input);
 
 /* Loads the module from the library's own folder, and leaves it loaded. `name` is what needs it. */
 kn_status kn_video_module_load(const char *name, const kn_video_module **module, kn_error *error);

@@ -1,45 +1,69 @@
-"""Video files, and live streams from servers that the tests run on loopback."""
+"""Video in files and pipes."""
 
-import contextlib
 import os
-import re
+import random
 import shutil
-import socket
 import struct
 import subprocess
-import threading
 import time
 from pathlib import Path
 
 import pytest
 
-from driver import PROGRAM, interrupt, kenyon, last_summary, read_until
+from driver import PROGRAM, kenyon, last_summary
 from papers import encoded, numbers, paper, parse, read_lines
-
-MODULE = PROGRAM.parent / "libkenyon-video.so"
-needs_module = pytest.mark.skipif(not MODULE.exists(), reason="built without FFmpeg")
-needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="no ffmpeg program")
-MOVING = [paper("2035", shift=3 * i) for i in range(12)]
-
-
-def y4m(pictures, rate=25):
-    header = f"YUV4MPEG2 W400 H240 F{rate}:1 Ip Cmono\n".encode()
-    return header + b"".join(b"FRAME\n" + picture.tobytes() for picture in pictures)
-
-
-def ffmpeg(*arguments, pictures=MOVING):
-    command = ["ffmpeg", "-v", "error", "-y", "-i", "-", *arguments]
-    return subprocess.run(command, input=y4m(pictures), stdout=subprocess.PIPE, check=True).stdout
-
-
-def check_moving(lines):
-    assert numbers(lines) == dict.fromkeys(range(12), "2035")
-    assert len({(line["track"], line["answer"]) for line in lines}) == 4
+from videos import JPEGS, MODULE, MOVING, check_moving, esp32_parts, ffmpeg, needs_ffmpeg, needs_module, y4m
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "BMP", "PPM"])
 def test_pictures_in_a_row_are_a_video(kind):
     check_moving(read_lines("-", input=b"".join(encoded(picture, kind) for picture in MOVING)))
+
+
+@pytest.mark.parametrize(
+    ("kind", "padding"),
+    [
+        ("JPEG", bytes(3)),
+        ("JPEG", bytes(70000)),
+        ("JPEG", b"\xff" * 9),
+        ("JPEG", b"\r\n"),
+        ("JPEG", random.Random(1).randbytes(200)),
+        ("PNG", bytes(5)),
+        ("BMP", bytes(5)),
+        ("PPM", b"\n"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else len(value),
+)
+def test_padding_between_pictures(kind, padding):
+    check_moving(read_lines("-", input=b"".join(encoded(one, kind) + padding for one in MOVING)))
+
+
+def test_a_multipart_stream_through_a_pipe():
+    content = b"".join(esp32_parts(JPEGS))
+    check_moving(read_lines("-", input=content))
+    check_moving(read_lines("-", input=b"\r\n--frame\r\n" + content))
+
+
+def test_a_picture_in_a_photos_trailer_makes_no_video():
+    depth = encoded(paper("7"), "JPEG", dpi=(72, 72))
+    Path("a.jpg").write_bytes(JPEGS[0] + b"\0\0\x01\x0aDepthMap" + depth)
+    assert kenyon("read", "a.jpg").out == "2035\n"
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "BMP", "PPM"])
+def test_a_damaged_picture_is_named_and_the_rest_are_read(kind):
+    whole = encoded(paper("2035"), kind)
+    half = len(whole) // 2
+    damaged = [whole[:size] for size in (half, 30, 110, 200, len(whole) - 99)]
+    damaged.append(bytes(8) + whole[8:])
+    if kind == "JPEG":
+        damaged += [whole[:half].ljust(2 * len(whole), b"\0"), whole[:half] + whole[half + 400 :]]
+    Path("video").write_bytes(b"".join(one + whole for one in damaged) + whole[:half])
+    for name, options in ("video", {}), ("-", {"input": Path("video").read_bytes()}):
+        done = kenyon("read", name, "--format", "jsonl", status=1, **options)
+        assert numbers(parse(done)) == dict.fromkeys(range(1, 2 * len(damaged), 2), "2035")
+        for number in range(0, 2 * len(damaged) + 1, 2):
+            assert f", picture {number}: " in done.err
 
 
 def test_votes_outweigh_one_picture_and_text_shows_changes():
@@ -59,18 +83,57 @@ def test_video_files(name):
         check_moving(read_lines("-", input=Path("video").read_bytes()))
 
 
+def turn_upright(path):
+    content = Path(path).read_bytes()
+    plain = struct.pack(">9i", 65536, 0, 0, 0, 65536, 0, 0, 0, 1 << 30)
+    turned = struct.pack(">9i", 0, -65536, 0, 65536, 0, 0, 0, 0, 1 << 30)
+    at = content.index(plain, content.index(b"tkhd"))
+    Path(path).write_bytes(content[:at] + turned + content[at + len(plain) :])
+
+
 @needs_module
 @needs_ffmpeg
 def test_a_phone_held_upright():
     ffmpeg("-vf", "transpose=clock", "-pix_fmt", "yuv420p", "a.mp4")
-    content = Path("a.mp4").read_bytes()
-    plain = struct.pack(">9i", 65536, 0, 0, 0, 65536, 0, 0, 0, 1 << 30)
-    turned = struct.pack(">9i", 0, -65536, 0, 65536, 0, 0, 0, 0, 1 << 30)
-    at = content.index(plain, content.index(b"tkhd"))
-    Path("a.mp4").write_bytes(content[:at] + turned + content[at + len(plain) :])
+    turn_upright("a.mp4")
     shown = ["ffmpeg", "-v", "error", "-i", "a.mp4", "-f", "yuv4mpegpipe", "-"]
     check_moving(read_lines("-", input=subprocess.check_output(shown)))
     check_moving(read_lines("a.mp4"))
+
+
+@needs_module
+@needs_ffmpeg
+@pytest.mark.parametrize(
+    ("name", "filters"),
+    [
+        ("wide.mp4", "scale=200:240"),
+        ("tall.mkv", "scale=400:120"),
+        ("wide.mjpeg", "scale=200:240"),
+        ("turned.mp4", "scale=200:240,transpose=clock"),
+    ],
+)
+def test_pixels_that_are_not_square(name, filters):
+    pixels = "yuvj420p" if name.endswith("mjpeg") else "yuv420p"
+    ffmpeg("-vf", f"setsar=1,{filters}", "-pix_fmt", pixels, "-q:v", "2", name)
+    if name == "turned.mp4":
+        turn_upright(name)
+    check_moving(read_lines(name))
+    assert "400x240" in kenyon("info", name).out
+
+
+@needs_module
+@needs_ffmpeg
+@pytest.mark.parametrize(("codec", "timed"), [("libx264", "0"), ("mpeg2video", "1")])
+def test_a_transport_stream_that_starts_in_mid_packet(codec, timed):
+    coding = ["-c:v", codec, "-pix_fmt", "yuv420p", "-q:v", "2", "-g", "12", "-bf", "0"]
+    muxing = ["-f", "mpegts", "-mpegts_m2ts_mode", timed, "-"]
+    content = ffmpeg(*coding, *muxing, pictures=MOVING[:1] * 36)
+    Path("cut").write_bytes(content[7:])
+    # The second starts in stuffing, which is as even as a raw frame's paper.
+    for lines in read_lines("cut"), read_lines("-", input=content[100:]):
+        assert list(numbers(lines).values()) == ["2035"] * 36
+    lines = read_lines("-", input=content[1001:])
+    assert list(numbers(lines).values()) == ["2035"] * 24
 
 
 @needs_module
@@ -122,109 +185,3 @@ def test_paced_video_takes_its_time_and_counts_what_it_drops():
     )
     assert len(numbers(lines)) == summary["pictures"] and lines[-1]["picture"] == 239
     assert "live" in kenyon("read", "fast", "--pace", "--passes", 2, status=2).err
-
-
-@contextlib.contextmanager
-def server(*visits):
-    """Serves a connection with each function in turn, and then stops listening."""
-    listener = socket.create_server(("127.0.0.1", 0))
-
-    def serve():
-        for visit in visits:
-            with contextlib.suppress(OSError), listener.accept()[0] as connection:
-                visit(connection)
-        listener.close()
-
-    thread = threading.Thread(target=serve, daemon=True)
-    thread.start()
-    yield f"127.0.0.1:{listener.getsockname()[1]}"
-    with contextlib.suppress(OSError):
-        listener.shutdown(socket.SHUT_RDWR)
-    thread.join()
-
-
-def request(connection):
-    text = b""
-    while not text.endswith(b"\r\n\r\n"):
-        if not (more := connection.recv(1)):
-            raise ConnectionError
-        text += more
-    return text.decode()
-
-
-def mjpeg(text, count, then_hang=False):
-    def visit(connection):
-        request(connection)
-        kind = b"multipart/x-mixed-replace; boundary=frame"
-        connection.sendall(b"HTTP/1.0 200 OK\r\nContent-Type: %s\r\n\r\n" % kind)
-        jpeg = encoded(paper(text), "JPEG")
-        part = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n"
-        for _ in range(count):
-            connection.sendall(part % (len(jpeg), jpeg))
-            time.sleep(0.02)
-        if then_hang:
-            connection.recv(1)
-
-    return visit
-
-
-@needs_module
-def test_an_mjpeg_stream_that_breaks_comes_back_and_is_stopped(start):
-    with server(mjpeg("20", 25), mjpeg("203", 25, then_hang=True)) as address:
-        process = start("read", f"http://me:secret@{address}/", "--summary", "summary.json")
-        out = read_until(process.stdout, b"\t203\n").decode()
-        err = interrupt(process)
-    assert out.splitlines()[0].split("\t")[::2] == [f"http://me@{address}/", "20"]
-    assert "reconnecting" in err and "reconnected" in err and "secret" not in out + err
-    assert last_summary()["reconnections"] == 1
-
-
-@needs_module
-def test_a_stream_that_stays_away_or_is_refused():
-    with server(mjpeg("20", 25)) as address:
-        done = kenyon("read", f"http://{address}/", "--reconnect", 1, status=1)
-    assert done.out.endswith("\t20\n") and "gave up after 1 s" in done.err
-
-    def refuse(connection):
-        request(connection)
-        connection.sendall(b"HTTP/1.0 404 Not Found\r\n\r\n")
-
-    with server(refuse) as address:
-        assert "404" in kenyon("read", f"http://{address}/", status=1).err
-
-
-def rtsp(units):
-    """H.264 units, each in one RTP packet, within the RTSP connection."""
-    description = "v=0\r\ns=x\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\na=control:v\r\n"
-
-    def visit(connection):
-        asked = ""
-        while not asked.startswith("PLAY"):
-            asked = request(connection)
-            body = description if asked.startswith("DESCRIBE") else ""
-            connection.sendall(
-                f"RTSP/1.0 200 OK\r\n{re.search(r'CSeq: [0-9]+', asked)[0]}\r\nSession: 1\r\n"
-                "Transport: RTP/AVP/TCP;unicast;interleaved=0-1\r\n"
-                f"Content-Length: {len(body)}\r\n\r\n{body}".encode()
-            )
-        stamp = 0
-        for number, unit in enumerate(units):
-            is_picture = unit[0] & 31 in (1, 5)
-            packet = struct.pack(">BBHII", 0x80, 96 | is_picture << 7, number, stamp, 1) + unit
-            connection.sendall(struct.pack(">cBH", b"$", 0, len(packet)) + packet)
-            stamp += 3600 * is_picture
-            time.sleep(0.02 * is_picture)
-
-    return visit
-
-
-@needs_module
-@needs_ffmpeg
-def test_an_rtsp_stream(start):
-    coded = ffmpeg("-pix_fmt", "yuv420p", "-profile:v", "baseline", "-f", "h264", "-")
-    units = [unit.rstrip(b"\0") for unit in coded.split(b"\0\0\1")[1:]]
-    with server(rtsp(units * 3), rtsp(units * 3)) as address:
-        process = start("read", f"rtsp://{address}/camera")
-        read_until(process.stdout, b"\t2035\n")
-        read_until(process.stderr, b"reconnected")
-        interrupt(process)

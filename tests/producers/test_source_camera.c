@@ -24,14 +24,14 @@ struct kn_decoder {
 static kn_decoder *open_camera(const kn_decoder_input *input, kn_decoder_fault *fault) {
     static kn_decoder decoder;
     decoder.input = input;
-    *fault = (kn_decoder_fault){camera.fault, "a made-up fault"};
+    *fault = (kn_decoder_fault){.code = camera.fault, .text = "a made-up fault"};
     return fault->code ? NULL : &decoder;
 }
 
 static kn_status next_picture(kn_decoder *decoder, kn_decoded *picture, kn_decoder_fault *fault) {
     for (; camera.given == camera.allowed; usleep(1000)) {
         camera.waits = camera.given;
-        *fault = (kn_decoder_fault){camera.fault, "a made-up fault"};
+        *fault = (kn_decoder_fault){.code = camera.fault, .text = "a made-up fault"};
         if (fault->code || decoder->input->should_stop(decoder->input->context))
             return KN_ERR_FORMAT;
     }
@@ -45,11 +45,16 @@ static bool never(const kn_decoder *decoder) {
     return false;
 }
 
+static kn_extent live(const kn_decoder *decoder) {
+    (void)decoder;
+    return KN_EXTENT_LIVE;
+}
+
 static void close_camera(kn_decoder *decoder) {
     (void)decoder;
 }
 
-static const kn_video_module module = {open_camera, next_picture, never, never, close_camera};
+static const kn_video_module module = {open_camera, next_picture, NULL, live, never, close_camera};
 static kn_source_settings settings;
 static kn_context context;
 static kn_reader *reader;

@@ -1,28 +1,18 @@
 /* The video module: FFmpeg's demuxers, devices and decoders behind kn_video_module. */
 #include <errno.h>
 #include <libavcodec/avcodec.h>
-#include <libavdevice/avdevice.h>
 #include <libavformat/avformat.h>
 #include <libavutil/time.h>
 #include <stdio.h>
 
 #include "kenyon/picture.h"
+#include "producers/video/module/demuxer.h"
 #include "producers/video/module/grey.h"
 
-#define BUFFER_BYTES 65536
 #define CAMERA_NAP_MICROSECONDS 2000
 
-/* No playlist is among them, so a file cannot have another file or a host opened. */
-#define FORMATS                                                                                    \
-    "mov,matroska,avi,flv,live_flv,ogg,asf,gif,ivf,yuv4mpegpipe,nut,mpegts,mpeg,mpegvideo,h264,"   \
-    "hevc,mjpeg,mpjpeg,jpeg_pipe,png_pipe,image2,rtsp,video4linux2"
-#define PROTOCOLS "http,https,httpproxy,rtsp,rtsps,rtp,srtp,tcp,tls,udp"
-
 struct kn_decoder {
-    const kn_decoder_input *input;
-    uint64_t offset;
-    AVIOContext *bytes;
-    AVFormatContext *format;
+    kn_demuxer demuxer;
     AVStream *stream;
     AVCodecContext *codec;
     AVPacket *packet;
@@ -34,76 +24,14 @@ struct kn_decoder {
     bool met_damage;
 };
 
-static int read_bytes(void *opaque, uint8_t *bytes, int most) {
-    kn_decoder *self = opaque;
-    int got = self->input->read(self->input->context, self->offset, bytes, most);
-    self->offset += got > 0 ? (uint64_t)got : 0;
-    return got > 0 ? got : got ? AVERROR(EIO) : AVERROR_EOF;
-}
-
-static int64_t seek_bytes(void *opaque, int64_t offset, int whence) {
-    kn_decoder *self = opaque;
-    if (whence & AVSEEK_SIZE)
-        return self->input->size;
-    /* FFmpeg turns a seek from the current place into one from the start. */
-    int64_t place = (whence & ~AVSEEK_FORCE) == SEEK_END ? self->input->size + offset : offset;
-    if (place < 0)
-        return AVERROR(EINVAL);
-    self->offset = (uint64_t)place;
-    return place;
-}
-
-static int is_interrupted(void *opaque) {
-    const kn_decoder_input *input = ((kn_decoder *)opaque)->input;
-    return input->should_stop(input->context);
-}
-
-static int attach_bytes(kn_decoder *self) {
-    uint8_t *buffer = av_malloc(BUFFER_BYTES);
-    if (buffer)
-        self->bytes = avio_alloc_context(buffer, BUFFER_BYTES, 0, self, read_bytes, NULL,
-                                         self->input->size < 0 ? NULL : seek_bytes);
-    if (!self->bytes)
-        av_free(buffer);
-    self->format->pb = self->bytes;
-    return self->bytes ? 0 : AVERROR(ENOMEM);
-}
-
-static int open_format(kn_decoder *self) {
-    const kn_decoder_input *input = self->input;
-    const AVInputFormat *kind = NULL;
-    if (input->is_camera) {
-        avdevice_register_all();
-        if (!(kind = av_find_input_format("video4linux2")))
-            return AVERROR_DEMUXER_NOT_FOUND;
-        self->format->flags |= AVFMT_FLAG_NONBLOCK; /* its wait could not be interrupted */
-    }
-    if (!input->address && attach_bytes(self) < 0)
-        return AVERROR(ENOMEM);
-    self->format->interrupt_callback = (AVIOInterruptCB){is_interrupted, self};
-    AVDictionary *options = NULL;
-    av_dict_set(&options, "format_whitelist", FORMATS, 0);
-    av_dict_set(&options, "protocol_whitelist", input->address ? PROTOCOLS : "none", 0);
-    av_dict_set(&options, "rtsp_flags", "prefer_tcp", 0);
-    if (input->address) {
-        /* The search for a stream's kind would otherwise hold its first seconds back. */
-        av_dict_set(&options, "analyzeduration", "200000", 0);
-        av_dict_set(&options, "fpsprobesize", "0", 0);
-    }
-    int code =
-        avformat_open_input(&self->format, input->address ? input->address : "", kind, &options);
-    av_dict_free(&options);
-    return code < 0 || input->is_camera ? code : avformat_find_stream_info(self->format, NULL);
-}
-
 static int open_codec(kn_decoder *self) {
     const AVCodec *kind;
-    int index = av_find_best_stream(self->format, AVMEDIA_TYPE_VIDEO, -1, -1, &kind, 0);
+    int index = av_find_best_stream(self->demuxer.format, AVMEDIA_TYPE_VIDEO, -1, -1, &kind, 0);
     if (index < 0)
         return index;
-    self->stream = self->format->streams[index];
-    for (unsigned i = 0; i < self->format->nb_streams; i++)
-        self->format->streams[i]->discard = (int)i == index ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
+    self->stream = self->demuxer.format->streams[index];
+    for (unsigned i = 0; i < self->demuxer.format->nb_streams; i++)
+        self->demuxer.format->streams[i]->discard = (int)i == index ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
     if (!(self->codec = avcodec_alloc_context3(kind)))
         return AVERROR(ENOMEM);
     int code = avcodec_parameters_to_context(self->codec, self->stream->codecpar);
@@ -122,30 +50,29 @@ static void close_decoder(kn_decoder *self) {
     av_frame_free(&self->frame);
     av_packet_free(&self->packet);
     avcodec_free_context(&self->codec);
-    avformat_close_input(&self->format);
-    if (self->bytes)
-        av_freep((void *)&self->bytes->buffer);
-    avio_context_free(&self->bytes);
+    kn_demuxer_close(&self->demuxer);
     av_free(self);
 }
 
-static int start(kn_decoder *self) {
-    self->format = avformat_alloc_context();
+static int start(kn_decoder *self, kn_decoder_fault *fault) {
+    int code = kn_demuxer_open(&self->demuxer, fault);
+    if (code < 0 || !self->demuxer.format)
+        return code;
     self->packet = av_packet_alloc();
     self->frame = av_frame_alloc();
-    int code = self->format && self->packet && self->frame ? open_format(self) : AVERROR(ENOMEM);
-    return code < 0 ? code : open_codec(self);
+    return self->packet && self->frame ? open_codec(self) : AVERROR(ENOMEM);
 }
 
 static kn_decoder *open_decoder(const kn_decoder_input *input, kn_decoder_fault *fault) {
     av_log_set_level(AV_LOG_QUIET); /* the library never prints, and FFmpeg has only this switch */
     kn_decoder *self = av_mallocz(sizeof *self);
     if (self)
-        self->input = input;
-    int code = self ? start(self) : AVERROR(ENOMEM);
+        self->demuxer.input = input;
+    int code = self ? start(self, fault) : AVERROR(ENOMEM);
     if (code >= 0)
         return self;
-    describe(code, fault);
+    if (fault->refusal == KN_OK)
+        describe(code, fault);
     if (self)
         close_decoder(self);
     return NULL;
@@ -153,7 +80,7 @@ static kn_decoder *open_decoder(const kn_decoder_input *input, kn_decoder_fault 
 
 /* Where the container counts its pictures or its time, that tells whether some are missing. */
 static bool ends_early(const kn_decoder *self) {
-    const AVFormatContext *format = self->format;
+    const AVFormatContext *format = self->demuxer.format;
     if (strstr(format->iformat->name, "mov"))
         return self->packets < avformat_index_get_entries_count(self->stream);
     return format->nb_streams == 1 &&
@@ -163,11 +90,12 @@ static bool ends_early(const kn_decoder *self) {
 
 /* Gives the codec one more packet, or else tells it that there are no more. */
 static void send_packet(kn_decoder *self) {
-    int code = is_interrupted(self) ? AVERROR_EXIT : av_read_frame(self->format, self->packet);
+    const kn_decoder_input *input = self->demuxer.input;
+    int code = input->should_stop(input->context) ? AVERROR_EXIT : av_read_frame(self->demuxer.format, self->packet);
     if (code == AVERROR(EAGAIN)) {
         av_usleep(CAMERA_NAP_MICROSECONDS);
     } else if (code < 0) {
-        self->last_fault = code == AVERROR_EOF ? 0 : code;
+        self->last_fault = kn_demuxer_has_ended(&self->demuxer, code) ? 0 : code;
         self->met_damage |= ends_early(self);
         avcodec_send_packet(self->codec, NULL);
     } else if (self->packet->stream_index == self->stream->index) {
@@ -182,7 +110,7 @@ static void send_packet(kn_decoder *self) {
 static void keep_time(kn_decoder *self) {
     const AVStream *stream = self->stream;
     int64_t stamp = self->frame->best_effort_timestamp;
-    double rate = av_q2d(av_guess_frame_rate(self->format, self->stream, NULL));
+    double rate = av_q2d(av_guess_frame_rate(self->demuxer.format, self->stream, NULL));
     double start = stream->start_time == AV_NOPTS_VALUE ? 0 : (double)stream->start_time;
     if (stamp == AV_NOPTS_VALUE)
         self->seconds += 1 / (rate > 0 ? rate : 25);
@@ -206,19 +134,26 @@ static kn_status next_picture(kn_decoder *self, kn_decoded *picture, kn_decoder_
     keep_time(self);
     self->met_damage |= self->frame->decode_error_flags != 0;
     picture->seconds = self->seconds;
+    picture->pixel_aspect = av_q2d(av_guess_sample_aspect_ratio(self->demuxer.format, self->stream, self->frame));
     picture->orientation = kn_stream_orientation(self->stream);
     return KN_OK;
 }
 
-static bool has_duration(const kn_decoder *self) {
-    bool is_file = self->format->pb && avio_size(self->format->pb) > 0 &&
-                   strcmp(self->format->iformat->name, "mpjpeg") != 0;
-    return !self->input->is_camera && (self->format->duration > 0 || is_file);
+static int fetch(kn_decoder *self, uint8_t *bytes, int most, kn_decoder_fault *fault) {
+    int size = avio_read_partial(self->demuxer.body, bytes, most);
+    if (size >= 0 || kn_demuxer_has_ended(&self->demuxer, size))
+        return FFMAX(size, 0);
+    describe(size, fault);
+    return -1;
+}
+
+static kn_extent extent(const kn_decoder *self) {
+    return self->demuxer.extent;
 }
 
 static bool met_damage(const kn_decoder *self) {
     return self->met_damage;
 }
 
-KN_API const kn_video_module kn_video_module_1 = {open_decoder, next_picture, has_duration,
+KN_API const kn_video_module kn_video_module_2 = {open_decoder, next_picture, fetch, extent,
                                                   met_damage, close_decoder};
