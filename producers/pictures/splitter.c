@@ -15,9 +15,9 @@
 #include "producers/pictures/stretch.h"
 
 #define STEP ((size_t)1 << 16)
-#define WHOLE SIZE_MAX                   /* a length: all that there is */
+#define WHOLE SIZE_MAX                /* a length: all that there is */
 #define LONGEST_GAP ((size_t)1 << 25) /* that the search for a second picture crosses */
-#define SHARED_BYTES 20 /* of a JPEG's start, which the pictures from one encoder share */
+#define SHARED_BYTES 20  /* of a JPEG's start, which the pictures from one encoder share */
 #define LEAST_REMAINS 32 /* bytes that are neither padding nor text */
 
 /* JPEG's marker codes, each of which follows a MARK. */
@@ -102,6 +102,10 @@ static bool surely_starts_picture(kn_splitter *self, size_t at) {
            (size >= KN_SIGNATURE_BYTES && !memcmp(bytes, self->signature, KN_SIGNATURE_BYTES));
 }
 
+static void keep_signature(kn_splitter *self) {
+    memcpy(self->signature, self->bytes, KN_MIN(self->size, KN_SIGNATURE_BYTES));
+}
+
 static bool is_padding(uint8_t byte) {
     return !byte || byte == 0xFF || isspace(byte);
 }
@@ -127,10 +131,10 @@ bool kn_starts_as_multipart(const uint8_t *head, size_t size) {
 /* For a picture that may have been cut: the start of another within its `length`, or that. */
 static size_t end_early(kn_splitter *self, size_t length) {
     has(self, length);
-    const uint8_t *next =
-        self->size > KN_SIGNATURE_BYTES
-            ? memmem(self->bytes + 1, KN_MIN(length, self->size) - 1, self->bytes, KN_SIGNATURE_BYTES)
-            : NULL;
+    const uint8_t *next = self->size > KN_SIGNATURE_BYTES
+                              ? memmem(self->bytes + 1, KN_MIN(length, self->size) - 1,
+                                       self->signature, KN_SIGNATURE_BYTES)
+                              : NULL;
     return next ? (size_t)(next - self->bytes) : length;
 }
 
@@ -147,6 +151,12 @@ static size_t measure_png(kn_splitter *self) {
     return end_early(self, WHOLE);
 }
 
+/* It ends within its segment, and does not start as the picture around it does. */
+static bool is_thumbnail(const kn_splitter *self, const uint8_t *bytes, size_t size) {
+    return size > KN_SIGNATURE_BYTES && memcmp(bytes, self->signature, KN_SIGNATURE_BYTES) != 0 &&
+           memmem(bytes, size, "\xFF\xD9", 2);
+}
+
 /* The start of a JPEG that cuts into the segment from `at` to `end`, or 0. A sound segment is
  * followed by a marker, and one with metadata may hold a whole thumbnail. */
 static size_t find_cut(kn_splitter *self, size_t at, size_t end, bool is_header) {
@@ -160,7 +170,7 @@ static size_t find_cut(kn_splitter *self, size_t at, size_t end, bool is_header)
     end = KN_MIN(end, self->size);
     for (size_t start = at + 2; start < end; start++)
         if (is_jpeg_start(bytes + start, self->size - start) &&
-            !(is_metadata && start > at + 4 && memmem(bytes + start, end - start, "\xFF\xD9", 2)))
+            !(is_metadata && start > at + 4 && is_thumbnail(self, bytes + start, end - start)))
             return start;
     return 0;
 }
@@ -201,7 +211,8 @@ static size_t measure_pnm(kn_splitter *self) {
         return WHOLE;
     /* Nothing waits for the next picture, but if it is here it saves the search. */
     has(self, length);
-    bool is_whole = length < self->size && kn_picture_kind(self->bytes + length, self->size - length);
+    bool is_whole =
+        length < self->size && kn_picture_kind(self->bytes + length, self->size - length);
     return is_whole ? length : end_early(self, length);
 }
 
@@ -219,7 +230,8 @@ static size_t measure_bmp(kn_splitter *self) {
 static size_t measure_any(kn_splitter *self) {
     if (!starts_picture(self, 0))
         return self->size;
-    memcpy(self->signature, self->bytes, KN_MIN(self->size, KN_SIGNATURE_BYTES));
+    if (self->signature[0] != self->bytes[0])
+        keep_signature(self);
     switch (self->bytes[0]) {
     case 'P':
         return measure_pnm(self);
@@ -278,7 +290,8 @@ static size_t unpadded_length(const kn_splitter *self) {
 static double pixel_aspect(const kn_splitter *self) {
     enum { NAME = 6, UNIT = 13, ACROSS = 14, DOWN = 16, SIZE = 18 };
     const uint8_t *bytes = self->bytes;
-    if (self->length < SIZE || bytes[0] != MARK || memcmp(bytes + NAME, "JFIF", 5) != 0 || bytes[UNIT])
+    if (self->length < SIZE || bytes[0] != MARK || memcmp(bytes + NAME, "JFIF", 5) != 0 ||
+        bytes[UNIT])
         return 0;
     double down = (double)kn_number_at(bytes + DOWN, 2, true);
     return down > 0 ? (double)kn_number_at(bytes + ACROSS, 2, true) / down : 0;
@@ -290,6 +303,8 @@ static kn_status decode(kn_splitter *self, kn_picture *picture, const char *name
     if (status == KN_OK && self->is_video)
         status = kn_picture_stretch(picture, pixel_aspect(self), name, error);
     self->has_lost = self->is_video && (status == KN_ERR_FORMAT || status == KN_ERR_LIMIT);
+    if (status == KN_OK)
+        keep_signature(self);
     self->taken++;
     drop(self, self->length);
     self->length = 0;

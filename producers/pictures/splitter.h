@@ -27,7 +27,7 @@ typedef struct kn_splitter {
     size_t size, capacity;
     size_t length;        /* of the first picture in `bytes`, once it has been measured */
     bool has_attachments; /* what follows is no picture in its own right, but a depth map or such */
-    uint8_t signature[KN_SIGNATURE_BYTES]; /* the latest picture's start */
+    uint8_t signature[KN_SIGNATURE_BYTES]; /* the latest sound picture's start */
     kn_error end;                          /* why no more can be read */
 } kn_splitter;
 

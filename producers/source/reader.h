@@ -17,7 +17,7 @@ typedef void (*kn_found_hook)(void *context, const kn_picture *picture, const kn
 typedef struct kn_context {
     const kn_source_settings *settings;
     kn_stop stop;
-    uint32_t part;          /* the one that is being opened */
+    uint32_t part; /* the one that is being opened */
     size_t part_count;
     bool has_address;       /* a part before that one is a URL or a camera */
     uint32_t width, height; /* of the frames: the settings', until a part has set them */

@@ -20,7 +20,7 @@ struct kn_capture {
     kn_picture arriving; /* the thread's */
     uint64_t due;        /* for a file: when its last picture was to come, and at what time in it */
     double seconds;
-    uint64_t damaged; /* pictures since the last that arrived */
+    uint64_t damaged;      /* pictures since the last that arrived */
     pthread_mutex_t mutex; /* guards the rest */
     pthread_cond_t changed;
     kn_picture newest;
@@ -135,12 +135,15 @@ static void free_capture(kn_capture *capture) {
     free(capture);
 }
 
-kn_status kn_capture_open(kn_player *player, kn_context *context, bool may_end, kn_capture **capture,
-                          kn_error *error) {
+kn_status kn_capture_open(kn_player *player, kn_context *context, bool may_end,
+                          kn_capture **capture, kn_error *error) {
     kn_capture *made = malloc(sizeof *made);
     if (!made)
         return KN_FAIL_MEMORY(error, player->name);
-    *made = (kn_capture){.player = player, .context = context, .may_end = may_end, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    *made = (kn_capture){.player = player,
+                         .context = context,
+                         .may_end = may_end,
+                         .mutex = PTHREAD_MUTEX_INITIALIZER};
     kn_condition_init(&made->changed);
     kn_status status = kn_thread_start(&made->thread, keep_up, made, error);
     if (status == KN_OK)

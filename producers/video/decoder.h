@@ -24,7 +24,8 @@ typedef struct kn_camera_mode {
 typedef struct kn_connection_settings {
     uint32_t camera_width, camera_height;
     char *camera_format, *camera_rate;
-    /* The first connection sets it, so that a camera which is plugged in again goes on as before. */
+    /* The first connection sets it, so that a camera which is plugged in again goes on as before.
+     */
     kn_camera_mode camera_mode;
     bool verifies_tls;
     char *tls_ca;
@@ -33,6 +34,7 @@ typedef struct kn_connection_settings {
 typedef struct kn_decoder_input {
     const char *address; /* a URL or a camera; NULL to use `read` */
     bool is_camera;
+    bool is_transport_stream; /* from mid-packet, FFmpeg may take one for the bare video in it */
     kn_connection_settings *settings;
     int64_t size; /* of what `read` gives, or -1 if it can be read only in order */
     /* Gives 1 to `most` bytes; 0 at the end, and -1 for a fault. */

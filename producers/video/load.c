@@ -61,12 +61,13 @@ static bool has_packets(kn_input *input, size_t first, size_t spacing) {
 }
 
 /* A capture from the air or the network starts anywhere, in mid-packet too. */
-static bool is_transport_stream(kn_input *input) {
+bool kn_is_transport_stream(kn_input *input) {
     uint8_t start[PROTECTED];
     size_t size = kn_input_peek(input, start, sizeof start);
     for (size_t first = 0; first < size; first++)
-        if (start[first] == SYNC && (has_packets(input, first, PLAIN) || has_packets(input, first, TIMED) ||
-            has_packets(input, first, PROTECTED)))
+        if (start[first] == SYNC &&
+            (has_packets(input, first, PLAIN) || has_packets(input, first, TIMED) ||
+             has_packets(input, first, PROTECTED)))
             return true;
     return false;
 }
@@ -76,12 +77,12 @@ bool kn_is_video(kn_input *input) {
     size_t size = input->head_size;
     /* An IDX header's count could spell any of these. */
     if (size >= 3 && !head[0] && !head[1] && head[2] >= 8)
-        return !kn_is_idx(head, size) && is_transport_stream(input);
+        return !kn_is_idx(head, size) && kn_is_transport_stream(input);
     for (size_t i = 0; i < KN_COUNT(magics); i++)
         if (magics[i].offset + magics[i].size <= size &&
             memcmp(head + magics[i].offset, magics[i].bytes, magics[i].size) == 0)
             return true;
-    return is_transport_stream(input);
+    return kn_is_transport_stream(input);
 }
 
 /* The kernel's path is absolute. That of dladdr may be relative to a working folder. */

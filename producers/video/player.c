@@ -100,6 +100,7 @@ kn_status kn_player_connect(kn_player *player, kn_error *error) {
     bool has_size = player->file && kn_input_is_direct(player->file);
     player->input = (kn_decoder_input){.address = player->address,
                                        .is_camera = player->is_camera,
+                                       .is_transport_stream = player->is_transport_stream,
                                        .settings = &player->settings,
                                        .claims_body = claims_body,
                                        .size = has_size ? (int64_t)player->file->file.size : -1,
@@ -152,7 +153,8 @@ kn_status kn_player_next(kn_player *player, kn_picture *picture, double *seconds
         .picture = picture, .name = player->name, .orientation = decoded.orientation};
     KN_TRY(kn_canvas_end(&canvas, draw(&canvas, &decoded, error), error));
     bool is_sideways = decoded.orientation >= 5 && decoded.pixel_aspect > 0;
-    return kn_picture_stretch(picture, is_sideways ? 1 / decoded.pixel_aspect : decoded.pixel_aspect,
+    return kn_picture_stretch(picture,
+                              is_sideways ? 1 / decoded.pixel_aspect : decoded.pixel_aspect,
                               player->name, error);
 }
 

@@ -12,7 +12,7 @@ typedef struct kn_player {
     kn_stop *stop;
     kn_input *file;      /* or else */
     const char *address; /* a URL or a camera */
-    bool is_camera;
+    bool is_camera, is_transport_stream;
     kn_connection_settings settings;
     kn_decoder *decoder;
     /* Pictures that come over HTTP are decoded here, as a file's are. */

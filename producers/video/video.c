@@ -46,8 +46,11 @@ char *kn_address_without_password(const char *name) {
 
 /* --- The feed --- */
 
-#define STALE_AFTER (2 * KN_SECOND)       /* for a connection that waits for its turn */
-#define SEEMS_ENDLESS_AFTER (3 * KN_SECOND) /* for a body of unknown length */
+/* How long a connection may wait for its turn: a live stream's pictures grow old, and a file's
+ * server gives up on a client that does not read. */
+#define LONGEST_LIVE_WAIT (2 * KN_SECOND)
+#define LONGEST_WAIT (20 * KN_SECOND)
+#define SEEMS_ENDLESS_AFTER (2 * KN_SECOND) /* for a body of unknown length */
 
 typedef struct video {
     kn_feed feed;
@@ -60,14 +63,14 @@ typedef struct video {
     uint64_t opened_at, warn_at;
 } video;
 
-/* While earlier parts were read, a stream's pictures have grown old, and a server may have tired of
- * waiting. A snapshot has been fetched whole. */
 static void start_turn(video *self) {
     kn_player *player = &self->player;
     uint64_t now = kn_now();
     self->has_started = true;
-    if (player->address && self->feed.origin.part && !player->is_snapshot &&
-        now - self->opened_at > STALE_AFTER)
+    bool is_stale =
+        now - self->opened_at > (self->feed.base.is_real_time ? LONGEST_LIVE_WAIT : LONGEST_WAIT);
+    /* A snapshot has been fetched whole. */
+    if (is_stale && player->address && self->feed.origin.part && !player->is_snapshot)
         kn_player_disconnect(player);
     if (self->is_followed && player->extent == KN_EXTENT_UNKNOWN && !player->is_snapshot)
         self->warn_at = now + SEEMS_ENDLESS_AFTER;
@@ -77,9 +80,10 @@ static void warn_if_endless(video *self) {
     if (!self->warn_at || kn_now() < self->warn_at)
         return;
     self->warn_at = 0;
-    kn_notify(self->feed.context, KN_NOTICE_WARNING,
-              "%s: states no length, and may be live; the sources after it are not read until it ends",
-              self->name);
+    kn_notify(
+        self->feed.context, KN_NOTICE_WARNING,
+        "%s: states no length, and may be live; the sources after it are not read until it ends",
+        self->name);
 }
 
 static kn_status take_in_order(video *self, kn_error *error) {
@@ -160,11 +164,12 @@ static kn_status take_settings(video *self, kn_context *context, kn_error *error
     if (kept->tls_ca && access(kept->tls_ca, R_OK) != 0)
         return KN_FAIL_SYSTEM(error, errno, "%s: cannot read the authorities", kept->tls_ca);
     if (warns && (starts_with(self->name, "https:") || starts_with(self->name, "rtsps:")))
-        kn_notify(context, KN_NOTICE_WARNING,
-                  "%s: its certificate is not checked, so another host could pose as it and get its "
-                  "password; --tls-verify or --tls-ca FILE checks it, and --no-tls-verify ends this "
-                  "warning",
-                  self->name);
+        kn_notify(
+            context, KN_NOTICE_WARNING,
+            "%s: its certificate is not checked, so another host could pose as it and get its "
+            "password; --tls-verify or --tls-ca FILE checks it, and --no-tls-verify ends this "
+            "warning",
+            self->name);
     return KN_OK;
 }
 
@@ -229,6 +234,7 @@ kn_status kn_video_file_open(kn_input *input, kn_context *context, kn_reader **r
         return KN_FAIL_MEMORY(error, "a video");
     self->name = strdup(input->file.name);
     self->player.file = input;
+    self->player.is_transport_stream = kn_is_transport_stream(input);
     return finish_opening(self, context, reader, error);
 }
 

@@ -7,6 +7,7 @@
 
 /* By the first bytes alone, so that no other file makes FFmpeg load. */
 bool kn_is_video(kn_input *input);
+bool kn_is_transport_stream(kn_input *input);
 
 /* Loads the module from the library's own folder, and leaves it loaded. `name` is what needs it. */
 kn_status kn_video_module_load(const char *name, const kn_video_module **module, kn_error *error);

@@ -12,7 +12,17 @@ import pytest
 
 from driver import PROGRAM, kenyon, last_summary
 from papers import encoded, numbers, paper, parse, read_lines
-from videos import JPEGS, MODULE, MOVING, check_moving, esp32_parts, ffmpeg, needs_ffmpeg, needs_module, y4m
+from videos import (
+    JPEGS,
+    MODULE,
+    MOVING,
+    check_moving,
+    esp32_parts,
+    ffmpeg,
+    needs_ffmpeg,
+    needs_module,
+    y4m,
+)
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "BMP", "PPM"])
@@ -132,6 +142,8 @@ def test_a_transport_stream_that_starts_in_mid_packet(codec, timed):
     # The second starts in stuffing, which is as even as a raw frame's paper.
     for lines in read_lines("cut"), read_lines("-", input=content[100:]):
         assert list(numbers(lines).values()) == ["2035"] * 36
+    in_first_picture = content.index(b"\0\0\1\xe0") + 35
+    assert set(numbers(read_lines("-", input=content[in_first_picture:])).values()) == {"2035"}
     lines = read_lines("-", input=content[1001:])
     assert list(numbers(lines).values()) == ["2035"] * 24
 

@@ -123,7 +123,9 @@ def body(content, framing="length", kind="application/octet-stream"):
         header = header or f"Content-Length: {len(content)}"
         connection.sendall(f"HTTP/1.1 200 OK\r\nContent-Type: {kind}\r\n{header}\r\n\r\n".encode())
         for piece in [content] if isinstance(content, bytes) else content:
-            connection.sendall(b"%x\r\n%s\r\n" % (len(piece), piece) if framing == "chunks" else piece)
+            connection.sendall(
+                b"%x\r\n%s\r\n" % (len(piece), piece) if framing == "chunks" else piece
+            )
         if framing == "chunks":
             connection.sendall(b"0\r\n\r\n")
 

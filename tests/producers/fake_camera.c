@@ -54,9 +54,8 @@ static void fill_buffers(void) {
 }
 
 static int get_format(struct v4l2_format *to) {
-    to->fmt.pix = (struct v4l2_pix_format){.width = sizes[size].width,
-                                           .height = sizes[size].height,
-                                           .pixelformat = formats[format]};
+    to->fmt.pix = (struct v4l2_pix_format){
+        .width = sizes[size].width, .height = sizes[size].height, .pixelformat = formats[format]};
     return 0;
 }
 
@@ -103,7 +102,8 @@ static int answer(unsigned request, void *argument) {
     struct v4l2_buffer *buffer = argument;
     switch (request) {
     case VIDIOC_QUERYCAP:
-        ((struct v4l2_capability *)argument)->capabilities = V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_STREAMING;
+        ((struct v4l2_capability *)argument)->capabilities =
+            V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_STREAMING;
         return 0;
     case VIDIOC_S_FMT:
         format = asked->fmt.pix.pixelformat == formats[1];
@@ -113,7 +113,8 @@ static int answer(unsigned request, void *argument) {
     case VIDIOC_G_FMT:
         return get_format(asked);
     case VIDIOC_S_PARM:
-        rate = timing->parm.capture.timeperframe.denominator < 22 * timing->parm.capture.timeperframe.numerator;
+        rate = timing->parm.capture.timeperframe.denominator <
+               22 * timing->parm.capture.timeperframe.numerator;
         return get_rate(timing);
     case VIDIOC_G_PARM:
         return get_rate(timing);
@@ -153,7 +154,8 @@ int ioctl(int descriptor, unsigned long request, ...) {
     struct stat ours, theirs;
     if (fstat(memory, &ours) != 0 || fstat(descriptor, &theirs) != 0 ||
         ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino)
-        return ((int (*)(int, unsigned long, ...))dlsym(RTLD_NEXT, "ioctl"))(descriptor, request, argument);
+        return ((int (*)(int, unsigned long, ...))dlsym(RTLD_NEXT, "ioctl"))(descriptor, request,
+                                                                             argument);
     errno = answer((unsigned)request, argument);
     return errno ? -1 : 0;
 }
@@ -167,7 +169,8 @@ int fake_open(const char *path, int flags, ...) {
     va_end(rest);
     if (strcmp(path, "/dev/video-fake") != 0)
         return openat(AT_FDCWD, path, flags, mode);
-    if (memory < 0 && ftruncate(memory = memfd_create("camera", 0), (off_t)BUFFERS * BUFFER_BYTES) != 0)
+    if (memory < 0 &&
+        ftruncate(memory = memfd_create("camera", 0), (off_t)BUFFERS * BUFFER_BYTES) != 0)
         abort();
     return dup(memory);
 }

@@ -97,9 +97,10 @@ static int check_format(int device, const char *asked, kn_decoder_fault *fault) 
 
 static int refuse_size(int device, const kn_connection_settings *asked, kn_camera_mode got,
                        kn_decoder_fault *fault) {
-    int code = KN_REFUSE(fault, KN_ERR_DEVICE, "the camera cannot give %ux%u as %s (the nearest is %ux%u)",
-                         asked->camera_width, asked->camera_height,
-                         (char *)av_x_if_null(format_name(got.fourcc), "it is set"), got.width, got.height);
+    int code = KN_REFUSE(
+        fault, KN_ERR_DEVICE, "the camera cannot give %ux%u as %s (the nearest is %ux%u)",
+        asked->camera_width, asked->camera_height,
+        (char *)av_x_if_null(format_name(got.fourcc), "it is set"), got.width, got.height);
     struct v4l2_frmsizeenum offer = {.pixel_format = got.fourcc};
     for (; offer.index < LONGEST_LIST && !ioctl(device, VIDIOC_ENUM_FRAMESIZES, &offer) &&
            offer.type == V4L2_FRMSIZE_TYPE_DISCRETE;
@@ -112,9 +113,9 @@ static int refuse_size(int device, const kn_connection_settings *asked, kn_camer
 }
 
 static int refuse_rate(int device, const char *asked, kn_camera_mode got, kn_decoder_fault *fault) {
-    int code = KN_REFUSE(fault, KN_ERR_DEVICE, "the camera cannot give %.40s pictures a second at %ux%u as %s",
-                         asked, got.width, got.height,
-                         (char *)av_x_if_null(format_name(got.fourcc), "it is set"));
+    int code = KN_REFUSE(
+        fault, KN_ERR_DEVICE, "the camera cannot give %.40s pictures a second at %ux%u as %s",
+        asked, got.width, got.height, (char *)av_x_if_null(format_name(got.fourcc), "it is set"));
     struct v4l2_frmivalenum offer = {
         .pixel_format = got.fourcc, .width = got.width, .height = got.height};
     for (; offer.index < LONGEST_LIST && !ioctl(device, VIDIOC_ENUM_FRAMEINTERVALS, &offer) &&
@@ -130,7 +131,8 @@ static int refuse_rate(int device, const char *asked, kn_camera_mode got, kn_dec
 
 static int check_mode(int device, const kn_connection_settings *asked, AVRational rate,
                       kn_camera_mode got, kn_decoder_fault *fault) {
-    if (asked->camera_width && (got.width != asked->camera_width || got.height != asked->camera_height))
+    if (asked->camera_width &&
+        (got.width != asked->camera_width || got.height != asked->camera_height))
         return refuse_size(device, asked, got, fault);
     double pictures = av_q2d(rate) * got.seconds;
     if (asked->camera_rate && fabs(got.pictures - pictures) >= RATE_TOLERANCE * pictures)
@@ -140,7 +142,8 @@ static int check_mode(int device, const kn_connection_settings *asked, AVRationa
 
 /* --- Opening --- */
 
-static void ask_for(kn_camera_mode mode, const kn_connection_settings *asked, AVDictionary **options) {
+static void ask_for(kn_camera_mode mode, const kn_connection_settings *asked,
+                    AVDictionary **options) {
     char text[32];
     snprintf(text, sizeof text, "%ux%u", asked->camera_width ? asked->camera_width : mode.width,
              asked->camera_width ? asked->camera_height : mode.height);
@@ -158,15 +161,18 @@ static int open_in_mode(int device, AVFormatContext **format, const kn_decoder_i
     kn_connection_settings *asked = input->settings;
     AVRational rate = {0, 1};
     if (asked->camera_rate && av_parse_video_rate(&rate, asked->camera_rate) < 0)
-        return KN_REFUSE(fault, KN_ERR_ARGUMENT, "'%.40s' is no rate, such as 30, 7.5 or 30000/1001",
-                         asked->camera_rate);
+        return KN_REFUSE(fault, KN_ERR_ARGUMENT,
+                         "'%.40s' is no rate, such as 30, 7.5 or 30000/1001", asked->camera_rate);
     kn_camera_mode before = get_mode(device);
     /* Without a mode it is no camera, and FFmpeg's error tells that. */
-    int code = before.fourcc && asked->camera_format ? check_format(device, asked->camera_format, fault) : 0;
+    int code = before.fourcc && asked->camera_format
+                   ? check_format(device, asked->camera_format, fault)
+                   : 0;
     if (code < 0)
         return code;
     ask_for(asked->camera_mode.fourcc ? asked->camera_mode : before, asked, options);
-    code = avformat_open_input(format, input->address, av_find_input_format("video4linux2"), options);
+    code =
+        avformat_open_input(format, input->address, av_find_input_format("video4linux2"), options);
     if (code < 0)
         return code;
     kn_camera_mode got = get_mode(device);

@@ -55,7 +55,9 @@ static int open_file(kn_demuxer *self, AVDictionary **options) {
     }
     self->format->pb = self->file;
     self->extent = KN_EXTENT_FINITE;
-    return avformat_open_input(&self->format, "", NULL, options);
+    const AVInputFormat *kind =
+        self->input->is_transport_stream ? av_find_input_format("mpegts") : NULL;
+    return avformat_open_input(&self->format, "", kind, options);
 }
 
 /* --- URLs --- */
@@ -129,7 +131,8 @@ static int open_url(kn_demuxer *self, AVDictionary **options, kn_decoder_fault *
     av_dict_set(options, "analyzeduration", "200000", 0);
     av_dict_set(options, "fpsprobesize", "0", 0);
     int code = kn_tls_set_options(input->settings, options);
-    if (code < 0 || (is_verified(input) && (code = kn_tls_check_support(input->address, fault)) < 0))
+    if (code < 0 ||
+        (is_verified(input) && (code = kn_tls_check_support(input->address, fault)) < 0))
         return code;
     if (av_stristart(input->address, "http", NULL))
         return open_http(self, options, fault);
@@ -161,7 +164,8 @@ int kn_demuxer_open(kn_demuxer *self, kn_decoder_fault *fault) {
 
 /* A server may end a body by closing the connection, which FFmpeg reports as EIO. */
 bool kn_demuxer_has_ended(const kn_demuxer *self, int code) {
-    return code == AVERROR_EOF || (code == AVERROR(EIO) && self->body && avio_size(self->body) <= 0);
+    return code == AVERROR_EOF ||
+           (code == AVERROR(EIO) && self->body && avio_size(self->body) <= 0);
 }
 
 void kn_demuxer_close(kn_demuxer *self) {

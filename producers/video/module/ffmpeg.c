@@ -31,7 +31,8 @@ static int open_codec(kn_decoder *self) {
         return index;
     self->stream = self->demuxer.format->streams[index];
     for (unsigned i = 0; i < self->demuxer.format->nb_streams; i++)
-        self->demuxer.format->streams[i]->discard = (int)i == index ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
+        self->demuxer.format->streams[i]->discard =
+            (int)i == index ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
     if (!(self->codec = avcodec_alloc_context3(kind)))
         return AVERROR(ENOMEM);
     int code = avcodec_parameters_to_context(self->codec, self->stream->codecpar);
@@ -91,7 +92,9 @@ static bool ends_early(const kn_decoder *self) {
 /* Gives the codec one more packet, or else tells it that there are no more. */
 static void send_packet(kn_decoder *self) {
     const kn_decoder_input *input = self->demuxer.input;
-    int code = input->should_stop(input->context) ? AVERROR_EXIT : av_read_frame(self->demuxer.format, self->packet);
+    int code = input->should_stop(input->context)
+                   ? AVERROR_EXIT
+                   : av_read_frame(self->demuxer.format, self->packet);
     if (code == AVERROR(EAGAIN)) {
         av_usleep(CAMERA_NAP_MICROSECONDS);
     } else if (code < 0) {
@@ -134,7 +137,8 @@ static kn_status next_picture(kn_decoder *self, kn_decoded *picture, kn_decoder_
     keep_time(self);
     self->met_damage |= self->frame->decode_error_flags != 0;
     picture->seconds = self->seconds;
-    picture->pixel_aspect = av_q2d(av_guess_sample_aspect_ratio(self->demuxer.format, self->stream, self->frame));
+    picture->pixel_aspect =
+        av_q2d(av_guess_sample_aspect_ratio(self->demuxer.format, self->stream, self->frame));
     picture->orientation = kn_stream_orientation(self->stream);
     return KN_OK;
 }
@@ -155,5 +159,5 @@ static bool met_damage(const kn_decoder *self) {
     return self->met_damage;
 }
 
-KN_API const kn_video_module kn_video_module_2 = {open_decoder, next_picture, fetch, extent,
-                                                  met_damage, close_decoder};
+KN_API const kn_video_module kn_video_module_2 = {open_decoder, next_picture, fetch,
+                                                  extent,       met_damage,   close_decoder};

@@ -21,7 +21,8 @@ int kn_make_grey(kn_greying *greying, const AVFrame *frame, kn_decoded *picture)
     av_fast_malloc((void *)&greying->pixels, &greying->capacity, (size_t)stride * (height + 1));
     if (!greying->pixels)
         return AVERROR(ENOMEM);
-    *picture = (kn_decoded){.pixels = greying->pixels, .width = width, .height = height, .stride = stride};
+    *picture =
+        (kn_decoded){.pixels = greying->pixels, .width = width, .height = height, .stride = stride};
     if (has_luma_plane(frame)) {
         for (ptrdiff_t y = 0; y < height; y++) {
             const uint8_t *row = frame->data[0] + y * frame->linesize[0];

@@ -107,7 +107,8 @@ static int listen_locally(kn_tunnel *self) {
         getsockname(self->listener, (struct sockaddr *)&place, &size) != 0)
         return AVERROR(errno);
     char user[1024], path[4096];
-    av_url_split(NULL, 0, user, sizeof user, NULL, 0, NULL, path, sizeof path, self->input->address);
+    av_url_split(NULL, 0, user, sizeof user, NULL, 0, NULL, path, sizeof path,
+                 self->input->address);
     self->url = av_asprintf("rtsp://%s%s127.0.0.1:%d%s", user, *user ? "@" : "",
                             ntohs(place.sin_port), path);
     return self->url ? 0 : AVERROR(ENOMEM);

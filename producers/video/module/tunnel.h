@@ -14,6 +14,6 @@ int kn_tunnel_open(const kn_decoder_input *input, kn_tunnel **tunnel);
 const char *kn_tunnel_url(const kn_tunnel *tunnel);
 
 /* NULL is ignored. */
-void kn_tunnel_close(kn_tunnel *tunnel);
+void kn_tunnel_close(kn_tunnel *self);
 
 #endif

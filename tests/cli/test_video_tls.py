@@ -22,7 +22,7 @@ CANNOT = "its certificate cannot be verified"
 
 @pytest.fixture(scope="module")
 def keys(tmp_path_factory):
-    """A folder of certificates: `right` and `misnamed` are signed by `ca`, and `unsigned` is not."""
+    """A folder of certificates. `ca` has signed `right` and `misnamed`, but not `unsigned`."""
     folder = tmp_path_factory.mktemp("keys")
 
     def make(name, *more):
@@ -119,7 +119,9 @@ def test_a_private_authority(scheme, host, keys, secured, heard):
     ],
 )
 @pytest.mark.parametrize("scheme", SCHEMES)
-def test_a_wrong_certificate_is_sent_nothing(scheme, certificate, host, trusts_ca, keys, secured, heard):
+def test_a_wrong_certificate_is_sent_nothing(
+    scheme, certificate, host, trusts_ca, keys, secured, heard
+):
     options = ["--tls-ca", keys / "ca.pem"] if trusts_ca else ["--tls-verify"]
     with server(*(secured(certificate, visit) for visit in camera(scheme))) as address:
         done = kenyon("read", url(scheme, address, host), *options, status=1)
@@ -133,6 +135,13 @@ def test_without_the_options_it_works_and_warns(scheme, secured):
         done = read(url(scheme, address), "--frames", 4)
     assert done.out.endswith("\t2035\n")
     assert "not checked" in done.err and "--tls-verify" in done.err and "--tls-ca" in done.err
+
+
+def test_a_camera_that_signs_its_own_certificate(keys, secured):
+    with server(secured("unsigned", body(JPEGS[0]))) as address:
+        assert read(url("https", address), "--tls-ca", keys / "unsigned.pem").out.endswith(
+            "\t2035\n"
+        )
 
 
 def test_the_warning_can_be_declined(secured):

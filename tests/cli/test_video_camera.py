@@ -10,7 +10,10 @@ from papers import encoded, paper
 from videos import needs_module
 
 DRIVER = PROGRAM.parent / "tests/libfake_camera.so"
-pytestmark = [needs_module, pytest.mark.skipif(not DRIVER.exists(), reason="the C tests are not built")]
+pytestmark = [
+    needs_module,
+    pytest.mark.skipif(not DRIVER.exists(), reason="the C tests are not built"),
+]
 
 
 def read_camera(*options, limit=4, status=0, **variables):
@@ -22,7 +25,8 @@ def read_camera(*options, limit=4, status=0, **variables):
         yuyv[::2] = picture.tobytes()
         Path(f"YUYV-{size[0]}").write_bytes(yuyv)
     sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-    env = os.environ | {"LD_PRELOAD": str(DRIVER), "ASAN_OPTIONS": sanitizer} | variables
+    preloaded = f"{DRIVER} {os.environ.get('LD_PRELOAD', '')}"
+    env = os.environ | {"LD_PRELOAD": preloaded, "ASAN_OPTIONS": sanitizer} | variables
     done = kenyon("read", "/dev/video-fake", "--frames", limit, *options, status=status, env=env)
     return done, Path("modes.log").read_text().splitlines()
 
@@ -44,7 +48,11 @@ def test_only_what_is_asked_for_changes(options, mode):
 @pytest.mark.parametrize(
     ("options", "status", "words"),
     [
-        ("--camera-size 1920x1080", 1, "1920x1080 as mjpeg (the nearest is 640x480); it offers 640"),
+        (
+            "--camera-size 1920x1080",
+            1,
+            "1920x1080 as mjpeg (the nearest is 640x480); it offers 640",
+        ),
         ("--camera-format h264", 1, "no format 'h264'; it offers yuyv422, mjpeg"),
         ("--camera-rate 60", 1, "60 pictures a second at 400x240 as mjpeg; it offers 30, 15"),
         ("--camera-rate fast", 2, "'fast' is no rate"),

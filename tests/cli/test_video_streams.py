@@ -8,7 +8,21 @@ import pytest
 
 from driver import interrupt, kenyon, last_summary, read_until
 from papers import encoded, numbers, paper, parse, read_lines
-from videos import JPEGS, body, check_moving, esp32_parts, ffmpeg, h264_units, mjpeg, needs_ffmpeg, needs_module, request, rtsp, server, sideways_jpeg
+from videos import (
+    JPEGS,
+    body,
+    check_moving,
+    esp32_parts,
+    ffmpeg,
+    h264_units,
+    mjpeg,
+    needs_ffmpeg,
+    needs_module,
+    request,
+    rtsp,
+    server,
+    sideways_jpeg,
+)
 
 pytestmark = needs_module
 MULTIPART = "multipart/x-mixed-replace;boundary=123456789000000000000987654321"
@@ -102,9 +116,9 @@ def test_videos_of_no_stated_length_are_read_whole(framing):
 
 
 def test_a_lone_snapshot_of_no_stated_length_is_fetched_again():
-    with server(body(JPEGS[0], "close"), body(SECOND, "chunks")) as address:
-        lines = read_lines(f"http://{address}/", "--frames", 6)
-    assert list(numbers(lines)) == [0, 1] and numbers(lines)[0] == "2035"
+    with server(*[body(SECOND, "close"), body(SECOND, "chunks")] * 50) as address:
+        done = kenyon("read", f"http://{address}/", "--frames", 6, "--format", "jsonl")
+    assert list(numbers(parse(done)).values()) == ["20"] * 3 and "reconnecting" not in done.err
     with server(body(SECOND, "chunks")) as address:
         assert texts(kenyon("read", f"http://{address}/", "--reconnect", 0)) == ["20"]
 
