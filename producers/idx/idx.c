@@ -6,7 +6,7 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "producers/io/bytes.h"
-#include "producers/source/reader.h"
+#include "producers/source/foreign.h"
 
 #define WORD 4 /* bytes in the magic number, and in each axis's length */
 #define DAMAGE_REACH (1 << 20)
@@ -62,13 +62,13 @@ static kn_status read_shape(kn_idx *idx, kn_error *error) {
 kn_status kn_idx_open(kn_idx *idx, kn_input *input, const char *noun, kn_error *error) {
     *idx = (kn_idx){.input = input, .noun = noun};
     if (input->head[0])
-        return kn_reader_refuse_kind(input, error);
+        return kn_foreign_refuse_unknown(input, error);
     uint8_t magic[WORD];
     KN_TRY(read_words(idx, 0, magic, 1, error));
     idx->type = find_type(magic);
     idx->rank = magic[3];
     if (!kn_is_idx(magic, WORD))
-        return kn_reader_refuse_kind(input, error);
+        return kn_foreign_refuse_unknown(input, error);
     if (idx->rank > KN_IDX_MAX_RANK)
         return KN_FAIL(error, KN_ERR_FORMAT, "%s: has %" PRIu32 " dimensions; at most %d are read",
                        input->file.name, idx->rank, KN_IDX_MAX_RANK);

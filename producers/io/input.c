@@ -76,6 +76,14 @@ void kn_input_close(kn_input *input) {
     free(input);
 }
 
+size_t kn_input_peek(kn_input *input, uint8_t *bytes, size_t most) {
+    size_t wanted = most - KN_MIN(most, input->recent_size);
+    input->recent_size += advance(input, input->recent + input->recent_size, wanted, wanted);
+    size_t size = KN_MIN(most, input->recent_size);
+    memcpy(bytes, input->recent, size);
+    return size;
+}
+
 /* Leaves `offset` at `position` or among the recent bytes. */
 static kn_status seek(kn_input *input, uint64_t offset, kn_error *error) {
     if (kn_input_is_direct(input)) {

@@ -27,6 +27,10 @@ void kn_input_close(kn_input *input);
 /* True if every offset is as quick to read as the next, and `file.size` is the content's. */
 bool kn_input_is_direct(const kn_input *input);
 
+/* Before any read: copies out the first `most` bytes, up to KN_MAX_RECORD, and consumes none. It
+ * gives fewer at the end, or at a fault, which a read will then report. */
+size_t kn_input_peek(kn_input *input, uint8_t *bytes, size_t most);
+
 /* Gives 1 to `capacity` records of `size` bytes from `offset` on, or KN_ENDED if not one is left.
  * A pipe waits for the first record only, and cannot go back. Gzip goes back by starting again. */
 kn_status kn_input_read(kn_input *input, uint64_t offset, size_t size, uint8_t *records,

@@ -1,6 +1,7 @@
 target_sources(kenyon_core PRIVATE
   augment.c
   describe.c
+  foreign.c
   label_file.c
   labels.c
   normalise.c

@@ -39,6 +39,13 @@ static kn_status take_settings(kn_source_settings *ours, const kn_source_setting
         return KN_FAIL(error, KN_ERR_ARGUMENT, "normalise or label_column is out of range");
     if (ours->raw_format && !ours->raw_width && !ours->raw_height)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "a pixel format goes with the size of raw pictures");
+    if (!ours->camera_width != !ours->camera_height)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "a camera's size needs both a width and a height");
+    if (ours->tls_check > KN_TLS_NO_VERIFY)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "tls_check is %" PRIu32 ", which is no kn_tls_check",
+                       ours->tls_check);
+    if (ours->reserved)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "a source's reserved setting must be 0");
     return KN_OK;
 }
 
@@ -155,6 +162,21 @@ static kn_status open_part(kn_source *source, const kn_source_part *named, kn_pa
     return reader->frames ? KN_OK : kn_part_finish(part, error);
 }
 
+/* A video file that is paced is live too, but it has an end. */
+static void warn_of_unreached(kn_source *source) {
+    for (size_t i = 0; i + 1 < source->part_count; i++) {
+        const kn_part *part = &source->parts[i];
+        size_t later = source->part_count - i - 2;
+        if (!part->reader->is_real_time || !(kn_is_url(part->name) || kn_is_camera(part->name)))
+            continue;
+        kn_notify(&source->context, KN_NOTICE_WARNING,
+                  "%s: is live, so %s%s will not be read unless it ends; sources are read one "
+                  "after another, so give each live one a run of its own",
+                  part->name, kn_file_name(part[1].name), later ? " and what follows" : "");
+        return;
+    }
+}
+
 static void summarise(kn_source *source) {
     kn_source_info *info = &source->info;
     info->width = source->context.width;
@@ -176,7 +198,7 @@ static kn_status plan_order(kn_source *source, kn_error *error) {
                      (shuffle == KN_SHUFFLE_SORTED && source->info.sorted && !source->has_pipe);
     for (size_t i = 0; is_wanted && i < source->part_count; i++)
         KN_TRY(count_part(source, &source->parts[i], "a shuffle", error));
-    kn_source_lay_out(source);
+    kn_source_lay_out(source, source->parts);
     source->info.shuffled = is_wanted && source->finite;
     return KN_OK;
 }
@@ -236,6 +258,7 @@ static kn_status open_parts(kn_source *source, const kn_source_part *parts, size
     source->part_count = count;
     for (size_t i = 0; i < count; i++)
         KN_TRY(open_part(source, &parts[i], &source->parts[i], error));
+    warn_of_unreached(source);
     summarise(source);
     KN_TRY(plan_order(source, error));
     KN_TRY(plan_range(source, error));

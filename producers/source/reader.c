@@ -11,10 +11,9 @@
 #include "producers/io/bytes.h"
 #include "producers/pictures/feed.h"
 #include "producers/recording/recording.h"
+#include "producers/source/foreign.h"
 #include "producers/tables/tables.h"
 #include "producers/video/video.h"
-
-#define SHOWN_BYTES 4
 
 kn_status kn_context_open(kn_context *context, const kn_source_settings *settings,
                           kn_error *error) {
@@ -42,46 +41,6 @@ void kn_notify(kn_context *context, kn_notice kind, const char *format, ...) {
     settings->on_notice(settings->context, kind, message);
 }
 
-/* Kinds that people bring, and that are not read. */
-static const struct {
-    size_t offset;
-    const char *magic, *advice;
-} foreign[] = {
-    {4, "ftyphei", "a HEIC picture; save it as JPEG or PNG"},
-    {4, "ftypmif1", "a HEIF picture; save it as JPEG or PNG"},
-    {4, "ftypavif", "an AVIF picture; save it as JPEG or PNG"},
-    {8, "WEBP", "a WebP picture; save it as JPEG or PNG"},
-    {0, "II*", "a TIFF picture; save it as JPEG or PNG"},
-    {0, "%PDF", "a PDF document; save its pages as JPEG or PNG"},
-    {0, "\xD0\xCF\x11\xE0", "an Office document; save it as CSV"},
-    {0, "BZh9", "packed with bzip2; unpack it first"},
-    {0, "\xFD\x37zXZ", "packed with xz; unpack it first"},
-    {0, "KENYONMB", "a model, not a source of frames"},
-};
-
-static const char *advice_on(const kn_input *input) {
-    for (size_t i = 0; i < KN_COUNT(foreign); i++) {
-        size_t size = strlen(foreign[i].magic);
-        if (foreign[i].offset + size <= input->head_size &&
-            memcmp(input->head + foreign[i].offset, foreign[i].magic, size) == 0)
-            return foreign[i].advice;
-    }
-    return NULL;
-}
-
-kn_status kn_reader_refuse_kind(const kn_input *input, kn_error *error) {
-    if (advice_on(input))
-        return KN_FAIL(error, KN_ERR_FORMAT, "%s: is %s", input->file.name, advice_on(input));
-    char start[3 * SHOWN_BYTES + 1] = "";
-    for (size_t i = 0; i < KN_MIN(input->head_size, SHOWN_BYTES); i++)
-        snprintf(start + 3 * i, sizeof start - 3 * i, " %02x", input->head[i]);
-    return KN_FAIL(error, KN_ERR_FORMAT,
-                   "%s: is not an IDX file, nor any other kind that is read here (%s with the "
-                   "bytes%s)%s",
-                   input->file.name, input->gunzip ? "unzipped, it starts" : "it starts", start,
-                   input->file.pipe ? KN_RAW_ADVICE : "");
-}
-
 static kn_status open_recording(kn_input *input, kn_context *context, kn_reader **reader,
                                 kn_error *error) {
     KN_TRY(kn_recording_reader_open(input, reader, error));
@@ -93,16 +52,18 @@ static kn_status open_recording(kn_input *input, kn_context *context, kn_reader 
 /* Kinds are told apart by `input->head`. IDX comes last, and refuses what is not its own. */
 static kn_status open_by_content(kn_input *input, kn_context *context, kn_reader **reader,
                                  kn_error *error) {
-    if (advice_on(input))
-        return kn_reader_refuse_kind(input, error);
+    KN_TRY(kn_foreign_check_head(input, error));
     if (kn_is_recording(input->head, input->head_size))
         return open_recording(input, context, reader, error);
     if (kn_picture_kind(input->head, input->head_size))
         return kn_picture_reader_open(input, context, reader, error);
     if (kn_is_video(input->head, input->head_size))
         return kn_video_file_open(input, context, reader, error);
-    if (!kn_is_idx(input->head, input->head_size) && kn_raw_is_likely(input))
+    if (kn_is_idx(input->head, input->head_size))
+        return kn_idx_reader_open(input, reader, error);
+    if (kn_raw_is_likely(input))
         return kn_raw_reader_assume(input, context, reader, error);
+    KN_TRY(kn_foreign_check(input, error));
     if (kn_table_kind_of(input) != KN_NO_TABLE)
         return kn_table_reader_open(input, context, reader, error);
     return kn_idx_reader_open(input, reader, error);

@@ -86,12 +86,6 @@ static inline bool kn_reader_is_counted(const kn_reader *reader) {
 kn_status kn_reader_open(const char *path, kn_context *context, kn_reader **reader,
                          kn_error *error);
 
-/* Ends a message about a pipe whose content is of no known kind. */
-#define KN_RAW_ADVICE "; raw video needs its size, as in --raw-size 640x480"
-
-/* The error for content of no kind that is read. */
-kn_status kn_reader_refuse_kind(const kn_input *input, kn_error *error);
-
 /* Replaces `*reader` by one that owns it, and makes each frame anew in this size. */
 kn_status kn_reader_normalise(kn_reader **reader, uint32_t width, uint32_t height, kn_error *error);
 

@@ -21,9 +21,10 @@ static kn_room rest_of(const kn_source *source, kn_room room, size_t done) {
                      room.origins ? room.origins + done : NULL, room.capacity - done};
 }
 
-void kn_source_lay_out(kn_source *source) {
+void kn_source_lay_out(kn_source *source, const kn_part *from) {
     const kn_source_settings *settings = &source->settings;
-    source->finite = source->placed = 0;
+    source->placed = (size_t)(from - source->parts);
+    source->finite = from->first;
     source->endless = false;
     while (!source->endless && source->placed < source->part_count) {
         kn_part *part = &source->parts[source->placed++];
@@ -78,7 +79,7 @@ static kn_status read_place(kn_source *source, uint64_t place, kn_room room, siz
     if (status == KN_ENDED) {
         *count = 0;
         part->reader->frames = KN_MIN(part->reader->frames, index);
-        kn_source_lay_out(source);
+        kn_source_lay_out(source, part);
         return KN_OK;
     }
     KN_TRY(status);

@@ -29,7 +29,8 @@ struct kn_source {
     kn_error outcome;        /* once it is not KN_OK, every call gives it */
 };
 
-/* Works out the places and the end from the counts that are known by now. */
-void kn_source_lay_out(kn_source *source);
+/* Works out the places and the end from the counts that are known by now. The parts before `from`
+ * are not visited again, so thousands of uncounted parts take linear time. */
+void kn_source_lay_out(kn_source *source, const kn_part *from);
 
 #endif

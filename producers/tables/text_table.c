@@ -6,6 +6,7 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "producers/source/foreign.h"
 #include "producers/tables/lines.h"
 #include "producers/tables/rows.h"
 
