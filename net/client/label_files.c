@@ -3,12 +3,19 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "producers/source/labels.h"
+#include "base/text.h"
+#include "producers/source/label_file.h"
+
+static void keep_warning(void *context, kn_notice kind, const char *message) {
+    kn_label_files *files = context;
+    if (kind == KN_NOTICE_WARNING && !*files->warning)
+        KN_SET_TEXT(files->warning, message);
+}
 
 static kn_status load_all(kn_label_files *files, const char *const *paths, kn_context *context,
                           kn_error *error) {
     for (size_t i = 0; i < files->count; i++) {
-        KN_TRY(kn_label_file_load(&files->labels, paths[i], NULL, context, error));
+        KN_TRY(kn_label_file_load_alone(&files->labels, paths[i], context, error));
         files->starts[i + 1] = files->labels.codes.size;
     }
     for (uint32_t label = 0; label < files->labels.count; label++)
@@ -26,6 +33,8 @@ kn_status kn_label_files_open(const char *const *paths, size_t count, kn_label_f
     kn_source_settings settings;
     kn_source_defaults(&settings, sizeof settings);
     settings.training = 1;
+    settings.on_notice = keep_warning;
+    settings.context = files;
     kn_context context;
     kn_status status = kn_context_open(&context, &settings, error);
     if (status == KN_OK)

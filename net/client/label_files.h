@@ -8,6 +8,7 @@
 typedef struct kn_label_files {
     kn_labels labels;
     const char *names[KN_MAX_CLASSES];
+    char warning[sizeof(kn_error)]; /* the first that loading gave, or empty */
     size_t count;
     uint64_t starts[]; /* of each file among `labels`, and then their end */
 } kn_label_files;

@@ -82,6 +82,11 @@ bool kn_idx_is_list(const kn_idx *idx) {
     return true;
 }
 
+bool kn_idx_is_qmnist_labels(const kn_idx *idx) {
+    return idx->rank == 2 && idx->shape[1] == KN_QMNIST_COLUMNS && idx->type->is_integer &&
+           idx->type->bytes == sizeof(int32_t);
+}
+
 static uint64_t record_offset(const kn_idx *idx, uint64_t index) {
     return header_size(idx) + index * idx->record_size;
 }

@@ -29,6 +29,10 @@ kn_status kn_idx_open(kn_idx *idx, kn_input *input, const char *noun, kn_error *
 /* True if each record is one number, as in a file of labels. */
 bool kn_idx_is_list(const kn_idx *idx);
 
+/* QMNIST gives each image its class, and then seven facts about its writer and its origin. */
+#define KN_QMNIST_COLUMNS 8
+bool kn_idx_is_qmnist_labels(const kn_idx *idx);
+
 /* Once the caller has checked the shape: sets the record's size, and holds a plain file's length to
  * the header. */
 kn_status kn_idx_accept(kn_idx *idx, size_t record_size, kn_error *error);

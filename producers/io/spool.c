@@ -10,7 +10,6 @@
 
 #include "base/arith.h"
 #include "base/error.h"
-#include "base/system.h"
 
 static const char *temporary_folder(void) {
     const char *folder = getenv("TMPDIR");
@@ -46,13 +45,23 @@ static size_t memory_share(const kn_spool *spool, uint64_t offset, size_t size) 
     return offset < spool->allowance ? KN_MIN(size, spool->allowance - (size_t)offset) : 0;
 }
 
+static bool reserve(kn_spool *spool, size_t size) {
+    if (size <= spool->capacity)
+        return true;
+    size_t capacity = KN_MIN(KN_MAX(size, 2 * spool->capacity), spool->allowance);
+    uint8_t *memory = realloc(spool->memory, capacity);
+    if (!memory)
+        return false;
+    spool->memory = memory;
+    spool->capacity = capacity;
+    return true;
+}
+
 kn_status kn_spool_append(kn_spool *spool, const uint8_t *bytes, size_t size, const char *name,
                           kn_error *error) {
     size_t share = memory_share(spool, spool->size, size);
     if (share) {
-        if (!spool->memory)
-            spool->memory = kn_alloc(spool->allowance);
-        if (!spool->memory)
+        if (!reserve(spool, (size_t)spool->size + share))
             return KN_FAIL_MEMORY(error, name);
         memcpy(spool->memory + spool->size, bytes, share);
     }
@@ -81,7 +90,7 @@ kn_status kn_spool_read(const kn_spool *spool, uint64_t offset, uint8_t *bytes, 
 }
 
 void kn_spool_clear(kn_spool *spool) {
-    kn_free(spool->memory);
+    free(spool->memory);
     if (spool->has_file)
         close(spool->descriptor);
     *spool = (kn_spool){.allowance = spool->allowance};

@@ -15,6 +15,7 @@ typedef struct kn_spool {
     size_t allowance; /* bytes that may stay in memory */
     uint64_t size;
     uint8_t *memory;
+    size_t capacity; /* of `memory`, which grows up to the allowance */
     bool has_file;
     int descriptor;
 } kn_spool;

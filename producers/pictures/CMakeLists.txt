@@ -3,6 +3,7 @@ target_sources(kenyon_core PRIVATE
   canvas.c
   feed.c
   folder.c
+  folder_classes.c
   framer.c
   jpeg.c
   picture.c

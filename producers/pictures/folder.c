@@ -1,5 +1,6 @@
-/* The pictures in a folder and all below it. A subfolder's name is the label of all that it holds.
- */
+/* The pictures in a folder and all below it. */
+#include "producers/pictures/folder.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
@@ -9,23 +10,15 @@
 #include "base/error.h"
 #include "producers/pictures/feed.h"
 #include "producers/pictures/splitter.h"
-#include "producers/source/labels.h"
 
 #define MAX_FILES 10000000
 #define MAX_DEPTH 32
 
-typedef struct entry {
-    char *path;
-    int32_t label;
-} entry;
-
 typedef struct folder {
     kn_feed feed;
-    entry *entries;
-    size_t count, capacity, next;
-    char *labels[KN_MAX_CLASSES];
-    uint32_t label_count;
-    bool has_unfit_label;
+    kn_folder listed;
+    size_t capacity, next;
+    struct stat label_file; /* often kept among the pictures; zeroed if there is none */
     char name[];
 } folder;
 
@@ -37,55 +30,34 @@ typedef struct trail {
 } trail;
 
 static kn_status add_file(folder *self, const char *path, kn_error *error) {
-    if (self->count == MAX_FILES)
+    kn_folder *listed = &self->listed;
+    if (listed->count == MAX_FILES)
         return KN_FAIL(error, KN_ERR_LIMIT, "%s: holds more than %d files", self->name, MAX_FILES);
-    if (self->count == self->capacity) {
+    if (listed->count == self->capacity) {
         size_t capacity = 2 * self->capacity + 64;
-        entry *entries = realloc(self->entries, capacity * sizeof *entries);
-        if (!entries)
+        kn_folder_file *files = realloc(listed->files, capacity * sizeof *files);
+        if (!files)
             return KN_FAIL_MEMORY(error, self->name);
-        self->entries = entries;
+        listed->files = files;
         self->capacity = capacity;
     }
-    self->entries[self->count] = (entry){strdup(path), KN_NO_LABEL};
-    return self->entries[self->count++].path ? KN_OK : KN_FAIL_MEMORY(error, self->name);
+    char *copy = strdup(path);
+    if (!copy)
+        return KN_FAIL_MEMORY(error, self->name);
+    const char *rest = copy + strlen(self->name);
+    listed->files[listed->count++] = (kn_folder_file){copy, rest + (*rest == '/'), KN_NO_LABEL};
+    return KN_OK;
 }
 
-static bool has_picture_from(const folder *self, size_t first) {
-    bool found = false;
-    for (size_t i = first; !found && i < self->count; i++) {
-        kn_input *input = NULL;
-        if (kn_input_open(self->entries[i].path, &self->feed.context->stop, &input, NULL) == KN_OK)
-            found = kn_picture_kind(input->head, input->head_size);
-        kn_input_close(input);
-    }
-    return found;
-}
-
-static kn_status label_from(folder *self, size_t first, const char *name, kn_error *error) {
-    if (self->has_unfit_label || !has_picture_from(self, first))
-        return KN_OK;
-    bool is_valid;
-    KN_TRY(kn_check_label_name(name, &is_valid, error));
-    self->has_unfit_label = self->label_count == KN_MAX_CLASSES || !is_valid;
-    if (self->has_unfit_label) {
-        kn_notify(self->feed.context, KN_NOTICE_WARNING,
-                  "%s: has no labels, because of the subfolder '%s': there may be %d labels, each "
-                  "up to %d bytes of UTF-8 text",
-                  self->name, name, KN_MAX_CLASSES, KN_MAX_NAME);
-        return KN_OK;
-    }
-    for (size_t i = first; i < self->count; i++)
-        self->entries[i].label = (int32_t)self->label_count;
-    self->labels[self->label_count] = strdup(name);
-    return self->labels[self->label_count++] ? KN_OK : KN_FAIL_MEMORY(error, self->name);
+static bool is_same_file(const struct stat *one, const struct stat *other) {
+    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
 }
 
 static kn_status check_way(const trail *here, const char *path, kn_error *error) {
     if (!S_ISDIR(here->facts.st_mode))
         return KN_FAIL(error, KN_ERR_FORMAT, "%s: is neither a file nor a folder", path);
     for (const trail *above = here->above; above; above = above->above)
-        if (above->facts.st_dev == here->facts.st_dev && above->facts.st_ino == here->facts.st_ino)
+        if (is_same_file(&above->facts, &here->facts))
             return KN_FAIL(error, KN_ERR_FORMAT, "%s: leads back to a folder above it", path);
     if (here->depth > MAX_DEPTH)
         return KN_FAIL(error, KN_ERR_FORMAT, "%s: lies more than %d folders deep", path, MAX_DEPTH);
@@ -99,13 +71,10 @@ static kn_status visit_child(folder *self, const char *parent, const char *name,
     char *path;
     if (asprintf(&path, "%s%s%s", parent, parent[strlen(parent) - 1] == '/' ? "" : "/", name) < 0)
         return KN_FAIL_MEMORY(error, self->name);
-    size_t first = self->count;
     kn_status status = visit(self, path, here, error);
-    bool is_subfolder = self->count > first && status == KN_OK && !here->above &&
-                        strcmp(self->entries[first].path, path) != 0;
     free(path);
     if (status != KN_ERR_FORMAT && status != KN_ERR_SYSTEM)
-        return is_subfolder ? label_from(self, first, name, error) : status;
+        return status;
     kn_notify(self->feed.context, KN_NOTICE_SKIPPED, "%s", error->message);
     return KN_OK;
 }
@@ -124,7 +93,7 @@ static kn_status visit(folder *self, const char *path, const trail *above, kn_er
     if (stat(path, &here.facts) != 0)
         return KN_FAIL_SYSTEM(error, errno, "%s: cannot open", path);
     if (S_ISREG(here.facts.st_mode))
-        return add_file(self, path, error);
+        return is_same_file(&here.facts, &self->label_file) ? KN_OK : add_file(self, path, error);
     KN_TRY(check_way(&here, path, error));
     struct dirent **children;
     int count = scandir(path, &children, is_shown, versionsort);
@@ -143,8 +112,8 @@ static kn_status visit(folder *self, const char *path, const trail *above, kn_er
 static kn_status next_picture(kn_feed *feed, kn_error *error) {
     folder *self = (folder *)feed;
     kn_context *context = feed->context;
-    while (self->next < self->count) {
-        const entry *file = &self->entries[self->next];
+    while (self->next < self->listed.count) {
+        const kn_folder_file *file = &self->listed.files[self->next];
         feed->origin.picture = self->next++;
         feed->origin.label = file->label;
         kn_error fault;
@@ -160,30 +129,28 @@ static kn_status next_picture(kn_feed *feed, kn_error *error) {
 
 static const char *picture_name(const kn_reader *reader, uint64_t picture) {
     const folder *self = (const folder *)reader;
-    return picture < self->count ? self->entries[picture].path : self->name;
+    return picture < self->listed.count ? self->listed.files[picture].path : self->name;
 }
 
 static void close_folder(kn_reader *reader) {
     folder *self = (folder *)reader;
-    for (size_t i = 0; i < self->count; i++)
-        free(self->entries[i].path);
-    for (uint32_t i = 0; i < self->label_count; i++)
-        free(self->labels[i]);
-    free(self->entries);
+    for (size_t i = 0; i < self->listed.count; i++)
+        free(self->listed.files[i].path);
+    for (uint32_t i = 0; i < self->listed.label_count; i++)
+        free(self->listed.labels[i]);
+    free(self->listed.files);
     free(self);
 }
 
 static kn_status list(folder *self, kn_error *error) {
+    const char *label_path = self->feed.context->label_path;
+    if (label_path && stat(label_path, &self->label_file) != 0)
+        self->label_file = (struct stat){0};
     kn_error fault;
     kn_status status = visit(self, self->name, NULL, &fault);
     if (status != KN_OK)
         return status == KN_STOPPED ? status : kn_error_copy(error, &fault);
-    if (has_picture_from(self, 0))
-        return KN_OK;
-    return KN_FAIL(error, KN_ERR_FORMAT,
-                   "%s: is a directory without PNG, JPEG, BMP or PNM pictures; name other files "
-                   "one by one",
-                   self->name);
+    return kn_folder_classify(&self->listed, error);
 }
 
 kn_status kn_folder_reader_open(const char *path, kn_context *context, kn_reader **reader,
@@ -195,14 +162,16 @@ kn_status kn_folder_reader_open(const char *path, kn_context *context, kn_reader
     kn_reader *base = &self->feed.base;
     kn_feed_init(&self->feed, context, self->name, "a folder of pictures", next_picture,
                  close_folder);
+    self->listed = (kn_folder){.name = self->name, .context = context};
     kn_status status = list(self, error);
     if (status != KN_OK) {
         close_folder(base);
         return status;
     }
     base->picture_name = picture_name;
-    base->own_names = (const char *const *)self->labels;
-    base->own_labels = self->has_unfit_label ? 0 : self->label_count;
+    base->named_pictures = self->listed.count;
+    base->own_names = (const char *const *)self->listed.labels;
+    base->own_labels = self->listed.has_unfit_label ? 0 : self->listed.label_count;
     base->is_sorted = base->own_labels > 0;
     base->is_at_hand = true;
     *reader = base;

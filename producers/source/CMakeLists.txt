@@ -2,6 +2,10 @@ target_sources(kenyon_core PRIVATE
   augment.c
   describe.c
   foreign.c
+  join_by_key.c
+  join_by_order.c
+  key_index.c
+  keys.c
   label_file.c
   labels.c
   normalise.c

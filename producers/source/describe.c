@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/sized.h"
-#include "producers/source/labels.h"
+#include "producers/source/label_file.h"
 #include "producers/source/source.h"
 
 enum { CHUNK = 32 };

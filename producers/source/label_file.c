@@ -1,33 +1,24 @@
-#include "producers/source/labels.h"
+#include "producers/source/label_file.h"
 
-#include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/error.h"
 #include "producers/idx/idx.h"
+#include "producers/source/foreign.h"
 #include "producers/tables/tables.h"
 
 #define CHUNK 1024
 
-/* Without a reader any count will do. */
-static kn_status check_count(const char *name, uint64_t count, const kn_reader *reader,
-                             kn_error *error) {
-    if (!reader || count == reader->frames)
-        return KN_OK;
-    return KN_FAIL(error, KN_ERR_FORMAT, "%s: has %" PRIu64 " labels, but %s has %" PRIu64 " %s",
-                   name, count, reader->name, reader->frames,
-                   reader->has_pictures ? "digits that were found" : "images");
-}
-
 static kn_status check_idx(const kn_idx *idx, const kn_reader *reader, kn_error *error) {
     const char *name = idx->input->file.name;
-    if (!kn_idx_is_list(idx))
+    if (!kn_idx_is_list(idx) && !kn_idx_is_qmnist_labels(idx))
         return KN_FAIL(error, KN_ERR_FORMAT,
                        "%s: has the shape %s, as images do; labels are one number for each image",
                        name, idx->shape_text);
     if (!idx->type->is_integer)
         return KN_FAIL(error, KN_ERR_FORMAT, "%s: holds %s; labels must be integers", name,
                        idx->type->name);
-    return check_count(name, idx->shape[0], reader, error);
+    return kn_labels_check_count(name, idx->shape[0], reader, error);
 }
 
 static kn_status append(kn_labels *labels, const kn_idx *idx, const uint8_t *records, size_t count,
@@ -46,8 +37,9 @@ static kn_status load_idx(kn_labels *labels, kn_input *input, const kn_reader *r
     kn_idx idx;
     KN_TRY(kn_idx_open(&idx, input, "labels", error));
     KN_TRY(check_idx(&idx, reader, error));
-    KN_TRY(kn_idx_accept(&idx, idx.type->bytes, error));
-    uint8_t records[CHUNK * sizeof(int32_t)];
+    size_t columns = kn_idx_is_list(&idx) ? 1 : KN_QMNIST_COLUMNS;
+    KN_TRY(kn_idx_accept(&idx, columns * idx.type->bytes, error));
+    uint8_t records[sizeof(int32_t) * KN_QMNIST_COLUMNS * CHUNK];
     size_t count;
     for (uint64_t index = 0;; index += count) {
         kn_status status = kn_idx_read(&idx, index, records, CHUNK, &count, error);
@@ -57,29 +49,68 @@ static kn_status load_idx(kn_labels *labels, kn_input *input, const kn_reader *r
     }
 }
 
-static kn_status load(kn_labels *labels, const char *path, const kn_reader *reader,
-                      kn_context *context, kn_table_kind *kind, kn_error *error) {
+static kn_status load_input(kn_label_load *load, kn_input *input, kn_error *error) {
+    const char *name = input->file.name, *picture = kn_picture_kind(input->head, input->head_size);
+    if (picture)
+        return KN_FAIL(error, KN_ERR_FORMAT, "%s: is a %s picture, not a file of labels", name,
+                       picture);
+    KN_TRY(kn_foreign_check(input, error));
+    if (kn_table_kind_of(input) == KN_NO_TABLE)
+        return load_idx(load->labels, input, load->reader, error);
+    if (!(load->table->name = strdup(name)))
+        return KN_FAIL_MEMORY(error, name);
+    uint64_t before = load->labels->codes.size;
+    KN_TRY(kn_table_labels_load(load, input, error));
+    if (load->table->labels.count)
+        return KN_OK;
+    return kn_labels_check_count(name, load->labels->codes.size - before, load->reader, error);
+}
+
+static kn_status load_path(kn_label_load load, const char *path, kn_table_kind *kind,
+                           kn_error *error) {
     kn_input *input;
-    KN_TRY(kn_input_open(path, &context->stop, &input, error));
-    uint64_t before = labels->codes.size;
+    KN_TRY(kn_input_open(path, &load.context->stop, &input, error));
     *kind = kn_table_kind_of(input);
-    kn_status status = *kind == KN_NO_TABLE ? load_idx(labels, input, reader, error)
-                                            : kn_table_labels_load(labels, input, context, error);
-    if (status == KN_OK)
-        status = check_count(input->file.name, labels->codes.size - before, reader, error);
+    kn_status status = load_input(&load, input, error);
     kn_input_close(input);
     return status;
 }
 
-kn_status kn_label_file_load(kn_labels *labels, const char *path, const kn_reader *reader,
-                             kn_context *context, kn_error *error) {
+kn_status kn_label_file_load(kn_labels *labels, const char *path, const kn_part *part,
+                             kn_label_table *table, kn_context *context, kn_error *error) {
     kn_table_kind kind;
-    return load(labels, path, reader, context, &kind, error);
+    KN_TRY(load_path((kn_label_load){labels, table, part->reader, context}, path, &kind, error));
+    return table->labels.count ? kn_join(table, part, labels, context, error) : KN_OK;
+}
+
+void kn_label_table_clear(kn_label_table *table) {
+    kn_key_index_close(&table->index);
+    kn_strings_clear(&table->labels);
+    kn_strings_clear(&table->ids.cells);
+    kn_strings_clear(&table->names.cells);
+    free(table->name);
+    *table = (kn_label_table){0};
+}
+
+kn_status kn_label_file_load_alone(kn_labels *labels, const char *path, kn_context *context,
+                                   kn_error *error) {
+    kn_table_kind kind;
+    kn_label_table table = {0};
+    kn_status status = load_path((kn_label_load){labels, &table, NULL, context}, path, &kind, error);
+    if (status == KN_OK && table.labels.count)
+        status = kn_join_by_order(&table, NULL, labels, context, error);
+    kn_label_table_clear(&table);
+    return status;
 }
 
 const char *kn_label_file_recognise(kn_labels *labels, const char *path, kn_context *context) {
     kn_table_kind kind;
-    if (load(labels, path, NULL, context, &kind, NULL) != KN_OK || kind == KN_NPZ)
+    kn_label_table table = {0};
+    kn_status status = load_path((kn_label_load){labels, &table, NULL, context}, path, &kind, NULL);
+    for (size_t row = 0; status == KN_OK && row < table.labels.count; row++)
+        status = kn_labels_append_cell(labels, kn_strings_at(&table.labels, row), path, NULL);
+    kn_label_table_clear(&table);
+    if (status != KN_OK || kind == KN_NPZ)
         return NULL;
     if (kind != KN_TEXT_TABLE)
         return kind == KN_NPY ? "NumPy labels" : "IDX labels";

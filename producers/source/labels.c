@@ -9,6 +9,7 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "producers/tables/lines.h"
 
 #define CHUNK 1024
 #define HANDFUL 32  /* fewer frames than this are never called sorted */
@@ -138,6 +139,21 @@ kn_status kn_labels_append_text(kn_labels *labels, const char *text, const char 
                        owner, labels->codes.size + 1, text, KN_MAX_NAME);
     KN_TRY(find_or_add(labels, wanted, owner, &code, error));
     return kn_labels_append_codes(labels, &code, 1, owner, error);
+}
+
+kn_status kn_labels_append_cell(kn_labels *labels, const char *cell, const char *owner,
+                                kn_error *error) {
+    double value = kn_cell_number(cell);
+    return isnan(value) ? kn_labels_append_text(labels, cell, owner, error)
+                        : kn_labels_append_number(labels, value, owner, error);
+}
+
+kn_status kn_labels_check_count(const char *owner, uint64_t count, const kn_reader *reader,
+                                kn_error *error) {
+    if (!reader || count == reader->frames)
+        return KN_OK;
+    return KN_FAIL(error, KN_ERR_FORMAT, "%s: has %" PRIu64 " labels, but %s has %" PRIu64 " %s",
+                   owner, count, reader->name, reader->frames, kn_reader_noun(reader));
 }
 
 kn_status kn_labels_append_all(kn_labels *labels, const kn_labels *more, const char *owner,

@@ -37,6 +37,10 @@ kn_status kn_labels_append_number(kn_labels *labels, double value, const char *o
 kn_status kn_labels_append_text(kn_labels *labels, const char *text, const char *owner,
                                 kn_error *error);
 
+/* The same for a table's cell, where "7.0" and "07" are numbers too. */
+kn_status kn_labels_append_cell(kn_labels *labels, const char *cell, const char *owner,
+                                kn_error *error);
+
 /* The same in two steps, for many labels at once. */
 kn_status kn_labels_code_number(kn_labels *labels, int64_t value, const char *owner, uint8_t *code,
                                 kn_error *error);
@@ -57,13 +61,8 @@ kn_status kn_labels_give(const kn_labels *labels, uint64_t first, kn_origin *ori
 /* True if the loaded labels come in runs far longer than chance would give. */
 bool kn_labels_sorted(const kn_labels *labels);
 
-/* --- Files of labels: IDX, NumPy or text --- */
-
-/* Appends a file with one label for each of the reader's frames. */
-kn_status kn_label_file_load(kn_labels *labels, const char *path, const kn_reader *reader,
-                             kn_context *context, kn_error *error);
-
-/* Loads a file that may hold anything. Gives its kind, such as "IDX labels", or NULL. */
-const char *kn_label_file_recognise(kn_labels *labels, const char *path, kn_context *context);
+/* Refuses a count of labels that is not the reader's count of frames. Without one any will do. */
+kn_status kn_labels_check_count(const char *owner, uint64_t count, const kn_reader *reader,
+                                kn_error *error);
 
 #endif

@@ -127,15 +127,26 @@ static kn_status count_part(const kn_source *source, kn_part *part, const char *
     return kn_part_finish(part, error);
 }
 
+static void finish_table(kn_source *source) {
+    kn_join_report(&source->table, &source->context);
+    kn_label_table_clear(&source->table);
+}
+
 static kn_status take_labels(kn_source *source, const char *path, kn_part *part, kn_error *error) {
     kn_reader *reader = part->reader;
     part->first_label = source->labels.codes.size;
-    part->has_label_list = path || reader->labels;
-    if (path) {
+    if (path)
+        finish_table(source);
+    bool has_file = path || kn_join_reaches(&source->table, part);
+    part->has_label_list = has_file || reader->labels;
+    if (has_file) {
         reader->own_labels = 0;
         reader->is_sorted = false;
         KN_TRY(count_part(source, part, "a file of labels", error));
-        return kn_label_file_load(&source->labels, path, reader, &source->context, error);
+        if (!path)
+            return kn_join_further(&source->table, part, &source->labels, &source->context, error);
+        return kn_label_file_load(&source->labels, path, part, &source->table, &source->context,
+                                  error);
     }
     if (reader->labels)
         return kn_labels_append_all(&source->labels, reader->labels, reader->name, error);
@@ -147,6 +158,7 @@ static kn_status open_part(kn_source *source, const kn_source_part *named, kn_pa
     if (!(part->name = kn_address_without_password(named->name)))
         return KN_FAIL_MEMORY(error, "a file's name");
     source->context.part = (uint32_t)(part - source->parts);
+    source->context.label_path = named->labels;
     KN_TRY(open_reader(source, named, &part->reader, error));
     const kn_reader *reader = part->reader;
     KN_TRY(check_same_size(reader, source->parts[0].reader, error));
@@ -258,6 +270,8 @@ static kn_status open_parts(kn_source *source, const kn_source_part *parts, size
     source->part_count = count;
     for (size_t i = 0; i < count; i++)
         KN_TRY(open_part(source, &parts[i], &source->parts[i], error));
+    source->context.label_path = NULL;
+    finish_table(source);
     warn_of_unreached(source);
     summarise(source);
     KN_TRY(plan_order(source, error));
@@ -302,6 +316,7 @@ void kn_source_close(kn_source *source) {
         kn_part_close(&source->parts[i]);
     free(source->parts);
     kn_labels_clear(&source->labels);
+    kn_label_table_clear(&source->table);
     kn_context_close(&source->context);
     free(source);
 }

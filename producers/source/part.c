@@ -5,7 +5,7 @@
 #include "base/arith.h"
 #include "base/error.h"
 
-enum { KEPT_AT_ONCE = 512 };
+enum { KEPT_AT_ONCE = 512, MEMORY_FOR_PICTURE = 1 << 19 };
 
 static void drop_kept(kn_part *part) {
     kn_spool_clear(&part->kept);
@@ -20,6 +20,9 @@ void kn_part_close(kn_part *part) {
 }
 
 void kn_part_keep(kn_part *part, kn_keeping keeping, size_t memory) {
+    /* Among thousands a share is less than a frame, and each would need a temporary file. */
+    if (part->reader->is_one_picture)
+        memory = KN_MAX(memory, MEMORY_FOR_PICTURE);
     part->keeping = keeping;
     part->kept.allowance = memory;
     part->kept_origins.allowance = memory / 8;
@@ -70,6 +73,12 @@ kn_status kn_part_read(kn_part *part, uint64_t index, kn_room room, size_t *coun
     while (index >= kept_frames(part))
         KN_TRY(keep_more(part, index - kept_frames(part) + room.capacity, error));
     return read_kept(part, index, room, count, error);
+}
+
+kn_status kn_part_kept_origin(const kn_part *part, uint64_t index, kn_origin *origin,
+                              kn_error *error) {
+    return kn_spool_read(&part->kept_origins, index * sizeof *origin, (uint8_t *)origin,
+                         sizeof *origin, error);
 }
 
 kn_status kn_part_finish(kn_part *part, kn_error *error) {

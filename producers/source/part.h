@@ -35,6 +35,10 @@ void kn_part_keep(kn_part *part, kn_keeping keeping, size_t memory);
 /* As a reader's `read`, for an index below its `frames`. */
 kn_status kn_part_read(kn_part *part, uint64_t index, kn_room room, size_t *count, kn_error *error);
 
+/* Of a frame that has been kept. */
+kn_status kn_part_kept_origin(const kn_part *part, uint64_t index, kn_origin *origin,
+                              kn_error *error);
+
 /* Reads a finite part to its end and checks that, keeping what it is meant to keep. An uncounted
  * part must be one that keeps. */
 kn_status kn_part_finish(kn_part *part, kn_error *error);

@@ -18,6 +18,7 @@ typedef struct kn_context {
     const kn_source_settings *settings;
     kn_stop stop;
     uint32_t part;          /* the one that is being opened */
+    const char *label_path; /* its file of labels, or NULL */
     uint32_t width, height; /* of the frames: the settings', until a part has set them */
     /* Parts with pictures are read one after another, so one of each serves them all. */
     kn_framer framer;
@@ -66,7 +67,9 @@ struct kn_reader {
     const char *kind;               /* as in kn_part_info */
     const char *const *own_names;   /* of the own labels; without them, their numbers */
     const struct kn_labels *labels; /* one for each frame, if the file holds them */
+    const struct kn_strings *keys;    /* the same for ids or file names */
     const char *(*picture_name)(const kn_reader *reader, uint64_t picture);
+    uint64_t named_pictures; /* how many that names */
     bool has_pictures; /* `read` sets all of each origin but its index and part */
     bool is_one_picture;
     bool is_sorted;    /* by its own labels */
@@ -80,6 +83,11 @@ static inline bool kn_is_blank(const uint8_t *frame, size_t pixels) {
 
 static inline bool kn_reader_is_counted(const kn_reader *reader) {
     return reader->frames < KN_UNCOUNTED;
+}
+
+/* For messages that give its count. */
+static inline const char *kn_reader_noun(const kn_reader *reader) {
+    return reader->has_pictures ? "digits that were found" : "images";
 }
 
 /* Chooses the kind by the file's content. */

@@ -6,7 +6,7 @@
 #define KN_PRODUCERS_SOURCE_SOURCE_H
 
 #include "kenyon/source.h"
-#include "producers/source/labels.h"
+#include "producers/source/label_file.h"
 #include "producers/source/part.h"
 
 struct kn_source {
@@ -14,6 +14,7 @@ struct kn_source {
     kn_source_info info;
     kn_context context;
     kn_labels labels;
+    kn_label_table table; /* the latest file of labels, while the parts are opened */
     kn_part *parts;
     size_t part_count;
     size_t placed; /* the parts whose first place is known: up to the first uncounted one */

@@ -1,5 +1,7 @@
 target_sources(kenyon_core PRIVATE
   content.c
+  label_columns.c
+  label_lines.c
   layout.c
   lines.c
   npy.c

@@ -2,6 +2,7 @@
  */
 #include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -33,10 +34,19 @@ bool kn_names_label(const char *name) {
     return is_among(name, words);
 }
 
-bool kn_names_key(const char *name) {
-    static const char *const words[] = {"id",   "index",    "imageid", "image_id",
-                                        "file", "filename", "path",    NULL};
-    return is_among(name, words) || strncmp(name, "Unnamed:", strlen("Unnamed:")) == 0;
+/* "Image_ID" and "file name" are spellings of "imageid" and "filename". */
+kn_key_rank kn_key_rank_of(const char *name) {
+    static const char *const files[] = {"file",      "filename", "fname",     "path",    "filepath",
+                                        "imagename", "imgname",  "imagepath", "imgpath", NULL};
+    static const char *const ids[] = {"id",     "index", "idx",      "imageid", "imgid",
+                                      "fileid", "rowid", "sampleid", NULL};
+    if (!*name || strncmp(name, "Unnamed:", strlen("Unnamed:")) == 0)
+        return KN_KEY_UNNAMED;
+    char word[16] = "";
+    for (size_t length = 0; *name && length + 1 < sizeof word; name++)
+        if (!strchr("_-. ", *name))
+            word[length++] = *name;
+    return is_among(word, files) ? KN_KEY_FILE : is_among(word, ids) ? KN_KEY_ID : KN_NO_KEY;
 }
 
 /* The side of a square frame of so many pixels, or 0. */
@@ -73,10 +83,14 @@ static bool is_label_open(const finding *f) {
 static void list_columns(const finding *f) {
     char *const *header = f->rows->header;
     bool has_names = header && *header[f->rows->columns / 2];
+    kn_key_rank best = KN_NO_KEY;
     for (uint32_t i = 0; i < f->rows->columns; i++) {
         bool is_empty = f->rows->cells && !f->columns[i].numbers && !f->columns[i].words &&
                         !(header && strpbrk(header[i], DIGITS));
-        if (is_empty || (has_names && (!*header[i] || kn_names_key(header[i]))))
+        kn_key_rank rank = has_names && !is_empty ? kn_key_rank_of(header[i]) : KN_NO_KEY;
+        f->layout->key = rank > best ? i : f->layout->key;
+        best = KN_MAX(best, rank);
+        if (is_empty || rank)
             continue;
         if (header && is_label_open(f) && kn_names_label(header[i]))
             f->layout->label = i;
@@ -164,7 +178,7 @@ static kn_status take_ends(const finding *f, kn_error *error) {
     if (one_more
             ? (has_label && is_key) || (is_label_open(f) && counts_rows(f, first) && f->count > 10)
             : is_key && is_frame(f, layout->count - 2))
-        take_out(layout, 0);
+        layout->key = take_out(layout, 0);
     if (has_label || is_frame(f, layout->count) || !is_frame(f, layout->count - 1))
         return KN_OK;
     bool is_last;
@@ -212,7 +226,7 @@ static kn_status find_sides(const finding *f, kn_error *error) {
 kn_status kn_layout_find(kn_layout *layout, const kn_rows *rows, const kn_column *columns,
                          uint64_t count, const kn_context *context, kn_error *error) {
     const finding f = {layout, rows, columns, count, context};
-    *layout = (kn_layout){layout->pixels, 0, KN_NO_COLUMN, rows->width, rows->height};
+    *layout = (kn_layout){layout->pixels, 0, KN_NO_COLUMN, rows->width, rows->height, KN_NO_COLUMN};
     list_columns(&f);
     if (rows->width)
         return KN_OK;
@@ -223,4 +237,14 @@ kn_status kn_layout_find(kn_layout *layout, const kn_rows *rows, const kn_column
     if (rows->header)
         order_by_names(&f);
     return KN_OK;
+}
+
+kn_status kn_layout_store_key(const kn_layout *layout, const kn_rows *rows, const float *values,
+                              kn_store *store, kn_error *error) {
+    if (layout->key == KN_NO_COLUMN)
+        return KN_OK;
+    char number[48];
+    snprintf(number, sizeof number, "%.0f", values[layout->key]);
+    return kn_strings_append(&store->keys, rows->cells ? rows->cells[layout->key] : number,
+                           rows->name, error);
 }

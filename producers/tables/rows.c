@@ -125,6 +125,7 @@ static kn_status store_row(const conversion *c, kn_error *error) {
     }
     if (c->layout.label != KN_NO_COLUMN)
         KN_TRY(store_label(c, error));
+    KN_TRY(kn_layout_store_key(&c->layout, c->rows, c->values, c->store, error));
     return kn_content_append(&c->store->made, c->bytes, c->layout.count, error);
 }
 

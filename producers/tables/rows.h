@@ -40,16 +40,21 @@ typedef struct kn_layout {
     size_t count;
     size_t label; /* or KN_NO_COLUMN */
     uint32_t width, height;
+    size_t key; /* the column of ids or file names, or KN_NO_COLUMN */
 } kn_layout;
 
 /* True for a header's word for the label, such as "Label" or "class". */
 bool kn_names_label(const char *name);
 
-/* The same for a column that only tells the rows apart, such as "id". */
-bool kn_names_key(const char *name);
+/* Whether a header's word says that the column only tells the rows apart, as "id" does. */
+kn_key_rank kn_key_rank_of(const char *name);
 
 kn_status kn_layout_find(kn_layout *layout, const kn_rows *rows, const kn_column *columns,
                          uint64_t count, const kn_context *context, kn_error *error);
+
+/* Keeps the latest row's key, if the layout has one. */
+kn_status kn_layout_store_key(const kn_layout *layout, const kn_rows *rows, const float *values,
+                              kn_store *store, kn_error *error);
 
 kn_status kn_rows_store(kn_rows *rows, kn_store *store, kn_error *error);
 

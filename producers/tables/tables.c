@@ -42,6 +42,7 @@ static void free_store(kn_store *store) {
     kn_content_clear(&store->unpacked);
     kn_content_clear(&store->made);
     kn_labels_clear(&store->labels);
+    kn_strings_clear(&store->keys);
     free(store);
 }
 
@@ -82,17 +83,18 @@ kn_status kn_table_reader_open(kn_input *input, kn_context *context, kn_reader *
     if (store->frames != &store->unpacked)
         kn_content_clear(&store->unpacked);
     store->base.labels = store->labels.codes.size ? &store->labels : NULL;
+    bool has_keys = store->keys.count && store->keys.count == store->base.frames;
+    store->base.keys = has_keys ? &store->keys : NULL;
     *reader = &store->base;
     return KN_OK;
 }
 
-kn_status kn_table_labels_load(kn_labels *labels, kn_input *input, kn_context *context,
-                               kn_error *error) {
+kn_status kn_table_labels_load(const kn_label_load *load, kn_input *input, kn_error *error) {
     kn_table_kind kind = kn_table_kind_of(input);
     kn_content file = kn_content_of(input, kind == KN_TEXT_TABLE);
-    kn_status status = kind == KN_NPY   ? kn_npy_labels(labels, &file, error)
-                       : kind == KN_NPZ ? kn_npz_labels(labels, &file, context, error)
-                                        : kn_text_labels(labels, &file, error);
+    kn_status status = kind == KN_NPY   ? kn_npy_labels(load->labels, &file, error)
+                       : kind == KN_NPZ ? kn_npz_labels(load->labels, &file, load->context, error)
+                                        : kn_text_labels(load, &file, error);
     kn_content_clear(&file);
     return status;
 }

@@ -1,134 +1,144 @@
-/* Labels as text: one a line, one column of a narrow table, or all on one line. */
+/* Labels as text: one a line, a column of a table, one-hot rows, or all on one line. */
 #include <inttypes.h>
-#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 
-#include "base/arith.h"
 #include "base/error.h"
-#include "producers/tables/lines.h"
-#include "producers/tables/rows.h"
+#include "producers/tables/label_text.h"
 
-#define MAX_CELLS 16
-#define MAX_TITLE 10 /* lines above the header */
+#define DIGITS "0123456789"
 
-typedef struct label_text {
-    kn_lines lines;
-    const char *name;
-    uint64_t first_line; /* of the labels */
-    char separator;      /* a newline for none */
-    size_t column;       /* or KN_NO_COLUMN: the last of one or two */
-} label_text;
+typedef struct loader {
+    const kn_label_load *load;
+    kn_label_text text;
+    kn_label_columns columns;
+    size_t prefix; /* of the one-hot columns' headings, which is no part of the classes' names */
+    char number[24];
+} loader;
 
-static char separator_in(const char *line) {
-    for (const char *each = KN_SEPARATORS; *each != ' '; each++)
-        if (strchr(line, *each))
-            return *each;
-    /* A space may also be within a label. */
-    return line[strspn(line, "0123456789.eE+- ")] ? '\n' : ' ';
+static kn_status check_label(const kn_label_text *text, const char *cell, kn_error *error) {
+    if (!kn_cell_is_missing(cell))
+        return KN_OK;
+    return KN_FAIL(error, KN_ERR_FORMAT, "%s: line %" PRIu64 " has '%.70s' for a label", text->name,
+                   text->lines.number, cell);
 }
 
-/* Counts up to the last cell that is not empty. */
-static size_t split(char *line, char separator, char *cells[MAX_CELLS]) {
-    size_t count = 0;
-    for (size_t i = 0; line; i++) {
-        char *cell = kn_cell_next(&line, separator);
-        cells[KN_MIN(i, MAX_CELLS - 1)] = cell;
-        count = *cell ? i + 1 : count;
-    }
-    return count;
-}
-
-/* A header is a line that names the label, or a first line of words above numbers. */
-static kn_status find_header(label_text *self, kn_error *error) {
-    size_t words = 0, numbers = 0;
-    uint64_t after_first = 0;
-    char *line, *cells[MAX_CELLS];
-    for (size_t seen = 0; seen < MAX_TITLE; seen++) {
-        kn_status status = kn_lines_next(&self->lines, &line, error);
-        if (status == KN_ENDED)
-            break;
-        KN_TRY(status);
-        char separator = separator_in(line);
-        size_t count = split(line, separator, cells);
-        count = KN_MIN(count, MAX_CELLS - 1);
-        for (size_t i = 0; i < count && !numbers; i++) {
-            if (!kn_names_label(cells[i]))
-                continue;
-            *self = (label_text){self->lines, self->name, self->lines.number + 1, separator, i};
-            return KN_OK;
-        }
-        if (!seen && count == 1 && kn_names_key(cells[0]))
-            return KN_FAIL(error, KN_ERR_FORMAT, "%s: has the column '%s', but none of labels",
-                           self->name, cells[0]);
-        bool is_number = count && !isnan(kn_cell_number(cells[count - 1]));
-        after_first = seen || is_number ? after_first : self->lines.number + 1;
-        words += !is_number;
-        numbers += is_number;
-    }
-    self->first_line = words == 1 && numbers > 1 ? after_first : 0;
-    return KN_OK;
-}
-
-static kn_status append(const label_text *self, kn_labels *labels, const char *cell,
-                        kn_error *error) {
-    double value = kn_cell_number(cell);
-    if (kn_cell_is_missing(cell))
-        return KN_FAIL(error, KN_ERR_FORMAT, "%s: line %" PRIu64 " has '%.70s' for a label",
-                       self->name, self->lines.number, cell);
-    return isnan(value) ? kn_labels_append_text(labels, cell, self->name, error)
-                        : kn_labels_append_number(labels, value, self->name, error);
-}
-
-static kn_status append_line(const label_text *self, kn_labels *labels, char *line,
-                             kn_error *error) {
-    char *cells[MAX_CELLS], separator = self->separator ? self->separator : separator_in(line);
-    size_t count = split(line, separator, cells);
-    if (self->column == KN_NO_COLUMN ? count < 1 || count > 2 : count <= self->column)
-        return KN_FAIL(error, KN_ERR_FORMAT,
-                       "%s: line %" PRIu64 " has %zu values; labels are one to a line, or in a "
-                       "column that is headed 'label'",
-                       self->name, self->lines.number, count);
-    return append(self, labels, cells[self->column == KN_NO_COLUMN ? count - 1 : self->column],
-                  error);
-}
-
-static kn_status append_cells(const label_text *self, kn_labels *labels, char *line,
-                              kn_error *error) {
-    for (char separator = separator_in(line); line;) {
+static kn_status load_one_line(kn_label_text *text, kn_labels *labels, kn_error *error) {
+    char *line;
+    KN_TRY(kn_lines_next(&text->lines, &line, error));
+    for (char separator = kn_label_separator(line); line;) {
         const char *cell = kn_cell_next(&line, separator);
-        if (*cell)
-            KN_TRY(append(self, labels, cell, error));
+        if (!*cell)
+            continue;
+        KN_TRY(check_label(text, cell, error));
+        KN_TRY(kn_labels_append_cell(labels, cell, text->name, error));
     }
     return KN_OK;
 }
 
-static kn_status has_one_line(kn_lines *lines, bool *answer, kn_error *error) {
-    char *line;
-    kn_status status = kn_lines_next(lines, &line, error);
-    if (status == KN_OK)
-        status = kn_lines_next(lines, &line, error);
-    *answer = status == KN_ENDED;
-    kn_lines_rewind(lines);
-    return *answer ? KN_OK : status;
+/* What all headings start with, up to an underscore or a number: "label_cat", "class7". */
+static size_t common_prefix(const loader *self) {
+    const kn_label_columns *columns = &self->columns;
+    const char *first = self->text.headings[columns->hot[0]];
+    size_t length = strcspn(first, DIGITS);
+    bool are_numbered = true;
+    for (size_t i = 0; i < columns->hot_count; i++) {
+        const char *heading = self->text.headings[columns->hot[i]];
+        while (strncmp(heading, first, length) != 0)
+            length--;
+        are_numbered &= kn_key_number(heading + length) >= 0;
+    }
+    while (!are_numbered && length && first[length - 1] != '_')
+        length--;
+    return length;
 }
 
-static kn_status load(label_text *self, kn_labels *labels, kn_error *error) {
-    bool is_one_line;
-    KN_TRY(has_one_line(&self->lines, &is_one_line, error));
-    KN_TRY(find_header(self, error));
-    kn_lines_rewind(&self->lines);
-    char *line;
+static kn_status find_hot(loader *self, const char **label, kn_error *error) {
+    const kn_label_text *text = &self->text;
+    const kn_label_columns *columns = &self->columns;
+    size_t ones = 0, zeros = 0, place = 0;
+    for (size_t i = 0; i < columns->hot_count; i++) {
+        int bit = kn_label_bit(text->cells[columns->hot[i]]);
+        zeros += bit == 0;
+        ones += bit == 1;
+        place = bit == 1 ? i : place;
+    }
+    if (ones != 1 || zeros + 1 != columns->hot_count)
+        return KN_FAIL(error, KN_ERR_FORMAT,
+                       "%s: looks one-hot, but line %" PRIu64 " is not one 1 among zeros",
+                       text->name, text->lines.number);
+    snprintf(self->number, sizeof self->number, "%zu", place);
+    *label = text->heading_count ? text->headings[columns->hot[place]] + self->prefix : self->number;
+    return KN_OK;
+}
+
+static kn_status find_label(loader *self, const char **label, kn_error *error) {
+    const kn_label_text *text = &self->text;
+    const kn_label_columns *columns = &self->columns;
+    if (!columns->is_named && text->count > text->width)
+        return kn_label_text_refuse_row(text, text->lines.number, text->count, error);
+    if (columns->hot_count)
+        return find_hot(self, label, error);
+    *label = text->cells[columns->label];
+    return check_label(text, *label, error);
+}
+
+static kn_status append_key(const kn_label_text *text, size_t column, kn_keys *keys,
+                            kn_error *error) {
+    return keys->rank ? kn_strings_append(&keys->cells, text->cells[column], text->name, error)
+                      : KN_OK;
+}
+
+static kn_status append_row(loader *self, kn_error *error) {
+    const kn_label_text *text = &self->text;
+    kn_label_table *table = self->load->table;
+    const char *label = "";
+    KN_TRY(find_label(self, &label, error));
+    if (!table->ids.rank && !table->names.rank)
+        return kn_labels_append_cell(self->load->labels, label, text->name, error);
+    KN_TRY(append_key(text, self->columns.ids, &table->ids, error));
+    KN_TRY(append_key(text, self->columns.names, &table->names, error));
+    return kn_strings_append(&table->labels, label, text->name, error);
+}
+
+/* pandas heads a column that has no name "0", and only the count tells that from a label. */
+static bool is_pandas_heading(const loader *self) {
+    const kn_reader *reader = self->load->reader;
+    if (!reader || self->text.first_line || self->text.width != 1 ||
+        self->columns.rows != reader->frames + 1 || strcmp(self->text.cells[0], "0") != 0)
+        return false;
+    kn_notify(self->load->context, KN_NOTICE_WARNING,
+              "%s: has one line more than %s has %s, so its first, '0', is taken for a header as "
+              "pandas writes it",
+              self->text.name, reader->name, kn_reader_noun(reader));
+    return true;
+}
+
+static kn_status load_text(loader *self, kn_error *error) {
+    KN_TRY(kn_label_text_start(&self->text, error));
+    if (self->text.is_one_line)
+        return load_one_line(&self->text, self->load->labels, error);
+    KN_TRY(kn_label_columns_find(&self->columns, &self->text, error));
+    self->load->table->ids.rank = self->columns.id_rank;
+    self->load->table->names.rank = self->columns.name_rank;
+    self->prefix = self->columns.hot_count ? common_prefix(self) : 0;
     kn_status status;
-    while ((status = kn_lines_next(&self->lines, &line, error)) == KN_OK)
-        if (self->lines.number >= self->first_line)
-            KN_TRY((is_one_line ? append_cells : append_line)(self, labels, line, error));
+    for (uint64_t row = 0; (status = kn_label_text_next(&self->text, error)) == KN_OK; row++)
+        if (row || !is_pandas_heading(self))
+            KN_TRY(append_row(self, error));
     return status == KN_ENDED ? KN_OK : status;
 }
 
-kn_status kn_text_labels(kn_labels *labels, kn_content *file, kn_error *error) {
-    label_text self = {.name = file->name, .column = KN_NO_COLUMN};
-    kn_status status = kn_lines_open(&self.lines, file, error);
+kn_status kn_text_labels(const kn_label_load *load, kn_content *file, kn_error *error) {
+    loader *self = calloc(1, sizeof *self);
+    if (!self)
+        return KN_FAIL_MEMORY(error, file->name);
+    self->load = load;
+    self->text.name = file->name;
+    kn_status status = kn_lines_open(&self->text.lines, file, error);
     if (status == KN_OK)
-        status = load(&self, labels, error);
-    kn_lines_close(&self.lines);
+        status = load_text(self, error);
+    kn_lines_close(&self->text.lines);
+    free(self);
     return status;
 }

@@ -1,10 +1,16 @@
 """Each fault gives exit 1 and a message that names the file and the cause, and changes nothing."""
 
+import bz2
 import gzip
+import io
+import lzma
 import os
+import pickle
 import re
 import resource
 import struct
+import tarfile
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -46,6 +52,7 @@ BAD_FILES = {
     "empty": (b"", LABELS, "x.images", "empty"),
     "empty labels": (FRAMES, b"", "x.labels", "empty"),
     "wrong file": (b"Dear diary, today I read a 7.\n" * 9, LABELS, "x.images", "not an IDX"),
+    "gzip twice": (gzip.compress(PACKED), LABELS, "x.images", "gzip twice"),
     "fewer labels": (FRAMES, idx([1] * 399), "x.labels", "399"),
     "more labels": (FRAMES, idx([1] * 401), "x.labels", "401"),
     "swapped": (LABELS, FRAMES, "x.images", "labels"),
@@ -65,6 +72,50 @@ def test_bad_files(case, model):
     refuses("learn", *source, "--model", model, naming=naming, cause=cause)
     refuses("learn", *source, *SMALL, "--model", "new", naming=naming, cause=cause)
     refuses("read", *source, "--model", model, naming=naming, cause=cause)
+
+
+def tar(form):
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w", format=form) as packed:
+        packed.addfile(tarfile.TarInfo("a-long-name-for-the-digits/images"))
+    return out.getvalue()
+
+
+def torch_file():
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as packed:
+        packed.writestr("training/data.pkl", pickle.dumps([7]))
+    return out.getvalue()
+
+
+FOREIGN = {
+    "web page": [b"<!DOCTYPE HTML>\n<p>No", b"\xef\xbb\xbf" + b"\r\n" * 20 + b"<html lang=en>"],
+    "XML": [b'<?xml version="1.0"?><Error><Code>AccessDenied</Code></Error>'],
+    "download": [b"404: Not Found"],
+    "Git LFS": [b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12\n"],
+    "LIBSVM": [b"5 153:3 154:18 155:18\n0 128:51 129:159\n", b"+1 1:-1 2:0.25e-1\n"],
+    "JSON": [b"[7, 2, 1]", b'{\n "a.png": 7}', b"[[0, 0], [0, 1]]"],
+    "Parquet": [b"PAR1\x15\x04\x15\x10"],
+    "MATLAB": [b"MATLAB 5.0 MAT-file, Platform: posix".ljust(124) + b"\0\1IM"],
+    "HDF5": [b"\x89HDF\r\n\x1a\n" + bytes(20)],
+    "pickle": [pickle.dumps(([7], [2]), protocol) for protocol in range(6)],
+    "PyTorch": [torch_file(), pickle.dumps(0x1950A86A20F9469CFC6C, 2)],
+    "tar archive": [tar(tarfile.GNU_FORMAT), tar(tarfile.USTAR_FORMAT)],
+    "bzip2": [bz2.compress(LABELS, 1)],
+    "xz": [lzma.compress(LABELS)],
+    "zstd": [b"\x28\xb5\x2f\xfd\x24\x02"],
+}
+
+
+@pytest.mark.parametrize("kind", FOREIGN)
+def test_foreign_files_are_named(kind, model):
+    Path("images").write_bytes(FRAMES)
+    for content in FOREIGN[kind]:
+        for form in (content, gzip.compress(content)):
+            Path("x.gz").write_bytes(form)
+            refuses("read", "x.gz", "--model", model, naming="x.gz", cause=kind)
+            piped = ("read", "images", "--labels", "-", "--model", model)
+            refuses(*piped, input=form, naming="standard input", cause=kind)
 
 
 def test_a_pipe_that_is_cut_off(model):
