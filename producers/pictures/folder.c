@@ -17,7 +17,7 @@
 typedef struct folder {
     kn_feed feed;
     kn_folder listed;
-    size_t capacity, next;
+    size_t next;
     struct stat label_file; /* often kept among the pictures; zeroed if there is none */
     char name[];
 } folder;
@@ -33,13 +33,13 @@ static kn_status add_file(folder *self, const char *path, kn_error *error) {
     kn_folder *listed = &self->listed;
     if (listed->count == MAX_FILES)
         return KN_FAIL(error, KN_ERR_LIMIT, "%s: holds more than %d files", self->name, MAX_FILES);
-    if (listed->count == self->capacity) {
-        size_t capacity = 2 * self->capacity + 64;
+    if (listed->count == listed->capacity) {
+        size_t capacity = 2 * listed->capacity + 64;
         kn_folder_file *files = realloc(listed->files, capacity * sizeof *files);
         if (!files)
             return KN_FAIL_MEMORY(error, self->name);
         listed->files = files;
-        self->capacity = capacity;
+        listed->capacity = capacity;
     }
     char *copy = strdup(path);
     if (!copy)

@@ -14,7 +14,7 @@ typedef struct kn_folder {
     const char *name;
     kn_context *context;
     kn_folder_file *files; /* those of one subfolder are neighbours */
-    size_t count;
+    size_t count, capacity;
     char *labels[KN_MAX_CLASSES];
     uint32_t label_count;
     bool has_unfit_label;
@@ -22,6 +22,6 @@ typedef struct kn_folder {
 
 /* Labels the files by their subfolders. For training, it drops those of a set for tests. Refuses a
  * folder without pictures. */
-kn_status kn_folder_classify(kn_folder *folder, kn_error *error);
+kn_status kn_folder_classify(kn_folder *self, kn_error *error);
 
 #endif

@@ -140,9 +140,10 @@ static void pass_splits(kn_folder *self, const level *top) {
                   self->name, training, others);
         keep_training_splits(self);
     } else if (top->subfolders > 1) {
-        kn_notify(context, KN_NOTICE_WARNING,
-                  "%s: its splits %s%s%s are no classes, and are all read; name one to read it alone",
-                  self->name, training, is_mixed ? ", " : "", others);
+        kn_notify(
+            context, KN_NOTICE_WARNING,
+            "%s: its splits %s%s%s are no classes, and are all read; name one to read it alone",
+            self->name, training, is_mixed ? ", " : "", others);
     }
     descend(self);
 }
@@ -152,12 +153,16 @@ static void find_classes(kn_folder *self) {
     for (;;) {
         level top = survey(self);
         bool is_alone = top.subfolders == 1 && !names_number(top.first.name, top.first.length);
-        if (top.splits > 1 || top.has_split_of_digits || (is_alone && top.splits)) {
+        /* "train_0" to "train_9" are classes. */
+        bool are_splits =
+            top.splits == 2 || (top.training_splits && top.training_splits < top.splits);
+        if (are_splits || top.has_split_of_digits || (is_alone && top.splits)) {
             pass_splits(self, &top);
         } else if (is_alone && top.has_split_below) {
             descend(self);
         } else {
-            if (top.subfolders && top.holding_digits == top.subfolders && !self->context->label_path)
+            if (top.subfolders && top.holding_digits == top.subfolders &&
+                !self->context->label_path)
                 kn_notify(self->context, KN_NOTICE_WARNING,
                           "%s: its labels are subfolders such as '%.*s', and not the numbered "
                           "folders in them; for those, name the subfolders themselves",

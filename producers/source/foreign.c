@@ -70,9 +70,9 @@ static const struct signature {
     {PICKLE, AT(0, "\x80\5")},
     {PICKLE, .pattern = "^\\(*([dl]p[01]\n|c(numpy|copy_reg|pandas)[a-z._]*\n_|[]}]q[\1]?$)"},
 
-    {"a web page" FAILED,
-     .pattern = "^" GAP "(<\\?xml[^>]*>" GAP ")?<(!doctype html|!--|(html|head|body|title|meta|"
-                "script|h1)[[:space:]>])"},
+    {"a web page" FAILED, .pattern = "^" GAP "(<\\?xml[^>]*>" GAP
+                                     ")?<(!doctype html|!--|(html|head|body|title|meta|"
+                                     "script|h1)[[:space:]>])"},
     {"an XML document, such as a server sends when a download fails", .pattern = "^" GAP "<\\?xml"},
     {"a server's error message" FAILED,
      .pattern = "^([45][0-9][0-9]:? )?(Not Found|Forbidden|Access Denied|Entry not found)" GAP "$"},

@@ -69,8 +69,7 @@ static kn_status next_item(const kn_part *part, item *it, kn_error *error) {
     }
     kn_origin origin;
     KN_TRY(kn_part_kept_origin(part, first, &origin, error));
-    *it = (item){name_of(reader, origin.picture),
-                 first, KN_MAX(origin.digits, 1)};
+    *it = (item){name_of(reader, origin.picture), first, KN_MAX(origin.digits, 1)};
     return KN_OK;
 }
 
@@ -139,9 +138,10 @@ static kn_status check_match(const join *self, const item *it, kn_key_match matc
         return KN_FAIL(error, KN_ERR_FORMAT, "%s: either '%s' or '%s' may be the row of '%s'",
                        table->name, key, key_of(table, match.end - 1), it->name);
     if (strcmp(match.first->claimant, it->name) != 0)
-        return KN_FAIL(error, KN_ERR_FORMAT,
-                       "%s: its key '%s' fits both '%s' and '%s'; each needs a row, with its folder",
-                       table->name, key, match.first->claimant, it->name);
+        return KN_FAIL(
+            error, KN_ERR_FORMAT,
+            "%s: its key '%s' fits both '%s' and '%s'; each needs a row, with its folder",
+            table->name, key, match.first->claimant, it->name);
     if (rows > 1 && it->frames == 1)
         return KN_FAIL(error, KN_ERR_FORMAT, "%s: the key '%s' is repeated, in %zu rows",
                        table->name, key, rows);

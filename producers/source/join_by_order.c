@@ -68,10 +68,11 @@ static kn_status refuse_places(const join *self, kn_error *error) {
     if (self->repeated)
         kn_error_write(&repeated, KN_OK, 0, "; the id %.40s is repeated", self->repeated);
     if (self->stray)
-        kn_error_write(&stray, KN_OK, 0, "; the id %.40s matches no image", self->stray);
+        kn_error_write(&stray, KN_OK, 0, "; the id '%.40s' matches no image", self->stray);
     if (!self->reader)
-        return KN_FAIL(error, KN_ERR_FORMAT, "%s: its ids do not count the frames%s%s; " IF_IN_ORDER,
-                       self->table->name, missing.message, repeated.message);
+        return KN_FAIL(error, KN_ERR_FORMAT,
+                       "%s: its ids do not count the frames%s%s; " IF_IN_ORDER, self->table->name,
+                       missing.message, repeated.message);
     return KN_FAIL(error, KN_ERR_FORMAT,
                    "%s: has %zu labels, and %s has %" PRIu64 " %s, counted from %" PRId64 "%s%s%s",
                    self->table->name, self->rows, self->reader->name, self->frames,
@@ -90,6 +91,10 @@ static kn_status append_rows(const join *self, const uint32_t *row_at, kn_labels
     return KN_OK;
 }
 
+static const char *example_of(const join *self, const kn_keys *keys) {
+    return self->stray ? self->stray : kn_strings_at(&keys->cells, 0);
+}
+
 static kn_status append_unchecked(const join *self, const kn_keys *keys, kn_labels *labels,
                                   kn_error *error) {
     KN_TRY(append_rows(self, NULL, labels, error));
@@ -97,7 +102,7 @@ static kn_status append_unchecked(const join *self, const kn_keys *keys, kn_labe
         kn_notify(self->context, KN_NOTICE_WARNING,
                   "%s: its keys, such as '%.70s', cannot be matched with %s, so its rows are taken "
                   "in their order",
-                  self->table->name, kn_strings_at(&keys->cells, 0), frames_name(self));
+                  self->table->name, example_of(self, keys), frames_name(self));
     return KN_OK;
 }
 
@@ -158,10 +163,9 @@ static kn_status join_ids(join *self, const kn_id_survey *survey, kn_labels *lab
         return refuse_places(self, error);
     if (survey->falls && ids->rank >= KN_KEY_ID && is_sorted_by_label(self))
         return KN_FAIL(error, KN_ERR_FORMAT,
-                       "%s: is sorted by label, and its ids, such as %.40s, are not places in %s; "
-                       IF_IN_ORDER,
-                       self->table->name, self->stray ? self->stray : kn_strings_at(&ids->cells, 0),
-                       frames_name(self));
+                       "%s: is sorted by label, and its ids, such as %.40s, are not places in "
+                       "%s; " IF_IN_ORDER,
+                       self->table->name, example_of(self, ids), frames_name(self));
     if (self->rows != self->frames && ids->rank > KN_KEY_DISTINCT && 2 * self->placed > self->rows)
         return refuse_places(self, error);
     return append_unchecked(self, ids, labels, error);
@@ -171,7 +175,7 @@ static kn_status join_ids(join *self, const kn_id_survey *survey, kn_labels *lab
 static kn_status choose_join(join *self, kn_labels *labels, kn_error *error) {
     const kn_label_table *table = self->table;
     kn_id_survey survey = kn_id_survey_of(&table->ids.cells);
-    bool counts_rows = !survey.skips && self->rows == self->frames &&
+    bool counts_rows = !survey.skips && !survey.has_text && self->rows == self->frames &&
                        (!survey.falls || survey.last != survey.first);
     if (survey.count && !counts_rows)
         return join_ids(self, &survey, labels, error);

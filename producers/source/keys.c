@@ -11,7 +11,8 @@
 #define DIGITS "0123456789"
 #define MAX_DIGITS 15 /* a double holds them all */
 
-kn_status kn_strings_append(kn_strings *cells, const char *cell, const char *owner, kn_error *error) {
+kn_status kn_strings_append(kn_strings *cells, const char *cell, const char *owner,
+                            kn_error *error) {
     uint32_t start = (uint32_t)cells->text.size;
     size_t size = strlen(cell) + 1;
     cells->text.allowance = cells->starts.allowance = KN_MAX_COLUMN_BYTES;
@@ -51,7 +52,8 @@ void kn_id_survey_add(kn_id_survey *survey, int64_t id) {
         survey->skips |= id != survey->last + 1 && !starts_again;
     }
     survey->has_text |= id < 0;
-    survey->low = KN_MIN(survey->low, id);
+    if (id >= 0 && (id < survey->low || survey->low < 0))
+        survey->low = id;
     survey->high = KN_MAX(survey->high, id);
     survey->last = id;
 }
@@ -64,8 +66,8 @@ kn_id_survey kn_id_survey_of(const kn_strings *keys) {
 }
 
 const char *kn_picture_extension(const char *name) {
-    static const char *const extensions[] = {".png", ".jpg", ".jpeg", ".bmp",  ".pgm",
-                                             ".ppm", ".pbm", ".pnm",  ".tif",  ".tiff",
+    static const char *const extensions[] = {".png", ".jpg",  ".jpeg", ".bmp", ".pgm",
+                                             ".ppm", ".pbm",  ".pnm",  ".tif", ".tiff",
                                              ".gif", ".jfif", ".webp", ".heic"};
     const char *dot = strrchr(name, '.');
     for (size_t i = 0; dot && i < KN_COUNT(extensions); i++)

@@ -13,7 +13,8 @@ typedef struct kn_strings {
 } kn_strings;
 
 /* `owner` names the file in messages. */
-kn_status kn_strings_append(kn_strings *cells, const char *cell, const char *owner, kn_error *error);
+kn_status kn_strings_append(kn_strings *cells, const char *cell, const char *owner,
+                            kn_error *error);
 const char *kn_strings_at(const kn_strings *cells, size_t row);
 void kn_strings_clear(kn_strings *cells);
 

@@ -96,7 +96,8 @@ kn_status kn_label_file_load_alone(kn_labels *labels, const char *path, kn_conte
                                    kn_error *error) {
     kn_table_kind kind;
     kn_label_table table = {0};
-    kn_status status = load_path((kn_label_load){labels, &table, NULL, context}, path, &kind, error);
+    kn_status status =
+        load_path((kn_label_load){labels, &table, NULL, context}, path, &kind, error);
     if (status == KN_OK && table.labels.count)
         status = kn_join_by_order(&table, NULL, labels, context, error);
     kn_label_table_clear(&table);

@@ -67,10 +67,10 @@ struct kn_reader {
     const char *kind;               /* as in kn_part_info */
     const char *const *own_names;   /* of the own labels; without them, their numbers */
     const struct kn_labels *labels; /* one for each frame, if the file holds them */
-    const struct kn_strings *keys;    /* the same for ids or file names */
+    const struct kn_strings *keys;  /* the same for ids or file names */
     const char *(*picture_name)(const kn_reader *reader, uint64_t picture);
     uint64_t named_pictures; /* how many that names */
-    bool has_pictures; /* `read` sets all of each origin but its index and part */
+    bool has_pictures;       /* `read` sets all of each origin but its index and part */
     bool is_one_picture;
     bool is_sorted;    /* by its own labels */
     bool is_at_hand;   /* though it is read once, it never waits for a writer */

@@ -84,32 +84,44 @@ static kn_key_rank rank_of(const survey *self, size_t place) {
 /* Of two columns the label is the last, unless that is the more like a key. */
 static size_t choose_of_two(const survey *self, size_t first, size_t last) {
     const column *left = &self->columns[first], *right = &self->columns[last];
-    bool may_be_labels = right->rank == KN_KEY_DISTINCT &&
-                         (right->distinct <= DIGIT_ROWS || left->distinct < 2);
+    bool may_be_labels =
+        right->rank == KN_KEY_DISTINCT && (right->distinct <= DIGIT_ROWS || left->distinct < 2);
     return right->rank > left->rank && !may_be_labels ? first : last;
 }
 
-static kn_status choose_label(survey *self, kn_error *error) {
+/* Two columns of bits beside other values are more likely flags. */
+static bool find_one_hot(const survey *self, size_t values) {
     kn_label_columns *found = self->found;
-    size_t filled[KN_LABEL_CELLS] = {0}, count = 0, bits = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < self->count; i++)
+        if (!self->columns[i].rank && 2 * self->columns[i].bits > found->rows)
+            found->hot[count++] = i;
+    bool fits = count >= (count == values ? 2 : 3) && 2 * count > values &&
+                self->first_count <= KN_LABEL_CELLS;
+    found->hot_count = fits ? count : 0;
+    return fits;
+}
+
+static kn_status choose_label(const survey *self, kn_error *error) {
+    kn_label_columns *found = self->found;
+    size_t used[KN_LABEL_CELLS] = {0}, count = 0, values = 0; /* those are no keys */
     for (size_t i = 0; i < self->count; i++) {
         const column *it = &self->columns[i];
         if (it->filled || (i < self->text->heading_count && *self->text->headings[i]))
-            filled[count++] = i;
-        if (it->filled && !it->rank)
-            found->hot[found->hot_count++] = i;
-        bits += it->filled && it->bits == it->filled;
+            used[count++] = i;
+        found->label = it->filled && !it->rank && !values++ ? i : found->label;
     }
-    if (count > 2 && found->hot_count > 1 && 2 * bits > found->hot_count &&
-        self->first_count <= KN_LABEL_CELLS)
-        return KN_OK;
-    if (count <= 2)
-        found->label = count == 2 ? choose_of_two(self, filled[0], filled[1]) : filled[0];
-    else if (found->hot_count == 1)
-        found->label = found->hot[0];
-    else
+    if (count > 2 && find_one_hot(self, values))
+        found->label = KN_NO_COLUMN;
+    else if (count > 2 && values != 1)
         return kn_label_text_refuse_row(self->text, self->first_line, self->first_count, error);
-    found->hot_count = 0;
+    else if (count <= 2)
+        found->label = count == 2 ? choose_of_two(self, used[0], used[1]) : used[0];
+    const column *label = count == 2 ? &self->columns[found->label] : NULL;
+    if (label && label->rank >= KN_KEY_UNNAMED && label->distinct > DIGIT_ROWS &&
+        label->distinct == KN_MIN(found->rows, TOO_MANY))
+        return KN_FAIL(error, KN_ERR_FORMAT, "%s: has ids and file names, but no column of labels",
+                       self->text->name);
     return KN_OK;
 }
 
@@ -118,8 +130,9 @@ static void choose_keys(const survey *self) {
     for (size_t i = 0; i < self->count; i++) {
         const column *it = &self->columns[i];
         bool is_beside_label = self->count == 2 && !self->text->heading_count;
-        kn_key_rank rank = it->rank == KN_KEY_DISTINCT && is_beside_label ? KN_KEY_UNNAMED : it->rank;
-        bool is_whole = it->whole == found->rows;
+        kn_key_rank rank =
+            it->rank == KN_KEY_DISTINCT && is_beside_label ? KN_KEY_UNNAMED : it->rank;
+        bool is_whole = 2 * it->whole > found->rows; /* the join names the others */
         if (i == found->label || rank <= (is_whole ? found->id_rank : found->name_rank))
             continue;
         *(is_whole ? &found->ids : &found->names) = i;

@@ -52,10 +52,10 @@ static void split(kn_label_text *text, char *line, char separator) {
 /* What one of the first lines holds. */
 typedef struct line_facts {
     uint64_t number;
-    char separator;
     size_t count, numbers, pictures, keys;
+    size_t counted; /* its first cells that go 0, 1, 2, after an empty one or none */
+    char separator;
     bool names_label, ends_in_number, starts_empty, starts_with_number;
-    bool counts_columns; /* 0, 1, 2, after an empty cell or none */
 } line_facts;
 
 static line_facts examine(kn_label_text *text, char *line) {
@@ -64,7 +64,7 @@ static line_facts examine(kn_label_text *text, char *line) {
     facts.count = KN_MIN(text->count, KN_LABEL_CELLS);
     facts.starts_empty = !*text->cells[0];
     facts.starts_with_number = !isnan(kn_cell_number(text->cells[0]));
-    facts.counts_columns = true;
+    facts.counted = facts.starts_empty;
     for (size_t i = 0; i < facts.count; i++) {
         const char *cell = text->cells[i];
         double value = kn_cell_number(cell);
@@ -73,7 +73,7 @@ static line_facts examine(kn_label_text *text, char *line) {
         facts.pictures += kn_picture_extension(cell) != NULL;
         facts.keys += kn_key_rank_of(cell) >= KN_KEY_ID;
         facts.names_label |= kn_names_label(cell);
-        facts.counts_columns &= i < facts.starts_empty || value == (double)(i - facts.starts_empty);
+        facts.counted += i == facts.counted && value == (double)(i - facts.starts_empty);
     }
     return facts;
 }
@@ -84,7 +84,7 @@ static bool is_all_words(const line_facts *line) {
 
 /* pandas numbers the columns that have no names. */
 static bool is_pandas_header(const line_facts *line, const line_facts *below) {
-    if (!line->counts_columns || line->count != below->count)
+    if (line->count != below->count || (line->counted < line->count && line->counted < 4))
         return false;
     return line->starts_empty ? !below->starts_empty : line->count > 2 || below->pictures;
 }
@@ -93,15 +93,17 @@ static bool is_pandas_header(const line_facts *line, const line_facts *below) {
 static bool is_header(const line_facts *lines, size_t count) {
     if (count < 2)
         return false;
-    bool has_numbers_below = count > 2;
-    for (size_t i = 1; i < count; i++)
+    bool has_numbers_below = count > 2, has_values_below = true;
+    for (size_t i = 1; i < count; i++) {
         has_numbers_below &= lines[i].ends_in_number;
+        has_values_below &= !is_all_words(&lines[i]);
+    }
     if (is_pandas_header(&lines[0], &lines[1]) ||
         (has_numbers_below && !lines[0].ends_in_number && !lines[0].pictures))
         return true;
     bool starts_as_header = lines[0].starts_empty && !lines[1].starts_empty;
     return lines[0].count > 1 && lines[0].count == lines[1].count && !lines[0].pictures &&
-           (is_all_words(&lines[0]) ? lines[0].keys || starts_as_header || !is_all_words(&lines[1])
+           (is_all_words(&lines[0]) ? lines[0].keys || starts_as_header || has_values_below
                                     : !lines[0].starts_with_number && lines[0].keys);
 }
 
@@ -148,8 +150,8 @@ kn_status kn_label_text_start(kn_label_text *text, kn_error *error) {
             break;
         KN_TRY(status);
         lines[count] = examine(text, line);
-        if (!count && lines[0].count == 1 && kn_key_rank_of(text->cells[0]))
-            return KN_FAIL(error, KN_ERR_FORMAT, "%s: has the column '%s', but none of labels",
+        if (!count && lines[0].count == 1 && (lines[0].keys || lines[0].pictures))
+            return KN_FAIL(error, KN_ERR_FORMAT, "%s: has the column '%.70s', but none of labels",
                            text->name, text->cells[0]);
     }
     size_t header = find_header(lines, count);

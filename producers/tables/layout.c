@@ -246,5 +246,5 @@ kn_status kn_layout_store_key(const kn_layout *layout, const kn_rows *rows, cons
     char number[48];
     snprintf(number, sizeof number, "%.0f", values[layout->key]);
     return kn_strings_append(&store->keys, rows->cells ? rows->cells[layout->key] : number,
-                           rows->name, error);
+                             rows->name, error);
 }

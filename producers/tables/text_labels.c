@@ -68,7 +68,8 @@ static kn_status find_hot(loader *self, const char **label, kn_error *error) {
                        "%s: looks one-hot, but line %" PRIu64 " is not one 1 among zeros",
                        text->name, text->lines.number);
     snprintf(self->number, sizeof self->number, "%zu", place);
-    *label = text->heading_count ? text->headings[columns->hot[place]] + self->prefix : self->number;
+    *label =
+        text->heading_count ? text->headings[columns->hot[place]] + self->prefix : self->number;
     return KN_OK;
 }
 

@@ -172,7 +172,14 @@ def test_ids_that_do_not_match_are_named(read):
     assert "the id 18 is missing; the id 4 is repeated" in message
     labels = table(*kaggle)
     Path("labels.csv").write_text(Path("labels.csv").read_text() + "99,1\n")
-    assert "the id 99 matches no image" in read("images", *labels, status=1).err
+    assert "the id '99' matches no image" in read("images", *labels, status=1).err
+    Path("labels.csv").write_text(Path("labels.csv").read_text().replace("99,1", "Total,180"))
+    assert "the id 'Total' matches no image" in read("images", *labels, status=1).err
+
+
+def test_keys_without_labels(read):
+    assert "no column of labels" in read("images", *table("id,file", "{i},{i}.png"), status=1).err
+    assert "none of labels" in read("images", *table("", "{i}.png"), status=1).err
 
 
 def test_a_join_that_cannot_be_known_is_refused(read):
@@ -184,7 +191,9 @@ def test_a_join_that_cannot_be_known_is_refused(read):
 def test_the_ids_of_an_image_table(read):
     for header, key in (("id,", "{}"), (",", "{}"), ("filename,", "s{}.png"), (None, "s{}")):
         rows = [
-            ",".join([key.format(7 * i + 100), *map(str, FRAMES[i].flat), *[RIGHT[0]] * (not header)])
+            ",".join(
+                [key.format(7 * i + 100), *map(str, FRAMES[i].flat), *[RIGHT[0]] * (not header)]
+            )
             for i in IN_ORDER
         ]
         Path("table").write_text("\n".join([header + PIXELS, *rows] if header else rows))
@@ -201,6 +210,7 @@ IN_ROW_ORDER = {
     "the same without a header": ("", "ann,{y}"),
     "a Series without its index": ("0", "{y}"),
     "one-hot": ("", "{hot}"),
+    "one-hot beside notes": ("0,1,2,3,4,5,6,7,8,9,notes", "{hot},ok"),
     "one-hot from pandas": ("0,1,2,3,4,5,6,7,8,9", "{hot}"),
     "one-hot from get_dummies": (",".join(f"label_{d}" for d in range(10)), "{truths}"),
 }

@@ -8,6 +8,7 @@
 #include "producers/io/spool.h"
 #include "producers/pen/pen.h"
 #include "producers/source/shuffle.h"
+#include "producers/source/source.h"
 #include "tests/support/check.h"
 #include "tests/support/idx.h"
 
@@ -326,8 +327,33 @@ static void real_data_is_found_mixed_or_sorted(void **state) {
     assert_int_equal(stream.origins[0].label, 7);
 }
 
+/* The first part's place is never read once it is past, so a mark there shows a second visit. */
+static void a_part_that_ends_does_not_lay_out_those_before_it(void **state) {
+    (void)state;
+    enum { PARTS = 50, MARK = 12345 };
+    uint8_t picture[16 + 28 * 28] = "P5 28 28 255\n", frame[28 * 28];
+    size_t header = strlen((char *)picture), count;
+    picture[header + 14 * 28 + 14] = 255;
+    const char *path = idx_carry((blob){picture, header + sizeof frame}, IDX_PLAIN);
+    kn_source_part parts[PARTS];
+    for (size_t i = 0; i < PARTS; i++)
+        parts[i] = (kn_source_part){path, NULL};
+    kn_source *source;
+    assert_ok(kn_source_open(parts, PARTS, NULL, &source, &test_error));
+    for (uint32_t i = 0; i < PARTS; i++) {
+        kn_origin origin;
+        assert_ok(kn_source_read(source, frame, &origin, 1, &count, &test_error));
+        assert_int_equal(origin.part, i);
+        if (i == 1)
+            source->parts[0].first = MARK;
+    }
+    assert_int_equal(source->parts[0].first, MARK);
+    kn_source_close(source);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        IDX_TEST(a_part_that_ends_does_not_lay_out_those_before_it),
         IDX_TEST(every_carrier_gives_the_frames_and_labels),
         IDX_TEST(gzip_members_join_and_padding_is_ignored),
         IDX_TEST(shapes_give_the_sides),

@@ -258,6 +258,21 @@ static void misuse_is_refused(void **state) {
                    "before its first read");
 }
 
+static void settings_for_cameras_are_checked(void **state) {
+    (void)state;
+    kn_source_part pen = {"pen", NULL};
+    kn_source_settings settings[] = {idx_settings(), idx_settings(), idx_settings(),
+                                     idx_settings()};
+    settings[0].tls_check = KN_TLS_NO_VERIFY + 1;
+    settings[1].reserved = 1;
+    settings[2].camera_width = 640;
+    settings[3].camera_height = 480;
+    refuse_parts(&pen, 1, &settings[0], KN_ERR_ARGUMENT, "tls_check is 3");
+    refuse_parts(&pen, 1, &settings[1], KN_ERR_ARGUMENT, "reserved");
+    refuse_parts(&pen, 1, &settings[2], KN_ERR_ARGUMENT, "a width and a height");
+    refuse_parts(&pen, 1, &settings[3], KN_ERR_ARGUMENT, "a width and a height");
+}
+
 static void a_missing_temporary_folder_is_named(void **state) {
     (void)state;
     kn_spool spool = {.allowance = 4};
@@ -281,6 +296,7 @@ int main(void) {
         IDX_TEST(no_cut_or_flipped_gzip_passes),
         IDX_TEST(a_file_that_shrinks_is_cut_off),
         IDX_TEST(misuse_is_refused),
+        IDX_TEST(settings_for_cameras_are_checked),
         IDX_TEST(a_missing_temporary_folder_is_named),
     };
     return run_all_tests(tests, NULL, NULL);
