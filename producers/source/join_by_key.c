@@ -216,7 +216,10 @@ static bool is_about_order(const join *self, const kn_keys *keys) {
     bool nearly_fits = !self->has_clash && self->missing.count < self->matched &&
                        self->missing.count <= KN_MAX(3, self->matched / 50);
     bool is_shifted = kn_ids_count_up(&ids) && kn_ids_count_up(&self->numbers);
-    return !ids.falls && has_row_a_frame && (!nearly_fits || is_shifted);
+    /* An index that is left over from a split is in no order. */
+    bool may_be_left_over =
+        keys->rank <= KN_KEY_UNNAMED && (!self->matched || kn_ids_count_up(&self->numbers));
+    return (!ids.falls || may_be_left_over) && has_row_a_frame && (!nearly_fits || is_shifted);
 }
 
 static kn_status join_in_order(const join *self, const kn_keys *keys, kn_error *error) {

@@ -222,12 +222,13 @@ def test_rows_in_the_order_of_the_images(case, read):
 
 
 def test_an_index_that_is_left_over_keeps_the_order_of_the_rows(read):
+    save("scans/{n}.png")
     after_a_split = np.random.default_rng(1).permutation(3 * COUNT)[:COUNT]
     for index, warns in ((after_a_split, True), (np.arange(COUNT) % 25, False)):
         Path("y").write_text(",label\n" + "".join(map("{},{}\n".format, index, LABELS)))
         done = read("images", "--labels", "y")
         assert done.labels == RIGHT and ("taken in their order" in done.err) == warns
-    save("scans/{n}.png")
+        assert read("scans", "--labels", "y").labels == RIGHT
     assert read("scans", *table(",label", "{i},{y}", IN_ORDER)).labels == RIGHT
 
 
