@@ -1,6 +1,6 @@
 #include "producers/source/foreign.h"
 
-#include <regex.h>
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -12,13 +12,16 @@
 #define PEEKED_BYTES 512
 
 #define AT(place, bytes) .offset = (place), .magic = (bytes), .size = sizeof(bytes) - 1
-#define GAP "[[:space:]]*"
+#define TEXT(format) .pattern = " " format "%n"
 
 #define AS_PICTURE "; save it as JPEG or PNG"
 #define AS_ARRAY "; save its arrays as .npy or CSV"
 #define AS_TABLE "; save it as CSV"
 #define UNPACK "; unpack it first"
 #define FAILED ", so its download probably failed"
+#define WEB_PAGE "a web page" FAILED
+#define SERVER_ERROR "a server's error message" FAILED
+#define JSON "JSON or a printed list" AS_TABLE
 #define PICKLE "a Python pickle, which is never read" AS_ARRAY
 
 /* The first that fits names the file. */
@@ -28,7 +31,8 @@ static const struct signature {
     const char *magic;
     size_t size;
     const char *member;  /* text that must stand near the start too */
-    const char *pattern; /* for text, in place of `magic`: an extended regular expression */
+    const char *pattern; /* for text, in place of `magic`: as for scanf, in lower case */
+    bool is_whole;       /* nothing follows the pattern */
 } signatures[] = {
     {"a HEIC picture" AS_PICTURE, AT(4, "ftyphei")},
     {"a HEIF picture" AS_PICTURE, AT(4, "ftypmif1")},
@@ -68,29 +72,41 @@ static const struct signature {
     {PICKLE, AT(0, "\x80\3")},
     {PICKLE, AT(0, "\x80\4")},
     {PICKLE, AT(0, "\x80\5")},
-    {PICKLE, .pattern = "^\\(*([dl]p[01]\n|c(numpy|copy_reg|pandas)[a-z._]*\n_|[]}]q[\1]?$)"},
+    {PICKLE, AT(0, "}q\0")},
+    {PICKLE, AT(0, "]q\0")},
+    {PICKLE, AT(0, "(]q\0")},
+    {PICKLE, TEXT("(%*[(dl]p%*[01]")},
+    {PICKLE, TEXT("cnumpy.")},
+    {PICKLE, TEXT("ccopy_reg")},
 
-    {"a web page" FAILED, .pattern = "^" GAP "(<\\?xml[^>]*>" GAP
-                                     ")?<(!doctype html|!--|(html|head|body|title|meta|"
-                                     "script|h1)[[:space:]>])"},
-    {"an XML document, such as a server sends when a download fails", .pattern = "^" GAP "<\\?xml"},
-    {"a server's error message" FAILED,
-     .pattern = "^([45][0-9][0-9]:? )?(Not Found|Forbidden|Access Denied|Entry not found)" GAP "$"},
-    {"a Git LFS pointer; fetch the file itself with git lfs pull",
-     .pattern = "^version https://git-lfs"},
+    {WEB_PAGE, TEXT("<!doctype html")},
+    {WEB_PAGE, TEXT("<html")},
+    {WEB_PAGE, TEXT("<head>")},
+    {WEB_PAGE, TEXT("<body")},
+    {WEB_PAGE, TEXT("<title>")},
+    {WEB_PAGE, TEXT("<meta")},
+    {WEB_PAGE, TEXT("<script")},
+    {WEB_PAGE, TEXT("<h1>")},
+    {WEB_PAGE, TEXT("<!--")},
+    {WEB_PAGE, TEXT("<?xml%*[^>]> <!doctype html")},
+    {"an XML document, such as a server sends when a download fails", TEXT("<?xml")},
+    {SERVER_ERROR, TEXT("404%*[: ]not found")},
+    {SERVER_ERROR, TEXT("not found "), .is_whole = true},
+    {SERVER_ERROR, TEXT("entry not found "), .is_whole = true},
+    {"a Git LFS pointer; fetch the file itself with git lfs pull", TEXT("version https://git-lfs")},
     {"in LIBSVM's sparse format" AS_TABLE ", with a column for every pixel",
-     .pattern = "^(#[^\n]*\n)*[-+]?[0-9.]+([ \t]+(qid|[0-9]+):[-+0-9.e]+){2}"},
-    {"JSON or a printed list" AS_TABLE,
-     .pattern = "^" GAP "(\\[" GAP ")*(\\{" GAP "\"|\\[" GAP "([0-9.]+[, ]|\"[^\"]*\",))"},
+     TEXT("%*[-+0-9.]%*[ \t]%*[0-9qid]:%*[-+0-9.e]%*[ \t]%*[0-9]:")},
+    {JSON, TEXT("{ \"")},
+    {JSON, TEXT("[ {")},
+    {JSON, TEXT("[ [")},
+    {JSON, TEXT("[ %*[0-9.]%*[, ]")},
+    {JSON, TEXT("[ \"%*[^\"]\",")},
 };
 
-static kn_status match_text(const char *pattern, const char *text, bool *fits, kn_error *error) {
-    regex_t compiled;
-    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
-        return KN_FAIL_MEMORY(error, "a file's signature");
-    *fits = regexec(&compiled, text, 0, NULL, 0) == 0;
-    regfree(&compiled);
-    return KN_OK;
+static bool has_pattern(const struct signature *kind, const char *text) {
+    int length = 0;
+    return kind->pattern && sscanf(text, kind->pattern, &length) != EOF && length &&
+           !(kind->is_whole && text[length]);
 }
 
 static bool has_magic(const struct signature *kind, const uint8_t *bytes, size_t size) {
@@ -99,29 +115,29 @@ static bool has_magic(const struct signature *kind, const uint8_t *bytes, size_t
            (!kind->member || memmem(bytes, size, kind->member, strlen(kind->member)));
 }
 
-/* Without `text` no pattern is tried. */
 static kn_status check(const kn_input *input, const uint8_t *bytes, size_t size, const char *text,
                        kn_error *error) {
     for (const struct signature *kind = signatures; kind < signatures + KN_COUNT(signatures);
-         kind++) {
-        bool fits = has_magic(kind, bytes, size);
-        if (text && kind->pattern)
-            KN_TRY(match_text(kind->pattern, text, &fits, error));
-        if (fits)
+         kind++)
+        if (has_magic(kind, bytes, size) || has_pattern(kind, text))
             return KN_FAIL(error, KN_ERR_FORMAT, "%s: is %s", input->file.name, kind->advice);
-    }
     return KN_OK;
 }
 
 kn_status kn_foreign_check_head(const kn_input *input, kn_error *error) {
-    return check(input, input->head, input->head_size, NULL, error);
+    return check(input, input->head, input->head_size, "", error);
 }
 
 kn_status kn_foreign_check(kn_input *input, kn_error *error) {
-    uint8_t bytes[PEEKED_BYTES + 1] = {0};
-    size_t size = kn_input_peek(input, bytes, PEEKED_BYTES);
-    size_t mark = KN_STARTS_WITH(bytes, size, "\xEF\xBB\xBF") ? 3 : 0;
-    return check(input, bytes, size, (const char *)bytes + mark, error);
+    uint8_t bytes[PEEKED_BYTES];
+    char text[PEEKED_BYTES + 1] = "";
+    size_t size = kn_input_peek(input, bytes, sizeof bytes);
+    for (size_t i = 0; i < size; i++)
+        text[i] = (char)tolower(bytes[i]);
+    const char *start = text + (KN_STARTS_WITH(bytes, size, "\xEF\xBB\xBF") ? 3 : 0);
+    while (*start == '#' && strchr(start, '\n'))
+        start = strchr(start, '\n') + 1;
+    return check(input, bytes, size, start, error);
 }
 
 kn_status kn_foreign_refuse_unknown(const kn_input *input, kn_error *error) {
