@@ -6,7 +6,7 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "producers/io/bytes.h"
-#include "producers/source/reader.h"
+#include "producers/source/foreign.h"
 
 #define WORD 4 /* bytes in the magic number, and in each axis's length */
 #define DAMAGE_REACH (1 << 20)
@@ -62,13 +62,13 @@ static kn_status read_shape(kn_idx *idx, kn_error *error) {
 kn_status kn_idx_open(kn_idx *idx, kn_input *input, const char *noun, kn_error *error) {
     *idx = (kn_idx){.input = input, .noun = noun};
     if (input->head[0])
-        return kn_reader_refuse_kind(input, error);
+        return kn_foreign_refuse_unknown(input, error);
     uint8_t magic[WORD];
     KN_TRY(read_words(idx, 0, magic, 1, error));
     idx->type = find_type(magic);
     idx->rank = magic[3];
     if (!kn_is_idx(magic, WORD))
-        return kn_reader_refuse_kind(input, error);
+        return kn_foreign_refuse_unknown(input, error);
     if (idx->rank > KN_IDX_MAX_RANK)
         return KN_FAIL(error, KN_ERR_FORMAT, "%s: has %" PRIu32 " dimensions; at most %d are read",
                        input->file.name, idx->rank, KN_IDX_MAX_RANK);
@@ -80,6 +80,11 @@ bool kn_idx_is_list(const kn_idx *idx) {
         if (idx->shape[axis] != 1)
             return false;
     return true;
+}
+
+bool kn_idx_is_qmnist_labels(const kn_idx *idx) {
+    return idx->rank == 2 && idx->shape[1] == KN_QMNIST_COLUMNS && idx->type->is_integer &&
+           idx->type->bytes == sizeof(int32_t);
 }
 
 static uint64_t record_offset(const kn_idx *idx, uint64_t index) {

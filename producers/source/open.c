@@ -39,6 +39,13 @@ static kn_status take_settings(kn_source_settings *ours, const kn_source_setting
         return KN_FAIL(error, KN_ERR_ARGUMENT, "normalise or label_column is out of range");
     if (ours->raw_format && !ours->raw_width && !ours->raw_height)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "a pixel format goes with the size of raw pictures");
+    if (!ours->camera_width != !ours->camera_height)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "a camera's size needs both a width and a height");
+    if (ours->tls_check > KN_TLS_NO_VERIFY)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "tls_check is %" PRIu32 ", which is no kn_tls_check",
+                       ours->tls_check);
+    if (ours->reserved)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "a source's reserved setting must be 0");
     return KN_OK;
 }
 
@@ -120,15 +127,26 @@ static kn_status count_part(const kn_source *source, kn_part *part, const char *
     return kn_part_finish(part, error);
 }
 
+static void finish_table(kn_source *source) {
+    kn_join_report(&source->table, &source->context);
+    kn_label_table_clear(&source->table);
+}
+
 static kn_status take_labels(kn_source *source, const char *path, kn_part *part, kn_error *error) {
     kn_reader *reader = part->reader;
     part->first_label = source->labels.codes.size;
-    part->has_label_list = path || reader->labels;
-    if (path) {
+    if (path)
+        finish_table(source);
+    bool has_file = path || kn_join_reaches(&source->table, part);
+    part->has_label_list = has_file || reader->labels;
+    if (has_file) {
         reader->own_labels = 0;
         reader->is_sorted = false;
         KN_TRY(count_part(source, part, "a file of labels", error));
-        return kn_label_file_load(&source->labels, path, reader, &source->context, error);
+        if (!path)
+            return kn_join_further(&source->table, part, &source->labels, &source->context, error);
+        return kn_label_file_load(&source->labels, path, part, &source->table, &source->context,
+                                  error);
     }
     if (reader->labels)
         return kn_labels_append_all(&source->labels, reader->labels, reader->name, error);
@@ -140,6 +158,7 @@ static kn_status open_part(kn_source *source, const kn_source_part *named, kn_pa
     if (!(part->name = kn_address_without_password(named->name)))
         return KN_FAIL_MEMORY(error, "a file's name");
     source->context.part = (uint32_t)(part - source->parts);
+    source->context.label_path = named->labels;
     KN_TRY(open_reader(source, named, &part->reader, error));
     const kn_reader *reader = part->reader;
     KN_TRY(check_same_size(reader, source->parts[0].reader, error));
@@ -153,6 +172,21 @@ static kn_status open_part(kn_source *source, const kn_source_part *named, kn_pa
     source->finite += kn_reader_is_counted(reader) ? reader->frames : 0;
     /* No read will ever come to a part without frames. */
     return reader->frames ? KN_OK : kn_part_finish(part, error);
+}
+
+/* A video file that is paced is live too, but it has an end. */
+static void warn_of_unreached(kn_source *source) {
+    for (size_t i = 0; i + 1 < source->part_count; i++) {
+        const kn_part *part = &source->parts[i];
+        size_t later = source->part_count - i - 2;
+        if (!part->reader->is_real_time || !(kn_is_url(part->name) || kn_is_camera(part->name)))
+            continue;
+        kn_notify(&source->context, KN_NOTICE_WARNING,
+                  "%s: is live, so %s%s will not be read unless it ends; sources are read one "
+                  "after another, so give each live one a run of its own",
+                  part->name, kn_file_name(part[1].name), later ? " and what follows" : "");
+        return;
+    }
 }
 
 static void summarise(kn_source *source) {
@@ -176,7 +210,7 @@ static kn_status plan_order(kn_source *source, kn_error *error) {
                      (shuffle == KN_SHUFFLE_SORTED && source->info.sorted && !source->has_pipe);
     for (size_t i = 0; is_wanted && i < source->part_count; i++)
         KN_TRY(count_part(source, &source->parts[i], "a shuffle", error));
-    kn_source_lay_out(source);
+    kn_source_lay_out(source, source->parts);
     source->info.shuffled = is_wanted && source->finite;
     return KN_OK;
 }
@@ -236,6 +270,9 @@ static kn_status open_parts(kn_source *source, const kn_source_part *parts, size
     source->part_count = source->context.part_count = count;
     for (size_t i = 0; i < count; i++)
         KN_TRY(open_part(source, &parts[i], &source->parts[i], error));
+    source->context.label_path = NULL;
+    finish_table(source);
+    warn_of_unreached(source);
     summarise(source);
     KN_TRY(plan_order(source, error));
     KN_TRY(plan_range(source, error));
@@ -279,6 +316,7 @@ void kn_source_close(kn_source *source) {
         kn_part_close(&source->parts[i]);
     free(source->parts);
     kn_labels_clear(&source->labels);
+    kn_label_table_clear(&source->table);
     kn_context_close(&source->context);
     free(source);
 }

@@ -17,9 +17,10 @@ typedef void (*kn_found_hook)(void *context, const kn_picture *picture, const kn
 typedef struct kn_context {
     const kn_source_settings *settings;
     kn_stop stop;
-    uint32_t part; /* the one that is being opened */
-    size_t part_count;
+    uint32_t part;          /* the one that is being opened */
+    const char *label_path; /* its file of labels, or NULL */
     bool has_address;       /* a part before that one is a URL or a camera */
+    size_t part_count;
     uint32_t width, height; /* of the frames: the settings', until a part has set them */
     /* Parts with pictures are read one after another, so one of each serves them all. */
     kn_framer framer;
@@ -68,8 +69,10 @@ struct kn_reader {
     const char *kind;               /* as in kn_part_info */
     const char *const *own_names;   /* of the own labels; without them, their numbers */
     const struct kn_labels *labels; /* one for each frame, if the file holds them */
+    const struct kn_strings *keys;  /* the same for ids or file names */
     const char *(*picture_name)(const kn_reader *reader, uint64_t picture);
-    bool has_pictures; /* `read` sets all of each origin but its index and part */
+    uint64_t named_pictures; /* how many that names */
+    bool has_pictures;       /* `read` sets all of each origin but its index and part */
     bool is_one_picture;
     bool is_sorted;    /* by its own labels */
     bool is_at_hand;   /* though it is read once, it never waits for a writer */
@@ -84,15 +87,14 @@ static inline bool kn_reader_is_counted(const kn_reader *reader) {
     return reader->frames < KN_UNCOUNTED;
 }
 
+/* For messages that give its count. */
+static inline const char *kn_reader_noun(const kn_reader *reader) {
+    return reader->has_pictures ? "digits that were found" : "images";
+}
+
 /* Chooses the kind by the file's content. */
 kn_status kn_reader_open(const char *path, kn_context *context, kn_reader **reader,
                          kn_error *error);
-
-/* Ends a message about a pipe whose content is of no known kind. */
-#define KN_RAW_ADVICE "; raw video needs its size, as in --raw-size 640x480"
-
-/* The error for content of no kind that is read. */
-kn_status kn_reader_refuse_kind(const kn_input *input, kn_error *error);
 
 /* Replaces `*reader` by one that owns it, and makes each frame anew in this size. */
 kn_status kn_reader_normalise(kn_reader **reader, uint32_t width, uint32_t height, kn_error *error);
