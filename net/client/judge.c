@@ -127,6 +127,8 @@ static kn_status run_judge(judge *self, const kn_judge_settings *asked, kn_error
                        KN_MAX_CLASSES);
     if (settings->file_count) {
         KN_TRY(kn_label_files_open(settings->files, settings->file_count, &self->files, error));
+        if (*self->files->warning && settings->notice)
+            settings->notice(settings->context, self->files->warning);
         settings->labels = self->files->names;
         settings->label_count = self->files->labels.count;
     }

@@ -8,6 +8,7 @@ target_sources(kenyon_core PRIVATE
   keys.c
   label_file.c
   labels.c
+  likeness.c
   normalise.c
   open.c
   part.c

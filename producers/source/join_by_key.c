@@ -224,7 +224,7 @@ static bool is_about_order(const join *self, const kn_keys *keys) {
 
 static kn_status join_in_order(const join *self, const kn_keys *keys, kn_error *error) {
     kn_label_table *table = self->table;
-    const kn_reader *reader = self->part->reader;
+    kn_reader *reader = self->part->reader;
     kn_key_index_close(&table->index);
     KN_TRY(kn_join_by_order(table, reader, self->labels, self->context, error));
     if (keys == &table->ids && keys->rank >= KN_KEY_ID && !reader->is_one_picture)
@@ -236,7 +236,7 @@ static kn_status join_in_order(const join *self, const kn_keys *keys, kn_error *
 
 kn_status kn_join(kn_label_table *table, const kn_part *part, kn_labels *labels,
                   kn_context *context, kn_error *error) {
-    const kn_reader *reader = part->reader;
+    kn_reader *reader = part->reader;
     if (!named_pictures(reader) && !has_ids(reader))
         return kn_join_by_order(table, reader, labels, context, error);
     join self = {.table = table, .part = part, .labels = labels, .context = context};

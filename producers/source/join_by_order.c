@@ -3,7 +3,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
-#include "producers/source/label_table.h"
+#include "producers/source/likeness.h"
 
 #define NO_ROW UINT32_MAX
 #define HANDFUL 32 /* fewer labels than this may be sorted by chance */
@@ -11,7 +11,7 @@
 
 typedef struct join {
     const kn_label_table *table;
-    const kn_reader *reader;
+    kn_reader *reader;
     kn_context *context;
     size_t rows;
     uint64_t frames;
@@ -146,17 +146,31 @@ static kn_status join_names(join *self, kn_labels *labels, kn_error *error) {
     return append_unchecked(self, names, labels, error);
 }
 
+/* Every id is a frame's place. */
+static kn_status append_placed(const join *self, kn_labels *labels, kn_error *error) {
+    const kn_label_table *table = self->table;
+    kn_pairing pairing = kn_likelier_pairing(self->reader, &table->labels, self->row_at);
+    if (pairing == KN_PAIRING_BY_ORDER) {
+        kn_notify(self->context, KN_NOTICE_WARNING,
+                  "%s: its ids are shuffled, but its labels fit the frames of %s in the rows' "
+                  "order and not by id, so that order is kept",
+                  table->name, frames_name(self));
+        return append_rows(self, NULL, labels, error);
+    }
+    bool is_in_doubt = pairing == KN_PAIRING_UNCLEAR && table->ids.rank <= KN_KEY_UNNAMED;
+    kn_notify(self->context, is_in_doubt ? KN_NOTICE_WARNING : KN_NOTICE_CHOICE,
+              "%s: joined by id, with the first frame as %" PRId64 "%s", table->name, self->base,
+              is_in_doubt ? "; " IF_IN_ORDER : "");
+    return append_rows(self, self->row_at, labels, error);
+}
+
 static kn_status join_ids(join *self, const kn_id_survey *survey, kn_labels *labels,
                           kn_error *error) {
     const kn_keys *ids = &self->table->ids;
     bool is_one_range = (uint64_t)(survey->high - survey->low) + 1 == self->frames;
     place_from(self, &ids->cells, kn_key_number, is_one_range ? survey->low : survey->low > 0);
-    if (self->placed == self->rows && self->rows == self->frames) {
-        kn_notify(self->context, KN_NOTICE_CHOICE,
-                  "%s: joined by id, with the first frame as %" PRId64 "%s", self->table->name,
-                  self->base, ids->rank <= KN_KEY_UNNAMED ? "; " IF_IN_ORDER : "");
-        return append_rows(self, self->row_at, labels, error);
-    }
+    if (self->placed == self->rows && self->rows == self->frames)
+        return append_placed(self, labels, error);
     /* Rows may have been dropped from both files, which equal counts bear out. */
     bool is_filtered = !survey->falls && self->reader && self->rows == self->frames;
     if (is_nearly_placed(self) && !is_filtered)
@@ -184,7 +198,7 @@ static kn_status choose_join(join *self, kn_labels *labels, kn_error *error) {
     return append_rows(self, NULL, labels, error);
 }
 
-kn_status kn_join_by_order(const kn_label_table *table, const kn_reader *reader, kn_labels *labels,
+kn_status kn_join_by_order(const kn_label_table *table, kn_reader *reader, kn_labels *labels,
                            kn_context *context, kn_error *error) {
     size_t rows = table->labels.count;
     join self = {.table = table,

@@ -22,7 +22,7 @@ typedef struct kn_label_table {
 
 /* Appends a label for each frame. Ids are taken for the frames' places where they can be. Without a
  * reader, the table says how many frames there are. */
-kn_status kn_join_by_order(const kn_label_table *table, const kn_reader *reader, kn_labels *labels,
+kn_status kn_join_by_order(const kn_label_table *table, kn_reader *reader, kn_labels *labels,
                            kn_context *context, kn_error *error);
 
 /* --- join_by_key.c: for pictures, which have names, and tables that have ids --- */

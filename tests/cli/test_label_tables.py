@@ -232,6 +232,17 @@ def test_an_index_that_is_left_over_keeps_the_order_of_the_rows(read):
     assert read("scans", *table(",label", "{i},{y}", IN_ORDER)).labels == RIGHT
 
 
+@pytest.mark.parametrize("header", [",label", "id,label"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_images_that_were_shuffled_with_their_table_keep_its_order(read, header, pack):
+    labels = table(header, "{i},{y}")
+    Path("shuffled").write_bytes(pack(idx(FRAMES[SHUFFLED])))
+    done = read("shuffled", *labels)
+    assert done.labels == [RIGHT[i] for i in SHUFFLED] and "that order is kept" in done.err
+    done = read("images", *labels)
+    assert done.labels == RIGHT and "warning" not in done.err
+
+
 def test_a_row_that_is_not_one_hot(read):
     labels = table("", "{hot}")
     Path("labels.csv").write_text(Path("labels.csv").read_text() + "1,1,0,0,0,0,0,0,0,0\n")

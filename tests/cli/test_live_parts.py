@@ -4,7 +4,7 @@ from pathlib import Path
 
 from driver import interrupt, kenyon, read_until
 from papers import encoded, paper
-from test_video import MOVING, mjpeg, needs_module, server, y4m
+from videos import MOVING, mjpeg, needs_module, server, y4m
 
 
 @needs_module
