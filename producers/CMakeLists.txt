@@ -1,3 +1,4 @@
+add_subdirectory(arrays)
 add_subdirectory(finder)
 add_subdirectory(idx)
 add_subdirectory(io)

@@ -95,6 +95,7 @@ static kn_server_info server_of(const sending *s) {
 static outcome open_source(sending *s) {
     kn_source_settings settings = s->given->source;
     settings.sequence = server_of(s).sequence;
+    settings.model_ink = server_of(s).ink;
     settings.skip += s->answered;
     if (settings.limit != KN_ENDLESS)
         settings.limit -= s->answered < settings.limit ? s->answered : settings.limit;

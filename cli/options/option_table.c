@@ -8,6 +8,7 @@
 #define CHOICE(field) OPTION_CHOICE, FIELD(field), 0, 0
 #define SHARE(field) OPTION_SHARE, FIELD(field), 0, 0
 #define SIDES(field) OPTION_SIDES, FIELD(field), 1, KN_MAX_PICTURE_SIDE
+#define RANGE(field) OPTION_RANGE, FIELD(field), 0, 0
 #define TEXT(field) OPTION_TEXT, FIELD(field), 0, 0
 #define LIST(field) OPTION_LIST, FIELD(field), 0, 0
 
@@ -30,6 +31,15 @@ const option option_table[] = {
     {"normalise", NULL, GROUP_STREAM, SWITCH(source.normalise, KN_NORMALISE_ALWAYS),
      "crop, scale and centre every frame as MNIST's were (default: only in read, and only frames "
      "of another size than the model's)"},
+    {"ink", "auto|light|dark", GROUP_STREAM | GROUP_INFO, CHOICE(source.ink),
+     "in files of frames: dark ink is inverted, and with light the frames stay as they are "
+     "(default: by each frame's look, if the model is known to take light ink)"},
+    {"value-range", "LOW,HIGH", GROUP_STREAM | GROUP_INFO, RANGE(source.value_low),
+     "their values of black and white (default: by each frame's values)"},
+    {"transpose", NULL, GROUP_STREAM | GROUP_INFO, SWITCH(source.transpose, KN_TRANSPOSE_YES),
+     "swap their rows and columns, as EMNIST needs"},
+    {"no-transpose", NULL, GROUP_STREAM | GROUP_INFO, SWITCH(source.transpose, KN_TRANSPOSE_NO),
+     "do not warn if they look transposed"},
     {"array", "NAME", GROUP_STREAM | GROUP_INFO, TEXT(source.array),
      "the frames in an .npz file (default: those for training in learn, else those for tests)"},
     {"label-column", "auto|first|last", GROUP_STREAM | GROUP_INFO, CHOICE(source.label_column),

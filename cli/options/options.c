@@ -2,6 +2,7 @@
 #include "cli/options/options.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,6 +66,17 @@ static outcome store_sides(const option *row, const char *value, char *field) {
     return DONE;
 }
 
+static outcome store_range(const option *row, const char *value, char *field) {
+    char *comma, *end = NULL;
+    double ends[2] = {strtod(value, &comma)};
+    if (comma != value && *comma == ',')
+        ends[1] = strtod(comma + 1, &end);
+    if (!end || end == comma + 1 || *end || !(ends[0] < ends[1]) || !isfinite(ends[1] - ends[0]))
+        return MISUSE("--%s takes LOW,HIGH, such as 0,1023 or -1,1, not '%s'", row->name, value);
+    memcpy(field, ends, sizeof ends);
+    return DONE;
+}
+
 static outcome store_choice(const option *row, const char *value, uint32_t *field) {
     const char *choice = row->value;
     for (uint32_t place = 0; *choice; place++) {
@@ -105,6 +117,8 @@ static outcome take_option(parser *p, const option *row, const char *attached) {
         return store_share(row, value, field);
     case OPTION_SIDES:
         return store_sides(row, value, field);
+    case OPTION_RANGE:
+        return store_range(row, value, field);
     case OPTION_LIST:
         return append(field, value);
     default:

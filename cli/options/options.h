@@ -104,6 +104,7 @@ typedef enum option_kind {
     OPTION_CHOICE, /* a uint32_t: the value's place in `value`, such as "a|b" */
     OPTION_SHARE,  /* a double, from 0 to 1 */
     OPTION_SIDES,  /* two uint32_t in a row, from WIDTHxHEIGHT, each from `least` to `most` */
+    OPTION_RANGE,  /* two doubles in a row, from LOW,HIGH */
     OPTION_TEXT,   /* a const char * */
     OPTION_LIST    /* words: it may be given many times */
 } option_kind;

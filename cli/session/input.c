@@ -73,6 +73,7 @@ outcome input_open(input *in, kn_source_settings settings, const kn_network *net
     settings.seed = network->seed;
     settings.width = network->width;
     settings.height = network->height;
+    settings.threshold = network->threshold;
     settings.on_notice = input_tell;
     settings.on_picture = see_picture;
     settings.on_frames = see_frames;

@@ -92,6 +92,10 @@ static outcome open_sample(input *sample, const options *given, const kn_network
     kn_source_defaults(&settings, sizeof settings);
     settings.training = 1;
     settings.normalise = given->source.normalise;
+    settings.ink = given->source.ink;
+    settings.transpose = given->source.transpose;
+    settings.value_low = given->source.value_low;
+    settings.value_high = given->source.value_high;
     TRY(input_plan_one(sample, given->condition));
     TRY(input_open(sample, settings, network));
     return input_check_size(sample, network, "the new model");

@@ -80,6 +80,9 @@ outcome stream_open_input(stream *s, const kn_network *network, uint64_t sequenc
     settings.sequence = sequence;
     if (!s->given->pipeline.learn && settings.normalise == KN_NORMALISE_NEVER)
         settings.normalise = KN_NORMALISE_OTHER_SIZES;
+    kn_error error;
+    if (s->model)
+        TRY(check(kn_model_ink(s->model, &settings.model_ink, &error), &error));
     return input_open(&s->input, settings, network);
 }
 

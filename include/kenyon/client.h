@@ -40,6 +40,8 @@ typedef struct kn_server_info {
     uint64_t sequence; /* that the next frame was to get */
     uint32_t mode;     /* kn_mode */
     uint32_t lag;
+    uint32_t ink;      /* its model's, as kn_model_ink gives it */
+    uint32_t reserved; /* 0 */
 } kn_server_info;
 
 /* What the server said when the client last connected. */
@@ -74,6 +76,7 @@ typedef struct kn_event {
     const kn_answer *answers;
     const uint8_t *outcomes; /* kn_outcome */
     const uint8_t *pictures; /* a frame for each answer, if the judge asked */
+    const char *warning;     /* what the server finds doubtful in the frames or labels, or NULL */
 } kn_event;
 
 /* KN_AGAIN after the timeout. A server's error reply is KN_ERR_ARGUMENT, and the client goes on. */

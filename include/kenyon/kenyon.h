@@ -2,6 +2,7 @@
 #ifndef KENYON_KENYON_H
 #define KENYON_KENYON_H
 
+#include "kenyon/array.h"
 #include "kenyon/break_even.h"
 #include "kenyon/bundled.h"
 #include "kenyon/client.h"

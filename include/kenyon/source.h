@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "kenyon/array.h"
 #include "kenyon/model.h"
 #include "kenyon/picture.h"
 #include "kenyon/status.h"
@@ -110,6 +111,10 @@ typedef struct kn_source_settings {
     const char *tls_ca;        /* a PEM file of the authorities to trust; NULL for the system's */
     uint32_t tls_check;        /* kn_tls_check */
     uint32_t reserved;         /* 0 */
+    /* For files of frames, as in kn_array_settings. Pictures need none of them. */
+    double value_low, value_high;
+    uint32_t ink, transpose;
+    uint32_t threshold, model_ink;
 } kn_source_settings;
 
 typedef struct kn_source_info {

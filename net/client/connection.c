@@ -243,6 +243,7 @@ static kn_status read_hello(kn_client *client, kn_error *error) {
         .run = strtoull(text_at(hello, "run"), NULL, 16),
         .sequence = (uint64_t)json_integer_value(json_object_get(hello, "sequence")),
         .lag = (uint32_t)json_integer_value(json_object_get(hello, "lag"))};
+    client->info.ink = strcmp(text_at(hello, "ink"), "light") == 0 ? KN_INK_LIGHT : KN_INK_AUTO;
     for (uint32_t mode = 0; mode < KN_COUNT(kn_mode_names); mode++)
         if (strcmp(text_at(hello, "mode"), kn_mode_names[mode]) == 0)
             client->info.mode = mode;

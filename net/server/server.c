@@ -77,7 +77,7 @@ static kn_status adopt_pipeline(kn_server *server, kn_error *error) {
     server->used = kn_pipeline_settings_of(server->pipeline);
     server->mode = kn_pipeline_mode(server->pipeline);
     reader->run = kn_pipeline_run_number(server->pipeline);
-    kn_pixel_reader_open(&reader->pixels, model, server->settings.max_pixels);
+    KN_TRY(kn_pixel_reader_open(&reader->pixels, model, server->settings.max_pixels, error));
     kn_model_network(model, &reader->network, sizeof reader->network);
     return kn_history_open(&server->history, &reader->network, server->used,
                            kn_model_sequence(model), error);

@@ -51,6 +51,8 @@ json_t *kn_describe_hello(kn_server *server) {
     put_hex(reply, "run", server->reader.run);
     put_count(reply, "sequence", kn_intake_next_sequence(&server->intake));
     json_object_set_new(reply, "has_source", json_boolean(server->source));
+    if (server->reader.pixels.settings.model_ink == KN_INK_LIGHT)
+        json_object_set_new(reply, "ink", json_string("light"));
     if (server->mode->waits_for_rewards)
         put_count(reply, "lag", server->used->lag);
     return reply;

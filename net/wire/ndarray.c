@@ -1,125 +1,83 @@
 #include "net/wire/ndarray.h"
 
-#include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/arith.h"
 #include "base/error.h"
 
-typedef struct dtype {
-    const char *name, *code; /* NumPy's two spellings; the code's letter and digit say all */
-} dtype;
-
-static const dtype dtypes[] = {
-    {"uint8", "|u1"}, {"bool", "|b1"},  {"uint16", "<u2"},  {"int16", "<i2"},
-    {"int32", "<i4"}, {"int64", "<i8"}, {"float32", "<f4"}, {"float64", "<f8"},
-};
-
-static size_t element_bytes(const dtype *type) {
-    return (size_t)(type->code[2] - '0');
-}
-
-static kn_status read_dtype(const json_t *header, const dtype **type, kn_error *error) {
-    const char *name = json_string_value(json_object_get(header, "dtype"));
-    if (!name)
-        return KN_FAIL(error, KN_ERR_FORMAT, "a header with a shape needs a dtype, such as uint8");
-    for (*type = dtypes; *type < dtypes + KN_COUNT(dtypes); ++*type)
-        if (strcmp(name, (*type)->name) == 0 || strcmp(name, (*type)->code) == 0)
-            return KN_OK;
-    return KN_FAIL(error, KN_ERR_FORMAT,
-                   "unknown dtype '%.32s': send uint8, bool, uint16, int16, int32, int64, float32 "
-                   "or float64",
-                   name);
-}
-
-static kn_status read_shape(const json_t *header, kn_ndarray *array, double *elements,
+static kn_status read_shape(const json_t *header, kn_sent_array *sent, double *elements,
                             kn_error *error) {
     const json_t *shape = json_object_get(header, "shape");
-    array->rank = json_array_size(shape);
-    bool is_valid = array->rank >= 1 && array->rank <= KN_COUNT(array->shape);
+    size_t rank = sent->array.rank = json_array_size(shape);
+    bool is_valid = rank >= 1 && rank <= KN_MAX_RANK;
     *elements = 1;
-    for (size_t i = 0; is_valid && i < array->rank; i++) {
+    for (size_t i = 0; is_valid && i < rank; i++) {
         const json_t *side = json_array_get(shape, i);
         is_valid = json_is_integer(side) && json_integer_value(side) >= 0 &&
                    json_integer_value(side) <= INT32_MAX;
-        array->shape[i] = (size_t)json_integer_value(side);
-        *elements *= (double)array->shape[i];
+        sent->shape[i] = (size_t)json_integer_value(side);
+        *elements *= (double)sent->shape[i];
     }
     if (!is_valid)
         return KN_FAIL(error, KN_ERR_FORMAT,
-                       "the shape must be a list of one to three whole numbers, none negative");
+                       "the shape must be a list of 1 to %d whole numbers, none negative",
+                       KN_MAX_RANK);
     return KN_OK;
 }
 
-static double element_at(const dtype *type, const uint8_t *elements, size_t index) {
-    union {
-        uint64_t whole;
-        int16_t int16;
-        int32_t int32;
-        int64_t int64;
-        float float32;
-        double float64;
-    } value = {0};
-    size_t size = element_bytes(type);
-    memcpy(&value, elements + index * size, size);
-    switch (type->code[1]) {
-    case 'b':
-        return value.whole ? UINT8_MAX : 0;
-    case 'f':
-        return size == sizeof(float) ? value.float32 : value.float64;
-    case 'i':
-        return size == 2 ? value.int16 : size == 4 ? value.int32 : (double)value.int64;
-    default:
-        return (double)value.whole;
-    }
-}
-
-/* Floats that never pass 1 run from 0 to 1. */
-static kn_status find_scale(const dtype *type, const uint8_t *elements, size_t count, double *scale,
-                            kn_error *error) {
-    *scale = type->code[1] == 'f' ? UINT8_MAX : 1;
-    for (size_t i = 0; i < count; i++) {
-        double value = element_at(type, elements, i);
-        if (isnan(value))
-            return KN_FAIL(error, KN_ERR_FORMAT, "element %zu is NaN", i);
-        if (value < 0 || value > UINT8_MAX)
-            return KN_FAIL(error, KN_ERR_FORMAT,
-                           "element %zu is %g: pixels run from 0 to 255, or as floats from 0 to 1",
-                           i, value);
-        if (value > 1)
-            *scale = 1;
-    }
-    return KN_OK;
-}
-
-static kn_status convert(const dtype *type, const uint8_t *elements, size_t count, kn_bytes *room,
-                         kn_error *error) {
-    double scale;
-    KN_TRY(find_scale(type, elements, count, &scale, error));
-    uint8_t *pixels = kn_bytes_extend(kn_bytes_reset(room), count);
-    if (!pixels)
-        return KN_FAIL_MEMORY(error, "the pixels");
-    for (size_t i = 0; i < count; i++)
-        pixels[i] = (uint8_t)lrint(element_at(type, elements, i) * scale);
-    return KN_OK;
-}
-
-kn_status kn_ndarray_read(const json_t *header, kn_view payload, kn_bytes *room, kn_ndarray *array,
+kn_status kn_ndarray_read(const json_t *header, kn_view payload, kn_sent_array *sent,
                           kn_error *error) {
-    const dtype *type;
+    const char *dtype = json_string_value(json_object_get(header, "dtype"));
+    if (!dtype)
+        return KN_FAIL(error, KN_ERR_FORMAT, "a header with a shape needs a dtype, such as uint8");
+    sent->array = (kn_ndarray){.elements = payload.data, .dtype = dtype, .shape = sent->shape};
     double elements;
-    KN_TRY(read_dtype(header, &type, error));
-    KN_TRY(read_shape(header, array, &elements, error));
-    double size = elements * (double)element_bytes(type);
+    KN_TRY(read_shape(header, sent, &elements, error));
+    KN_TRY(kn_array_describe(&sent->array, &sent->type, sent->axes, error));
+    double size = elements * sent->type.size;
     if (size != (double)payload.size)
         return KN_FAIL(error, KN_ERR_FORMAT,
-                       "that shape of %s takes %.0f bytes, but the payload has %zu", type->name,
-                       size, payload.size);
-    array->pixels = payload.data;
-    if (type == &dtypes[0])
-        return KN_OK;
-    KN_TRY(convert(type, payload.data, (size_t)elements, room, error));
-    array->pixels = room->data;
+                       "that shape of %s takes %.0f bytes, but the payload has %zu", dtype, size,
+                       payload.size);
     return KN_OK;
+}
+
+/* Sets `*place` to that of the key's value among the names, if the header has the key. */
+static bool read_choice(const json_t *header, const char *key, const char *const *names,
+                        uint32_t *place) {
+    const json_t *value = json_object_get(header, key);
+    for (uint32_t i = 0; json_is_string(value) && names[i]; i++)
+        if (strcmp(json_string_value(value), names[i]) == 0) {
+            *place = i;
+            return true;
+        }
+    return !value;
+}
+
+static bool read_range(const json_t *header, kn_array_settings *settings) {
+    const json_t *range = json_object_get(header, "value_range");
+    const json_t *low = json_array_get(range, 0), *high = json_array_get(range, 1);
+    settings->value_low = json_number_value(low);
+    settings->value_high = json_number_value(high);
+    return !range || (json_array_size(range) == 2 && json_is_number(low) && json_is_number(high) &&
+                      settings->value_low < settings->value_high);
+}
+
+kn_status kn_ndarray_read_settings(const json_t *header, kn_array_settings *settings,
+                                   kn_error *error) {
+    static const char *const inks[] = {"auto", "light", "dark", NULL};
+    static const char *const orders[] = {"rgb", "bgr", NULL};
+    const json_t *transpose = json_object_get(header, "transpose");
+    kn_array_settings asked = *settings;
+    if (!read_choice(header, "ink", inks, &asked.ink))
+        return KN_FAIL(error, KN_ERR_FORMAT, "ink must be \"auto\", \"light\" or \"dark\"");
+    if (!read_choice(header, "channels", orders, &asked.bgr))
+        return KN_FAIL(error, KN_ERR_FORMAT, "channels must be \"bgr\" or \"rgb\"");
+    if (!read_range(header, &asked))
+        return KN_FAIL(error, KN_ERR_FORMAT, "value_range must be two numbers, the lower first");
+    if (transpose && !json_is_boolean(transpose))
+        return KN_FAIL(error, KN_ERR_FORMAT, "transpose must be true or false");
+    if (transpose)
+        asked.transpose = json_is_true(transpose) ? KN_TRANSPOSE_YES : KN_TRANSPOSE_NO;
+    return kn_array_settings_take(settings, &asked, error);
 }

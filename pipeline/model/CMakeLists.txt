@@ -3,6 +3,7 @@ target_sources(kenyon_core PRIVATE
   bundled.c
   create.c
   file.c
+  ink.c
   packer.c)
 
 set(bundled_model ${PROJECT_SOURCE_DIR}/models/bundled.kenyon)

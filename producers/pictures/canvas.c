@@ -5,6 +5,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "producers/arrays/scale.h"
 #include "producers/io/bytes.h"
 
 #define LIGHT_INK 160
@@ -49,7 +50,7 @@ kn_status kn_canvas_begin(kn_canvas *canvas, uint64_t width, uint64_t height, bo
     }
     picture->width = (uint32_t)width;
     picture->height = (uint32_t)height;
-    canvas->row = malloc(4 * (size_t)width);
+    canvas->row = malloc(4 * sizeof(uint16_t) * (size_t)width);
     canvas->alpha = has_alpha ? malloc(area) : NULL;
     if (!picture->pixels || !canvas->row || (has_alpha && !canvas->alpha))
         return KN_FAIL_MEMORY(error, canvas->name);
@@ -70,6 +71,38 @@ void kn_canvas_put(kn_canvas *canvas, uint32_t y, uint32_t x, uint32_t step, con
         grey[i] = kn_luma(pixel[from.red], pixel[from.green], pixel[from.blue]);
     for (size_t i = x; canvas->alpha && i < width; i += step, pixels += from.size)
         canvas->alpha[y * width + i] = pixels[from.alpha];
+}
+
+kn_status kn_canvas_deepen(kn_canvas *canvas, kn_error *error) {
+    const kn_picture *picture = canvas->picture;
+    canvas->deep = calloc((size_t)picture->width * picture->height, sizeof *canvas->deep);
+    return canvas->deep ? KN_OK : KN_FAIL_MEMORY(error, canvas->name);
+}
+
+static uint32_t sample_at(const uint8_t *pixel, size_t channel, bool is_big_endian) {
+    return (uint32_t)kn_number_at(pixel + 2 * channel, 2, is_big_endian);
+}
+
+void kn_canvas_put_deep(kn_canvas *canvas, uint32_t y, uint32_t x, uint32_t step,
+                        const uint8_t *pixels, kn_pixel_format format, bool is_big_endian) {
+    const layout from = layouts[format];
+    const size_t width = canvas->picture->width;
+    for (size_t i = y * width + x; i < (y + 1) * width; i += step, pixels += 2 * (size_t)from.size) {
+        canvas->deep[i] = kn_deep_luma(sample_at(pixels, from.red, is_big_endian),
+                                       sample_at(pixels, from.green, is_big_endian),
+                                       sample_at(pixels, from.blue, is_big_endian));
+        if (canvas->alpha)
+            canvas->alpha[i] = kn_byte_of_sample(sample_at(pixels, from.alpha, is_big_endian), 16);
+    }
+}
+
+static void narrow(const kn_canvas *canvas, size_t area) {
+    uint16_t highest = 0;
+    for (size_t i = 0; !canvas->depth && i < area; i++)
+        highest = KN_MAX(highest, canvas->deep[i]);
+    uint32_t depth = canvas->depth ? canvas->depth : kn_depth_of(highest);
+    for (size_t i = 0; i < area; i++)
+        canvas->picture->pixels[i] = kn_byte_of_sample(canvas->deep[i], depth);
 }
 
 /* Light strokes on a clear ground would vanish on white. */
@@ -118,6 +151,9 @@ static kn_status turn(kn_canvas *canvas, kn_error *error) {
 
 kn_status kn_canvas_end(kn_canvas *canvas, kn_status status, kn_error *error) {
     kn_picture *picture = canvas->picture;
+    if (status == KN_OK && canvas->deep)
+        narrow(canvas, (size_t)picture->width * picture->height);
+    free(canvas->deep);
     if (status == KN_OK && canvas->alpha)
         flatten(picture->pixels, canvas->alpha, (size_t)picture->width * picture->height);
     free(canvas->alpha);

@@ -10,7 +10,9 @@ typedef struct kn_canvas {
     kn_picture *picture;
     const char *name;
     uint8_t *alpha;       /* NULL for an opaque picture */
-    uint8_t *row;         /* room for one row of four channels */
+    uint16_t *deep;       /* the grey of a 16-bit picture, until its depth is known */
+    uint8_t *row;         /* room for one row of four 16-bit channels */
+    uint32_t depth;       /* the bits that `deep` uses, if the format says; or 0 */
     uint32_t orientation; /* EXIF's 1 to 8; anything else is upright */
 } kn_canvas;
 
@@ -26,12 +28,24 @@ kn_status kn_canvas_begin(kn_canvas *canvas, uint64_t width, uint64_t height, bo
 void kn_canvas_put(kn_canvas *canvas, uint32_t y, uint32_t x, uint32_t step, const uint8_t *pixels,
                    kn_pixel_format format);
 
+/* After kn_canvas_begin, for 16-bit samples. A camera may use only their low 10 to 14 bits, which
+ * the brightest pixel tells at the end. */
+kn_status kn_canvas_deepen(kn_canvas *canvas, kn_error *error);
+
+/* As kn_canvas_put, for those. */
+void kn_canvas_put_deep(kn_canvas *canvas, uint32_t y, uint32_t x, uint32_t step,
+                        const uint8_t *pixels, kn_pixel_format format, bool is_big_endian);
+
 /* Finishes the picture if `status` is KN_OK, and empties it if not. Frees the canvas either way. */
 kn_status kn_canvas_end(kn_canvas *canvas, kn_status status, kn_error *error);
 
 /* ITU-R 601 weights in 16 bits. */
+static inline uint16_t kn_deep_luma(uint32_t red, uint32_t green, uint32_t blue) {
+    return (uint16_t)((red * 19595 + green * 38470 + blue * 7471 + 32768) >> 16);
+}
+
 static inline uint8_t kn_luma(uint32_t red, uint32_t green, uint32_t blue) {
-    return (uint8_t)((red * 19595 + green * 38470 + blue * 7471 + 32768) >> 16);
+    return (uint8_t)kn_deep_luma(red, green, blue);
 }
 
 /* The orientation in EXIF's TIFF block, or 0. */

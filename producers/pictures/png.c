@@ -62,7 +62,10 @@ static void read_pass(decoding *self, uint32_t left, uint32_t top, uint32_t acro
     for (uint32_t y = top; left < canvas->picture->width && y < canvas->picture->height;
          y += down) {
         png_read_row(self->png, canvas->row, NULL);
-        kn_canvas_put(canvas, y, left, across, canvas->row, format);
+        if (canvas->deep)
+            kn_canvas_put_deep(canvas, y, left, across, canvas->row, format, true);
+        else
+            kn_canvas_put(canvas, y, left, across, canvas->row, format);
     }
 }
 
@@ -75,8 +78,9 @@ static kn_status read_picture(decoding *self) {
                      png_get_valid(png, info, PNG_INFO_tRNS);
     KN_TRY(kn_canvas_begin(self->canvas, png_get_image_width(png, info),
                            png_get_image_height(png, info), has_alpha, &self->fault));
+    if (png_get_bit_depth(png, info) == 16)
+        KN_TRY(kn_canvas_deepen(self->canvas, &self->fault));
     png_set_expand(png);
-    png_set_scale_16(png);
     png_read_update_info(png, info);
     if (png_get_interlace_type(png, info) == PNG_INTERLACE_NONE)
         read_pass(self, 0, 0, 1, 1);

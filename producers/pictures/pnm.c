@@ -69,15 +69,26 @@ static uint64_t binary_sample(const pnm *self, size_t i) {
     return self->white > UINT8_MAX ? kn_number_at(self->next + 2 * i, 2, true) : self->next[i];
 }
 
-/* Gives the row in bytes, or NULL. */
+/* Programs write this maximum for any 16-bit array, whatever bits it uses. */
+static bool is_deep(const pnm *self) {
+    return self->white == UINT16_MAX;
+}
+
+/* Gives the row in bytes, or if it is deep in big-endian pairs of them; or NULL. */
 static const uint8_t *read_row(pnm *self, uint8_t *row) {
     const uint8_t *start = self->next;
-    bool is_ready = !self->is_text && self->white == UINT8_MAX;
+    bool is_ready = !self->is_text && (self->white == UINT8_MAX || is_deep(self));
     for (size_t i = 0; !is_ready && i < self->width * self->channels; i++) {
         uint64_t value = self->is_text ? 0 : binary_sample(self, i);
         if (self->is_text && !read_number(self, self->is_bitmap ? 1 : 18, &value))
             return NULL;
-        value = (KN_MIN(value, self->white) * 255 + self->white / 2) / self->white;
+        value = KN_MIN(value, self->white);
+        if (is_deep(self)) {
+            row[2 * i] = (uint8_t)(value >> 8);
+            row[2 * i + 1] = (uint8_t)value;
+            continue;
+        }
+        value = (value * 255 + self->white / 2) / self->white;
         row[i] = (uint8_t)(self->is_bitmap ? 255 - value : value);
     }
     self->next += self->is_text ? 0 : binary_row(self);
@@ -95,12 +106,18 @@ kn_status kn_pnm_decode(kn_canvas *canvas, const uint8_t *bytes, size_t size, kn
     KN_TRY(kn_canvas_begin(canvas, self.width, self.height, false, error));
     if (!self.is_text && binary_row(&self) * self.height > (size_t)(self.end - self.next))
         return refuse(canvas, "it is cut off", error);
+    if (is_deep(&self))
+        KN_TRY(kn_canvas_deepen(canvas, error));
+    kn_pixel_format format = self.channels == 3 ? KN_PIXELS_RGB : KN_PIXELS_GREY;
     for (uint32_t y = 0; y < self.height; y++) {
         const uint8_t *row = read_row(&self, canvas->row);
         if (!row)
             return refuse(canvas, self.next == self.end ? "it is cut off" : "a pixel is no number",
                           error);
-        kn_canvas_put(canvas, y, 0, 1, row, self.channels == 3 ? KN_PIXELS_RGB : KN_PIXELS_GREY);
+        if (is_deep(&self))
+            kn_canvas_put_deep(canvas, y, 0, 1, row, format, true);
+        else
+            kn_canvas_put(canvas, y, 0, 1, row, format);
     }
     return KN_OK;
 }

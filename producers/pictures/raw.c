@@ -15,20 +15,39 @@
 
 typedef struct raw_format {
     const char *name;
-    kn_pixel_format pixels;
+    kn_pixel_format pixels; /* grey unless it is given */
     uint8_t across, down; /* pixels that share a sample of the two colour planes; 0 for no planes */
     uint8_t packed;       /* in packed YUV, 1 + the place of the luma in each pair of bytes */
+    uint8_t depth;        /* the bits of a 16-bit sample, or 0 for bytes */
+    bool is_big_endian;
 } raw_format;
 
 static const raw_format formats[] = {
-    {"gray", KN_PIXELS_GREY, 0, 0, 0},    {"grey", KN_PIXELS_GREY, 0, 0, 0},
-    {"rgb24", KN_PIXELS_RGB, 0, 0, 0},    {"bgr24", KN_PIXELS_BGR, 0, 0, 0},
-    {"rgba", KN_PIXELS_RGBA, 0, 0, 0},    {"bgra", KN_PIXELS_BGRA, 0, 0, 0},
-    {"yuv420p", KN_PIXELS_GREY, 2, 2, 0}, {"yuvj420p", KN_PIXELS_GREY, 2, 2, 0},
-    {"yuv422p", KN_PIXELS_GREY, 2, 1, 0}, {"yuvj422p", KN_PIXELS_GREY, 2, 1, 0},
-    {"yuv444p", KN_PIXELS_GREY, 1, 1, 0}, {"yuvj444p", KN_PIXELS_GREY, 1, 1, 0},
-    {"nv12", KN_PIXELS_GREY, 2, 2, 0},    {"nv21", KN_PIXELS_GREY, 2, 2, 0},
-    {"yuyv422", KN_PIXELS_GREY, 0, 0, 1}, {"uyvy422", KN_PIXELS_GREY, 0, 0, 2}};
+    {"gray", .pixels = KN_PIXELS_GREY},
+    {"grey", .pixels = KN_PIXELS_GREY},
+    {"rgb24", .pixels = KN_PIXELS_RGB},
+    {"bgr24", .pixels = KN_PIXELS_BGR},
+    {"rgba", .pixels = KN_PIXELS_RGBA},
+    {"bgra", .pixels = KN_PIXELS_BGRA},
+    {"yuv420p", .across = 2, .down = 2},
+    {"yuvj420p", .across = 2, .down = 2},
+    {"yuv422p", .across = 2, .down = 1},
+    {"yuvj422p", .across = 2, .down = 1},
+    {"yuv444p", .across = 1, .down = 1},
+    {"yuvj444p", .across = 1, .down = 1},
+    {"nv12", .across = 2, .down = 2},
+    {"nv21", .across = 2, .down = 2},
+    {"yuyv422", .packed = 1},
+    {"uyvy422", .packed = 2},
+    {"gray10le", .depth = 10},
+    {"gray10be", .depth = 10, .is_big_endian = true},
+    {"gray12le", .depth = 12},
+    {"gray12be", .depth = 12, .is_big_endian = true},
+    {"gray14le", .depth = 14},
+    {"gray14be", .depth = 14, .is_big_endian = true},
+    {"gray16le", .depth = 16},
+    {"gray16be", .depth = 16, .is_big_endian = true},
+};
 
 typedef struct raw {
     kn_feed feed;
@@ -45,7 +64,7 @@ typedef struct raw {
 static size_t record_size(const raw_format *format, uint32_t width, uint32_t height) {
     if (format->packed)
         return 2 * (size_t)kn_round_up(width, 2) * height;
-    size_t size = (size_t)width * height * kn_pixel_size(format->pixels);
+    size_t size = (size_t)width * height * kn_pixel_size(format->pixels) * (format->depth ? 2 : 1);
     if (format->across)
         size += 2 * (size_t)kn_ceil_div(width, format->across) * kn_ceil_div(height, format->down);
     return size;
@@ -84,12 +103,29 @@ static uint8_t *take(raw *self, size_t count) {
     return first;
 }
 
+/* Cameras with fewer bits call their pictures gray16 too, so its depth is left to be found. */
+static kn_status convert_deep(const raw *self, const uint8_t *pixels, kn_error *error) {
+    const raw_format *format = self->format;
+    kn_canvas canvas = {.picture = &self->feed.context->picture,
+                        .name = self->file.name,
+                        .depth = format->depth < 16 ? format->depth : 0};
+    kn_status status = kn_canvas_begin(&canvas, self->width, self->height, false, error);
+    if (status == KN_OK)
+        status = kn_canvas_deepen(&canvas, error);
+    for (uint32_t y = 0; status == KN_OK && y < self->height; y++)
+        kn_canvas_put_deep(&canvas, y, 0, 1, pixels + y * (self->record / self->height),
+                           format->pixels, format->is_big_endian);
+    return kn_canvas_end(&canvas, status, error);
+}
+
 static kn_status next_picture(kn_feed *feed, kn_error *error) {
     raw *self = (raw *)feed;
     const raw_format *format = self->format;
     KN_TRY(fill(self, error));
     feed->origin.picture = self->taken;
     uint8_t *pixels = take(self, 1);
+    if (format->depth)
+        return convert_deep(self, pixels, error);
     for (size_t i = 0; format->packed && i < self->record / 2; i++)
         pixels[i] = pixels[2 * i + format->packed - 1];
     return kn_picture_convert(&feed->context->picture, pixels, self->width, self->height,
@@ -125,7 +161,7 @@ static kn_status find_format(const char *name, const raw_format **found, kn_erro
             return KN_OK;
     return KN_FAIL(error, KN_ERR_ARGUMENT,
                    "'%s' is no pixel format that is read: gray, rgb24, bgr24, rgba, bgra, yuv420p, "
-                   "yuv422p, yuv444p, nv12, nv21, yuyv422 or uyvy422",
+                   "yuv422p, yuv444p, nv12, nv21, yuyv422, uyvy422, or gray10le to gray16be",
                    name);
 }
 

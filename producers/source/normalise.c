@@ -3,7 +3,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
-#include "producers/source/reader.h"
+#include "producers/arrays/reader.h"
 
 #define BUFFER_BYTES ((size_t)1 << 17)
 
@@ -56,14 +56,23 @@ kn_status kn_reader_normalise(kn_reader **reader, uint32_t width, uint32_t heigh
     return KN_OK;
 }
 
-kn_status kn_reader_fit(kn_context *context, kn_reader **reader, kn_error *error) {
-    const kn_reader *file = *reader;
+static bool needs_normalising(const kn_context *context, const kn_reader *file) {
     uint32_t asked = context->settings->normalise;
-    bool differs = file->width != context->width || file->height != context->height;
+    bool swaps = context->settings->transpose == KN_TRANSPOSE_YES;
+    bool differs = (swaps ? file->height : file->width) != context->width ||
+                   (swaps ? file->width : file->height) != context->height;
     bool is_unfit = kn_reader_check_sides("", file->width, file->height, NULL) != KN_OK;
-    bool is_asked = asked == KN_NORMALISE_ALWAYS || (asked && differs);
-    if (file->has_pictures || !(is_asked || is_unfit))
+    return is_unfit || asked == KN_NORMALISE_ALWAYS || (asked && differs);
+}
+
+kn_status kn_reader_fit(kn_context *context, kn_reader **reader, kn_error *error) {
+    if ((*reader)->has_pictures)
+        return kn_warn_of_unused_settings(context, *reader, error);
+    bool is_normalised = needs_normalising(context, *reader);
+    KN_TRY(kn_reader_convert(context, reader, is_normalised, error));
+    if (!is_normalised)
         return KN_OK;
+    const kn_reader *file = *reader;
     kn_notify(context, KN_NOTICE_CHOICE, "%s: its frames of %ux%u are normalised to %ux%u",
               file->name, file->width, file->height, context->width, context->height);
     return kn_reader_normalise(reader, context->width, context->height, error);

@@ -20,7 +20,8 @@ static const kn_source_settings defaults = {.size = sizeof defaults,
                                             .passes = 1,
                                             .width = 28,
                                             .height = 28,
-                                            .reconnect_ms = 30000};
+                                            .reconnect_ms = 30000,
+                                            .threshold = 100};
 
 void kn_source_defaults(kn_source_settings *settings, size_t size) {
     kn_settings_give(settings, size, &defaults, sizeof defaults);

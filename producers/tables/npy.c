@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -97,28 +96,8 @@ bool kn_npy_may_be_labels(const kn_npy *array) {
     return array->rank == 1 || (array->rank == 2 && array->shape[1] < KN_MIN_SIDE * KN_MIN_SIDE);
 }
 
-static double from_half(uint64_t bits) {
-    int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double size = exponent ? ldexp(fraction + 1024, exponent - 25) : ldexp(fraction, -24);
-    return exponent == 31 ? NAN : bits >> 15 ? -size : size;
-}
-
 double kn_npy_number(const kn_npy *array, const uint8_t *element) {
-    uint64_t bits = kn_number_at(element, array->size, array->is_big_endian);
-    uint64_t top = UINT64_C(1) << (8 * array->size - 1);
-    if (array->type == 'i')
-        return (double)(int64_t)((bits ^ top) - top);
-    if (array->type != 'f')
-        return (double)bits;
-    union {
-        uint64_t bits;
-        double value;
-    } wide = {bits};
-    union {
-        uint32_t bits;
-        float value;
-    } narrow = {(uint32_t)bits};
-    return array->size == 2 ? from_half(bits) : array->size == 4 ? narrow.value : wide.value;
+    return kn_dtype_number(kn_npy_dtype(array), element);
 }
 
 static kn_status open_whole(kn_npy *array, kn_content *file, kn_error *error) {

@@ -2,6 +2,7 @@
 #ifndef KN_PRODUCERS_TABLES_NPY_H
 #define KN_PRODUCERS_TABLES_NPY_H
 
+#include "producers/arrays/dtype.h"
 #include "producers/tables/tables.h"
 
 #define KN_NPY_MAX_RANK 8
@@ -31,7 +32,11 @@ kn_status kn_npy_check_length(const kn_npy *array, uint64_t end, kn_error *error
 bool kn_npy_is_list(const kn_npy *array);
 bool kn_npy_may_be_labels(const kn_npy *array);
 
-/* Not for strings. */
+/* These two are not for strings. */
+static inline kn_dtype kn_npy_dtype(const kn_npy *array) {
+    return (kn_dtype){array->type, (uint8_t)array->size, array->is_big_endian};
+}
+
 double kn_npy_number(const kn_npy *array, const uint8_t *element);
 
 kn_status kn_npy_store_frames(const kn_npy *array, kn_store *store, kn_error *error);

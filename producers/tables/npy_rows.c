@@ -5,23 +5,19 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "producers/arrays/scale.h"
 #include "producers/io/bytes.h"
 #include "producers/tables/npy.h"
 #include "producers/tables/rows.h"
 
 #define BLOCK_BYTES (4 * KN_MEBIBYTE) /* holds the longest row */
-#define SAMPLE_BYTES 65536
-
-typedef struct axis {
-    size_t length, stride; /* the stride counts elements of one row, in the file's order */
-} axis;
 
 typedef struct array_rows {
     kn_rows base;
     const kn_npy *array;
     uint64_t count;
     size_t record; /* elements in a row */
-    axis down, across, colours;
+    kn_axes axes;  /* the strides count elements of one row, in the file's order */
     uint64_t first; /* the block holds `held` rows from this one on */
     size_t held;
     kn_transcoder ucs4; /* for labels of the type 'U' */
@@ -64,12 +60,12 @@ static double number_of(const array_rows *self, uint64_t row, size_t place) {
 }
 
 static float pixel_of(const array_rows *self, uint64_t row, size_t place) {
-    size_t step = self->colours.stride;
+    size_t step = (size_t)self->axes.colours.stride;
     double first = number_of(self, row, place);
     if (!step)
         return (float)first;
-    return (float)(0.299 * first + 0.587 * number_of(self, row, place + step) +
-                   0.114 * number_of(self, row, place + 2 * step));
+    return kn_grey_of((float)first, (float)number_of(self, row, place + step),
+                      (float)number_of(self, row, place + 2 * step));
 }
 
 static kn_status next_row(kn_rows *rows, float *values, kn_error *error) {
@@ -78,9 +74,10 @@ static kn_status next_row(kn_rows *rows, float *values, kn_error *error) {
         return KN_ENDED;
     uint64_t row = rows->place++;
     KN_TRY(hold_row(self, row, error));
-    for (size_t y = 0; y < self->down.length; y++)
-        for (size_t x = 0; x < self->across.length; x++)
-            *values++ = pixel_of(self, row, y * self->down.stride + x * self->across.stride);
+    const kn_axis down = self->axes.down, across = self->axes.across;
+    for (size_t y = 0; y < down.length; y++)
+        for (size_t x = 0; x < across.length; x++)
+            *values++ = pixel_of(self, row, y * (size_t)down.stride + x * (size_t)across.stride);
     return KN_OK;
 }
 
@@ -95,76 +92,59 @@ static bool is_one_frame(const kn_npy *array) {
                             : array->rank == 2 && shape[0] == shape[1] && shape[1] < KN_MAX_SIDE;
 }
 
-/* Lists a row's axes, but for those of length 1. */
-static size_t list_axes(array_rows *self, axis *axes) {
+/* Lists a row's axes, and counts them. */
+static size_t list_axes(array_rows *self, kn_axis *axes) {
     const kn_npy *array = self->array;
-    size_t first = !is_one_frame(array), count = 0;
+    size_t first = array->rank && !is_one_frame(array), rank = array->rank - first;
     self->count = first ? array->shape[0] : 1;
     self->record = 1;
-    for (size_t i = first; i < array->rank; i++) {
-        size_t length = (size_t)KN_MIN(array->shape[i], KN_MAX_COLUMNS + 1);
-        for (size_t earlier = 0; !array->is_fortran && earlier < count; earlier++)
-            axes[earlier].stride *= length;
-        if (length != 1)
-            axes[count++] = (axis){length, array->is_fortran ? self->record : 1};
+    for (size_t i = 0; i < rank; i++) {
+        size_t at = array->is_fortran ? i : rank - 1 - i;
+        size_t length = (size_t)KN_MIN(array->shape[first + at], KN_MAX_COLUMNS + 1);
+        axes[at] = (kn_axis){length, (ptrdiff_t)self->record};
         self->record *= length;
     }
-    return count;
+    return rank;
 }
 
 static kn_status find_axes(array_rows *self, kn_error *error) {
     const kn_npy *array = self->array;
-    axis all[KN_NPY_MAX_RANK] = {0}, *axes = all;
-    size_t count = list_axes(self, all);
-    if (count == 3 && (all[0].length == 3 || all[2].length == 3)) {
-        self->colours = all[2].length == 3 ? all[2] : *axes++;
-        count--;
-    }
-    if (!count || array->type == 'S' || array->type == 'U')
+    kn_axis all[KN_NPY_MAX_RANK];
+    bool is_frame = kn_axes_of_frame(all, list_axes(self, all), &self->axes);
+    if (self->record == 1 || array->type == 'S' || array->type == 'U')
         return KN_FAIL(error, KN_ERR_FORMAT,
                        "%s: holds labels, not images; are the images and labels swapped?",
                        array->name);
-    self->down = count == 2 ? axes[0] : (axis){1, 0};
-    self->across = axes[count - 1];
-    size_t low = KN_MIN(self->down.length, self->across.length);
-    size_t high = KN_MAX(self->down.length, self->across.length);
-    if (count == 1 ? low && high <= KN_MAX_COLUMNS
-                   : count == 2 && low >= KN_MIN_SIDE && high <= KN_MAX_ROW_SIDE)
+    size_t low = KN_MIN(self->axes.down.length, self->axes.across.length);
+    size_t high = KN_MAX(self->axes.down.length, self->axes.across.length);
+    if (is_frame &&
+        (low == 1 ? high <= KN_MAX_COLUMNS : low >= KN_MIN_SIDE && high <= KN_MAX_ARRAY_SIDE))
         return KN_OK;
     return KN_FAIL(error, KN_ERR_FORMAT,
                    "%s: has the shape %s; images must be count x height x width, with sides of %d "
                    "to %d and 1 or 3 channels, or rows that are flattened squares",
-                   array->name, array->shape_text, KN_MIN_SIDE, KN_MAX_ROW_SIDE);
+                   array->name, array->shape_text, KN_MIN_SIDE, KN_MAX_ARRAY_SIDE);
 }
 
-/* Bytes that lie as frames do, with bright ink on a dark ground at the start, need no converting.
- */
-static bool is_ready(array_rows *self) {
-    const kn_npy *array = self->array;
-    size_t size = (size_t)KN_MIN(array->elements, SAMPLE_BYTES), dark = 0, bright = 0;
-    if (array->type != 'u' || array->size != 1 || array->is_fortran || self->colours.length ||
-        !self->base.width ||
-        kn_content_read(array->content, array->offset, self->block, size, NULL) != KN_OK)
-        return false;
-    for (size_t i = 0; i < size; i++) {
-        dark += !self->block[i];
-        bright += self->block[i] > INT8_MAX;
-    }
-    return bright && 3 * dark > size;
+/* Bytes that lie as frames do are read straight from the file. */
+static bool is_ready(const array_rows *self) {
+    return kn_dtype_is_byte(self->base.type) && !self->array->is_fortran &&
+           self->axes.colours.length == 1 && self->base.width;
 }
 
 static kn_status store_rows(array_rows *self, kn_store *store, kn_error *error) {
     KN_TRY(find_axes(self, error));
     kn_rows *rows = &self->base;
-    rows->columns = self->down.length * self->across.length;
-    if (self->down.length > 1) {
-        rows->width = (uint32_t)self->across.length;
-        rows->height = (uint32_t)self->down.length;
+    rows->columns = self->axes.down.length * self->axes.across.length;
+    if (self->axes.down.length > 1) {
+        rows->width = (uint32_t)self->axes.across.length;
+        rows->height = (uint32_t)self->axes.down.length;
     }
     if (!is_ready(self))
         return kn_rows_store(rows, store, error);
     store->frames = self->array->content;
     store->offset = self->array->offset;
+    store->base.is_table = true;
     store->base.width = rows->width;
     store->base.height = rows->height;
     store->base.frames = self->count;
@@ -178,7 +158,7 @@ kn_status kn_npy_store_frames(const kn_npy *array, kn_store *store, kn_error *er
     self->base = (kn_rows){.next = next_row,
                            .rewind = rewind_rows,
                            .name = array->name,
-                           .is_16_bit = array->type == 'u' && array->size == 2,
+                           .type = kn_npy_dtype(array),
                            .unit = "row"};
     kn_status status = store_rows(self, store, error);
     free(self);

@@ -7,17 +7,9 @@
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "producers/arrays/reader.h"
+#include "producers/arrays/scale.h"
 #include "producers/tables/lines.h"
-
-#define SMALL 16.0F     /* values up to this are not on the scale of bytes */
-#define OVERSHOOT 0.25F /* of 0 to 1 or -1 to 1, as resampling leaves it */
-#define LIGHT_EDGE 0.85
-
-/* The values that become 0 and 255, and those beyond which a file is refused. */
-typedef struct scale {
-    float paper, ink;
-    float least, most;
-} scale;
 
 typedef struct conversion {
     kn_rows *rows;
@@ -25,9 +17,11 @@ typedef struct conversion {
     uint64_t count;
     kn_column *columns;
     float *values;
-    uint8_t *bytes;
     kn_layout layout;
-    scale scale;
+    kn_array_settings settings;
+    float *frame; /* a table that is one grid takes many rows to fill it */
+    size_t filled;
+    uint8_t *bytes;
 } conversion;
 
 static void survey_row(conversion *c) {
@@ -45,7 +39,6 @@ static void survey_row(conversion *c) {
         column->low = column->numbers ? KN_MIN(column->low, value) : value;
         column->high = column->numbers ? KN_MAX(column->high, value) : value;
         column->numbers++;
-        column->sum += value;
         column->has_fractions |= fabsf(value) < 1e9F && value != (float)(int32_t)value;
     }
 }
@@ -55,41 +48,6 @@ static kn_status survey(conversion *c, kn_error *error) {
     for (; (status = c->rows->next(c->rows, c->values, error)) == KN_OK; c->count++)
         survey_row(c);
     return status == KN_ENDED ? KN_OK : status;
-}
-
-static scale scale_of_range(float low, float high, bool is_16_bit) {
-    if (low >= -OVERSHOOT && high <= 1 + OVERSHOOT)
-        return (scale){0, 1, low, high};
-    if (fabsf(low + 1) <= OVERSHOOT && high <= 1 + OVERSHOOT)
-        return (scale){-1, 1, low, high};
-    if (low >= -SMALL && high <= SMALL) /* standardised, or counts as in scikit-learn's digits */
-        return (scale){KN_MIN(low, 0), KN_MAX(high, 0), low, high};
-    if (is_16_bit && high > 16 * UINT8_MAX)
-        return (scale){0, UINT16_MAX, 0, UINT16_MAX};
-    return (scale){0, UINT8_MAX, -0.5F, UINT8_MAX + 0.5F};
-}
-
-/* The mean of the frames' left and right edges. */
-static double edge_mean(const conversion *c) {
-    const kn_layout *layout = &c->layout;
-    double sum = 0, cells = 0;
-    for (size_t row = 0; row < layout->count; row += layout->width) {
-        sum += c->columns[layout->pixels[row]].sum +
-               c->columns[layout->pixels[row + layout->width - 1]].sum;
-        cells += 2 * (double)c->count;
-    }
-    return sum / KN_MAX(cells, 1);
-}
-
-static scale find_scale(const conversion *c) {
-    float low = 0, high = 0;
-    for (size_t i = 0; i < c->layout.count; i++) {
-        low = KN_MIN(low, c->columns[c->layout.pixels[i]].low);
-        high = KN_MAX(high, c->columns[c->layout.pixels[i]].high);
-    }
-    scale found = scale_of_range(low, high, c->rows->is_16_bit);
-    bool is_dark_on_light = (edge_mean(c) - found.paper) / (found.ink - found.paper) > LIGHT_EDGE;
-    return is_dark_on_light ? (scale){found.ink, found.paper, found.least, found.most} : found;
 }
 
 static kn_status refuse_cell(const conversion *c, size_t column, const char *rule,
@@ -113,35 +71,55 @@ static kn_status store_label(const conversion *c, kn_error *error) {
     return kn_labels_append_number(&c->store->labels, value, rows->name, error);
 }
 
-static kn_status store_row(const conversion *c, kn_error *error) {
-    const scale s = c->scale;
-    const float gain = UINT8_MAX / (s.ink - s.paper);
-    for (size_t i = 0; i < c->layout.count; i++) {
-        float value = c->values[c->layout.pixels[i]], byte = (value - s.paper) * gain + 0.5F;
-        if (!(value >= s.least && value <= s.most))
-            return refuse_cell(c, c->layout.pixels[i],
-                               "pixels are numbers from 0 to 255, 0 to 1 or -1 to 1", error);
-        c->bytes[i] = (uint8_t)KN_MIN(KN_MAX(byte, 0), UINT8_MAX);
-    }
+static size_t pixels_of(const conversion *c) {
+    return (size_t)c->layout.width * c->layout.height;
+}
+
+/* Names the cell of the latest row that holds `stray`. */
+static kn_status refuse_pixel(const conversion *c, float stray, kn_error *error) {
+    const uint32_t *column = c->layout.pixels;
+    while (column + 1 < c->layout.pixels + c->layout.count && c->values[*column] != stray &&
+           !isnan(c->values[*column]))
+        column++;
+    return refuse_cell(c, *column, kn_scale_advice(c->values[*column], &c->settings), error);
+}
+
+/* A frame is checked as far as it has come, so that the row at fault is the one that is named. */
+static kn_status store_row(conversion *c, kn_error *error) {
+    for (size_t i = 0; i < c->layout.count; i++)
+        c->frame[c->filled++] = c->values[c->layout.pixels[i]];
+    kn_range scale;
+    float stray;
+    if (!kn_scale_find(kn_range_of(c->frame, c->filled), c->rows->type, &c->settings, &scale,
+                       &stray))
+        return refuse_pixel(c, stray, error);
     if (c->layout.label != KN_NO_COLUMN)
         KN_TRY(store_label(c, error));
-    return kn_content_append(&c->store->made, c->bytes, c->layout.count, error);
+    if (c->filled < pixels_of(c))
+        return KN_OK;
+    c->filled = 0;
+    kn_scale_apply(scale, c->frame, pixels_of(c), c->bytes);
+    return kn_content_append(&c->store->made, c->bytes, pixels_of(c), error);
 }
 
 static void tell_choices(const conversion *c) {
     char label[48] = "";
     if (c->layout.label != KN_NO_COLUMN)
         snprintf(label, sizeof label, ", and the label in column %zu", c->layout.label + 1);
-    kn_notify(c->store->context, KN_NOTICE_CHOICE,
-              "%s: %ux%u pixels, from %g (paper) to %g (ink)%s", c->rows->name, c->layout.width,
-              c->layout.height, c->scale.paper, c->scale.ink, label);
+    kn_notify(c->store->context, KN_NOTICE_CHOICE, "%s: %ux%u pixels%s", c->rows->name,
+              c->layout.width, c->layout.height, label);
 }
 
 static kn_status convert(conversion *c, kn_error *error) {
     kn_store *store = c->store;
     KN_TRY(survey(c, error));
     KN_TRY(kn_layout_find(&c->layout, c->rows, c->columns, c->count, store->context, error));
-    c->scale = find_scale(c);
+    KN_TRY(kn_array_settings_of_source(store->context->settings, &c->settings, error));
+    c->settings.threshold = KN_MAX(c->settings.threshold, KN_SMALL_VALUE);
+    c->frame = calloc(pixels_of(c), sizeof *c->frame);
+    c->bytes = malloc(pixels_of(c));
+    if (!c->frame || !c->bytes)
+        return KN_FAIL_MEMORY(error, c->rows->name);
     c->rows->rewind(c->rows);
     kn_status status;
     while ((status = c->rows->next(c->rows, c->values, error)) == KN_OK)
@@ -149,6 +127,7 @@ static kn_status convert(conversion *c, kn_error *error) {
     if (status != KN_ENDED)
         return status;
     store->frames = &store->made;
+    store->base.is_table = store->base.is_scaled = true;
     store->base.width = c->layout.width;
     store->base.height = c->layout.height;
     store->base.frames =
@@ -162,13 +141,13 @@ kn_status kn_rows_store(kn_rows *rows, kn_store *store, kn_error *error) {
                     .store = store,
                     .columns = calloc(rows->columns, sizeof *c.columns),
                     .values = calloc(rows->columns + 1, sizeof *c.values),
-                    .bytes = malloc(rows->columns),
                     .layout.pixels = calloc(rows->columns, sizeof *c.layout.pixels)};
-    kn_status status = c.columns && c.values && c.bytes && c.layout.pixels
+    kn_status status = c.columns && c.values && c.layout.pixels
                            ? convert(&c, error)
                            : KN_FAIL_MEMORY(error, rows->name);
     free(c.columns);
     free(c.values);
+    free(c.frame);
     free(c.bytes);
     free(c.layout.pixels);
     return status;

@@ -1,12 +1,13 @@
 /* Rows of numbers, from a table or an array, and how they become frames. They are read twice: once
- * to find which columns are the pixels and on what scale, and once to convert them. */
+ * to find which columns are the pixels, and once to convert them. */
 #ifndef KN_PRODUCERS_TABLES_ROWS_H
 #define KN_PRODUCERS_TABLES_ROWS_H
 
+#include "producers/arrays/axes.h"
+#include "producers/arrays/dtype.h"
 #include "producers/tables/tables.h"
 
-#define KN_MAX_ROW_SIDE 256
-#define KN_MAX_COLUMNS (KN_MAX_ROW_SIDE * KN_MAX_ROW_SIDE + 64)
+#define KN_MAX_COLUMNS (KN_MAX_ARRAY_SIDE * KN_MAX_ARRAY_SIDE + 64)
 
 /* The first member of each kind's own struct. */
 typedef struct kn_rows kn_rows;
@@ -17,7 +18,7 @@ struct kn_rows {
     const char *name;
     size_t columns;
     uint32_t width, height; /* if the file says that all columns are pixels, and how they lie */
-    bool is_16_bit;
+    kn_dtype type;          /* of an array; 0 for text */
     char *const *header; /* the columns' names, or NULL */
     char *const *cells;  /* the latest row as text, or NULL */
     const char *unit;    /* with `place`, where the latest row stands: "line" or "row" */
@@ -27,7 +28,6 @@ struct kn_rows {
 /* What the first reading finds out about a column. */
 typedef struct kn_column {
     float low, high, last;
-    double sum;
     uint64_t numbers, words;          /* the other cells are empty */
     uint64_t unlike_next;             /* rows in which the next column has another value */
     bool has_fractions, breaks_count; /* the second: it does not go up by one a row */

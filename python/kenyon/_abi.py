@@ -31,8 +31,10 @@ KN_SHUFFLE_NEVER, KN_SHUFFLE_SORTED, KN_SHUFFLE_ALWAYS = range(3)
 KN_NORMALISE_NEVER, KN_NORMALISE_OTHER_SIZES, KN_NORMALISE_ALWAYS = range(3)
 KN_COLUMN_AUTO, KN_COLUMN_FIRST, KN_COLUMN_LAST = range(3)
 KN_NOTICE_CHOICE = 0
-KN_PIXELS_GREY, KN_PIXELS_RGB, KN_PIXELS_BGR, KN_PIXELS_RGBA, KN_PIXELS_BGRA = range(5)
-KN_PIXELS_GREY_ALPHA = 5
+KN_TLS_WARN, KN_TLS_VERIFY, KN_TLS_NO_VERIFY = range(3)
+KN_INK_AUTO, KN_INK_LIGHT, KN_INK_DARK = range(3)
+KN_TRANSPOSE_WARN, KN_TRANSPOSE_YES, KN_TRANSPOSE_NO = range(3)
+KN_SPELL_KEYWORD = 1
 KN_MODE_READING, KN_MODE_EXACT, KN_MODE_LIVE = range(3)
 KN_EVENT_ANSWERS, KN_EVENT_OUTCOMES, KN_EVENT_DELIVERY, KN_EVENT_ENDED, KN_EVENT_LOST = range(5)
 KN_NO_LABEL = -1
@@ -101,6 +103,27 @@ class kn_picture(Structure):
     )
 
 
+class kn_ndarray(Structure):
+    _fields_ = (
+        ("elements", c_void_p),
+        ("dtype", c_char_p),
+        ("rank", c_size_t),
+        *_all(c_void_p, "shape strides"),
+    )
+
+
+class kn_array_settings(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        *_all(c_double, "value_low value_high"),
+        *_all(c_uint32, "ink transpose bgr spelling width height threshold model_ink"),
+    )
+
+
+class kn_array_report(Structure):
+    _fields_ = (("count", c_size_t), ("frames", c_void_p), ("warning", c_char_p))
+
+
 class kn_grey(Structure):
     _fields_ = (("pixels", c_void_p), *_all(c_uint32, "width height"), ("stride", c_size_t))
 
@@ -142,6 +165,8 @@ class kn_source_settings(Structure):
         *_all(c_uint32, "camera_width camera_height"),
         *_all(c_char_p, "camera_format camera_rate tls_ca"),
         *_all(c_uint32, "tls_check reserved"),
+        *_all(c_double, "value_low value_high"),
+        *_all(c_uint32, "ink transpose threshold model_ink"),
     )
 
 
@@ -165,7 +190,7 @@ class kn_client_settings(Structure):
 
 
 class kn_server_info(Structure):
-    _fields_ = (*_all(c_uint64, "run sequence"), *_all(c_uint32, "mode lag"))
+    _fields_ = (*_all(c_uint64, "run sequence"), *_all(c_uint32, "mode lag ink reserved"))
 
 
 class kn_event(Structure):
@@ -174,6 +199,7 @@ class kn_event(Structure):
         ("class_names", POINTER(c_char_p)),
         ("count", c_size_t),
         *_all(c_void_p, "answers outcomes pictures"),
+        ("warning", c_char_p),
     )
 
 
@@ -197,6 +223,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "kn_model_class_name": (_text, _at, _u32),
     "kn_model_sequence": (_u64, _at),
     "kn_model_hash": (_u64, _at),
+    "kn_model_ink": (_status, _at, _at, _at),
     "kn_pipeline_defaults": (None, _at, _size),
     "kn_pipeline_check": (_status, _at, _at),
     "kn_pipeline_open": (_status, _at, _at, _at, _at),
@@ -207,8 +234,10 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "kn_pipeline_id": (None, _at, _u64, _text),
     "kn_pipeline_sync": (_status, _at, _at),
     "kn_run_frames": (_status, _at, _at, c_int, _at),
+    "kn_array_defaults": (None, _at, _size),
+    "kn_array_to_frames": (_status, _at, _at, _at, _at, _size, _at),
+    "kn_array_to_picture": (_status, _at, _at, _at, _at),
     "kn_picture_decode": (_status, _at, _at, _size, _text, _at),
-    "kn_picture_convert": (_status, _at, _at, _u32, _u32, _size, _u32, _at),
     "kn_picture_clear": (None, _at),
     "kn_finder_open": (_status, _u32, _u32, _at, _at),
     "kn_finder_close": (None, _at),

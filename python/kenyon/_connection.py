@@ -15,7 +15,7 @@ from kenyon._handle import Handle
 from kenyon._library import SLICE_MS, call, copied, encode, filled, in_background, library
 from kenyon.answers import ANSWER, Answers
 from kenyon.errors import ClosedError, DeadlineError, DisconnectedError, UnavailableError
-from kenyon.frames import Bytes, Shape
+from kenyon.frames import Bytes, Target
 
 
 class Patience:
@@ -55,7 +55,8 @@ class Connection:
         info = filled(_abi.kn_server_info, "kn_client_describe", self.handle)
         network = filled(_abi.kn_network, "kn_client_network", self.handle)
         self.run, self.mode = int(info.run), int(info.mode)
-        self.shape: Shape = (network.height, network.width)
+        self.target = Target.of(network, info.ink)
+        self.warnings: list[str] = []  # of the server, until they are shown
         self.answers: deque[Answers] = deque()
         self.outcomes: deque[Bytes] = deque()
         self.deliveries: deque[Answers] = deque()
@@ -64,7 +65,7 @@ class Connection:
 
     def _answers_in(self, event: _abi.kn_event) -> Answers:
         classes = tuple(name.decode() for name in event.class_names[: event.classes])
-        frame = np.dtype((np.uint8, self.shape))
+        frame = np.dtype((np.uint8, self.target.shape))
         frames = copied(event.pictures, event.count, frame) if event.pictures else None
         return Answers(copied(event.answers, event.count, ANSWER), classes, self.run, frames)
 
@@ -74,6 +75,8 @@ class Connection:
         arguments = ctypes.byref(event), ctypes.sizeof(event), timeout_ms
         if self.is_lost or call("kn_client_receive", self.handle, *arguments) != _abi.KN_OK:
             return
+        if event.warning:
+            self.warnings.append(event.warning.decode(errors="replace"))
         if event.kind == _abi.KN_EVENT_ANSWERS:
             self.answers.append(self._answers_in(event))
         elif event.kind == _abi.KN_EVENT_OUTCOMES:
@@ -127,4 +130,6 @@ class Connection:
             self._patience.check(0, f"'{operation}' got no reply")
         facts: dict[str, Any] = json.loads(reply.value or b"{}")
         facts.pop("ref", None)
+        if "warning" in facts:
+            self.warnings.append(str(facts["warning"]))
         return facts

@@ -1,5 +1,6 @@
 """From labels of any type to the names of classes."""
 
+import os
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -16,11 +17,12 @@ _FEWEST_SORTED = 100
 
 
 def name_of(label: object) -> str | None:
-    """7, 7.0 and "7" are one class. None and NaN are no label."""
+    """7, 7.0 and "7" are one class. None, NaN and pandas' NA are no label."""
     value = label.item() if isinstance(label, np.generic) else label
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    if value is None or (isinstance(value, float) and np.isnan(value)):
+    is_pandas_na = type(value).__name__ == "NAType"
+    if value is None or is_pandas_na or (isinstance(value, float) and np.isnan(value)):
         return None
     if isinstance(value, bytes):
         return value.decode()
@@ -51,10 +53,34 @@ def one_each(given: Any, count: int, what: str) -> NDArray[Any]:
     array = np.asarray(given, object if isinstance(given, list | tuple) else None)
     if array.shape in ((count,), (count, 1)) or (array.ndim == 0 and count == 1):
         return array.reshape(count)
-    raise ArgumentError(
-        f"{count} frames need {count} {what}, not an array of shape {array.shape}"
-        + ("; for one-hot rows, take argmax(axis=1)" if array.ndim == 2 else "")
-    )
+    raise ArgumentError(f"{count} frames need {count} {what}, not an array of shape {array.shape}")
+
+
+def _column_names(given: Any, count: int) -> NDArray[Any]:
+    """A DataFrame's, without a prefix such as get_dummies gives them; otherwise their places."""
+    names = list(getattr(given, "columns", range(count)))
+    if all(isinstance(name, str) for name in names):
+        shared = os.path.commonprefix(names).rfind("_") + 1
+        names = [name[shared:] for name in names]
+    return np.array(names)
+
+
+def _from_one_hot(given: Any, count: int) -> Any:
+    """The labels that one-hot rows stand for. Other labels come back as they are."""
+    if hasattr(given, "toarray"):  # a sparse matrix, as OneHotEncoder gives
+        given = given.toarray()
+    shape = np.shape(given) if hasattr(given, "shape") else np.asarray(given, object).shape
+    if len(shape) != 2 or shape[0] != count or shape[1] < 2:
+        return given
+    rows = np.asarray(given)
+    ones = rows == 1
+    is_sound = (ones.sum(axis=1) == 1) & np.all(ones | (rows == 0), axis=1)
+    if not is_sound.all():
+        raise ArgumentError(
+            f"labels of shape {shape} must be one-hot, but row {is_sound.argmin()} is not one 1 "
+            "among zeros; for scores, take argmax(axis=1)"
+        )
+    return _column_names(given, shape[1])[ones.argmax(axis=1)]
 
 
 @dataclass(frozen=True)
@@ -64,7 +90,7 @@ class Labels:
 
     @classmethod
     def of(cls, given: ArrayLike, count: int) -> "Labels":
-        array = one_each(given, count, "labels")
+        array = one_each(_from_one_hot(given, count), count, "labels")
         values, places = (
             (array, np.arange(count))
             if array.dtype == object

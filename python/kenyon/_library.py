@@ -157,3 +157,10 @@ def assign(struct: ctypes.Structure, values: Mapping[str, Any]) -> None:
             setattr(struct, name, encode(value))
         else:
             raise TypeError(f"{name} must be text, not {value!r}")
+
+
+def choose(name: str, value: Any, choices: Mapping[Any, int]) -> int:
+    if value not in choices:
+        listed = ", ".join(map(repr, choices))
+        raise errors.ArgumentError(f"{name} must be one of {listed}, not {value!r}")
+    return choices[value]

@@ -5,16 +5,17 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from kenyon import _abi
 from kenyon._handle import Handle
 from kenyon._labels import Labels, name_of
 from kenyon._library import call, encode, library
 from kenyon.errors import ArgumentError
-from kenyon.frames import Bytes, Frames, guess_shape, numbers
+from kenyon.frames import Bytes, Frames, Target, guess_shape, numbers
 
 _NETS = {"local": _abi.KN_NET_LOCAL, "paper": _abi.KN_NET_PAPER}
+_DECLARED = ("ink", "transpose", "value_range")
 
 
 def described(network: _abi.kn_network) -> dict[str, int | float | str]:
@@ -53,14 +54,23 @@ def _class_names(classes: Iterable[object] | None) -> "ctypes.Array[ctypes.c_cha
     return (ctypes.c_char_p * len(names))(*names)
 
 
+def _without_colours(array: NDArray[Any]) -> NDArray[Any]:
+    if array.ndim == 4 and 3 in (array.shape[1], array.shape[3]):
+        return array[..., 0] if array.shape[3] == 3 else array[:, 0]
+    return array
+
+
 def create(
     frames: ArrayLike | None, classes: Iterable[object] | None, net: str, settings: dict[str, Any]
 ) -> Handle:
     array = numbers([] if frames is None else frames, "frames")
+    declared = {name: settings.pop(name) for name in _DECLARED if name in settings}
     if frames is not None and not {"height", "width"} <= settings.keys():
-        settings = dict(zip(("height", "width"), guess_shape(array), strict=True)) | settings
+        sides = ("width", "height") if declared.get("transpose") else ("height", "width")
+        settings = dict(zip(sides, guess_shape(_without_colours(array)), strict=True)) | settings
     network = _network(net, settings)
-    sample = _sample(Frames(array, (network.height, network.width)), network.sample)
+    checked = Frames(array, Target.of(network, _abi.KN_INK_AUTO), warns=False, **declared)
+    sample = _sample(checked, network.sample)
     names = _class_names(classes)
     arguments = ctypes.byref(network), sample.ctypes, len(sample), names, len(names)
     return Handle("kn_model_create", "kn_model_free", *arguments, forks=True)

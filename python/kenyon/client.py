@@ -13,11 +13,11 @@ from kenyon import _abi
 from kenyon._connection import Connection, Patience
 from kenyon._handle import Closable, Turns
 from kenyon._labels import one_each
-from kenyon._library import FilePath, assign, filled, whole_number
+from kenyon._library import FilePath, assign, filled, warn, whole_number
 from kenyon._reader import Reader
 from kenyon.answers import ANSWER, Answers, Outcome, rewards_for
 from kenyon.errors import ArgumentError, ClosedError
-from kenyon.frames import Bytes, Frames, Shape
+from kenyon.frames import Bytes, Frames, Target
 
 _MESSAGE_FRAMES = 1024
 _MESSAGES_AHEAD = 16
@@ -60,6 +60,9 @@ class _Peer(Closable):
             except BaseException:
                 self._connection = None
                 raise
+            told, connection.warnings = connection.warnings, []
+        for warning in dict.fromkeys(told):
+            warn(warning)
 
     def reward(
         self, answers: Answers, right: ArrayLike | None = None, *, labels: ArrayLike | None = None
@@ -111,21 +114,22 @@ class Client(_Peer, Reader):
     ) -> None:
         super().__init__(endpoint, timeout, key=key, server_key=server_key, raw=raw, lz4=lz4)
 
-    @property
-    def shape(self) -> Shape:
+    def _target(self) -> Target:
         with self._exchange() as connection:
-            return connection.shape
+            return connection.target
 
-    def answer(self, frames: ArrayLike, tags: ArrayLike | None = None) -> Answers:
+    def answer(self, frames: ArrayLike, tags: ArrayLike | None = None, **declared: Any) -> Answers:
         """`tags` are whole numbers that judges get with the answers; by default the indexes."""
-        shape = self.shape
-        checked = Frames(frames, shape)
-        checked.warn_if_odd()
+        target = self._target()
+        checked = Frames(frames, target, **declared)
         numbers = _tags(tags, len(checked))
         with self._exchange() as connection:
-            if connection.shape != shape:
+            if connection.target.shape != target.shape:
                 raise ArgumentError("the server has just restarted with frames of another size")
             parts = list(_converse(connection, checked, numbers))
+            # The server judges raw frames by the same rules, but without what was declared here.
+            if checked.warning or declared:
+                connection.warnings.clear()
         if not parts:
             return Answers(np.empty(0, ANSWER), (), connection.run)
         records = np.concatenate([part.records for part in parts])

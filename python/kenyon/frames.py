@@ -1,23 +1,44 @@
-"""From the arrays that people have to frames: bytes, with 0 for paper and 255 for ink."""
+"""From the arrays that people have to frames, by the library's rules: see docs/arrays.md."""
 
+import ctypes
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kenyon._library import warn
+from kenyon import _abi
+from kenyon._library import call, choose, filled, warn
 from kenyon.errors import ArgumentError
 
 Bytes = NDArray[np.uint8]
 Shape = tuple[int, int]
+Ink = Literal["auto", "light", "dark"]
+
+# For frames that the library has made, which need no more converting and no more warnings.
+AS_THEY_ARE: dict[str, Any] = {"ink": "light", "value_range": (0, 255), "warns": False}
 
 _PIECE_BYTES = 16 << 20  # what is converted at once
 _CACHED_VALUES = 1 << 17  # what is scaled at once, so that each step finds it in the cache
-_FAINT = 16
-_OVERSHOOT = 0.25  # as resampling leaves it
-_LIGHT_EDGE = 0.85 * 255
+_INKS = {"auto": _abi.KN_INK_AUTO, "light": _abi.KN_INK_LIGHT, "dark": _abi.KN_INK_DARK}
+_TRANSPOSES = {
+    None: _abi.KN_TRANSPOSE_WARN,
+    True: _abi.KN_TRANSPOSE_YES,
+    False: _abi.KN_TRANSPOSE_NO,
+}
+
+
+class Target(NamedTuple):
+    """What the rules ask of the model that gets the frames."""
+
+    shape: Shape
+    threshold: int
+    ink: int
+
+    @classmethod
+    def of(cls, network: _abi.kn_network, ink: int) -> "Target":
+        return cls((network.height, network.width), network.threshold, ink)
 
 
 def numbers(given: ArrayLike, what: str) -> NDArray[Any]:
@@ -25,7 +46,7 @@ def numbers(given: ArrayLike, what: str) -> NDArray[Any]:
     if array.dtype.kind not in "buif":
         found = f"an array of {array.dtype}" if array.ndim else type(given).__name__
         raise TypeError(f"{what} must be an array of numbers, not {found}")
-    return array
+    return array if array.itemsize <= 8 else array.astype(np.float64)
 
 
 def guess_shape(array: NDArray[Any]) -> Shape:
@@ -41,56 +62,6 @@ def guess_shape(array: NDArray[Any]) -> Shape:
     )
 
 
-def stacked(array: NDArray[Any], shape: Shape) -> NDArray[Any]:
-    """A view with the shape (count, height, width)."""
-    height, width = shape
-    forms = (shape, (height * width,), (1, *shape), (*shape, 1))
-    if array.shape[1:] in forms or array.shape in forms or array.shape == (0,):
-        return array.reshape(-1, height, width)
-    raise ArgumentError(
-        f"frames must have the shape (count, {height}, {width}) or (count, {height * width}), "
-        f"not {array.shape}; for a picture of any size use read() or find_digits()"
-    )
-
-
-class Scale(NamedTuple):
-    paper: ArrayLike
-    ink: ArrayLike
-    may_overshoot: bool = False
-
-
-def _find_scale(array: NDArray[Any]) -> Scale:
-    if array.dtype == np.uint8 or array.size == 0:
-        return Scale(0, 255)
-    low, high = float(array.min()), float(array.max())
-    if low >= -_OVERSHOOT and high <= 1 + _OVERSHOOT:
-        return Scale(0, 1, low < 0 or high > 1)
-    if abs(low + 1) <= _OVERSHOOT and high <= 1 + _OVERSHOOT:
-        return Scale(-1, 1, low < -1 or high > 1)
-    if low >= -0.5 and _FAINT < high <= 255.5:
-        return Scale(0, 255, high > 255)
-    if not math.isfinite(low + high):
-        raise ArgumentError("the pixels hold NaN or infinity")
-    raise ArgumentError(
-        f"pixels run from 0 to 255, 0 to 1 or -1 to 1, and these from {low:g} to {high:g}: "
-        "convert them with kenyon.to_bytes(pixels, paper=..., ink=...)"
-    )
-
-
-def _rescale(array: NDArray[Any], scale: Scale) -> Bytes:
-    precision: np.dtype[Any] = np.result_type(array.dtype, np.float32)
-    paper = np.asarray(scale.paper, precision)
-    gain = 255 / (np.asarray(scale.ink, precision) - paper)
-    result = np.empty(array.shape, np.uint8)
-    step = max(1, _CACHED_VALUES // max(1, math.prod(array.shape[1:])))
-    for first in range(0, len(array), step):
-        part = array[first : first + step]
-        values = np.multiply(part - paper if paper.any() else part, gain, dtype=precision)
-        values += 0.5
-        result[first : first + step] = values.clip(0, 255) if scale.may_overshoot else values
-    return result
-
-
 def to_bytes(pixels: ArrayLike, *, paper: ArrayLike, ink: ArrayLike) -> Bytes:
     """Maps the value `paper` to 0 and `ink` to 255, and clips what lies beyond.
 
@@ -102,43 +73,95 @@ def to_bytes(pixels: ArrayLike, *, paper: ArrayLike, ink: ArrayLike) -> Bytes:
     if array.size and not math.isfinite(float(array.min()) + float(array.max())):
         raise ArgumentError("the pixels hold NaN or infinity")
     many = array if array.ndim > span.ndim else array[None]
-    return _rescale(many, Scale(paper, ink, may_overshoot=True)).reshape(array.shape)
+    precision: np.dtype[Any] = np.result_type(array.dtype, np.float32)
+    zero = np.asarray(paper, precision)
+    gain = 255 / (np.asarray(ink, precision) - zero)
+    result = np.empty(many.shape, np.uint8)
+    step = max(1, _CACHED_VALUES // max(1, math.prod(many.shape[1:])))
+    for first in range(0, len(many), step):
+        values = np.multiply(many[first : first + step] - zero, gain, dtype=precision)
+        result[first : first + step] = (values + 0.5).clip(0, 255)
+    return result.reshape(array.shape)
 
 
-def scaled(array: NDArray[Any], scale: Scale | None = None) -> Bytes:
-    """Bytes in C order: the array itself if it is that already."""
-    scale = scale or _find_scale(array)
-    if scale == Scale(0, 255) and array.dtype.kind != "f":
-        return np.ascontiguousarray(array, np.uint8)
-    return _rescale(array, scale)
+def declare(
+    settings: _abi.kn_array_settings | _abi.kn_source_settings,
+    *,
+    ink: Ink = "auto",
+    transpose: bool | None = None,
+    value_range: tuple[float, float] | None = None,
+) -> None:
+    """Sets what a caller says of the pixels."""
+    settings.ink = choose("ink", ink, _INKS)
+    settings.transpose = choose("transpose", transpose, _TRANSPOSES)
+    if value_range is not None:
+        if np.shape(value_range) != (2,) or not value_range[0] < value_range[1]:
+            raise ArgumentError(
+                f"value_range must be two numbers, the lower first, not {value_range!r}"
+            )
+        settings.value_low, settings.value_high = map(float, value_range)
+
+
+def array_settings(**declared: Any) -> _abi.kn_array_settings:
+    settings = filled(_abi.kn_array_settings, "kn_array_defaults")
+    settings.spelling = _abi.KN_SPELL_KEYWORD
+    declare(settings, **declared)
+    return settings
+
+
+def convert(name: str, array: NDArray[Any], settings: _abi.kn_array_settings, *rest: Any) -> None:
+    """Calls kn_array_to_frames or kn_array_to_picture on the array where it lies."""
+    sides = (ctypes.c_size_t * array.ndim)(*array.shape)
+    strides = (ctypes.c_ssize_t * array.ndim)(*array.strides)
+    described = _abi.kn_ndarray(
+        array.ctypes.data,
+        array.dtype.str.encode(),
+        array.ndim,
+        ctypes.addressof(sides),
+        ctypes.addressof(strides),
+    )
+    call(name, ctypes.byref(described), ctypes.byref(settings), *rest)
 
 
 class Frames:
     """A caller's array, checked whole and converted piece by piece."""
 
-    def __init__(self, given: ArrayLike, shape: Shape) -> None:
-        self._array = stacked(numbers(given, "frames"), shape)
-        self._scale = _find_scale(self._array)
+    def __init__(
+        self, given: ArrayLike, target: Target, *, warns: bool = True, **declared: Any
+    ) -> None:
+        array, self._shape = numbers(given, "frames"), target.shape
+        settings = self._settings = array_settings(**declared)
+        settings.height, settings.width = target.shape
+        settings.threshold, settings.model_ink = target.threshold, target.ink
+        if array.shape == (0,):
+            array = array.reshape(0, math.prod(target.shape))
+        report = self._convert(array, None)
+        self._is_ready = bool(report.frames)
+        self._array = array[None] if report.count != len(array) else array
+        self.warning = report.warning.decode() if report.warning else None
+        if warns and self.warning:
+            warn(self.warning)
 
     def __len__(self) -> int:
         return len(self._array)
 
-    def warn_if_odd(self) -> None:
-        """Two usual slips would otherwise give wrong answers without a word."""
-        first = scaled(self._array[:16], self._scale)
-        edges = first[:, :, :: first.shape[2] - 1]
-        if first.size and first.max() == 1:
-            advice = "look like bytes of 0 and 1, but ink is 255: multiply them by 255"
-        elif first.size and edges.sum() > _LIGHT_EDGE * edges.size:
-            advice = "look dark on light, but paper is 0: invert them, or use read()"
-        else:
-            return
-        warn(f"the frames {advice}")
+    def _convert(self, array: NDArray[Any], room: int | None) -> _abi.kn_array_report:
+        report = _abi.kn_array_report()
+        outputs = room, ctypes.byref(report), ctypes.sizeof(report)
+        convert("kn_array_to_frames", array, self._settings, *outputs)
+        return report
+
+    def _frames(self, part: NDArray[Any]) -> Bytes:
+        if not self._is_ready:
+            room = np.empty((len(part), *self._shape), np.uint8)
+            if self._convert(part, room.ctypes.data).frames == room.ctypes.data:
+                return room
+        # Without a copy, since the library has found that the bytes lie as frames do.
+        flat = np.lib.stride_tricks.as_strided(part, (part.size,), (1,), writeable=False)
+        return flat.reshape(-1, *self._shape)
 
     def pieces(self, most: int | None = None) -> Iterator[tuple[int, Bytes]]:
         """Each piece, after the index of its first frame."""
-        array = self._array
-        is_ready = array.dtype == np.uint8 and array.flags.c_contiguous
-        step = most or (len(array) if is_ready else _PIECE_BYTES // math.prod(array.shape[1:]))
-        for first in range(0, len(array), max(1, step)):
-            yield first, scaled(array[first : first + step], self._scale)
+        step = most or (len(self) if self._is_ready else _PIECE_BYTES // math.prod(self._shape))
+        for first in range(0, len(self), max(1, step)):
+            yield first, self._frames(self._array[first : first + step])

@@ -17,7 +17,7 @@ from kenyon._pipeline import OPTIONS, Pipeline, pipeline_settings
 from kenyon._reader import Reader
 from kenyon.answers import Answers, Outcome, rewards_for
 from kenyon.errors import ClosedError, Error
-from kenyon.frames import Bytes, Frames, Shape
+from kenyon.frames import Bytes, Frames, Target
 
 # A pipeline is tuned to the call that opened it, and serves later ones up to so many times as big.
 _GROWTH = 16
@@ -51,6 +51,9 @@ class Model(Reader):
         self._handle: Handle | None = handle
         self._options = options
         self._network = filled(_abi.kn_network, "kn_model_network", handle)
+        ink = ctypes.c_uint32()
+        call("kn_model_ink", handle, ctypes.byref(ink))
+        self._ink = ink.value  # once, so that it does not change between calls that learn
         self._turns = Turns()
         self._idle: Pipeline | None = None  # kept from the last call, as opening one takes time
         self._live: Pipeline | None = None  # a Learner's
@@ -68,7 +71,7 @@ class Model(Reader):
         """A model that knows nothing, with cells made from the first of `frames`, or by `pen`.
 
         The classes are "0" to "9" unless they are given. The settings are the network's, such as
-        cells and seed, and the pipeline's options.
+        cells and seed, the pipeline's options, and the frames' ink, transpose and value_range.
         """
         options = {name: settings.pop(name) for name in OPTIONS if name in settings}
         return cls(_network.create(frames, classes, net, settings), options)
@@ -79,9 +82,8 @@ class Model(Reader):
 
     # --- What it holds ---
 
-    @property
-    def shape(self) -> Shape:
-        return self._network.height, self._network.width
+    def _target(self) -> Target:
+        return Target.of(self._network, self._ink)
 
     @property
     def network(self) -> dict[str, int | float | str]:
@@ -131,9 +133,8 @@ class Model(Reader):
 
     # --- Answering and learning ---
 
-    def answer(self, frames: ArrayLike) -> Answers:
-        checked = Frames(frames, self.shape)
-        checked.warn_if_odd()
+    def answer(self, frames: ArrayLike, **declared: Any) -> Answers:
+        checked = Frames(frames, self._target(), **declared)
         with self._current() as handle:
             if self._live:  # a learning pipeline needs its model to itself
                 return self._open(_from_bytes(_to_bytes(handle)), max(len(checked), 1)).answer(
@@ -142,14 +143,13 @@ class Model(Reader):
             with self._pipeline(handle, len(checked), learn=False) as pipeline:
                 return pipeline.answer(checked)
 
-    def partial_fit(self, frames: ArrayLike, labels: ArrayLike, *, teach: bool = False) -> Answers:
+    def partial_fit(self, frames: ArrayLike, labels: ArrayLike, *, teach: bool = False, **declared: Any) -> Answers:
         """Answers each frame, is told by its label whether that was right, and learns.
 
         With `teach` it is told the label itself. A new label becomes a class, and None teaches
         nothing. Gives the answers. After an error or Ctrl-C the model is as it was before the call.
         """
-        checked = Frames(frames, self.shape)
-        checked.warn_if_odd()
+        checked = Frames(frames, self._target(), **declared)
         named = Labels.of(labels, len(checked))
         named.warn_if_sorted()
         with self._current() as handle:
@@ -238,13 +238,11 @@ class Learner(Reader):
                 raise ClosedError("the learner is closed, or was opened before a fork")
             yield pipeline
 
-    @property
-    def shape(self) -> Shape:
-        return self.model.shape
+    def _target(self) -> Target:
+        return self.model._target()
 
-    def answer(self, frames: ArrayLike) -> Answers:
-        checked = Frames(frames, self.shape)
-        checked.warn_if_odd()
+    def answer(self, frames: ArrayLike, **declared: Any) -> Answers:
+        checked = Frames(frames, self._target(), **declared)
         with self._pipeline() as pipeline:
             return pipeline.answer(checked)
 

@@ -14,19 +14,13 @@ from kenyon._handle import Handle
 from kenyon._library import FilePath, call, copied, library, whole_number
 from kenyon.answers import Answers
 from kenyon.errors import ArgumentError
-from kenyon.frames import Bytes, Scale, Shape, numbers, scaled
+from kenyon.frames import Bytes, Shape, array_settings, convert, numbers
 
 Picture = FilePath | bytes | ArrayLike
 
 _BOX: np.dtype[Any] = np.dtype(_abi.kn_box)
 _BLACK = 32
 _LARGEST_FILE = 2 << 30
-_FORMATS = {  # by channels, and by whether blue comes first
-    1: (_abi.KN_PIXELS_GREY, _abi.KN_PIXELS_GREY),
-    2: (_abi.KN_PIXELS_GREY_ALPHA, _abi.KN_PIXELS_GREY_ALPHA),
-    3: (_abi.KN_PIXELS_RGB, _abi.KN_PIXELS_BGR),
-    4: (_abi.KN_PIXELS_RGBA, _abi.KN_PIXELS_BGRA),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,32 +55,23 @@ def _file_bytes(path: FilePath) -> bytes:
         return file.read()
 
 
-def _pixels(picture: Any) -> Bytes:
+def _pixels(picture: Any) -> NDArray[Any]:
     if hasattr(picture, "getexif"):
         picture = importlib.import_module("PIL.ImageOps").exif_transpose(picture)
     # As an array, a Pillow image with a palette would give its indexes.
     if getattr(picture, "mode", None) in ("P", "PA", "CMYK", "YCbCr", "HSV"):
         picture = picture.convert("RGBA")
-    array = numbers(picture, "a picture that is neither a path nor bytes")
-    if array.ndim != 2 and (array.ndim != 3 or array.shape[2] not in _FORMATS):
-        raise ArgumentError(
-            f"a picture has the shape (height, width), or 1 to 4 channels last, not {array.shape}"
-        )
-    is_deep = array.dtype.kind == "u" and array.itemsize == 2 and array.max(initial=0) > 255
-    return scaled(np.atleast_3d(array), Scale(0, 65535) if is_deep else None)
+    return numbers(picture, "a picture that is neither a path nor bytes")
 
 
-def _make_grey(picture: Picture, bgr: bool, grey: _abi.kn_picture) -> None:
+def _make_grey(picture: Picture, settings: _abi.kn_array_settings, grey: _abi.kn_picture) -> None:
     if isinstance(picture, str | os.PathLike):
         data = _file_bytes(picture)
         call("kn_picture_decode", ctypes.byref(grey), data, len(data), os.fsencode(picture))
     elif isinstance(picture, bytes | bytearray):
         call("kn_picture_decode", ctypes.byref(grey), bytes(picture), len(picture), b"the picture")
     else:
-        pixels = _pixels(picture)
-        height, width, channels = pixels.shape
-        form = _FORMATS[channels][bool(bgr)]
-        call("kn_picture_convert", ctypes.byref(grey), pixels.ctypes, width, height, 0, form)
+        convert("kn_array_to_picture", _pixels(picture), settings, ctypes.byref(grey))
 
 
 def _as_it_is(grey: _abi.kn_grey, shape: Shape) -> Bytes | None:
@@ -117,17 +102,20 @@ def _search(grey: _abi.kn_grey, shape: Shape, single: bool) -> Digits:
 
 
 def find_digits(
-    picture: Picture, *, shape: Shape = (28, 28), single: bool = False, bgr: bool = False
+    picture: Picture, *, shape: Shape = (28, 28), single: bool = False, bgr: bool = False, value_range: tuple[float, float] | None = None
 ) -> Digits:
     """Makes a frame of each digit in a photo, a scan or a drawing, with dark ink or light.
 
     The picture is a PNG, JPEG, BMP or PNM file, its bytes, an array, or a Pillow image. `single`
     says that it is one cropped digit, and `bgr` that an array's colours are in OpenCV's order.
+    `value_range` gives an array's values of black and white, if they are unusual.
     """
     height, width = (whole_number("a frame's side", side, 1, _abi.KN_MAX_SIDE) for side in shape)
+    settings = array_settings(value_range=value_range)
+    settings.bgr = bool(bgr)
     grey = _abi.kn_picture()
     try:
-        _make_grey(picture, bgr, grey)
+        _make_grey(picture, settings, grey)
         whole = _abi.kn_grey(grey.pixels, grey.width, grey.height, grey.width)
         return _search(whole, (height, width), single)
     finally:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from kenyon import _abi
 from kenyon.answers import Answers
 from kenyon.errors import ArgumentError
-from kenyon.frames import Bytes, Shape, guess_shape, to_bytes
+from kenyon.frames import AS_THEY_ARE, Bytes, Shape, guess_shape, to_bytes
 from kenyon.model import Model
 
 try:
@@ -130,7 +130,7 @@ class KenyonClassifier(ClassifierMixin, BaseEstimator):
             order = draws.permutation(len(rows))
             for first in range(0, len(order), _PIECE):
                 picked = order[first : first + _PIECE]
-                model.partial_fit(frames[picked], places[picked], teach=self.teach)
+                model.partial_fit(frames[picked], places[picked], teach=self.teach, **AS_THEY_ARE)
         self.model_ = model
         return self
 
@@ -151,7 +151,7 @@ class KenyonClassifier(ClassifierMixin, BaseEstimator):
         if is_first:
             self.model_ = self._create(rows, shape, check_random_state(self.random_state))
         places = np.searchsorted(self.classes_, labels)
-        self.model_.partial_fit(self._frames(rows, self.model_.shape), places, teach=self.teach)
+        self.model_.partial_fit(self._frames(rows, self.model_.shape), places, teach=self.teach, **AS_THEY_ARE)
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -165,7 +165,7 @@ class KenyonClassifier(ClassifierMixin, BaseEstimator):
     def _answer(self, X: Any) -> Answers:
         check_is_fitted(self)
         rows = validate_data(self, self._flattened(X, self._shape)[0], reset=False)
-        return self.model_.answer(self._frames(rows, self.model_.shape))
+        return self.model_.answer(self._frames(rows, self.model_.shape), **AS_THEY_ARE)
 
     def _passes(self, count: int) -> int:
         if self.passes is None:
@@ -211,7 +211,7 @@ class KenyonClassifier(ClassifierMixin, BaseEstimator):
         settings |= self.settings or {}
         picked = rows[draws.permutation(len(rows))[:_PIECE]]
         sample = self._frames(picked, (settings["height"], settings["width"]))
-        return Model.create(sample, range(len(self.classes_)), **settings)
+        return Model.create(sample, range(len(self.classes_)), value_range=(0, 255), **settings)
 
     def _frames(self, rows: NDArray[Any], shape: Shape) -> Bytes:
         are_bytes = rows.dtype == np.uint8 and np.all((self.paper_ == 0) & (self.ink_ == 255))

@@ -20,6 +20,7 @@ from kenyon._library import (
     FilePath,
     assign,
     call,
+    choose,
     encode,
     filled,
     in_background,
@@ -29,7 +30,7 @@ from kenyon._library import (
     whole_number,
 )
 from kenyon.errors import ArgumentError, ClosedError
-from kenyon.frames import Bytes, Shape
+from kenyon.frames import Bytes, Ink, Shape, Target, declare
 
 Paths = FilePath | Sequence[FilePath]
 
@@ -40,6 +41,11 @@ _SHUFFLES = {
     "sorted": _abi.KN_SHUFFLE_SORTED,
 }
 _COLUMNS = {"auto": _abi.KN_COLUMN_AUTO, "first": _abi.KN_COLUMN_FIRST, "last": _abi.KN_COLUMN_LAST}
+_TLS_CHECKS = {
+    None: _abi.KN_TLS_WARN,
+    True: _abi.KN_TLS_VERIFY,
+    False: _abi.KN_TLS_NO_VERIFY,
+}
 _log = logging.getLogger("kenyon")
 
 
@@ -60,12 +66,6 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.frames)
-
-
-def _choose(name: str, value: Any, choices: dict[Any, int]) -> int:
-    if value not in choices:
-        raise ArgumentError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
-    return choices[value]
 
 
 def _listed(paths: Paths) -> list[bytes]:
@@ -113,6 +113,7 @@ class Source(Closable):
 
     With a `shape`, frames of other sizes are fitted to it. The other settings are the command's
     options of the same names; `limit` is --frames, and `training` picks an .npz file's arrays.
+    `tls_check` is True for --tls-verify and False for --no-tls-verify.
     """
 
     def __init__(
@@ -136,6 +137,16 @@ class Source(Closable):
         raw_shape: Shape | None = None,
         raw_format: str | None = None,
         pace: bool = False,
+        ink: Ink = "auto",
+        transpose: bool | None = None,
+        value_range: tuple[float, float] | None = None,
+        camera_width: int | None = None,
+        camera_height: int | None = None,
+        camera_format: str | None = None,
+        camera_rate: float | str | None = None,
+        tls_ca: FilePath | None = None,
+        tls_check: bool | None = None,
+        _target: Target | None = None,
     ) -> None:
         self._room = whole_number("batch", batch, 1, 1 << 24)
         settings = filled(_abi.kn_source_settings, "kn_source_defaults")
@@ -146,8 +157,16 @@ class Source(Closable):
         assign(settings, dict(zip(("height", "width"), shape or (None, None), strict=True)))
         assign(settings, dict(zip(("raw_height", "raw_width"), raw_shape or (0, 0), strict=True)))
         settings.normalise = _abi.KN_NORMALISE_ALWAYS if normalise else fitting
-        settings.shuffle = _choose("shuffle", shuffle, _SHUFFLES)
-        settings.label_column = _choose("label_column", label_column, _COLUMNS)
+        settings.shuffle = choose("shuffle", shuffle, _SHUFFLES)
+        settings.label_column = choose("label_column", label_column, _COLUMNS)
+        assign(settings, {"camera_width": camera_width, "camera_height": camera_height})
+        rate = None if camera_rate is None else str(camera_rate)
+        assign(settings, {"camera_format": camera_format, "camera_rate": rate, "tls_ca": tls_ca})
+        settings.tls_check = choose("tls_check", tls_check, _TLS_CHECKS)
+        declare(settings, ink=ink, transpose=transpose, value_range=value_range)
+        if _target:
+            settings.threshold, settings.model_ink = _target.threshold, _target.ink
+        self._declares_ink = ink != "auto"
         self._start(_parts(sources, labels), settings)
 
     def _start(self, parts: "ctypes.Array[Any]", settings: _abi.kn_source_settings) -> None:

@@ -58,7 +58,7 @@ def bad_messages(open_id, run):
         ([described([-28, -28]), BYTES], "none negative"),
         ([described([28.0, 28.0]), BYTES], "whole numbers"),
         ([described("28x28"), BYTES], "list"),
-        ([described([1, 28, 28, 1]), BYTES], "one to three"),
+        ([described([1] * 7 + [28, 28]), BYTES], "1 to 8"),
         ([described([4, 14, 14]), BYTES], "(N, 28, 28)"),
         ([described([0, 5]), b""], "5x0"),
         ([described([28, 28], "complex64"), BYTES], "unknown dtype 'complex64'"),

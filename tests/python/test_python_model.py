@@ -87,11 +87,12 @@ def test_a_large_array_is_not_copied_whole(dtype, most, model, frames, monkeypat
     [
         (np.zeros((5, 32, 32)), ValueError, r"\(count, 28, 28\).*not \(5, 32, 32\)"),
         (np.zeros((784, 5)), ValueError, r"not \(784, 5\)"),
-        (np.zeros((2, 28, 28, 3)), ValueError, "use read"),
+        (np.zeros((2, 28, 28, 2)), ValueError, "use read"),
+        (np.zeros((28, 28, 3)), ValueError, "use read"),
         (7, ValueError, r"not \(\)"),
         (np.full((2, 784), np.nan), ValueError, "NaN"),
-        (np.full((2, 784), 256), ValueError, "from 256 to 256"),
-        (np.linspace(-0.4, 2.8, 784), ValueError, "to_bytes"),
+        (np.full((2, 784), 256), ValueError, "frame 0 holds 256"),
+        (np.linspace(-128, 127, 784), ValueError, "value_range"),
         (np.zeros((2, 784), complex), TypeError, "complex"),
         ("photo.jpg", TypeError, "not str"),
         (None, TypeError, "not NoneType"),
@@ -108,9 +109,6 @@ def test_frames_that_are_probably_a_slip_get_a_warning(model, frames, labels):
     with pytest.warns(kenyon.KenyonWarning, match="dark on light") as told:
         model.predict(255 - frames)
     assert told[0].filename == __file__
-    with pytest.warns(kenyon.KenyonWarning, match="multiply") as told:
-        model.answer(frames // 255)
-    assert told[0].filename == __file__
     assert np.array_equal(kenyon.to_bytes(3.0 - frames, paper=3, ink=-252), frames)
 
 
@@ -123,6 +121,28 @@ def test_labels_of_any_type_are_the_same_classes(model, frames, labels):
         other.partial_fit(frames, form)
         hashes.add(other.hash)
     assert len(hashes) == 1 and model.hash not in hashes
+
+
+class Table:
+    """What matters here of a DataFrame, or without names of a Series."""
+
+    def __init__(self, values, columns=None):
+        self.values, self.shape = values, values.shape
+        if columns is not None:
+            self.columns = columns
+
+    def __array__(self, dtype=None, copy=None):
+        return self.values
+
+
+def test_one_hot_rows_and_pandas_objects_are_labels(model, frames, labels):
+    answers, rows = model.answer(frames), np.eye(10)[labels]
+    reversed_columns = Table(rows[:, ::-1] > 0, [f"label_{9 - i}" for i in range(10)])
+    for form in (rows, rows.astype(int).tolist(), reversed_columns, Table(labels)):
+        assert np.array_equal(answers.match(form), answers.match(labels))
+    holed = labels.astype(object)
+    holed[0] = type("NAType", (), {})()
+    assert answers.match(Table(holed)).tolist() == [False, *answers.match(labels)[1:]]
 
 
 def test_a_new_label_becomes_a_class_and_a_missing_one_does_not(model, frames, labels):

@@ -40,7 +40,7 @@ static size_t pixels_of(const kn_network *network) {
     return (size_t)network->width * network->height;
 }
 
-kn_status kn_job_read_binary(kn_job *job, const kn_job_reader *reader, const kn_wire_header *header,
+kn_status kn_job_read_binary(kn_job *job, kn_job_reader *reader, const kn_wire_header *header,
                              kn_error *error) {
     const kn_network *network = &reader->network;
     job->is_binary = true;
@@ -58,6 +58,12 @@ kn_status kn_job_read_binary(kn_job *job, const kn_job_reader *reader, const kn_
                                 &payload, &job->converted, error));
     job->tags = payload.data;
     job->frames = payload.data + job->count * sizeof(uint64_t);
+    if (job->is_packed)
+        return KN_OK;
+    kn_pixels pixels = {.frames = job->frames, .count = job->count};
+    KN_TRY(kn_pixels_read_bytes(&reader->pixels, &job->converted, &pixels, error));
+    job->frames = pixels.frames;
+    job->warning = pixels.warning;
     return KN_OK;
 }
 

@@ -3,12 +3,23 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "kenyon/bundled.h"
 #include "kenyon/server.h"
 #include "net/wire/ndarray.h"
+#include "producers/arrays/convert.h"
 
-void kn_pixel_reader_open(kn_pixel_reader *reader, const kn_model *model, uint64_t max_pixels) {
-    kn_model_network(model, &reader->network, sizeof reader->network);
+kn_status kn_pixel_reader_open(kn_pixel_reader *reader, const kn_model *model, uint64_t max_pixels,
+                               kn_error *error) {
+    kn_network network;
+    kn_model_network(model, &network, sizeof network);
+    kn_array_settings *settings = &reader->settings;
+    kn_array_defaults(settings, sizeof *settings);
+    settings->spelling = KN_SPELL_JSON;
+    settings->width = network.width;
+    settings->height = network.height;
+    settings->threshold = network.threshold;
     reader->picture.max_pixels = max_pixels;
+    return kn_model_ink(model, &settings->model_ink, error);
 }
 
 void kn_pixel_reader_close(kn_pixel_reader *reader) {
@@ -16,43 +27,28 @@ void kn_pixel_reader_close(kn_pixel_reader *reader) {
     kn_picture_clear(&reader->picture);
 }
 
-static size_t pixels_of(const kn_network *network) {
-    return (size_t)network->width * network->height;
+static size_t pixels_of(const kn_pixel_reader *reader) {
+    return (size_t)reader->settings.width * reader->settings.height;
 }
 
-static bool is_frame_size(const kn_network *network, size_t height, size_t width) {
-    return height == network->height && width == network->width;
-}
+/* --- Pictures --- */
 
-static kn_status read_pixel_format(const json_t *header, size_t channels, uint32_t *format,
-                                   kn_error *error) {
-    const json_t *order = json_object_get(header, "channels");
-    const char *name = json_is_string(order) ? json_string_value(order) : "";
-    bool is_rgb = strcmp(name, "rgb") == 0;
-    if (order && !is_rgb && strcmp(name, "bgr") != 0)
-        return KN_FAIL(error, KN_ERR_FORMAT, "channels must be \"bgr\" or \"rgb\"");
-    if (channels == 1)
-        *format = KN_PIXELS_GREY;
-    else if (channels == 3)
-        *format = is_rgb ? KN_PIXELS_RGB : KN_PIXELS_BGR;
-    else
-        *format = is_rgb ? KN_PIXELS_RGBA : KN_PIXELS_BGRA;
-    return KN_OK;
+/* No side of a frame is as short as a picture's channels, so (N, H, W) is never (H, W, C). */
+static bool has_channels(const kn_ndarray *array) {
+    return array->rank == 3 && array->shape[2] >= 1 && array->shape[2] <= 4;
 }
 
 static kn_status convert_picture(kn_pixel_reader *reader, const json_t *header,
                                  const kn_ndarray *array, kn_error *error) {
-    const kn_network *network = &reader->network;
-    size_t channels = array->rank == 3 ? array->shape[2] : 1;
-    if (array->rank == 1 || (channels != 1 && channels != 3 && channels != 4))
+    kn_array_settings settings = reader->settings;
+    if (array->rank != 2 && !has_channels(array))
         return KN_FAIL(error, KN_ERR_FORMAT,
-                       "the shape is neither a picture, (H, W) or (H, W, 1, 3 or 4), nor frames "
+                       "the shape %s is neither a picture, (H, W) or (H, W, 1 to 4), nor frames "
                        "for this model, (N, %u, %u)",
-                       network->height, network->width);
-    uint32_t format;
-    KN_TRY(read_pixel_format(header, channels, &format, error));
-    return kn_picture_convert(&reader->picture, array->pixels, (uint32_t)array->shape[1],
-                              (uint32_t)array->shape[0], 0, format, error);
+                       kn_shape_text_of(array).text, settings.height, settings.width);
+    settings.bgr = 1; /* as OpenCV has them */
+    KN_TRY(kn_ndarray_read_settings(header, &settings, error));
+    return kn_array_to_picture(array, &settings, &reader->picture, error);
 }
 
 static kn_status decode_picture(kn_pixel_reader *reader, kn_view payload, kn_error *error) {
@@ -73,23 +69,54 @@ static kn_status find_digits(kn_pixel_reader *reader, const json_t *header, kn_b
                              kn_pixels *pixels, kn_error *error) {
     kn_found found;
     KN_TRY(kn_framer_find(&reader->framer, &reader->picture, framing_of(header),
-                          reader->network.width, reader->network.height, &found, error));
+                          reader->settings.width, reader->settings.height, &found, error));
     pixels->is_picture = true;
     kn_bytes_free(converted);
-    kn_bytes_add(converted, found.frames, found.count * pixels_of(&reader->network));
+    kn_bytes_add(converted, found.frames, found.count * pixels_of(reader));
     pixels->frames = converted->data;
     pixels->count = found.count;
     pixels->boxes = found.boxes;
     return converted->failed ? KN_FAIL_MEMORY(error, "the digits") : KN_OK;
 }
 
-/* No side of a frame is as short as a picture's channels, so (N, H, W) is never (H, W, C). */
-static bool holds_frames(const kn_network *network, const kn_ndarray *array, size_t *count) {
-    bool is_flat = array->rank <= 2 && array->shape[array->rank - 1] == pixels_of(network);
-    *count = array->rank == (is_flat ? 2 : 3) ? array->shape[0] : 1;
-    if (is_flat || array->rank == 1)
-        return is_flat;
-    return is_frame_size(network, array->shape[array->rank - 2], array->shape[array->rank - 1]);
+/* --- Frames --- */
+
+/* Room for the frames: where they lie if that is in `converted`, and otherwise its start. */
+static uint8_t *make_room(kn_bytes *converted, const uint8_t *elements, size_t size) {
+    return converted->size ? converted->data + (elements - converted->data)
+                           : kn_bytes_extend(converted, size);
+}
+
+/* Bytes are looked at first, since most of them need no room. */
+static kn_status convert_frames(kn_pixel_reader *reader, kn_conversion *conversion,
+                                const uint8_t *elements, kn_bytes *converted, kn_pixels *pixels,
+                                kn_error *error) {
+    size_t count = pixels->count = conversion->axes.frames.length;
+    if (count > KN_MAX_RECORDS)
+        return KN_FAIL(error, KN_ERR_LIMIT, "a message may hold %d frames, not %zu", KN_MAX_RECORDS,
+                       count);
+    bool are_bytes = kn_dtype_is_byte(conversion->type);
+    pixels->frames = NULL;
+    if (are_bytes)
+        KN_TRY(kn_convert(conversion, elements, count, NULL, true, &pixels->frames, error));
+    if (count && !pixels->frames) {
+        uint8_t *room = make_room(converted, elements, count * pixels_of(reader));
+        if (!room)
+            return KN_FAIL_MEMORY(error, "the pixels");
+        KN_TRY(kn_convert(conversion, elements, count, room, !are_bytes, &pixels->frames, error));
+    }
+    kn_finding finding =
+        kn_survey_finding_among(&conversion->survey, &reader->recent, &conversion->settings);
+    pixels->warning = kn_finding_warning(finding, KN_SPELL_JSON);
+    return KN_OK;
+}
+
+kn_status kn_pixels_read_bytes(kn_pixel_reader *reader, kn_bytes *converted, kn_pixels *pixels,
+                               kn_error *error) {
+    kn_axis axes[] = {{pixels->count, (ptrdiff_t)pixels_of(reader)}, {pixels_of(reader), 1}};
+    kn_conversion conversion;
+    kn_conversion_plan(&conversion, &reader->settings, KN_DTYPE_BYTE, axes, 2);
+    return convert_frames(reader, &conversion, pixels->frames, converted, pixels, error);
 }
 
 kn_status kn_pixels_read(kn_pixel_reader *reader, const json_t *header, kn_view payload,
@@ -98,15 +125,15 @@ kn_status kn_pixels_read(kn_pixel_reader *reader, const json_t *header, kn_view 
         KN_TRY(decode_picture(reader, payload, error));
         return find_digits(reader, header, converted, pixels, error);
     }
-    kn_ndarray array;
-    KN_TRY(kn_ndarray_read(header, payload, converted, &array, error));
-    if (!holds_frames(&reader->network, &array, &pixels->count)) {
-        KN_TRY(convert_picture(reader, header, &array, error));
-        return find_digits(reader, header, converted, pixels, error);
-    }
-    if (pixels->count > KN_MAX_RECORDS)
-        return KN_FAIL(error, KN_ERR_LIMIT, "a message may hold %d frames, not %zu", KN_MAX_RECORDS,
-                       pixels->count);
-    pixels->frames = array.pixels;
-    return KN_OK;
+    kn_sent_array sent;
+    kn_array_settings settings = reader->settings;
+    kn_conversion conversion;
+    KN_TRY(kn_ndarray_read(header, payload, &sent, error));
+    KN_TRY(kn_ndarray_read_settings(header, &settings, error));
+    if (!has_channels(&sent.array) &&
+        kn_conversion_plan(&conversion, &settings, sent.type, sent.axes, sent.array.rank))
+        return convert_frames(reader, &conversion, payload.data, kn_bytes_reset(converted), pixels,
+                              error);
+    KN_TRY(convert_picture(reader, header, &sent.array, error));
+    return find_digits(reader, header, converted, pixels, error);
 }

@@ -5,16 +5,18 @@
 #include "kenyon/model.h"
 #include "net/wire/bytes.h"
 #include "net/wire/json.h"
+#include "producers/arrays/survey.h"
 #include "producers/pictures/framer.h"
 
 /* Turns payloads into frames for one model. */
 typedef struct kn_pixel_reader {
-    kn_network network;
+    kn_array_settings settings; /* before a header has had its say */
+    kn_survey recent;           /* of the latest short messages */
     kn_picture picture;
     kn_framer framer;
 } kn_pixel_reader;
 
-void kn_pixel_reader_open(kn_pixel_reader *reader, const kn_model *model, uint64_t max_pixels);
+kn_status kn_pixel_reader_open(kn_pixel_reader *reader, const kn_model *model, uint64_t max_pixels, kn_error *error);
 void kn_pixel_reader_close(kn_pixel_reader *reader);
 
 typedef struct kn_pixels {
@@ -27,5 +29,10 @@ typedef struct kn_pixels {
 
 kn_status kn_pixels_read(kn_pixel_reader *reader, const json_t *header, kn_view payload,
                          kn_bytes *converted, kn_pixels *pixels, kn_error *error);
+
+/* For the binary form: `pixels` comes with its frames and their count. `converted` is empty, or
+ * holds those frames. */
+kn_status kn_pixels_read_bytes(kn_pixel_reader *reader, kn_bytes *converted, kn_pixels *pixels,
+                               kn_error *error);
 
 #endif

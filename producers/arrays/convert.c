@@ -1,0 +1,185 @@
+#include "producers/arrays/convert.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arith.h"
+#include "base/error.h"
+#include "producers/arrays/polarity.h"
+#include "producers/arrays/scale.h"
+
+enum { AHEAD = 16, GLANCE = 32 }; /* frames that are prefetched; bytes that show a frame's scale */
+
+bool kn_conversion_plan(kn_conversion *conversion, const kn_array_settings *settings, kn_dtype type,
+                        const kn_axis *all, size_t rank) {
+    *conversion = (kn_conversion){.settings = *settings, .type = type};
+    kn_axes *axes = &conversion->axes;
+    bool swaps = settings->transpose == KN_TRANSPOSE_YES;
+    if (!kn_axes_find(all, rank, swaps ? settings->height : settings->width,
+                      swaps ? settings->width : settings->height, axes))
+        return false;
+    if (swaps)
+        kn_axes_transpose(axes);
+    if (settings->bgr) {
+        conversion->red = 2 * axes->colours.stride;
+        axes->colours.stride = -axes->colours.stride;
+    }
+    return true;
+}
+
+static size_t pixels_of(const kn_conversion *c) {
+    return (size_t)c->settings.width * c->settings.height;
+}
+
+static bool has_gaps_between_rows(const kn_axes *axes) {
+    return axes->down.stride != axes->across.stride * (ptrdiff_t)axes->across.length;
+}
+
+/* --- Frames that stay as they are. This is the fast path, and reads little of each. --- */
+
+/* True if each frame is bytes in C order, on the scale of bytes unless its values say otherwise. */
+static bool has_plain_bytes(const kn_conversion *c) {
+    const kn_array_settings *settings = &c->settings;
+    return kn_dtype_is_byte(c->type) && c->axes.colours.length == 1 && c->axes.across.stride == 1 &&
+           !has_gaps_between_rows(&c->axes) &&
+           (!kn_scale_is_declared(settings) ||
+            (settings->value_low == 0 && settings->value_high == UINT8_MAX));
+}
+
+static uint8_t peak_of(const uint8_t *bytes, size_t count) {
+    uint8_t peak = 0;
+    for (size_t i = 0; i < count; i++)
+        peak = KN_MAX(peak, bytes[i]);
+    return peak;
+}
+
+static size_t glance_at(const kn_conversion *c) {
+    return c->settings.height / 2 * c->settings.width + c->settings.width / 2 - GLANCE / 2;
+}
+
+static bool is_on_byte_scale(const kn_conversion *c, const uint8_t *frame) {
+    uint64_t words[GLANCE / sizeof(uint64_t)];
+    memcpy(words, frame + glance_at(c), sizeof words);
+    if (((words[0] | words[1] | words[2] | words[3]) & 0xE0E0E0E0E0E0E0E0u) ||
+        kn_scale_is_declared(&c->settings))
+        return true;
+    uint8_t peak = peak_of(frame, pixels_of(c));
+    return peak == 0 || peak > KN_SMALL_VALUE;
+}
+
+/* The darkest paper whose frames are inverted unasked; over 255 for none. */
+static uint32_t least_paper(const kn_conversion *c) {
+    if (c->settings.ink == KN_INK_AUTO && c->settings.model_ink == KN_INK_LIGHT)
+        return KN_GREY_PAPER;
+    return c->settings.ink == KN_INK_AUTO && c->inverts_white ? KN_WHITE_PAPER : UINT8_MAX + 1;
+}
+
+static bool is_ready(const kn_conversion *c, const uint8_t *frame) {
+    size_t width = c->settings.width, height = c->settings.height;
+    return c->settings.ink != KN_INK_DARK && is_on_byte_scale(c, frame) &&
+           (least_paper(c) > UINT8_MAX || kn_has_black_corners(frame, width, height) ||
+            kn_light_paper(frame, width, height) < least_paper(c));
+}
+
+/* How many frames from the first on need no change. */
+static size_t count_ready(const kn_conversion *c, const uint8_t *frames, size_t count) {
+    size_t pixels = pixels_of(c), ready = 0;
+    if (!has_plain_bytes(c) || (count > 1 && c->axes.frames.stride != (ptrdiff_t)pixels))
+        return 0;
+    for (; ready < count && is_ready(c, frames); ready++, frames += pixels) {
+        if (ready + AHEAD < count) {
+            __builtin_prefetch(frames + AHEAD * pixels);
+            __builtin_prefetch(frames + AHEAD * pixels + glance_at(c));
+        }
+    }
+    return ready;
+}
+
+/* --- Frames that change --- */
+
+static void load_plane(const kn_conversion *c, const uint8_t *first, float *values) {
+    const kn_axes *axes = &c->axes;
+    size_t run = has_gaps_between_rows(axes) ? axes->across.length : pixels_of(c);
+    for (size_t y = 0; y * run < pixels_of(c); y++)
+        kn_dtype_load(c->type, first + (ptrdiff_t)y * axes->down.stride, axes->across.stride, run,
+                      values + y * run);
+}
+
+/* `values` has room for each colour's plane. */
+static void load_grey(const kn_conversion *c, const uint8_t *frame, float *values) {
+    const kn_axis colours = c->axes.colours;
+    size_t pixels = pixels_of(c);
+    for (size_t i = 0; i < colours.length; i++)
+        load_plane(c, frame + c->red + (ptrdiff_t)i * colours.stride, values + i * pixels);
+    for (size_t i = 0; colours.length > 1 && i < pixels; i++)
+        values[i] = kn_grey_of(values[i], values[pixels + i], values[2 * pixels + i]);
+}
+
+/* With NULL for `bytes` it only checks. */
+static kn_status scale_frame(const kn_conversion *c, const uint8_t *elements, size_t index,
+                             float *values, uint8_t *bytes, kn_error *error) {
+    const uint8_t *frame = elements + (ptrdiff_t)index * c->axes.frames.stride;
+    if (!bytes && c->type.size == 1 && c->type.kind != 'i')
+        return KN_OK;
+    if (bytes && has_plain_bytes(c) && is_on_byte_scale(c, frame)) {
+        memmove(bytes, frame, pixels_of(c));
+        return KN_OK;
+    }
+    kn_range scale;
+    float stray;
+    load_grey(c, frame, values);
+    if (!kn_scale_find(kn_range_of(values, pixels_of(c)), c->type, &c->settings, &scale, &stray))
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "frame %zu holds %g; %s", index, stray,
+                       kn_scale_advice(stray, &c->settings));
+    if (bytes)
+        kn_scale_apply(scale, values, pixels_of(c), bytes);
+    return KN_OK;
+}
+
+static void make_ink_light(kn_conversion *c, uint8_t *frame) {
+    uint32_t paper = kn_light_paper(frame, c->settings.width, c->settings.height);
+    bool is_asked = c->settings.ink == KN_INK_DARK;
+    if (!is_asked && paper < least_paper(c))
+        return;
+    kn_invert(frame, pixels_of(c), paper);
+    c->has_inverted |= !is_asked;
+}
+
+/* The survey takes every step-th frame. */
+static size_t survey_step(size_t count) {
+    return KN_MAX((count + KN_SURVEY_FRAMES - 1) / KN_SURVEY_FRAMES, 1) | 1;
+}
+
+static kn_status convert_rest(kn_conversion *c, const uint8_t *elements, size_t first, size_t count,
+                              uint8_t *room, bool surveys, float *values, kn_error *error) {
+    size_t pixels = pixels_of(c), step = survey_step(count);
+    uint8_t *spare = (uint8_t *)(values + c->axes.colours.length * pixels);
+    for (size_t i = first; i < count; i++) {
+        bool is_sampled = surveys && i % step == 0;
+        uint8_t *frame = room ? room + i * pixels : is_sampled ? spare : NULL;
+        KN_TRY(scale_frame(c, elements, i, values, frame, error));
+        if (frame)
+            make_ink_light(c, frame);
+        if (is_sampled)
+            kn_survey_add(&c->survey, frame, &c->settings);
+    }
+    return KN_OK;
+}
+
+kn_status kn_convert(kn_conversion *c, const uint8_t *elements, size_t count, uint8_t *room,
+                     bool surveys, const uint8_t **frames, kn_error *error) {
+    size_t pixels = pixels_of(c), ready = count_ready(c, elements, count);
+    for (size_t i = 0; surveys && i < ready; i += survey_step(count))
+        kn_survey_add(&c->survey, elements + i * pixels, &c->settings);
+    *frames = ready == count ? elements : room;
+    if (ready == count)
+        return KN_OK;
+    if (room && room != elements)
+        memcpy(room, elements, ready * pixels);
+    float *values = malloc((c->axes.colours.length * sizeof *values + 1) * pixels);
+    if (!values)
+        return KN_FAIL_MEMORY(error, "a frame");
+    kn_status status = convert_rest(c, elements, ready, count, room, surveys, values, error);
+    free(values);
+    return status;
+}
