@@ -8,7 +8,7 @@
 #include "producers/arrays/polarity.h"
 #include "producers/arrays/scale.h"
 
-enum { AHEAD = 16, GLANCE = 32 }; /* frames that are prefetched; bytes that show a frame's scale */
+enum { AHEAD = 16, CACHE_LINE = 64 }; /* the first counts frames that are prefetched */
 
 bool kn_conversion_plan(kn_conversion *conversion, const kn_array_settings *settings, kn_dtype type,
                         const kn_axis *all, size_t rank) {
@@ -53,15 +53,19 @@ static uint8_t peak_of(const uint8_t *bytes, size_t count) {
     return peak;
 }
 
-static size_t glance_at(const kn_conversion *c) {
-    return c->settings.height / 2 * c->settings.width + c->settings.width / 2 - GLANCE / 2;
+/* The cache line with the frame's centre, which nearly always shows ink. */
+static const uint8_t *centre_of(const kn_conversion *c, const uint8_t *frame) {
+    size_t at = c->settings.height / 2 * c->settings.width + c->settings.width / 2;
+    at -= KN_MIN(at, (uintptr_t)(frame + at) % CACHE_LINE);
+    return frame + KN_MIN(at, pixels_of(c) - CACHE_LINE);
 }
 
 static bool is_on_byte_scale(const kn_conversion *c, const uint8_t *frame) {
-    uint64_t words[GLANCE / sizeof(uint64_t)];
-    memcpy(words, frame + glance_at(c), sizeof words);
-    if (((words[0] | words[1] | words[2] | words[3]) & 0xE0E0E0E0E0E0E0E0u) ||
-        kn_scale_is_declared(&c->settings))
+    uint64_t words[CACHE_LINE / sizeof(uint64_t)], bits = 0;
+    memcpy(words, centre_of(c, frame), sizeof words);
+    for (size_t i = 0; i < KN_COUNT(words); i++)
+        bits |= words[i];
+    if ((bits & 0xE0E0E0E0E0E0E0E0u) || kn_scale_is_declared(&c->settings))
         return true;
     uint8_t peak = peak_of(frame, pixels_of(c));
     return peak == 0 || peak > KN_SMALL_VALUE;
@@ -81,17 +85,22 @@ static bool is_ready(const kn_conversion *c, const uint8_t *frame) {
             kn_light_paper(frame, width, height) < least_paper(c));
 }
 
+static void prefetch(const kn_conversion *c, const uint8_t *frame) {
+    __builtin_prefetch(centre_of(c, frame));
+    if (least_paper(c) <= UINT8_MAX) {
+        __builtin_prefetch(frame + c->settings.width - 1);
+        __builtin_prefetch(frame + pixels_of(c) - c->settings.width);
+    }
+}
+
 /* How many frames from the first on need no change. */
 static size_t count_ready(const kn_conversion *c, const uint8_t *frames, size_t count) {
     size_t pixels = pixels_of(c), ready = 0;
     if (!has_plain_bytes(c) || (count > 1 && c->axes.frames.stride != (ptrdiff_t)pixels))
         return 0;
-    for (; ready < count && is_ready(c, frames); ready++, frames += pixels) {
-        if (ready + AHEAD < count) {
-            __builtin_prefetch(frames + AHEAD * pixels);
-            __builtin_prefetch(frames + AHEAD * pixels + glance_at(c));
-        }
-    }
+    for (; ready < count && is_ready(c, frames); ready++, frames += pixels)
+        if (ready + AHEAD < count)
+            prefetch(c, frames + AHEAD * pixels);
     return ready;
 }
 
@@ -128,7 +137,7 @@ static kn_status scale_frame(const kn_conversion *c, const uint8_t *elements, si
     kn_range scale;
     float stray;
     load_grey(c, frame, values);
-    if (!kn_scale_find(kn_range_of(values, pixels_of(c)), c->type, &c->settings, &scale, &stray))
+    if (!kn_scale_of_frame(values, pixels_of(c), c->settings.width, c->type, &c->settings, &scale, &stray))
         return KN_FAIL(error, KN_ERR_ARGUMENT, "frame %zu holds %g; %s", index, stray,
                        kn_scale_advice(stray, &c->settings));
     if (bytes)
@@ -145,17 +154,20 @@ static void make_ink_light(kn_conversion *c, uint8_t *frame) {
     c->has_inverted |= !is_asked;
 }
 
-/* The survey takes every step-th frame. */
-static size_t survey_step(size_t count) {
-    return KN_MAX((count + KN_SURVEY_FRAMES - 1) / KN_SURVEY_FRAMES, 1) | 1;
+/* The index of the survey's n-th frame among `count`; `count` or more past its last. */
+static size_t nth_sample(size_t n, size_t count) {
+    return count <= KN_SURVEY_FRAMES ? n : (size_t)((uint64_t)n * count / KN_SURVEY_FRAMES);
 }
 
 static kn_status convert_rest(kn_conversion *c, const uint8_t *elements, size_t first, size_t count,
                               uint8_t *room, bool surveys, float *values, kn_error *error) {
-    size_t pixels = pixels_of(c), step = survey_step(count);
+    size_t pixels = pixels_of(c), sampled = 0;
+    while (nth_sample(sampled, count) < first)
+        sampled++;
     uint8_t *spare = (uint8_t *)(values + c->axes.colours.length * pixels);
     for (size_t i = first; i < count; i++) {
-        bool is_sampled = surveys && i % step == 0;
+        bool is_sampled = surveys && i == nth_sample(sampled, count);
+        sampled += is_sampled;
         uint8_t *frame = room ? room + i * pixels : is_sampled ? spare : NULL;
         KN_TRY(scale_frame(c, elements, i, values, frame, error));
         if (frame)
@@ -169,8 +181,8 @@ static kn_status convert_rest(kn_conversion *c, const uint8_t *elements, size_t 
 kn_status kn_convert(kn_conversion *c, const uint8_t *elements, size_t count, uint8_t *room,
                      bool surveys, const uint8_t **frames, kn_error *error) {
     size_t pixels = pixels_of(c), ready = count_ready(c, elements, count);
-    for (size_t i = 0; surveys && i < ready; i += survey_step(count))
-        kn_survey_add(&c->survey, elements + i * pixels, &c->settings);
+    for (size_t n = 0; surveys && nth_sample(n, count) < ready; n++)
+        kn_survey_add(&c->survey, elements + nth_sample(n, count) * pixels, &c->settings);
     *frames = ready == count ? elements : room;
     if (ready == count)
         return KN_OK;

@@ -6,6 +6,7 @@
 #include "base/arith.h"
 
 #define OVERSHOOT 0.25F /* of a scale, as resampling leaves it */
+#define ROUGHEST_INK 0.82F /* scikit-learn's digits reach 0.79; sparse noise starts at 0.85 */
 
 static const kn_range byte_scale = {0, UINT8_MAX};
 
@@ -47,10 +48,8 @@ static kn_range scale_of_small(kn_range seen, kn_dtype type, uint32_t threshold)
         return (kn_range){0, 1};
     if (fabsf(seen.low + 1) <= OVERSHOOT && seen.high <= 1 + OVERSHOOT)
         return (kn_range){-1, 1};
-    /* A model with so low a threshold was made for such values. Bytes without a 0 are a dark
-     * frame's noise. */
-    if ((threshold < KN_SMALL_VALUE && seen.low >= 0) ||
-        (kn_dtype_is_byte(type) && (seen.low > 0 || seen.high == 0)))
+    /* A model with so low a threshold was made for such values. */
+    if (seen.low >= 0 && (threshold < KN_SMALL_VALUE || seen.high == 0))
         return byte_scale;
     /* Standardised values, or counts as in scikit-learn's digits. */
     return (kn_range){KN_MIN(seen.low, 0), KN_MAX(seen.high, 0)};
@@ -78,6 +77,31 @@ bool kn_scale_find(kn_range seen, kn_dtype type, const kn_array_settings *settin
         *stray = is_near_bytes(seen.low) ? seen.high : seen.low;
         return is_near_bytes(*stray);
     }
+    return true;
+}
+
+/* Along or across a stroke neighbours are alike, and in noise they differ as much as any two. */
+static bool is_noise(const float *values, size_t count, size_t width, float peak) {
+    float sum = 0, spread = 0, across = 0, down = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    for (size_t i = 0; i < count; i++) {
+        spread += fabsf(values[i] - sum / (float)count);
+        across += i % width ? fabsf(values[i] - values[i - 1]) : 0;
+        down += i >= width ? fabsf(values[i] - values[i - width]) : 0;
+    }
+    bool is_a_speck = spread < 4 * peak;
+    return is_a_speck || KN_MIN(across, down) >= ROUGHEST_INK * spread;
+}
+
+bool kn_scale_of_frame(const float *values, size_t count, size_t width, kn_dtype type,
+                       const kn_array_settings *settings, kn_range *scale, float *stray) {
+    if (!kn_scale_find(kn_range_of(values, count), type, settings, scale, stray))
+        return false;
+    bool stretches_counts = !kn_scale_is_declared(settings) && scale->low == 0 && scale->high > 1 &&
+                            scale->high <= KN_SMALL_VALUE;
+    if (stretches_counts && is_noise(values, count, width, scale->high))
+        *scale = byte_scale;
     return true;
 }
 

@@ -20,6 +20,10 @@ kn_range kn_range_of(const float *values, size_t count);
 bool kn_scale_find(kn_range seen, kn_dtype type, const kn_array_settings *settings, kn_range *scale,
                    float *stray);
 
+/* The same for a frame's values, in rows of `width`. A blank frame's noise is not stretched. */
+bool kn_scale_of_frame(const float *values, size_t count, size_t width, kn_dtype type,
+                       const kn_array_settings *settings, kn_range *scale, float *stray);
+
 /* Says what pixels may be, after the naming of a stray one. */
 const char *kn_scale_advice(float stray, const kn_array_settings *settings);
 

@@ -6,13 +6,13 @@
 
 enum {
     FEWEST_EMPTY = 8,   /* a few empty frames are no fault */
-    FEWEST_SHAPES = 16, /* nor are a few wide digits: one in ten is */
+    FEWEST_WIDE = 14, /* nor are a few wide digits: one in ten is */
     MARGIN = 3          /* ink that leaves less free is no centred character */
 };
 
 typedef struct ink {
     uint8_t peak;
-    size_t covered;       /* pixels that are not clearly paper */
+    uint32_t covered;     /* pixels that are not clearly paper */
     size_t width, height; /* of its box */
 } ink;
 
@@ -45,6 +45,16 @@ static ink measure(const uint8_t *frame, size_t width, size_t height, uint32_t t
     return found;
 }
 
+/* A wide letter such as m still has upright strokes. */
+static bool has_lying_strokes(const uint8_t *frame, size_t side, uint8_t threshold) {
+    uint32_t upright = 0, lying = 0;
+    for (size_t i = 0; i < side * (side - 1); i++) {
+        upright += (frame[i] > threshold) != (frame[i + 1] > threshold);
+        lying += (frame[i] > threshold) != (frame[i + side] > threshold);
+    }
+    return lying > upright;
+}
+
 void kn_survey_add(kn_survey *survey, const uint8_t *frame, const kn_array_settings *settings) {
     size_t width = settings->width, height = settings->height;
     ink found = measure(frame, width, height, settings->threshold);
@@ -55,11 +65,11 @@ void kn_survey_add(kn_survey *survey, const uint8_t *frame, const kn_array_setti
         survey->faint++;
     else if (kn_light_paper(frame, width, height))
         survey->dark++;
-    else if (100 * found.covered >= 97 * width * height)
+    else if (100 * (size_t)found.covered >= 97 * width * height)
         survey->full++;
-    else if (width == height && KN_MAX(found.width, found.height) + MARGIN <= width) {
-        survey->wide += found.width > found.height;
-        survey->tall += found.height > found.width;
+    else if (width == height && found.width > found.height && found.width + MARGIN <= width) {
+        survey->wide++;
+        survey->lying += has_lying_strokes(frame, width, (uint8_t)settings->threshold);
     }
 }
 
@@ -70,8 +80,7 @@ static bool is_nearly_all(uint32_t part, uint32_t whole) {
 /* Most digits and letters are taller than they are wide. */
 static bool is_mostly_wide(const kn_survey *survey) {
     uint32_t inked = survey->frames - survey->empty;
-    return survey->wide >= FEWEST_SHAPES * 3 / 4 && survey->wide >= 2 * survey->tall &&
-           5 * survey->wide >= 3 * inked;
+    return survey->wide >= FEWEST_WIDE && 5 * survey->wide >= 3 * inked && 4 * survey->lying >= inked;
 }
 
 kn_finding kn_survey_finding(const kn_survey *survey, const kn_array_settings *settings) {
@@ -93,13 +102,13 @@ kn_finding kn_survey_finding_among(const kn_survey *survey, kn_survey *recent,
     if (own != KN_LOOKS_RIGHT || survey->frames >= KN_SURVEY_FRAMES ||
         settings->transpose != KN_TRANSPOSE_WARN)
         return own;
-    if (recent->frames >= 2 * KN_SURVEY_FRAMES)
+    if (recent->frames >= KN_SURVEY_FRAMES)
         *recent = (kn_survey){
-            .frames = recent->frames / 2, .wide = recent->wide / 2, .tall = recent->tall / 2};
+            .frames = recent->frames / 2, .wide = recent->wide / 2, .lying = recent->lying / 2};
     recent->frames += survey->frames - survey->empty;
     recent->wide += survey->wide;
-    recent->tall += survey->tall;
-    bool is_transposed = survey->wide > survey->tall && recent->frames >= KN_SURVEY_FRAMES &&
+    recent->lying += survey->lying;
+    bool is_transposed = 2 * survey->wide > survey->frames && recent->frames >= KN_SURVEY_FRAMES / 2 &&
                          is_mostly_wide(recent);
     return is_transposed ? KN_LOOKS_TRANSPOSED : KN_LOOKS_RIGHT;
 }

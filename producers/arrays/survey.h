@@ -5,14 +5,14 @@
 
 #include "kenyon/array.h"
 
-#define KN_SURVEY_FRAMES 32 /* of one call, evenly spaced */
+#define KN_SURVEY_FRAMES 64 /* of one call, evenly spaced */
 
 /* Counts of the frames that were looked at. Zero it to start. */
 typedef struct kn_survey {
     uint32_t frames;
     uint32_t empty, faint; /* without any ink, and with none over the threshold */
     uint32_t dark, full;   /* dark on light, and otherwise nearly all ink */
-    uint32_t wide, tall;   /* by the ink's box */
+    uint32_t wide, lying;  /* by the ink's box; and of those, with strokes that mostly run across */
 } kn_survey;
 
 typedef enum kn_finding {

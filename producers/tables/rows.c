@@ -90,7 +90,7 @@ static kn_status store_row(conversion *c, kn_error *error) {
         c->frame[c->filled++] = c->values[c->layout.pixels[i]];
     kn_range scale;
     float stray;
-    if (!kn_scale_find(kn_range_of(c->frame, c->filled), c->rows->type, &c->settings, &scale,
+    if (!kn_scale_of_frame(c->frame, c->filled, c->layout.width, c->rows->type, &c->settings, &scale,
                        &stray))
         return refuse_pixel(c, stray, error);
     if (c->layout.label != KN_NO_COLUMN)

@@ -150,7 +150,7 @@ def test_dark_bytes_are_inverted_for_the_bundled_model_on_every_route(served, bu
     wanted = rounded(ours.names, ours.confidence)
     Path("idx").write_bytes(driver.idx(255 - frames))
     Path("raw").write_bytes((255 - frames).tobytes())
-    driver.kenyon("record", "idx", "--record", "recording")
+    driver.kenyon("record", "idx", "--output", "recording")
     for source in (["idx"], ["raw", "--raw-size", "28x28"], ["recording"]):
         assert listed(read_lines(*source)) == wanted
     sent = driver.kenyon("send", "idx", "--connect", server.endpoint, "--format", "jsonl")
@@ -188,11 +188,22 @@ def test_the_bundled_models_heirs_invert_unless_they_have_learned_dark_ink(bundl
 
 
 def test_small_bytes_stay_for_a_model_whose_threshold_is_below_them(frames):
-    model = kenyon.Model.create(frames // 16, threshold=7, **SMALL)
-    as_they_are = kenyon.Model.create(frames // 16, threshold=7, value_range=(0, 255), **SMALL)
-    assert model.hash == as_they_are.hash
-    model.partial_fit(frames // 16, np.arange(len(frames)) % 10)
-    assert not np.array_equal(*(model.answer(frames[:50] // 255 * v).confidence for v in (7, 8)))
+    small = frames // 16
+    small[:, :14] //= 3
+    settings = {"threshold": 7, **SMALL}
+    as_they_are = kenyon.Model.create(small, value_range=(0, 255), **settings)
+    assert kenyon.Model.create(small, **settings).hash == as_they_are.hash
+    assert kenyon.Model.create(small, value_range=(0, 15), **settings).hash != as_they_are.hash
+
+
+def test_a_dark_frames_noise_is_not_stretched(drawn):
+    frames = drawn[0].copy()
+    frames[1] = np.random.default_rng(0).integers(0, 6, (28, 28))
+    frames[2] //= 16
+    for array in (frames, frames.astype("f4")):
+        np.save("array.npy", array)
+        read = next(kenyon.Source("array.npy")).frames
+        assert np.array_equal(read[:2], frames[:2]) and read[2].max() == 255
 
 
 def test_transposing_swaps_the_sides(frames):
