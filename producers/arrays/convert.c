@@ -8,7 +8,10 @@
 #include "producers/arrays/polarity.h"
 #include "producers/arrays/scale.h"
 
-enum { AHEAD = 16, CACHE_LINE = 64 }; /* the first counts frames that are prefetched */
+enum {
+    AHEAD = 16, /* frames that are prefetched */
+    GLANCE = 48 /* bytes around a frame's centre, which fit in the smallest */
+};
 
 bool kn_conversion_plan(kn_conversion *conversion, const kn_array_settings *settings, kn_dtype type,
                         const kn_axis *all, size_t rank) {
@@ -53,19 +56,21 @@ static uint8_t peak_of(const uint8_t *bytes, size_t count) {
     return peak;
 }
 
-/* The cache line with the frame's centre, which nearly always shows ink. */
-static const uint8_t *centre_of(const kn_conversion *c, const uint8_t *frame) {
-    size_t at = c->settings.height / 2 * c->settings.width + c->settings.width / 2;
-    at -= KN_MIN(at, (uintptr_t)(frame + at) % CACHE_LINE);
-    return frame + KN_MIN(at, pixels_of(c) - CACHE_LINE);
+/* Whether a byte of 32 or more lies near the frame's centre, as it nearly always does. */
+static inline bool has_ink_at(const uint8_t *centre) {
+    uint64_t words[GLANCE / sizeof(uint64_t)], bits = 0;
+    memcpy(words, centre - GLANCE / 2, sizeof words);
+    for (size_t i = 0; i < KN_COUNT(words); i++)
+        bits |= words[i];
+    return bits & 0xE0E0E0E0E0E0E0E0u;
+}
+
+static size_t centre_of(const kn_conversion *c) {
+    return c->settings.height / 2 * c->settings.width + c->settings.width / 2;
 }
 
 static bool is_on_byte_scale(const kn_conversion *c, const uint8_t *frame) {
-    uint64_t words[CACHE_LINE / sizeof(uint64_t)], bits = 0;
-    memcpy(words, centre_of(c, frame), sizeof words);
-    for (size_t i = 0; i < KN_COUNT(words); i++)
-        bits |= words[i];
-    if ((bits & 0xE0E0E0E0E0E0E0E0u) || kn_scale_is_declared(&c->settings))
+    if (kn_scale_is_declared(&c->settings) || has_ink_at(frame + centre_of(c)))
         return true;
     uint8_t peak = peak_of(frame, pixels_of(c));
     return peak == 0 || peak > KN_SMALL_VALUE;
@@ -78,30 +83,29 @@ static uint32_t least_paper(const kn_conversion *c) {
     return c->settings.ink == KN_INK_AUTO && c->inverts_white ? KN_WHITE_PAPER : UINT8_MAX + 1;
 }
 
-static bool is_ready(const kn_conversion *c, const uint8_t *frame) {
-    size_t width = c->settings.width, height = c->settings.height;
-    return c->settings.ink != KN_INK_DARK && is_on_byte_scale(c, frame) &&
-           (least_paper(c) > UINT8_MAX || kn_has_black_corners(frame, width, height) ||
-            kn_light_paper(frame, width, height) < least_paper(c));
-}
-
-static void prefetch(const kn_conversion *c, const uint8_t *frame) {
-    __builtin_prefetch(centre_of(c, frame));
-    if (least_paper(c) <= UINT8_MAX) {
-        __builtin_prefetch(frame + c->settings.width - 1);
-        __builtin_prefetch(frame + pixels_of(c) - c->settings.width);
-    }
-}
-
 /* How many frames from the first on need no change. */
-static size_t count_ready(const kn_conversion *c, const uint8_t *frames, size_t count) {
-    size_t pixels = pixels_of(c), ready = 0;
-    if (!has_plain_bytes(c) || (count > 1 && c->axes.frames.stride != (ptrdiff_t)pixels))
+static size_t count_ready(const kn_conversion *c, const uint8_t *frame, size_t count) {
+    const size_t width = c->settings.width, height = c->settings.height, pixels = pixels_of(c);
+    const size_t centre = centre_of(c);
+    const uint32_t least = least_paper(c);
+    const bool may_invert = least <= UINT8_MAX;
+    if (c->settings.ink == KN_INK_DARK || !has_plain_bytes(c) ||
+        (count > 1 && c->axes.frames.stride != (ptrdiff_t)pixels))
         return 0;
-    for (; ready < count && is_ready(c, frames); ready++, frames += pixels)
-        if (ready + AHEAD < count)
-            prefetch(c, frames + AHEAD * pixels);
-    return ready;
+    if (!may_invert && kn_scale_is_declared(&c->settings))
+        return count;
+    for (size_t i = 0; i < count; i++, frame += pixels) {
+        const uint8_t *later = i + AHEAD < count ? frame + AHEAD * pixels : frame;
+        __builtin_prefetch(later + centre);
+        if (may_invert)
+            __builtin_prefetch(later);
+        if (!has_ink_at(frame + centre) && !is_on_byte_scale(c, frame))
+            return i;
+        if (may_invert && !kn_has_black_corners(frame, width, height) &&
+            kn_light_paper(frame, width, height) >= least)
+            return i;
+    }
+    return count;
 }
 
 /* --- Frames that change --- */

@@ -3,13 +3,14 @@
 import ctypes
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kenyon import _abi
-from kenyon._library import call, choose, filled, warn
+from kenyon._library import call, choose, filled, in_background, warn
 from kenyon.errors import ArgumentError
 
 Bytes = NDArray[np.uint8]
@@ -21,6 +22,8 @@ AS_THEY_ARE: dict[str, Any] = {"ink": "light", "value_range": (0, 255), "warns":
 
 _PIECE_BYTES = 16 << 20  # what is converted at once
 _CACHED_VALUES = 1 << 17  # what is scaled at once, so that each step finds it in the cache
+_THREAD_BYTES, _MOST_THREADS = 16 << 20, 8
+_SURVEYED = 64  # frames that the library looks at for its warnings
 _INKS = {"auto": _abi.KN_INK_AUTO, "light": _abi.KN_INK_LIGHT, "dark": _abi.KN_INK_DARK}
 _TRANSPOSES = {
     None: _abi.KN_TRANSPOSE_WARN,
@@ -135,9 +138,14 @@ class Frames:
         settings.threshold, settings.model_ink = target.threshold, target.ink
         if array.shape == (0,):
             array = array.reshape(0, math.prod(target.shape))
-        report = self._convert(array, None)
-        self._is_ready = bool(report.frames)
-        self._array = array[None] if report.count != len(array) else array
+        threads = min(array.size // _THREAD_BYTES, _MOST_THREADS) if array.dtype == np.uint8 else 1
+        if threads > 1 and array[0].size == math.prod(target.shape):
+            self._array, self._is_ready = array, self._are_ready(array, threads)
+            report = self._convert(array[:: len(array) // _SURVEYED], None)
+        else:
+            report = self._convert(array, None)
+            self._is_ready = bool(report.frames)
+            self._array = array[None] if report.count != len(array) else array
         self.warning = report.warning.decode() if report.warning else None
         if warns and self.warning:
             warn(self.warning)
@@ -150,6 +158,13 @@ class Frames:
         outputs = room, ctypes.byref(report), ctypes.sizeof(report)
         convert("kn_array_to_frames", array, self._settings, *outputs)
         return report
+
+    def _are_ready(self, array: Bytes, threads: int) -> bool:
+        """A glance at each frame waits for memory, and alone would hold a GPU up."""
+        parts = np.array_split(array, threads)
+        checks = [in_background(partial(self._convert, part, None)) for part in parts]
+        reports = [check.result() for check in checks]
+        return array.flags.c_contiguous and all(report.frames for report in reports)
 
     def _frames(self, part: NDArray[Any]) -> Bytes:
         if not self._is_ready:
