@@ -141,7 +141,8 @@ static kn_status scale_frame(const kn_conversion *c, const uint8_t *elements, si
     kn_range scale;
     float stray;
     load_grey(c, frame, values);
-    if (!kn_scale_of_frame(values, pixels_of(c), c->settings.width, c->type, &c->settings, &scale, &stray))
+    if (!kn_scale_of_frame(values, pixels_of(c), c->settings.width, c->type, &c->settings, &scale,
+                           &stray))
         return KN_FAIL(error, KN_ERR_ARGUMENT, "frame %zu holds %g; %s", index, stray,
                        kn_scale_advice(stray, &c->settings));
     if (bytes)

@@ -9,9 +9,9 @@
 
 static const struct {
     const char *name, *code;
-} known[] = {{"uint8", "u1"},  {"float32", "f4"}, {"float64", "f8"}, {"float16", "f2"},
-             {"bool", "b1"},   {"uint16", "u2"},  {"uint32", "u4"},  {"uint64", "u8"},
-             {"int8", "i1"},   {"int16", "i2"},   {"int32", "i4"},   {"int64", "i8"}};
+} known[] = {{"uint8", "u1"}, {"float32", "f4"}, {"float64", "f8"}, {"float16", "f2"},
+             {"bool", "b1"},  {"uint16", "u2"},  {"uint32", "u4"},  {"uint64", "u8"},
+             {"int8", "i1"},  {"int16", "i2"},   {"int32", "i4"},   {"int64", "i8"}};
 
 kn_status kn_dtype_parse(const char *name, kn_dtype *type, kn_error *error) {
     const char *code = name + (*name && strchr("<>|=", *name));

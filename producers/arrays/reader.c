@@ -127,9 +127,8 @@ kn_status kn_reader_convert(kn_context *context, kn_reader **reader, bool is_nor
         return KN_FAIL_MEMORY(error, "a reader");
     *self = (converter){
         .base = *file, .inner = file, .context = context, .is_normalised = is_normalised};
-    kn_axis all[] = {{1, (ptrdiff_t)file->width * file->height},
-                     {file->height, file->width},
-                     {file->width, 1}};
+    kn_axis all[] = {
+        {1, (ptrdiff_t)file->width * file->height}, {file->height, file->width}, {file->width, 1}};
     kn_conversion_plan(&self->conversion, &settings, KN_DTYPE_BYTE, all, KN_COUNT(all));
     self->conversion.inverts_white = file->is_table;
     self->base.read = read_frames;

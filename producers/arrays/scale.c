@@ -5,8 +5,9 @@
 
 #include "base/arith.h"
 
-#define OVERSHOOT 0.25F /* of a scale, as resampling leaves it */
+#define OVERSHOOT 0.25F    /* of a scale, as resampling leaves it */
 #define ROUGHEST_INK 0.82F /* scikit-learn's digits reach 0.79; sparse noise starts at 0.85 */
+#define COUNTED_PIXELS 64  /* those digits count to 16 in 8x8, but not every one gets there */
 
 static const kn_range byte_scale = {0, UINT8_MAX};
 
@@ -102,6 +103,8 @@ bool kn_scale_of_frame(const float *values, size_t count, size_t width, kn_dtype
                             scale->high <= KN_SMALL_VALUE;
     if (stretches_counts && is_noise(values, count, width, scale->high))
         *scale = byte_scale;
+    else if (stretches_counts && count == COUNTED_PIXELS && 4 * scale->high > 3 * KN_SMALL_VALUE)
+        scale->high = KN_SMALL_VALUE;
     return true;
 }
 

@@ -5,9 +5,9 @@
 #include "producers/arrays/polarity.h"
 
 enum {
-    FEWEST_EMPTY = 8,   /* a few empty frames are no fault */
+    FEWEST_EMPTY = 8, /* a few empty frames are no fault */
     FEWEST_WIDE = 14, /* nor are a few wide digits: one in ten is */
-    MARGIN = 3          /* ink that leaves less free is no centred character */
+    MARGIN = 3        /* ink that leaves less free is no centred character */
 };
 
 typedef struct ink {
@@ -80,7 +80,8 @@ static bool is_nearly_all(uint32_t part, uint32_t whole) {
 /* Most digits and letters are taller than they are wide. */
 static bool is_mostly_wide(const kn_survey *survey) {
     uint32_t inked = survey->frames - survey->empty;
-    return survey->wide >= FEWEST_WIDE && 5 * survey->wide >= 3 * inked && 4 * survey->lying >= inked;
+    return survey->wide >= FEWEST_WIDE && 5 * survey->wide >= 3 * inked &&
+           4 * survey->lying >= inked;
 }
 
 kn_finding kn_survey_finding(const kn_survey *survey, const kn_array_settings *settings) {
@@ -108,20 +109,25 @@ kn_finding kn_survey_finding_among(const kn_survey *survey, kn_survey *recent,
     recent->frames += survey->frames - survey->empty;
     recent->wide += survey->wide;
     recent->lying += survey->lying;
-    bool is_transposed = 2 * survey->wide > survey->frames && recent->frames >= KN_SURVEY_FRAMES / 2 &&
-                         is_mostly_wide(recent);
+    bool is_transposed = 2 * survey->wide > survey->frames &&
+                         recent->frames >= KN_SURVEY_FRAMES / 2 && is_mostly_wide(recent);
     return is_transposed ? KN_LOOKS_TRANSPOSED : KN_LOOKS_RIGHT;
 }
 
 #define WARNINGS(dark, light, faint_range, grey_range, transpose, upright)                         \
-    {[KN_LOOKS_DARK] = "the frames look dark on light, but paper is 0 and ink is 255; " dark       \
-                       " inverts them, and " light " keeps them for a model that learned them so", \
-     [KN_LOOKS_BLANK] = "the frames come out nearly all blank; if their ink is faint, name the "   \
-                        "values of paper and ink, as in " faint_range,                             \
-     [KN_LOOKS_FULL] = "the frames come out nearly all ink; name the values of paper and ink, as " \
-                       "in " grey_range ", or " dark " if the ink is the darker",                  \
-     [KN_LOOKS_TRANSPOSED] = "the frames look transposed, as EMNIST's are stored; " transpose      \
-                             " swaps their rows and columns, and " upright " keeps them"}
+    {                                                                                              \
+        [KN_LOOKS_DARK] =                                                                          \
+            "the frames look dark on light, but paper is 0 and ink is 255; " dark                  \
+            " inverts them, and " light " keeps them for a model that learned them so",            \
+        [KN_LOOKS_BLANK] =                                                                         \
+            "the frames come out nearly all blank; if their ink is faint, name the "               \
+            "values of paper and ink, as in " faint_range,                                         \
+        [KN_LOOKS_FULL] =                                                                          \
+            "the frames come out nearly all ink; name the values of paper and ink, as "            \
+            "in " grey_range ", or " dark " if the ink is the darker",                             \
+        [KN_LOOKS_TRANSPOSED] = "the frames look transposed, as EMNIST's are stored; " transpose   \
+                                " swaps their rows and columns, and " upright " keeps them"        \
+    }
 
 const char *kn_finding_warning(kn_finding finding, kn_spelling spelling) {
     static const char *const warnings[][KN_LOOKS_TRANSPOSED + 1] = {

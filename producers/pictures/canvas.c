@@ -87,7 +87,8 @@ void kn_canvas_put_deep(kn_canvas *canvas, uint32_t y, uint32_t x, uint32_t step
                         const uint8_t *pixels, kn_pixel_format format, bool is_big_endian) {
     const layout from = layouts[format];
     const size_t width = canvas->picture->width;
-    for (size_t i = y * width + x; i < (y + 1) * width; i += step, pixels += 2 * (size_t)from.size) {
+    for (size_t i = y * width + x; i < (y + 1) * width;
+         i += step, pixels += 2 * (size_t)from.size) {
         canvas->deep[i] = kn_deep_luma(sample_at(pixels, from.red, is_big_endian),
                                        sample_at(pixels, from.green, is_big_endian),
                                        sample_at(pixels, from.blue, is_big_endian));

@@ -70,10 +70,10 @@ struct kn_reader {
     const char *(*picture_name)(const kn_reader *reader, uint64_t picture);
     bool has_pictures; /* `read` sets all of each origin but its index and part */
     bool is_one_picture;
-    bool is_table;     /* or a NumPy array */
-    bool is_scaled;    /* its values have been made bytes, by the settings' range if they have one */
-    bool is_sorted;    /* by its own labels */
-    bool is_at_hand;   /* though it is read once, it never waits for a writer */
+    bool is_table;   /* or a NumPy array */
+    bool is_scaled;  /* its values have been made bytes, by the settings' range if they have one */
+    bool is_sorted;  /* by its own labels */
+    bool is_at_hand; /* though it is read once, it never waits for a writer */
     bool is_real_time; /* it drops pictures rather than wait: kn_source_info's `live` */
 };
 

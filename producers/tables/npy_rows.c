@@ -16,8 +16,8 @@ typedef struct array_rows {
     kn_rows base;
     const kn_npy *array;
     uint64_t count;
-    size_t record; /* elements in a row */
-    kn_axes axes;  /* the strides count elements of one row, in the file's order */
+    size_t record;  /* elements in a row */
+    kn_axes axes;   /* the strides count elements of one row, in the file's order */
     uint64_t first; /* the block holds `held` rows from this one on */
     size_t held;
     kn_transcoder ucs4; /* for labels of the type 'U' */

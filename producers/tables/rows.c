@@ -90,8 +90,8 @@ static kn_status store_row(conversion *c, kn_error *error) {
         c->frame[c->filled++] = c->values[c->layout.pixels[i]];
     kn_range scale;
     float stray;
-    if (!kn_scale_of_frame(c->frame, c->filled, c->layout.width, c->rows->type, &c->settings, &scale,
-                       &stray))
+    if (!kn_scale_of_frame(c->frame, c->filled, c->layout.width, c->rows->type, &c->settings,
+                           &scale, &stray))
         return refuse_pixel(c, stray, error);
     if (c->layout.label != KN_NO_COLUMN)
         KN_TRY(store_label(c, error));
@@ -142,9 +142,8 @@ kn_status kn_rows_store(kn_rows *rows, kn_store *store, kn_error *error) {
                     .columns = calloc(rows->columns, sizeof *c.columns),
                     .values = calloc(rows->columns + 1, sizeof *c.values),
                     .layout.pixels = calloc(rows->columns, sizeof *c.layout.pixels)};
-    kn_status status = c.columns && c.values && c.layout.pixels
-                           ? convert(&c, error)
-                           : KN_FAIL_MEMORY(error, rows->name);
+    kn_status status = c.columns && c.values && c.layout.pixels ? convert(&c, error)
+                                                                : KN_FAIL_MEMORY(error, rows->name);
     free(c.columns);
     free(c.values);
     free(c.frame);

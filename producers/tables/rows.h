@@ -19,9 +19,9 @@ struct kn_rows {
     size_t columns;
     uint32_t width, height; /* if the file says that all columns are pixels, and how they lie */
     kn_dtype type;          /* of an array; 0 for text */
-    char *const *header; /* the columns' names, or NULL */
-    char *const *cells;  /* the latest row as text, or NULL */
-    const char *unit;    /* with `place`, where the latest row stands: "line" or "row" */
+    char *const *header;    /* the columns' names, or NULL */
+    char *const *cells;     /* the latest row as text, or NULL */
+    const char *unit;       /* with `place`, where the latest row stands: "line" or "row" */
     uint64_t place;
 };
 

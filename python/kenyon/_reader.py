@@ -45,9 +45,18 @@ class Reader(Closable, ABC):
             raise ArgumentError("a score needs at least one frame")
         return float(answers.match(labels).mean())
 
-    def read(self, picture: Picture, *, single: bool = False, bgr: bool = False, value_range: tuple[float, float] | None = None) -> Reading:
+    def read(
+        self,
+        picture: Picture,
+        *,
+        single: bool = False,
+        bgr: bool = False,
+        value_range: tuple[float, float] | None = None,
+    ) -> Reading:
         """Finds the digits in a picture, as find_digits does, and answers them."""
-        digits = find_digits(picture, shape=self.shape, single=single, bgr=bgr, value_range=value_range)
+        digits = find_digits(
+            picture, shape=self.shape, single=single, bgr=bgr, value_range=value_range
+        )
         return Reading(digits.frames, digits.boxes, self.answer(digits.frames, **AS_THEY_ARE))
 
     def stream(

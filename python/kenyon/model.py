@@ -143,7 +143,9 @@ class Model(Reader):
             with self._pipeline(handle, len(checked), learn=False) as pipeline:
                 return pipeline.answer(checked)
 
-    def partial_fit(self, frames: ArrayLike, labels: ArrayLike, *, teach: bool = False, **declared: Any) -> Answers:
+    def partial_fit(
+        self, frames: ArrayLike, labels: ArrayLike, *, teach: bool = False, **declared: Any
+    ) -> Answers:
         """Answers each frame, is told by its label whether that was right, and learns.
 
         With `teach` it is told the label itself. A new label becomes a class, and None teaches

@@ -102,7 +102,12 @@ def _search(grey: _abi.kn_grey, shape: Shape, single: bool) -> Digits:
 
 
 def find_digits(
-    picture: Picture, *, shape: Shape = (28, 28), single: bool = False, bgr: bool = False, value_range: tuple[float, float] | None = None
+    picture: Picture,
+    *,
+    shape: Shape = (28, 28),
+    single: bool = False,
+    bgr: bool = False,
+    value_range: tuple[float, float] | None = None,
 ) -> Digits:
     """Makes a frame of each digit in a photo, a scan or a drawing, with dark ink or light.
 

@@ -151,7 +151,9 @@ class KenyonClassifier(ClassifierMixin, BaseEstimator):
         if is_first:
             self.model_ = self._create(rows, shape, check_random_state(self.random_state))
         places = np.searchsorted(self.classes_, labels)
-        self.model_.partial_fit(self._frames(rows, self.model_.shape), places, teach=self.teach, **AS_THEY_ARE)
+        self.model_.partial_fit(
+            self._frames(rows, self.model_.shape), places, teach=self.teach, **AS_THEY_ARE
+        )
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:

@@ -214,6 +214,14 @@ def test_one_dark_frame_is_found_in_a_large_array(bundled, drawn, monkeypatch):
     assert np.array_equal(bundled.answer(frames).confidence, wanted)
 
 
+def test_scikit_learns_digits_share_one_scale():
+    counts = np.zeros((2, 8, 8))
+    counts[:, 1:7, 3:5] = 8
+    counts[:, 4, 3] = 16, 14
+    np.save("array.npy", counts)
+    assert next(kenyon.Source("array.npy")).frames[:, 1, 3].tolist() == [128, 128]
+
+
 def test_transposing_swaps_the_sides(frames):
     narrow = np.ascontiguousarray(frames[:300, :, 4:24])
     Path("idx").write_bytes(driver.idx(narrow.transpose(0, 2, 1)))

@@ -16,7 +16,8 @@ typedef struct kn_pixel_reader {
     kn_framer framer;
 } kn_pixel_reader;
 
-kn_status kn_pixel_reader_open(kn_pixel_reader *reader, const kn_model *model, uint64_t max_pixels, kn_error *error);
+kn_status kn_pixel_reader_open(kn_pixel_reader *reader, const kn_model *model, uint64_t max_pixels,
+                               kn_error *error);
 void kn_pixel_reader_close(kn_pixel_reader *reader);
 
 typedef struct kn_pixels {
