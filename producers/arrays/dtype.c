@@ -41,7 +41,7 @@ static float from_half(uint32_t bits) {
 
 double kn_dtype_number(kn_dtype type, const uint8_t *element) {
     uint64_t bits = kn_number_at(element, type.size, type.is_big_endian);
-    uint64_t top = UINT64_C(1) << (8 * type.size - 1);
+    uint64_t top = UINT64_C(1) << ((8u * type.size - 1) % 64);
     if (type.kind == 'i')
         return (double)(int64_t)((bits ^ top) - top);
     if (type.kind != 'f')

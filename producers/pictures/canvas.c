@@ -50,7 +50,7 @@ kn_status kn_canvas_begin(kn_canvas *canvas, uint64_t width, uint64_t height, bo
     }
     picture->width = (uint32_t)width;
     picture->height = (uint32_t)height;
-    canvas->row = malloc(4 * sizeof(uint16_t) * (size_t)width);
+    canvas->row = malloc(8 * (size_t)width);
     canvas->alpha = has_alpha ? malloc(area) : NULL;
     if (!picture->pixels || !canvas->row || (has_alpha && !canvas->alpha))
         return KN_FAIL_MEMORY(error, canvas->name);

@@ -1,6 +1,5 @@
 """From labels of any type to the names of classes."""
 
-import os
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -58,10 +57,10 @@ def one_each(given: Any, count: int, what: str) -> NDArray[Any]:
 
 def _column_names(given: Any, count: int) -> NDArray[Any]:
     """A DataFrame's, without a prefix such as get_dummies gives them; otherwise their places."""
-    names = list(getattr(given, "columns", range(count)))
-    if all(isinstance(name, str) for name in names):
-        shared = os.path.commonprefix(names).rfind("_") + 1
-        names = [name[shared:] for name in names]
+    names: list[Any] = list(getattr(given, "columns", range(count)))
+    prefix = str(names[0]).rpartition("_")[0] + "_"
+    if all(str(name).startswith(prefix) for name in names):
+        names = [name.removeprefix(prefix) for name in names]
     return np.array(names)
 
 

@@ -222,6 +222,16 @@ def test_scikit_learns_digits_share_one_scale():
     assert next(kenyon.Source("array.npy")).frames[:, 1, 3].tolist() == [128, 128]
 
 
+def test_the_client_shows_a_servers_warning(drawn):
+    with Rig() as rig:
+        server = rig.serve("--from", "bundled", "--model", "taught")
+        with kenyon.Client(server.endpoint) as client:
+            answers = client.answer(drawn[0][0])
+            with pytest.warns(kenyon.KenyonWarning, match="07") as told:
+                client.reward(answers, labels="07")
+    assert told[0].filename == __file__
+
+
 def test_transposing_swaps_the_sides(frames):
     narrow = np.ascontiguousarray(frames[:300, :, 4:24])
     Path("idx").write_bytes(driver.idx(narrow.transpose(0, 2, 1)))
@@ -261,7 +271,7 @@ def test_a_picture_with_few_bits_in_sixteen(bits, served, bundled, drawn):
     deep = ((0.8 - grey / 400) * 2**bits).astype(np.uint16)
     wanted, png = "".join(drawn[1][:4]), io.BytesIO()
     Image.fromarray(deep).save(png, "PNG")
-    header = "%d %d 65535\n" % deep.shape[::-1]
+    header = f"{deep.shape[1]} {deep.shape[0]} 65535\n"
     binary = f"P5 {header}".encode() + deep.astype(">u2").tobytes()
     text = f"P2 {header}{' '.join(map(str, deep.ravel()))}\n".encode()
     for picture in (deep, png.getvalue(), binary, text):

@@ -132,3 +132,16 @@ def test_the_frames_before_a_fault_come_first_and_closing_ends_a_wait(frames):
 def test_bad_sources_are_refused(arguments, error, words):
     with pytest.raises(error, match=words):
         kenyon.Source(**arguments)
+
+
+def test_the_settings_of_cameras_and_certificates_reach_the_library(monkeypatch):
+    given = []
+    monkeypatch.setattr(kenyon.Source, "_start", lambda _, parts, settings: given.append(settings))
+    camera = {"camera_width": 640, "camera_height": 480, "camera_format": "mjpeg"}
+    kenyon.Source("pen", **camera, camera_rate=7.5, tls_ca=Path("ca.pem"), tls_check=False)
+    (settings,) = given
+    assert (settings.camera_width, settings.camera_height) == (640, 480)
+    assert (settings.camera_format, settings.camera_rate) == (b"mjpeg", b"7.5")
+    assert (settings.tls_ca, settings.tls_check) == (b"ca.pem", kenyon._abi.KN_TLS_NO_VERIFY)
+    with pytest.raises(kenyon.ArgumentError, match="tls_check"):
+        kenyon.Source("pen", tls_check="perhaps")
