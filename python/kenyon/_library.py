@@ -122,7 +122,10 @@ def in_background(
 def warn(message: str) -> None:
     """Points at the line outside the package that led here."""
     frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__package__") == __package__:
+    while frame and (
+        frame.f_globals.get("__package__") == __package__
+        or frame.f_globals.get("__name__") == "contextlib"
+    ):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, errors.KenyonWarning, stacklevel=level)
 
