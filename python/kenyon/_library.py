@@ -122,7 +122,10 @@ def in_background(
 def warn(message: str) -> None:
     """Points at the line outside the package that led here."""
     frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__package__") == __package__:
+    while frame and (
+        frame.f_globals.get("__package__") == __package__
+        or frame.f_globals.get("__name__") == "contextlib"
+    ):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, errors.KenyonWarning, stacklevel=level)
 
@@ -157,3 +160,10 @@ def assign(struct: ctypes.Structure, values: Mapping[str, Any]) -> None:
             setattr(struct, name, encode(value))
         else:
             raise TypeError(f"{name} must be text, not {value!r}")
+
+
+def choose(name: str, value: Any, choices: Mapping[Any, int]) -> int:
+    if value not in choices:
+        listed = ", ".join(map(repr, choices))
+        raise errors.ArgumentError(f"{name} must be one of {listed}, not {value!r}")
+    return choices[value]
