@@ -92,7 +92,7 @@ typedef struct kn_source_settings {
     uint32_t width, height; /* of the frames, unless a file sets the size; default 28 */
     uint32_t normalise;     /* kn_normalise. With any but never, no file sets the size */
     uint32_t augment;       /* 1: each frame is distorted, by the seed and its sequence */
-    uint32_t training;      /* 1: of an .npz file's arrays take those for training, not for tests */
+    uint32_t training;      /* 1: of an .npz's arrays or a folder's splits, those for training */
     uint32_t label_column;  /* kn_label_column, for tables */
     const char *array;      /* the name of the frames in an .npz file; NULL to let it be chosen */
     /* With a size, files and pipes hold pictures without any header. */

@@ -112,7 +112,7 @@ class Source(Closable):
     """An iterator over batches of frames. A pipe or a camera gives what has come so far.
 
     With a `shape`, frames of other sizes are fitted to it. The other settings are the command's
-    options of the same names; `limit` is --frames, and `training` picks an .npz file's arrays.
+    options of the same names; `limit` is --frames, and `training` picks arrays or a folder's split.
     `tls_check` is True for --tls-verify and False for --no-tls-verify.
     """
 
