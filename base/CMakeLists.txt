@@ -1,5 +1,7 @@
 target_sources(kenyon_core PRIVATE
+  cgroup.c
   error.c
+  kernel_file.c
   lock.c
   replace.c
   save_guard.c
@@ -7,8 +9,8 @@ target_sources(kenyon_core PRIVATE
   system.c
   text.c)
 
-# The library exports none of this, so the programs that link it have their own copy of these two.
-add_library(kenyon_base STATIC error.c system.c)
+# The library exports none of this, so the programs that link it have their own copy of these.
+add_library(kenyon_base STATIC cgroup.c error.c kernel_file.c system.c)
 target_include_directories(kenyon_base PUBLIC ${kenyon_include_folders})
 target_link_libraries(kenyon_base PUBLIC Threads::Threads)
 target_link_libraries(kenyon_command PRIVATE kenyon_base)

@@ -2,16 +2,17 @@
 
 #include <errno.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/arith.h"
+#include "base/cgroup.h"
 #include "base/error.h"
+#include "base/kernel_file.h"
+#include "kenyon/pipeline.h"
 
 uint64_t kn_deadline(int timeout_ms) {
     return timeout_ms < 0 ? KN_NEVER : kn_now() + (uint64_t)timeout_ms * KN_MILLISECOND;
@@ -34,42 +35,54 @@ void kn_free(void *memory) {
         free(bytes - bytes[-1]);
 }
 
+static uint64_t quota_cores;
+
+static void read_quota(void) {
+    quota_cores = kn_cgroup_cores("");
+}
+
+static uint64_t cores_of_quota(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_quota);
+    return quota_cores;
+}
+
 uint32_t kn_cores(void) {
     cpu_set_t allowed;
     long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                      ? CPU_COUNT(&allowed)
                      : sysconf(_SC_NPROCESSORS_ONLN);
-    return cores > 0 ? (uint32_t)cores : 1;
+    return cores > 0 ? (uint32_t)KN_MIN((uint64_t)cores, cores_of_quota()) : 1;
 }
 
-/* The number on the file's first line that starts with `key`, or `absent`. */
-static uint64_t number_in(const char *path, const char *key, uint64_t unit, uint64_t absent) {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return absent;
-    char line[256], *end = NULL, *digits = NULL;
-    uint64_t number = 0;
-    while (!digits && fgets(line, sizeof line, file))
-        if (strncmp(line, key, strlen(key)) == 0)
-            number = strtoull(digits = line + strlen(key), &end, 10);
-    fclose(file);
-    return end != digits ? number * unit : absent;
+uint32_t kn_default_threads(void) {
+    /* Of a list such as "4,2", the first is for the outermost level. */
+    const char *text = getenv("OMP_NUM_THREADS");
+    long asked = text ? strtol(text, NULL, 10) : 0;
+    return (uint32_t)KN_MIN(asked > 0 ? asked : (long)kn_cores(), KN_MAX_THREADS);
+}
+
+bool kn_may_spin(void) {
+    return cores_of_quota() > 1;
+}
+
+static uint64_t kib_in(const char *path, const char *key, uint64_t absent) {
+    uint64_t kib;
+    return kn_read_numbers(path, key, &kib, 1) ? kib * 1024 : absent;
 }
 
 static uint64_t left_under(int resource, const char *used_key) {
     struct rlimit limit;
     if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
         return UINT64_MAX;
-    uint64_t used = number_in("/proc/self/status", used_key, 1024, 0);
+    uint64_t used = kib_in("/proc/self/status", used_key, 0);
     return limit.rlim_cur - KN_MIN(used, limit.rlim_cur);
 }
 
 uint64_t kn_free_memory(void) {
-    const uint64_t bounds[] = {
-        number_in("/proc/meminfo", "MemAvailable:", 1024, UINT64_MAX),
-        number_in("/sys/fs/cgroup/memory.max", "", 1, UINT64_MAX),
-        number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes", "", 1, UINT64_MAX),
-        left_under(RLIMIT_AS, "VmSize:"), left_under(RLIMIT_DATA, "VmData:")};
+    const uint64_t bounds[] = {kib_in("/proc/meminfo", "MemAvailable:", UINT64_MAX),
+                               kn_cgroup_memory(""), left_under(RLIMIT_AS, "VmSize:"),
+                               left_under(RLIMIT_DATA, "VmData:")};
     uint64_t least = UINT64_MAX;
     for (size_t i = 0; i < KN_COUNT(bounds); i++)
         least = KN_MIN(least, bounds[i]);

@@ -22,9 +22,17 @@ uint64_t kn_deadline(int timeout_ms);
 void *kn_alloc(size_t bytes);
 void kn_free(void *memory);
 
+/* Those that this process may run on, or as many as its CPU quota keeps busy, if that is fewer. */
 uint32_t kn_cores(void);
 
-/* The least of what the machine, this process's control group and its limits leave it, in bytes. */
+/* For whoever names no number of threads: OMP_NUM_THREADS, or else kn_cores. */
+uint32_t kn_default_threads(void);
+
+/* False under a CPU quota of one core or less: a thread that spun would use it up, and the kernel
+ * would then stop all our threads for the rest of the period. */
+bool kn_may_spin(void);
+
+/* The least of what the machine and this process's cgroups and limits leave it, in bytes. */
 uint64_t kn_free_memory(void);
 
 /* A number that no other call, in any process on any machine, is likely to get. */

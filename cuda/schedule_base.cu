@@ -166,7 +166,7 @@ kn_status gpu_schedule::await(kn_ticket ticket, uint64_t deadline, kn_error *err
     const uint64_t began = kn_now();
     while (status == KN_AGAIN) {
         const uint64_t now = kn_now();
-        if (now - began > spin_time) {
+        if (now - began > spin_time || !kn_may_spin()) {
             const timespec nap = {0, nap_time};
             nanosleep(&nap, nullptr);
         }

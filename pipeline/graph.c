@@ -68,8 +68,7 @@ static kn_status open_runner(kn_graph *graph, const kn_graph_settings *asked, kn
     kn_runner_settings wanted = {
         &graph->workload,
         chosen.schedule == KN_AUTO ? KN_QUEUE : (kn_schedule_kind)(chosen.schedule - 1),
-        asked->threads ? asked->threads : KN_MIN(kn_cores(), KN_MAX_THREADS), asked->blocks_per_sm,
-        graph->trace};
+        asked->threads ? asked->threads : kn_default_threads(), asked->blocks_per_sm, graph->trace};
     kn_status status = chosen.backend == KN_CPU
                            ? KN_ERR_UNAVAILABLE
                            : kn_cuda_runner_open(&wanted, &graph->runner, error);

@@ -39,6 +39,7 @@ function(kenyon_add_test name)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(base)
 add_subdirectory(bench)
 add_subdirectory(cuda)
 add_subdirectory(faults)

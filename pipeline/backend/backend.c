@@ -67,8 +67,7 @@ kn_status kn_backend_open_engine(kn_backend *backend, const kn_choices *chosen, 
     settings->output = kn_output_names[on_gpu && !is_split ? KN_OUTPUT_ON_GPU : KN_OUTPUT_ON_CPU];
     settings->link = "ring";
     if (!settings->threads)
-        settings->threads =
-            chosen->backend == KN_CPU || is_split ? KN_MIN(kn_cores(), KN_MAX_THREADS) : 1;
+        settings->threads = chosen->backend == KN_CPU || is_split ? kn_default_threads() : 1;
     resolve_sizes(backend, on_gpu && !is_split);
     if (buffer_bytes(backend) > MOST_BUFFER_BYTES)
         return KN_FAIL(error, KN_ERR_LIMIT,

@@ -1,0 +1,1 @@
+kenyon_add_test(test_cgroup ONE_THREAD NATIVE)
