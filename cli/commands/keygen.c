@@ -20,6 +20,8 @@ const command keygen_command = {
     .description =
         "Writes a pair of CURVE keys for each name: NAME.key is public, and NAME.key_secret is for "
         "its owner alone. They are ZeroMQ certificates, which pyzmq's zmq.auth.load_certificate "
-        "reads. No file is replaced.",
+        "reads. No file is replaced. For the systemd unit, make the pair named server in "
+        "/etc/kenyon, "
+        "and give the service --key /run/credentials/kenyon.service/server.key_secret.",
     .run = run_keygen,
 };

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -26,12 +27,23 @@ static bool parse_key(const char *line, const char *field, uint8_t key[KN_KEY_BY
            strlen(text) == KEY_CHARACTERS && zmq_z85_decode(key, text);
 }
 
+/* systemd sets this variable for a service that has credentials. */
+static kn_status fail_to_open(const char *path, int code, kn_error *error) {
+    const char *credentials = getenv("CREDENTIALS_DIRECTORY");
+    if (code == EACCES && credentials)
+        return KN_FAIL(error, KN_ERR_SYSTEM,
+                       "cannot open the key file %s: %s; a service reads the copy that "
+                       "LoadCredential= puts in %s",
+                       path, strerror(code), credentials);
+    return KN_FAIL_SYSTEM(error, code, "cannot open the key file %s", path);
+}
+
 /* Appends every key of that field. */
 static kn_status read_keys(const char *path, const char *field, kn_bytes *keys, kn_error *error) {
     KN_TRY(check_curve(error));
     FILE *file = fopen(path, "re");
     if (!file)
-        return KN_FAIL_SYSTEM(error, errno, "cannot open the key file %s", path);
+        return fail_to_open(path, errno, error);
     size_t before = keys->size;
     char line[256];
     uint8_t key[KN_KEY_BYTES];
