@@ -8,13 +8,42 @@ if(SKBUILD)
   set_target_properties(kenyon PROPERTIES VERSION 0)
 endif()
 
+# CMake pads the RUNPATH of a file that it will rewrite at installation with colons, and to the
+# loader an empty entry is the working folder. So whatever is installed is linked with its final
+# RUNPATH, and the command, which needs another one in the build folder, is linked twice.
+#
+# kenyon_link_as_installed(TARGET [LIBRARY...])
+function(kenyon_link_as_installed target)
+  set_target_properties(${target} PROPERTIES
+                        BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
+  # That adds no folder in the source tree, where a conda environment may lie.
+  foreach(library IN LISTS ARGN)
+    string(FIND "${library}" "${CMAKE_SOURCE_DIR}/" at)
+    if(at EQUAL 0 AND NOT CMAKE_CROSSCOMPILING)
+      get_filename_component(folder "${library}" DIRECTORY)
+      set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "${folder}")
+    endif()
+  endforeach()
+endfunction()
+
+add_executable(kenyon_installed_command $<TARGET_OBJECTS:kenyon_command>)
+add_dependencies(kenyon_installed_command kenyon_command)
+get_target_property(command_libraries kenyon_command LINK_LIBRARIES)
+target_link_libraries(kenyon_installed_command PRIVATE ${command_libraries})
+set_target_properties(kenyon_installed_command PROPERTIES OUTPUT_NAME kenyon LINKER_LANGUAGE C
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/to-install/bin)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_property(TARGET kenyon_command APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+set_property(TARGET kenyon_installed_command APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+kenyon_link_as_installed(kenyon_installed_command)
+kenyon_link_as_installed(kenyon ${ZLIB_LIBRARIES} ${PNG_LIBRARIES} ${JPEG_LIBRARIES} ${LZ4_LIBRARY}
+                         ${ZMQ_LIBRARY} ${JANSSON_LIBRARY})
+
 install(TARGETS kenyon EXPORT kenyon
         LIBRARY COMPONENT runtime NAMELINK_COMPONENT development
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(TARGETS kenyon_command COMPONENT runtime)
+install(TARGETS kenyon_installed_command COMPONENT runtime)
 if(TARGET kenyon_video)
+  kenyon_link_as_installed(kenyon_video ${FFMPEG_LINK_LIBRARIES})
   install(TARGETS kenyon_video LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
 endif()
 install(FILES models/bundled.kenyon DESTINATION ${CMAKE_INSTALL_DATADIR}/kenyon COMPONENT runtime)
@@ -52,6 +81,7 @@ if(NOT SKBUILD AND (NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR))
   add_custom_command(OUTPUT kenyon.1 COMMAND kenyon_command help --man > kenyon.1
                      DEPENDS kenyon_command kenyon VERBATIM)
   add_custom_target(kenyon_man_page ALL DEPENDS kenyon.1)
+  add_dependencies(kenyon_installed_command kenyon_man_page)
   install(FILES ${PROJECT_BINARY_DIR}/kenyon.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endif()
 

@@ -62,6 +62,7 @@ root=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
         "groff-base has_command groff"
         "zsh has_command zsh"
         "fish has_command fish"
+        "systemd has_command systemd-analyze"
     )
     aarch64_needs=(
         "cmake has_command cmake"

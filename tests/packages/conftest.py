@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
+from binaries import check_search_paths
 from user import BUILD_SETTINGS, PHOTO_DIGITS, ROOT, run
 
 
@@ -53,6 +54,7 @@ def built(tmp_path_factory, repository):
     run("git", "clone", repository, source)
     run("cmake", "-S", source, "-B", build, *BUILD_SETTINGS, "-DKENYON_TESTS=OFF")
     run("cmake", "--build", build)
+    check_search_paths(build, "kenyon", "libkenyon-video.so")
     run("cmake", "--install", build, "--prefix", folder / "first")
     (folder / "first").rename(folder / "prefix")
     run("cpack", "-B", folder, cwd=build)

@@ -5,10 +5,12 @@ import shlex
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
 import user
+from binaries import check_search_paths
 from user import PATIENCE, environment, run
 
 
@@ -40,6 +42,18 @@ def test_it_learns_reads_and_can_be_removed(root, photo):
         assert (root / "usr/share" / name).is_file()
     dpkg(root, "--purge", "kenyon")
     assert [path for path in root.glob("usr/**/*") if not path.is_dir()] == []
+
+
+def test_no_library_is_sought_in_the_working_folder(root):
+    check_search_paths(root, "kenyon", f"libkenyon.so.{user.VERSION}", "libkenyon-video.so")
+
+
+def test_systemd_finds_no_fault_in_the_unit(root):
+    """It looks for the command, so it is told where that is."""
+    text = (root / "usr/lib/systemd/system/kenyon.service").read_text()
+    Path("kenyon.service").write_text(text.replace("ExecStart=", f"ExecStart={root}/usr/bin/"))
+    said = run("sh", "-c", "systemd-analyze verify --man=no ./kenyon.service 2>&1")
+    assert "kenyon" not in said
 
 
 def test_a_project_builds_against_it(root, consumer, photo):

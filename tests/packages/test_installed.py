@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import user
+from binaries import check_search_paths
 from user import VERSION, environment, run
 
 
@@ -18,6 +19,10 @@ def libraries(prefix):
 def test_the_command_learns_and_reads(prefix, photo):
     user.learn_and_read(photo, prefix / "bin/kenyon")
     user.read_video(photo, prefix / "bin/kenyon")
+
+
+def test_no_library_is_sought_in_the_working_folder(prefix):
+    check_search_paths(prefix, "kenyon", f"libkenyon.so.{VERSION}", "libkenyon-video.so")
 
 
 def test_the_soname_is_versioned(libraries):

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import user
+from binaries import check_search_paths
 from user import VERSION, run
 
 SETTINGS = {"CMAKE_ARGS": " ".join(user.BUILD_SETTINGS), "SKBUILD_BUILD_DIR": "build"}
@@ -30,6 +31,8 @@ def install_and_use(what, photo):
     run(sys.executable, "-m", "venv", "--without-pip", "venv")
     pip = (sys.executable, "-m", "pip", "--python", "venv", "--no-input")
     run(*pip, "install", "--no-compile", what, env=user.environment(**SETTINGS))
+    (package,) = Path("venv").glob("lib/*/site-packages/kenyon")
+    check_search_paths(package, "kenyon", "libkenyon.so.0", "libkenyon-video.so")
     user.learn_and_read(photo, "venv/bin/kenyon")
     user.read_video(photo, "venv/bin/kenyon")
     shutil.copy(Path(__file__).with_name("consumer") / "main.py", "main.py")

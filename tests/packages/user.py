@@ -6,6 +6,8 @@ import re
 import subprocess
 from pathlib import Path
 
+from binaries import check_search_paths
+
 ROOT = Path(__file__).parents[2]
 VERSION = re.search(r"project\(kenyon VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
 PATIENCE = 900  # seconds; only a hang takes this long
@@ -60,6 +62,7 @@ def check_consumer_project(project, photo, *settings):
     """Builds it in build/, and checks that it sees every public header, the device's too."""
     run("cmake", "-S", project, "-B", "build", *settings)
     run("cmake", "--build", "build")
+    check_search_paths("build", "consumer")
     check_consumer("build/consumer", photo)
     folders = Path("build/include_folders").read_text().split(";")
     assert headers(*folders) == headers(ROOT / "include", ROOT / "cuda/include")
