@@ -37,7 +37,8 @@ endif()
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 # Fused multiply-adds would make `pen` draw other pixels on other processors.
-set(c_flags -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -ffp-contract=off)
+set(c_flags -Wall -Wextra -Wshadow -Wundef -Wstrict-prototypes -Wmissing-prototypes
+            -ffp-contract=off)
 if(KENYON_WERROR)
   list(APPEND c_flags -Werror)
 endif()

@@ -2,6 +2,13 @@
 set(kenyon_has_cuda OFF)
 if(KENYON_CUDA)
   include(CheckLanguage)
+  include(${CMAKE_CURRENT_LIST_DIR}/cuda_architectures.cmake)
+  kenyon_asked_architectures(asked_architectures)
+  if(asked_architectures)
+    # CMake would take a list that nvcc refuses for a broken toolkit. It is checked below instead.
+    unset(ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES ${kenyon_oldest_architecture})
+  endif()
   if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
     find_program(KENYON_NVCC nvcc PATHS /usr/local/cuda/bin)
     if(KENYON_NVCC)
@@ -28,11 +35,18 @@ endif()
 message(STATUS "Kenyon: building with CUDA ${CMAKE_CUDA_COMPILER_VERSION}")
 find_package(CUDAToolkit REQUIRED)
 
+# The networks' kernels get machine code for more cards than the studies and tests, which are many.
+kenyon_choose_architectures(network_architectures "${asked_architectures}" "75-real;80;90-real")
+kenyon_choose_architectures(other_architectures "${asked_architectures}" "75-virtual;90-real")
+kenyon_gencode_flags(any_card_flags "${other_architectures}")
+message(STATUS "Kenyon: CUDA architectures: ${network_architectures}")
+# In this project's folders, CMake adds no flags of its own.
+set(CMAKE_CUDA_ARCHITECTURES OFF)
+
 function(kenyon_use_cuda target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/cuda/include)
-  set_target_properties(${target} PROPERTIES
-    CUDA_STANDARD 17 CUDA_ARCHITECTURES OFF CUDA_VISIBILITY_PRESET hidden)
-  set(flags -Xfatbin=-compress-all -Xcompiler=-Wall,-Wextra)
+  set_target_properties(${target} PROPERTIES CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden)
+  set(flags -Xfatbin=-compress-all -Xcompiler=-Wall,-Wextra,-Wundef)
   if(KENYON_WERROR)
     list(APPEND flags --Werror=all-warnings)
   endif()
@@ -40,6 +54,3 @@ function(kenyon_use_cuda target)
   # The static runtime looks for the driver when first called, so a program loads without one.
   target_link_libraries(${target} PUBLIC CUDA::cudart_static stdc++)
 endfunction()
-
-# Ready for Hopper; the driver compiles it for any other card from Turing on.
-set(any_card_flags -gencode=arch=compute_75,code=compute_75 -gencode=arch=compute_90,code=sm_90)

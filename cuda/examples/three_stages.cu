@@ -1,5 +1,5 @@
 // A workload of your own on every schedule: three stages that estimate pi.
-//     nvcc -std=c++17 three_stages.cu -lkenyon -o three_stages && ./three_stages cuda
+//     nvcc -std=c++17 -arch=sm_75 three_stages.cu -lkenyon -o three_stages && ./three_stages cuda
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>

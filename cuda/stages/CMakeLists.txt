@@ -10,7 +10,10 @@ target_sources(kenyon_core PRIVATE
   single_reader.cu)
 
 # Hopper gets the portable kernels from Turing's source, so that its tests run Turing's path too.
+kenyon_gencode_flags(flags "${network_architectures}")
+list(TRANSFORM flags REPLACE "compute_90a?,code=sm_90a?" compute_75,code=sm_90)
+list(REMOVE_DUPLICATES flags)
 set_source_files_properties(portable.cu TARGET_DIRECTORY kenyon_core PROPERTIES COMPILE_OPTIONS
-  "--threads=2;-gencode=arch=compute_75,code=[sm_75,sm_90];-gencode=arch=compute_80,code=[sm_80,compute_80]")
+  "--threads=2;${flags}")
 set_source_files_properties(hopper.cu TARGET_DIRECTORY kenyon_core PROPERTIES COMPILE_OPTIONS
   "-gencode=arch=compute_90a,code=sm_90a")

@@ -28,7 +28,7 @@ KN_DEVICE const uint8_t *stage_bytes(const uint8_t *bytes, uint32_t count, bool 
 }
 
 KN_DEVICE int32_t warp_sum(int32_t value) {
-#if __CUDA_ARCH__ >= 800
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
     return __reduce_add_sync(whole_warp, value);
 #else
     for (int step = 16; step; step /= 2)

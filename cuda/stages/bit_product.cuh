@@ -11,7 +11,7 @@ namespace kn {
 class bit_product {
   public:
     __device__ __forceinline__ void add(const uint4 (&rows)[4], const uint4 (&columns)[4]) {
-#if __CUDA_ARCH__ >= 800
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
 #pragma unroll
         for (int i = 0; i < 4; i += 2)
 #pragma unroll
@@ -36,7 +36,7 @@ class bit_product {
     }
 
     __device__ __forceinline__ int32_t count(int i, int j, int e) const {
-#if __CUDA_ARCH__ >= 800
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
         return sums_[i][j][e];
 #else
         return (row_bits_[i][e] + column_bits_[j][e] - sums_[i][j][e]) >> 1;
@@ -44,7 +44,7 @@ class bit_product {
     }
 
   private:
-#if __CUDA_ARCH__ >= 800
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
     KN_DEVICE void and_count(int32_t (&upper)[2], int32_t (&lower)[2], uint4 a, uint32_t b0,
                              uint32_t b1) {
         asm("mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc "

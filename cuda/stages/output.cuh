@@ -13,7 +13,7 @@ constexpr uint32_t output_shared_bytes = (output_classes + 1) * sums_pitch * siz
 
 // 16 frames by 8 columns by 32 cells. A thread's two columns are one class's high and low sums.
 KN_DEVICE void multiply_bytes(int32_t (&sums)[4], uint4 a, uint32_t b0, uint32_t b1) {
-#if __CUDA_ARCH__ >= 800
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
     asm("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 "
         "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
         : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])

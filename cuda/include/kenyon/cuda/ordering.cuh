@@ -4,6 +4,10 @@
 
 #include "kenyon/cuda/device.cuh"
 
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#error "Kenyon needs a newer card than nvcc is compiling for: add -arch=sm_75, or a later one"
+#endif
+
 namespace kn {
 
 #define KN_LOAD(name, order)                                                                       \
