@@ -1,7 +1,9 @@
 #include "cli/session/sockets.h"
 
 #include <stdio.h>
+#include <sys/resource.h>
 
+#include "base/descriptors.h"
 #include "cli/session/stop.h"
 #include "display/text.h"
 
@@ -14,8 +16,18 @@ static void stop_server(void *server) {
     kn_server_stop(server);
 }
 
+/* The usual soft limit of 1,024 is for programs that use select, and a server does not. */
+static void raise_descriptor_limit(uint32_t clients) {
+    enum { BESIDE_CLIENTS = 4096 };
+    struct rlimit limit;
+    rlim_t wanted = KN_MIN(clients + BESIDE_CLIENTS, KN_MOST_DESCRIPTORS);
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < wanted)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){KN_MIN(wanted, limit.rlim_max), limit.rlim_max});
+}
+
 outcome serve_open(stream *s) {
     kn_server_settings settings = s->given->serve.server;
+    raise_descriptor_limit(settings.clients);
     settings.notice = serve_tell;
     kn_error error;
     TRY(check_blame(kn_server_open(s->model, s->pipeline, &settings, &s->server, &error), &error));

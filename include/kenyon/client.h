@@ -74,6 +74,7 @@ typedef struct kn_event {
     const kn_answer *answers;
     const uint8_t *outcomes; /* kn_outcome */
     const uint8_t *pictures; /* a frame for each answer, if the judge asked */
+    const char *warning;     /* what the server finds doubtful in the frames or labels, or NULL */
 } kn_event;
 
 /* KN_AGAIN after the timeout. A server's error reply is KN_ERR_ARGUMENT, and the client goes on. */
@@ -105,7 +106,7 @@ KN_API const char *kn_client_class_name(const kn_client *client, uint32_t class_
 typedef struct kn_send_settings {
     size_t size;
     kn_observer observer; /* as in kn_run; may be NULL */
-    kn_listener notice;   /* hears when the server goes and comes back; may be NULL */
+    kn_listener notice;   /* hears when the server goes, comes back or warns; may be NULL */
     void *context;
     uint32_t batch;      /* frames in a message; default 1,024 */
     uint32_t can_rewind; /* 1: the caller can open the source again at another place */

@@ -44,7 +44,7 @@ typedef struct kn_server_settings {
     /* How long an open answer may wait for its reward, once a judge has come; default 60,000. The
      * pipeline's own limit holds too: set that to UINT32_MAX to wait for the first judge. */
     uint64_t reward_deadline_ms;
-    uint32_t queue_mib;  /* memory for the requests that wait; default 128 */
+    uint32_t queue_mib;  /* the most memory that one of its queues takes; default 256 */
     uint32_t no_journal; /* 1: rewards reach the disk only with a checkpoint */
 } kn_server_settings;
 
@@ -55,7 +55,10 @@ KN_API void kn_server_defaults(kn_server_settings *settings, size_t size);
 KN_API kn_status kn_server_check(const kn_server_settings *settings, kn_error *error);
 
 /* Binds. `pipeline` is open on `model` and has had no frame; its settings choose between reading,
- * exact mode and live mode. Both must outlive the server, as must the settings' text. */
+ * exact mode and live mode. Both must outlive the server, as must the settings' text.
+ *
+ * While a server listens, every ZeroMQ socket of the process refuses the connections that would
+ * take its last 64 file descriptors. */
 KN_API kn_status kn_server_open(kn_model *model, kn_pipeline *pipeline,
                                 const kn_server_settings *settings, kn_server **server,
                                 kn_error *error);
@@ -89,6 +92,7 @@ typedef struct kn_server_counts {
     uint64_t missed;      /* answers that had left the ring before a judge had credit for them */
     uint64_t turned_away; /* connections with a key that is not listed */
     uint64_t checkpoints;
+    uint64_t refused_connections; /* that would have taken a file descriptor of the reserve */
 } kn_server_counts;
 
 /* Not while it runs: use the `stats` operation then. */

@@ -266,7 +266,7 @@ static kn_status try_connecting(kn_client *client, uint64_t deadline, kn_error *
     if (client->refused_handshakes >= REFUSALS_BEFORE_GIVING_UP)
         return KN_FAIL(error, KN_ERR_UNAVAILABLE, "%s turns us away: %s", client->endpoint.text,
                        client->settings.key
-                           ? "our key is not on its list, or it does not have that server key"
+                           ? "our key is not on its list, it does not have that server key, or it has too many connections"
                            : "it wants keys (--key and --server-key), or is no Kenyon server");
     return status == KN_ERR_UNAVAILABLE ? KN_AGAIN : status;
 }

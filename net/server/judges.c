@@ -114,7 +114,7 @@ static bool send_binary(kn_judges *all, const kn_attached_judge *judge, const kn
 static bool send_json(kn_judges *all, const kn_attached_judge *judge, const kn_answer *answers,
                       size_t count) {
     kn_bytes *text = kn_bytes_reset(&all->replies->text), *pictures = NULL;
-    kn_write_answers(all->writer, text, answers, count, false);
+    kn_write_answers(all->writer, text, answers, count, NULL);
     if (judge->wants_pictures) {
         pictures = kn_bytes_reset(&all->replies->payload);
         add_pictures(all->history, answers, count, pictures);

@@ -162,8 +162,7 @@ static void do_upkeep(loop *self, uint64_t now) {
     kn_server *server = self->server;
     kn_error cause;
     self->upkeep_at = now + UPKEEP_EVERY;
-    kn_router_watch(&server->router);
-    kn_publisher_watch(&server->publisher);
+    kn_server_watch_sockets(server);
     kn_judges_deliver(&server->judges);
     kn_judges_beat(&server->judges, now);
     kn_server_tend_checkpoints(server);

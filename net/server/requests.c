@@ -201,7 +201,7 @@ static bool ignore_if_backed_up(kn_server *server, kn_requester requester) {
         return true;
     kn_error cause;
     kn_error_write(&cause, KN_ERR_LIMIT, 0,
-                   "32 MiB of replies are unread: requests are dropped until some are read");
+                   "too many replies are unread: requests are dropped until some are read");
     kn_log_trouble(&server->log, KN_TROUBLE_UNREAD, "a client does not read", cause.message);
     kn_refuse(&server->replies, requester, &cause);
     return true;

@@ -7,6 +7,9 @@
 
 enum { MOST_LATENCY_US = 1000000, PUBLISHED_AT_ONCE = 256 };
 
+/* Of the queue memory: reading further ahead would make nothing faster. */
+enum { READ_AHEAD_SHARE = 4 };
+
 _Static_assert(offsetof(kn_server, host) == 0, "a client in this process finds it there");
 
 void kn_server_defaults(kn_server_settings *settings, size_t size) {
@@ -15,7 +18,7 @@ void kn_server_defaults(kn_server_settings *settings, size_t size) {
                                    .latency_us = 1000,
                                    .checkpoint_ms = 60000,
                                    .reward_deadline_ms = 60000,
-                                   .queue_mib = 128};
+                                   .queue_mib = 256};
     kn_settings_give(settings, size, &defaults, sizeof defaults);
 }
 
@@ -50,6 +53,7 @@ static kn_status take_settings(const kn_server_settings *asked, kn_server_settin
     KN_TRY(within("latency_us", settings->latency_us, 0, MOST_LATENCY_US, error));
     KN_TRY(within("max_pixels", settings->max_pixels, 1, KN_MAX_PICTURE_PIXELS, error));
     KN_TRY(within("reward_deadline_ms", settings->reward_deadline_ms, 1, UINT32_MAX, error));
+    KN_TRY(within("queue_mib", settings->queue_mib, 1, KN_MAX_QUEUE_MIB, error));
     KN_TRY(within("subscriptions", settings->subscribe_count, 0, KN_MAX_SUBSCRIPTIONS, error));
     if (!settings->key != !settings->allow_count)
         return KN_FAIL(error, KN_ERR_ARGUMENT,
@@ -94,7 +98,7 @@ static void wire_parts(kn_server *server) {
     *replies = (kn_replies){&server->router, &server->log, .run = server->reader.run};
     *writer = (kn_answer_writer){pipeline, .history = history};
     server->intake = (kn_intake){history, writer, replies, settings->latency_us * UINT64_C(1000),
-                                 .filler = {.pipeline = pipeline}};
+                                 kn_queue_bytes(settings), .filler = {.pipeline = pipeline}};
     server->rewards = (kn_rewards){pipeline, history, writer, .replies = replies};
     server->judges = (kn_judges){pipeline, history, writer, .replies = replies};
     server->watcher =
@@ -105,12 +109,17 @@ static kn_status open_sockets(kn_server *server, kn_error *error) {
     const kn_server_settings *settings = &server->settings;
     KN_TRY(kn_zmq_open(&server->host.context, error));
     void *context = server->host.context;
+    KN_TRY(kn_throttle_open(context, kn_queue_bytes(settings) / READ_AHEAD_SHARE, &server->log,
+                            &server->throttle, error));
+    server->router.throttle = server->throttle;
+    if (settings->listen || settings->publish)
+        kn_gate_open(&server->gate, settings->subscribe_count, &server->log);
     KN_TRY(kn_guard_open(&server->guard, context, settings, error));
     KN_TRY(kn_router_open(&server->router, context, &server->guard, settings, error));
     if (settings->publish)
-        KN_TRY(kn_publisher_open(&server->publisher, context, &server->guard, settings->publish,
+        KN_TRY(kn_publisher_open(&server->publisher, context, &server->guard, settings, &server->log,
                                  error));
-    return kn_subscriptions_open(&server->subscriptions, context, settings, &server->log, error);
+    return kn_subscriptions_open(&server->subscriptions, context, settings, server->throttle, &server->log, error);
 }
 
 /* The recording comes last, so that a port in use costs no file. */
@@ -149,6 +158,8 @@ static void close_sockets(kn_server *server) {
     kn_router_close(&server->router);
     kn_guard_close(&server->guard);
     kn_zmq_close(server->host.context);
+    kn_throttle_close(server->throttle);
+    kn_gate_close(&server->gate);
     kn_router_free(&server->router);
 }
 
@@ -184,13 +195,21 @@ void kn_server_count(const kn_server *server, kn_server_counts *counts, size_t s
     kn_sized_give(counts, size, &server->log.counts, sizeof server->log.counts);
 }
 
+void kn_server_watch_sockets(kn_server *server) {
+    kn_gate_watch(&server->gate);
+    kn_router_watch(&server->router);
+    kn_publisher_watch(&server->publisher);
+    kn_subscriptions_watch(&server->subscriptions);
+    kn_throttle_watch(server->throttle, kn_router_is_idle(&server->router));
+}
+
 /* --- Answers --- */
 
 static void publish(kn_server *server, const kn_answer *answers, size_t count) {
     for (size_t done = 0; done < count; done += PUBLISHED_AT_ONCE) {
         kn_bytes *text = kn_bytes_reset(&server->replies.text);
         kn_write_answers(&server->writer, text, answers + done,
-                         KN_MIN(count - done, PUBLISHED_AT_ONCE), false);
+                         KN_MIN(count - done, PUBLISHED_AT_ONCE), NULL);
         kn_bytes_add_text(text, "}");
         kn_publisher_send(&server->publisher, text);
     }

@@ -9,6 +9,7 @@
 
 #include "kenyon/recording.h"
 #include "net/server/frames/intake.h"
+#include "net/server/io/gate.h"
 #include "net/server/io/publisher.h"
 #include "net/server/io/subscriptions.h"
 #include "net/server/judges.h"
@@ -27,6 +28,8 @@ struct kn_server {
     kn_checkpointer checkpointer;
 
     kn_log log;
+    kn_gate gate;
+    kn_throttle *throttle;
     kn_guard guard;
     kn_router router;
     kn_publisher publisher;
@@ -53,6 +56,9 @@ struct kn_server {
     uint64_t framing; /* nanoseconds spent on turning messages into frames */
     kn_answer polled[KN_POLLED_AT_ONCE];
 };
+
+/* Catches up with who has connected, left or been refused. */
+void kn_server_watch_sockets(kn_server *server);
 
 /* Takes the answers that are ready, or waits for the first, and passes them on. */
 kn_status kn_server_collect(kn_server *server, int timeout_ms, kn_error *error);

@@ -150,7 +150,7 @@ static json_t *count_drops(const kn_server_counts *counts) {
 
 json_t *kn_describe_stats(kn_server *server) {
     const kn_server_counts *counts = &server->log.counts;
-    kn_router_watch(&server->router);
+    kn_server_watch_sockets(server);
     json_t *reply = json_pack("{ss ss so so}", "mode", kn_mode_names[server->mode->kind], "backend",
                               server->used->backend, "rewards", count_rewards(counts), "dropped",
                               count_drops(counts));
@@ -161,8 +161,10 @@ json_t *kn_describe_stats(kn_server *server) {
     put_count(reply, "errors", counts->errors);
     put_count(reply, "classes", server->writer.classes);
     put_count(reply, "clients", server->router.served);
+    put_count(reply, "publishers", kn_subscriptions_connected(&server->subscriptions));
     put_count(reply, "judges", server->judges.count);
     put_count(reply, "turned_away", counts->turned_away);
+    put_count(reply, "refused_connections", counts->refused_connections);
     put_count(reply, "checkpoints", counts->checkpoints);
     if (server->checkpointer.path)
         put_count(reply, "unsaved", kn_checkpointer_unsaved(&server->checkpointer));

@@ -83,11 +83,25 @@ static page_reply operate(kn_client *client, const char *name, const char *body,
     return reply;
 }
 
-page_reply page_call(const page_settings *settings, const char *path, const char *body,
+static page_reply add_refusals(page_reply stats, uint64_t refused) {
+    static const char key[] = "refused_connections";
+    json_t *object = refused && stats.text ? json_loads(stats.text, 0, NULL) : NULL;
+    json_t *count = json_object_get(object, key);
+    if (json_integer_set(count, json_integer_value(count) + (json_int_t)refused) != 0) {
+        json_decref(object);
+        return stats;
+    }
+    free(stats.text);
+    return reply_of(stats.status, object);
+}
+
+page_reply page_call(const page_settings *settings, uint64_t refused, const char *path, const char *body,
                      size_t size) {
     const char *header = find_call(path)->header, *name = strrchr(path, '/') + 1;
     if (header)
         return forward(settings->client, header, body, size);
+    if (strcmp(name, "stats") == 0)
+        return add_refusals(operate(settings->client, name, body, size), refused);
     if (strcmp(name, "about") != 0)
         return operate(settings->client, name, body, size);
     return reply_of(MHD_HTTP_OK, json_pack("{so so}", "server", kn_json_string(settings->server),

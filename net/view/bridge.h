@@ -15,7 +15,8 @@ page_reply page_refusal(unsigned status, const char *cause);
 /* The most bytes that a call to this path may bring; 0 if there is no such call. */
 size_t page_call_limit(const char *path);
 
-page_reply page_call(const page_settings *settings, const char *path, const char *body,
+/* `stats` counts the page's `refused` connections with the server's. */
+page_reply page_call(const page_settings *settings, uint64_t refused, const char *path, const char *body,
                      size_t size);
 
 #endif

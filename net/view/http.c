@@ -1,5 +1,6 @@
 /* The HTTP side. One thread serves all connections, so the client behind it needs no lock. */
 #include <errno.h>
+#include <fcntl.h>
 #include <microhttpd.h>
 #include <netinet/in.h>
 #include <stdio.h>
@@ -8,6 +9,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "net/view/assets.h"
 #include "net/view/bridge.h"
 
@@ -16,6 +18,8 @@ enum { MOST_CONNECTIONS = 128, IDLE_SECONDS = 120 };
 struct page {
     page_settings settings;
     struct MHD_Daemon *daemon;
+    int listener;
+    uint64_t refused; /* connections */
 };
 
 typedef struct MHD_Connection connection;
@@ -98,6 +102,20 @@ static bool is_from_our_page(connection *from) {
            strcasecmp(origin + sizeof scheme - 1, header(from, MHD_HTTP_HEADER_HOST)) == 0;
 }
 
+/* The connection has its descriptor by now, so the next free one tells whether that was the last
+ * that connections may take. */
+static enum MHD_Result admit(void *context, const struct sockaddr *address, socklen_t size) {
+    (void)address;
+    (void)size;
+    page *self = context;
+    int next_free = fcntl(self->listener, F_DUPFD_CLOEXEC, 0);
+    if (next_free >= 0)
+        close(next_free);
+    bool has_room = next_free >= 0 && next_free <= kn_first_reserved_descriptor();
+    self->refused += !has_room;
+    return has_room ? MHD_YES : MHD_NO;
+}
+
 /* --- Requests --- */
 
 static enum MHD_Result begin_call(connection *from, size_t limit, void **state) {
@@ -152,7 +170,7 @@ static enum MHD_Result handle(void *context, connection *from, const char *path,
         return take_bytes(sent, bytes, size);
     const page_asset *asset = page_asset_at(path);
     return asset ? send_asset(from, asset)
-                 : send_reply(from, page_call(&self->settings, path, sent->body, sent->size));
+                 : send_reply(from, page_call(&self->settings, self->refused, path, sent->body, sent->size));
 }
 
 static void forget(void *context, connection *from, void **state,
@@ -188,13 +206,12 @@ static kn_status listen_on(uint16_t *port, int *listener, kn_error *error) {
 }
 
 static kn_status start(page *self, kn_error *error) {
-    int listener;
-    kn_status status = listen_on(&self->settings.port, &listener, error);
+    kn_status status = listen_on(&self->settings.port, &self->listener, error);
     if (status != KN_OK)
         return status;
     self->daemon =
-        MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, handle, self,
-                         MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED, forget,
+        MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, admit, self, handle, self,
+                         MHD_OPTION_LISTEN_SOCKET, self->listener, MHD_OPTION_NOTIFY_COMPLETED, forget,
                          NULL, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
                          MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
     return self->daemon ? KN_OK : PAGE_FAIL(error, KN_ERR_SYSTEM, "cannot start the HTTP server");

@@ -31,6 +31,10 @@ typedef struct kn_message {
     size_t total;
 } kn_message;
 
+static inline uint64_t kn_queue_bytes(const kn_server_settings *settings) {
+    return (uint64_t)settings->queue_mib << 20;
+}
+
 kn_status kn_zmq_open(void **context, kn_error *error);
 void kn_zmq_close(void *context);
 

@@ -68,16 +68,12 @@ void kn_write_answer(const kn_answer_writer *writer, kn_bytes *text, const kn_an
 }
 
 void kn_write_answers(const kn_answer_writer *writer, kn_bytes *text, const kn_answer *answers,
-                      size_t count, bool with_frames) {
-    uint8_t frame[KN_MAX_SIDE * KN_MAX_SIDE];
-    uint64_t first_shown = with_frames ? kn_history_oldest(writer->history, true) : UINT64_MAX;
+                      size_t count, const uint8_t *frames) {
+    size_t pixels = (size_t)writer->history->width * writer->history->height;
     kn_bytes_add_text(text, "{\"answers\":[");
     for (size_t i = 0; i < count; i++) {
         kn_bytes_add_text(text, i ? "," : "");
-        bool is_shown = answers[i].sequence >= first_shown;
-        if (is_shown)
-            kn_history_picture(writer->history, answers[i].sequence, frame);
-        kn_write_answer(writer, text, &answers[i], NULL, is_shown ? frame : NULL);
+        kn_write_answer(writer, text, &answers[i], NULL, frames ? frames + i * pixels : NULL);
     }
     kn_bytes_add_text(text, "]");
 }

@@ -23,9 +23,9 @@ void kn_answer_writer_close(kn_answer_writer *writer);
 void kn_write_answer(const kn_answer_writer *writer, kn_bytes *text, const kn_answer *answer,
                      const kn_box *box, const uint8_t *frame);
 
-/* Writes `{"answers":[...]` and leaves the object open. */
+/* Writes `{"answers":[...]` and leaves the object open. `frames` may be NULL. */
 void kn_write_answers(const kn_answer_writer *writer, kn_bytes *text, const kn_answer *answers,
-                      size_t count, bool with_frames);
+                      size_t count, const uint8_t *frames);
 
 /* The classes' names, which end a binary payload. */
 void kn_write_class_names(const kn_answer_writer *writer, kn_bytes *payload);

@@ -4,23 +4,24 @@
 
 #include "base/clock.h"
 
-/* Only exact mode comes near it: there the socket must be read on, since rewards come by it. */
-#define MOST_WAITING_BYTES (UINT64_C(256) << 20)
-
 static uint64_t weight_of(const kn_job *job) {
-    return sizeof *job + zmq_msg_size(&job->payload) + job->converted.capacity;
+    return sizeof *job + zmq_msg_size(&job->payload) + job->converted.capacity +
+           job->listed_tags.capacity;
 }
 
+/* Only in exact mode do several jobs wait: there the socket must be read on, since rewards come by
+ * it. One alone may be larger than the queue. */
 kn_status kn_intake_add(kn_intake *intake, kn_job *job, kn_error *error) {
-    if (intake->waiting_bytes + weight_of(job) > MOST_WAITING_BYTES)
+    if (intake->waiting && intake->held_bytes + weight_of(job) > intake->queue_bytes)
         return KN_FAIL(error, KN_ERR_LIMIT,
-                       "256 MiB of frames are waiting already: wait for answers before sending "
-                       "more");
+                       "the frames that wait fill the queue's %llu MiB: wait for answers before "
+                       "sending more",
+                       (unsigned long long)intake->queue_bytes >> 20);
     job->first = kn_intake_next_sequence(intake);
     if (job->annotation)
         job->annotation->first = job->first;
     intake->waiting_frames += job->count;
-    intake->waiting_bytes += weight_of(job);
+    intake->held_bytes += weight_of(job);
     *(intake->oldest ? &intake->newest->next : &intake->oldest) = job;
     intake->newest = job;
     if (!intake->waiting)
@@ -55,9 +56,12 @@ static kn_status admit_job(kn_intake *intake, kn_job *job, kn_error *error) {
         if (filler->filled == filler->buffer.capacity)
             KN_TRY(kn_filler_submit(filler, error));
     }
-    intake->waiting_bytes -= weight_of(job);
     intake->waiting = job->next;
-    kn_job_shed_frames(job);
+    if (!job->wants_frames) {
+        intake->held_bytes -= weight_of(job);
+        kn_job_shed_frames(job);
+        intake->held_bytes += weight_of(job);
+    }
     return KN_OK;
 }
 
@@ -93,7 +97,7 @@ static void reply_to(kn_intake *intake, const kn_job *job) {
         kn_reply_binary(replies, job->requester.route, header, payload);
         return;
     }
-    kn_write_answers(intake->writer, text, answers, job->count, job->wants_frames);
+    kn_write_answers(intake->writer, text, answers, job->count, job->wants_frames ? job->frames : NULL);
     kn_reply_written(replies, job->requester);
 }
 
@@ -103,6 +107,7 @@ void kn_intake_reply(kn_intake *intake) {
             return;
         if (job->requester.route)
             reply_to(intake, job);
+        intake->held_bytes -= weight_of(job);
         intake->oldest = job->next;
         kn_job_free(job);
     }
@@ -118,5 +123,5 @@ void kn_intake_abandon(kn_intake *intake) {
         kn_job_free(job);
     }
     intake->waiting = NULL;
-    intake->waiting_frames = intake->waiting_bytes = 0;
+    intake->waiting_frames = intake->held_bytes = 0;
 }

@@ -11,10 +11,11 @@ typedef struct kn_intake {
     const kn_answer_writer *writer;
     kn_replies *replies;
     uint64_t latency; /* in nanoseconds: how long a frame waits for company */
+    uint64_t queue_bytes;
 
     /* Jobs in order of arrival. Those before `waiting` are wholly in the pipeline. */
     kn_job *oldest, *waiting, *newest;
-    uint64_t waiting_frames, waiting_bytes;
+    uint64_t waiting_frames, held_bytes;
     kn_filler filler;
     uint64_t filling_since;
 } kn_intake;

@@ -37,7 +37,7 @@ void kn_job_reader_close(kn_job_reader *reader);
 /* Takes the payload over. NULL when out of memory. */
 kn_job *kn_job_create(kn_requester requester, zmq_msg_t *payload);
 
-/* Once its frames are in the pipeline. */
+/* Once its frames are in the pipeline, unless its reply is to bring them back. */
 void kn_job_shed_frames(kn_job *job);
 void kn_job_free(kn_job *job);
 

@@ -11,6 +11,8 @@ typedef enum kn_trouble {
     KN_TROUBLE_PUBLISHER,
     KN_TROUBLE_DROPS,
     KN_TROUBLE_UNREAD,
+    KN_TROUBLE_UNPUBLISHED,
+    KN_TROUBLE_CONNECTIONS,
     KN_TROUBLE_KEY,
     KN_TROUBLE_NO_JUDGE,
     KN_TROUBLE_CHECKPOINT,
@@ -24,6 +26,11 @@ typedef struct kn_log {
     uint32_t told; /* a bit for each kn_trouble */
 } kn_log;
 
+static inline void kn_log_say(const kn_log *log, const char *text) {
+    if (log->listener)
+        log->listener(log->context, text);
+}
+
 static inline void kn_log_trouble(kn_log *log, kn_trouble trouble, const char *what,
                                   const char *cause) {
     if (log->told & 1u << trouble)
@@ -31,8 +38,7 @@ static inline void kn_log_trouble(kn_log *log, kn_trouble trouble, const char *w
     log->told |= 1u << trouble;
     char text[sizeof(kn_error) + 128];
     snprintf(text, sizeof text, "%s: %s", what, cause);
-    if (log->listener)
-        log->listener(log->context, text);
+    kn_log_say(log, text);
 }
 
 /* It is told again if it comes back. */

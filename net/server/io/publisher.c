@@ -1,12 +1,16 @@
 #include "net/server/io/publisher.h"
 
+#include "net/server/io/charge.h"
+
 enum { QUEUED_FOR_SUBSCRIBER = 256, LONGEST_TOPIC = 4096, WATCHED_AT_ONCE = 4096 };
 
 /* Unlike a PUB socket, an XPUB tells of its subscribers. */
 kn_status kn_publisher_open(kn_publisher *publisher, void *context, const kn_guard *guard,
-                            const char *endpoint, kn_error *error) {
+                            const kn_server_settings *settings, kn_log *log, kn_error *error) {
+    publisher->log = log;
+    publisher->queue_bytes = kn_queue_bytes(settings);
     int64_t cap = LONGEST_TOPIC;
-    KN_TRY(kn_endpoint_parse(endpoint, true, &publisher->endpoint, error));
+    KN_TRY(kn_endpoint_parse(settings->publish, true, &publisher->endpoint, error));
     KN_TRY(kn_socket_open(context, ZMQ_XPUB, &publisher->socket, error));
     kn_socket_set(publisher->socket, ZMQ_SNDHWM, QUEUED_FOR_SUBSCRIBER);
     kn_socket_set(publisher->socket, ZMQ_LINGER, KN_LINGER_MS);
@@ -37,7 +41,17 @@ bool kn_publisher_is_wanted(kn_publisher *publisher) {
     return publisher->has_had_subscriber;
 }
 
+/* Subscribers share a message, so it takes many that stall at different times to fill the queue. */
 void kn_publisher_send(kn_publisher *publisher, const kn_bytes *text) {
-    if (!text->failed)
-        zmq_send(publisher->socket, text->data, text->size, ZMQ_DONTWAIT);
+    zmq_msg_t part;
+    if (text->failed || publisher->unread > publisher->queue_bytes ||
+        !kn_charge_part(&part, (kn_view){text->data, text->size}, &publisher->unread, NULL)) {
+        publisher->log->counts.dropped_replies++;
+        kn_log_trouble(publisher->log, KN_TROUBLE_UNPUBLISHED, "answers are not published",
+                       "those that subscribers have not read fill the memory (--queue-memory)");
+        return;
+    }
+    KN_BEFORE_SENDING();
+    zmq_msg_send(&part, publisher->socket, ZMQ_DONTWAIT);
+    zmq_msg_close(&part);
 }

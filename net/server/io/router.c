@@ -4,14 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/arith.h"
+#include "net/server/io/charge.h"
+
 enum { CONNECTION_SLOTS = 1 << 17, QUEUED_REQUESTS = 32, BACKLOG = 1024 };
 
-/* What libzmq spends on a queued part, about. */
-enum { PART_OVERHEAD = 160 };
+/* A client's unread replies may take this much memory, while there is enough for all. */
+#define MOST_UNREAD (UINT64_C(32) << 20)
 
 kn_status kn_router_open(kn_router *router, void *context, const kn_guard *guard,
                          const kn_server_settings *settings, kn_error *error) {
     router->most_served = settings->clients;
+    router->queue_bytes = kn_queue_bytes(settings);
     if (!(router->connections = calloc(CONNECTION_SLOTS, sizeof *router->connections)))
         return KN_FAIL_MEMORY(error, "the connections");
     KN_TRY(kn_socket_open(context, ZMQ_ROUTER, &router->socket, error));
@@ -61,6 +65,10 @@ void kn_router_watch(kn_router *router) {
     }
 }
 
+bool kn_router_is_idle(kn_router *router) {
+    return zmq_poll(&(zmq_pollitem_t){router->socket, 0, ZMQ_POLLIN, 0}, 1, 0) == 0;
+}
+
 /* A REQ socket or a proxy ends the envelope with an empty part. A DEALER need not. */
 static size_t envelope_parts(kn_message *message, size_t room) {
     size_t size = 0;
@@ -79,6 +87,7 @@ bool kn_router_receive(kn_router *router, kn_request *request) {
     kn_message *message = &request->message;
     if (!kn_message_receive(router->socket, message))
         return false;
+    kn_throttle_release(router->throttle, message);
     kn_route *route = &request->route;
     size_t hops = envelope_parts(message, sizeof route->envelope);
     route->size = 0;
@@ -107,37 +116,12 @@ bool kn_router_admit(kn_router *router, const kn_route *route) {
     return connection->is_served;
 }
 
+/* Half of the memory goes to whoever takes it first, and the other half in equal shares. */
 bool kn_router_is_backed_up(kn_router *router, const kn_route *route) {
-    return route->connection >= 0 && kn_router_connection(router, route)->unread > KN_MOST_UNREAD;
-}
-
-/* A reply's last part, which is charged to its client until libzmq frees it. */
-typedef struct charged_part {
-    kn_connection *connection;
-    uint64_t charge;
-    uint8_t data[];
-} charged_part;
-
-static void release_part(void *data, void *hint) {
-    (void)data;
-    KN_AFTER_RECEIVING();
-    charged_part *part = hint;
-    part->connection->unread -= part->charge;
-    free(part);
-}
-
-static bool charge_part(kn_connection *connection, kn_view view, zmq_msg_t *message) {
-    charged_part *part = malloc(sizeof *part + view.size);
-    if (!part || zmq_msg_init_data(message, part->data, view.size, release_part, part) != 0) {
-        free(part);
-        return false;
-    }
-    part->connection = connection;
-    part->charge = view.size + 2 * PART_OVERHEAD;
-    connection->unread += part->charge;
-    if (view.size)
-        memcpy(part->data, view.data, view.size);
-    return true;
+    uint64_t half = router->queue_bytes / 2;
+    uint64_t most = router->unread > half ? half / KN_MAX(router->served, 1) : half;
+    return route->connection >= 0 &&
+           kn_router_connection(router, route)->unread > KN_MIN(most, MOST_UNREAD);
 }
 
 static bool send_more(void *socket, const void *data, size_t size) {
@@ -173,7 +157,8 @@ bool kn_router_send_out_of_memory(kn_router *router, const kn_route *route) {
 bool kn_router_send(kn_router *router, const kn_route *route, kn_view header,
                     const kn_view *payload) {
     zmq_msg_t last;
-    if (!charge_part(kn_router_connection(router, route), payload ? *payload : header, &last))
+    if (!kn_charge_part(&last, payload ? *payload : header, &router->unread,
+                        &kn_router_connection(router, route)->unread))
         return kn_router_send_out_of_memory(router, route);
     return send_reply(router, route, payload ? &header : NULL, &last);
 }

@@ -4,13 +4,11 @@
 
 #include <stdatomic.h>
 
+#include "net/server/io/throttle.h"
 #include "net/wire/endpoint.h"
 #include "net/wire/keys.h"
 #include "net/wire/socket.h"
 #include "net/wire/wire.h"
-
-/* A client's replies may take this much memory before it is ignored. */
-#define KN_MOST_UNREAD (UINT64_C(32) << 20)
 
 /* The way back: the parts before a request's own, each as a length byte and its bytes. */
 typedef struct kn_route {
@@ -27,16 +25,18 @@ typedef struct kn_request {
 } kn_request;
 
 typedef struct kn_connection {
-    /* Bytes of replies that libzmq still holds. Its high-water marks count messages only. */
-    _Atomic uint64_t unread;
+    _Atomic uint64_t unread; /* bytes of replies that libzmq still holds */
     bool is_open, is_served, was_warned;
 } kn_connection;
 
 typedef struct kn_router {
+    kn_throttle *throttle; /* set before it is opened */
     void *socket, *monitor;
     kn_endpoint endpoint;
     kn_connection *connections;
     uint32_t served, most_served;
+    uint64_t queue_bytes;
+    _Atomic uint64_t unread; /* of all connections */
 } kn_router;
 
 kn_status kn_router_open(kn_router *router, void *context, const kn_guard *guard,
@@ -49,6 +49,9 @@ void kn_router_free(kn_router *router);
 /* Catches up with who has connected and left. */
 void kn_router_watch(kn_router *router);
 
+/* Whether no request waits to be received. */
+bool kn_router_is_idle(kn_router *router);
+
 /* False if there is none. Otherwise the caller closes its message. */
 bool kn_router_receive(kn_router *router, kn_request *request);
 
@@ -56,6 +59,8 @@ kn_connection *kn_router_connection(kn_router *router, const kn_route *route);
 
 /* False if as many others are served as may be. */
 bool kn_router_admit(kn_router *router, const kn_route *route);
+
+/* Whether the client's unread replies take more memory than it may have. */
 bool kn_router_is_backed_up(kn_router *router, const kn_route *route);
 
 /* False if the client has gone. `payload` may be NULL. */

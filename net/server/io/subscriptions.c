@@ -3,12 +3,15 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "net/wire/endpoint.h"
+#include "base/descriptors.h"
+#include "net/server/io/presence.h"
 
 /* ZMQ_CONFLATE cannot keep the newest of messages with two parts, so the queue is ours. */
 enum { QUEUED = 256, QUEUED_BY_ZMQ = 64, DRAINED_AT_ONCE = 4096 };
 
-#define MOST_QUEUED_BYTES ((size_t)KN_MAX_MESSAGE)
+/* A watched subscription takes four descriptors, and all may have half of those there are. */
+enum { DESCRIPTORS_TO_WATCH = 8 };
+
 #define STALE_AFTER (100 * KN_MILLISECOND)
 
 typedef struct arrival {
@@ -19,30 +22,53 @@ typedef struct arrival {
 
 struct kn_subscription {
     void *socket;
+    kn_presence presence;
     uint64_t oldest, end;
-    size_t bytes;
+    size_t bytes, most_bytes;
     arrival queue[QUEUED];
 };
 
-static kn_status subscribe(void *context, const char *text, void **socket, kn_error *error) {
+static kn_status subscribe(kn_subscription *self, void *context, const char *text, bool is_watched,
+                           kn_error *error) {
     kn_endpoint endpoint;
     KN_TRY(kn_endpoint_parse(text, false, &endpoint, error));
-    KN_TRY(kn_socket_open(context, ZMQ_SUB, socket, error));
-    kn_socket_set(*socket, ZMQ_RCVHWM, QUEUED_BY_ZMQ);
-    zmq_setsockopt(*socket, ZMQ_SUBSCRIBE, "", 0);
-    return kn_endpoint_connect(&endpoint, *socket, error);
+    KN_TRY(kn_socket_open(context, ZMQ_SUB, &self->socket, error));
+    kn_socket_set(self->socket, ZMQ_RCVHWM, QUEUED_BY_ZMQ);
+    zmq_setsockopt(self->socket, ZMQ_SUBSCRIBE, "", 0);
+    if (is_watched)
+        KN_TRY(kn_presence_open(&self->presence, context, self->socket, &endpoint, error));
+    return kn_endpoint_connect(&endpoint, self->socket, error);
 }
 
 kn_status kn_subscriptions_open(kn_subscriptions *all, void *context,
-                                const kn_server_settings *settings, kn_log *log, kn_error *error) {
-    *all = (kn_subscriptions){calloc(settings->subscribe_count + 1, sizeof *all->items), 0, log};
+                                const kn_server_settings *settings, kn_throttle *throttle,
+                                kn_log *log, kn_error *error) {
+    size_t count = settings->subscribe_count;
+    *all = (kn_subscriptions){calloc(count + 1, sizeof *all->items), 0, throttle, log};
     if (!all->items)
         return KN_FAIL_MEMORY(error, "the subscriptions");
-    while (all->count < settings->subscribe_count) {
+    bool are_watched = count * DESCRIPTORS_TO_WATCH <= (size_t)kn_descriptor_limit();
+    if (!are_watched)
+        kn_log_say(log, "the limit on open files (ulimit -n) is too low to tell which of so many "
+                        "publishers are there");
+    while (all->count < count) {
         size_t i = all->count++;
-        KN_TRY(subscribe(context, settings->subscribe[i], &all->items[i].socket, error));
+        all->items[i].most_bytes = KN_MIN(kn_queue_bytes(settings) / count, KN_MAX_MESSAGE);
+        KN_TRY(subscribe(&all->items[i], context, settings->subscribe[i], are_watched, error));
     }
     return KN_OK;
+}
+
+void kn_subscriptions_watch(kn_subscriptions *all) {
+    for (size_t i = 0; i < all->count; i++)
+        kn_presence_watch(&all->items[i].presence, all->log);
+}
+
+size_t kn_subscriptions_connected(const kn_subscriptions *all) {
+    size_t count = 0;
+    for (size_t i = 0; i < all->count; i++)
+        count += all->items[i].presence.is_there;
+    return count;
 }
 
 static void remove_oldest(kn_subscription *self) {
@@ -55,6 +81,7 @@ void kn_subscriptions_close(kn_subscriptions *all) {
     for (size_t i = 0; i < all->count; i++) {
         while (all->items[i].oldest < all->items[i].end)
             remove_oldest(&all->items[i]);
+        kn_presence_close(&all->items[i].presence, all->items[i].socket);
         kn_socket_close(&all->items[i].socket);
     }
     free(all->items);
@@ -69,7 +96,7 @@ size_t kn_subscriptions_poll_items(const kn_subscriptions *all, zmq_pollitem_t *
 /* The newest picture always stays. */
 static void drop_excess(kn_subscription *self, kn_log *log, uint64_t now) {
     while (self->end - self->oldest > 1 &&
-           (self->end - self->oldest == QUEUED || self->bytes > MOST_QUEUED_BYTES ||
+           (self->end - self->oldest == QUEUED || self->bytes > self->most_bytes ||
             now > self->queue[self->oldest % QUEUED].time + STALE_AFTER)) {
         remove_oldest(self);
         log->counts.dropped_pictures++;
@@ -78,13 +105,14 @@ static void drop_excess(kn_subscription *self, kn_log *log, uint64_t now) {
     }
 }
 
-static void drain(kn_subscription *self, kn_log *log) {
+static void drain(kn_subscription *self, kn_throttle *throttle, kn_log *log) {
     uint64_t now = kn_now();
     for (int i = 0; i < DRAINED_AT_ONCE; i++) {
         drop_excess(self, log, now);
         arrival *newest = &self->queue[self->end % QUEUED];
         if (!kn_message_receive(self->socket, &newest->message))
             return;
+        kn_throttle_release(throttle, &newest->message);
         newest->time = now;
         newest->bytes = 0;
         for (size_t part = 0; part < newest->message.count; part++)
@@ -96,7 +124,7 @@ static void drain(kn_subscription *self, kn_log *log) {
 
 void kn_subscriptions_drain(kn_subscriptions *all) {
     for (size_t i = 0; i < all->count; i++)
-        drain(&all->items[i], all->log);
+        drain(&all->items[i], all->throttle, all->log);
 }
 
 bool kn_subscriptions_serve(kn_subscriptions *all,
