@@ -5,7 +5,7 @@
 
 #include "base/sized.h"
 #include "net/client/connection.h"
-#include "net/wire/json.h"
+#include "net/wire/json_text.h"
 
 void kn_client_describe(const kn_client *client, kn_server_info *info, size_t size) {
     kn_sized_give(info, size, &client->info, sizeof client->info);
@@ -53,6 +53,8 @@ static void compress(kn_client *client, kn_wire_header *header, zmq_msg_t *paylo
 }
 
 static void post_binary(kn_client *client, kn_wire_header header, zmq_msg_t *payload) {
+    if (client->may_ask_warnings)
+        header.flags |= KN_WIRE_WARNINGS;
     if (client->settings.lz4)
         compress(client, &header, payload);
     kn_client_post(client, &header, sizeof header, payload);
@@ -99,11 +101,13 @@ kn_status kn_client_reward(kn_client *client, const kn_reward *rewards, size_t c
     return KN_OK;
 }
 
-/* Not json_dumps, which leaves a key out when it has no memory for it. */
-static kn_status post_request(kn_client *client, json_t *request, const kn_view *payload,
-                              kn_error *error) {
-    kn_bytes *text = kn_bytes_reset(&client->request);
-    kn_json_add(text, json_incref(request));
+/* Not json_dumps, which leaves a key out when it has no memory for it. Takes the object over. */
+static void write_request(kn_client *client, json_t *object) {
+    kn_json_add(kn_bytes_reset(&client->request), object);
+}
+
+static kn_status post_request(kn_client *client, const kn_view *payload, kn_error *error) {
+    const kn_bytes *text = &client->request;
     if (text->failed)
         return KN_FAIL_MEMORY(error, "a request");
     zmq_msg_t part;
@@ -120,9 +124,8 @@ kn_status kn_client_judge(kn_client *client, uint32_t credit, uint32_t wants_pic
     KN_TRY(check_connected(client, error));
     json_t *request = json_pack("{ss sb sb sb sI}", "op", "judge", "binary", true, "open", true,
                                 "pictures", wants_pictures != 0, "credit", (json_int_t)credit);
-    kn_status status = post_request(client, request, NULL, error);
-    json_decref(request);
-    return status;
+    write_request(client, request);
+    return post_request(client, NULL, error);
 }
 
 /* --- Receiving --- */
@@ -161,9 +164,20 @@ static kn_status read_answers(kn_client *client, const kn_wire_header *header, k
     return KN_OK;
 }
 
+/* It may be shown on a terminal, so it gets no control characters. */
+static const char *read_warning(kn_client *client, kn_view part) {
+    size_t size = KN_MIN(part.size, sizeof client->warning - 1);
+    for (size_t i = 0; i < size; i++)
+        client->warning[i] = part.data[i] < ' ' ? '?' : (char)part.data[i];
+    client->warning[size] = '\0';
+    return client->warning;
+}
+
 static kn_status read_binary(kn_client *client, kn_event *event, kn_error *error) {
     kn_wire_header header;
-    if (client->message.total != 2)
+    if (client->message.total == 3 && client->may_ask_warnings)
+        event->warning = read_warning(client, kn_view_of(&client->message.parts[2]));
+    else if (client->message.total != 2)
         return refuse_reply(client, error);
     KN_TRY(kn_wire_read_header(kn_view_of(client->message.parts), &header, error));
     kn_view payload = kn_view_of(&client->message.parts[1]);
@@ -224,12 +238,21 @@ static kn_status await_reply(kn_client *client, json_int_t ref, uint64_t deadlin
     return status;
 }
 
-static kn_status exchange(kn_client *client, json_t *request, const kn_view *payload,
-                          const char **reply, int timeout_ms, kn_error *error) {
+/* The request is an object that ends in its brace. Of two members "ref", the later counts. */
+static void add_ref(kn_bytes *request, json_int_t ref) {
+    if (request->failed)
+        return;
+    bool is_empty = --request->size == 1;
+    kn_json_add_number(request, is_empty ? "\"ref\":" : ",\"ref\":", (uint64_t)ref);
+    kn_bytes_add_text(request, "}");
+}
+
+static kn_status exchange(kn_client *client, const kn_view *payload, const char **reply,
+                          int timeout_ms, kn_error *error) {
     KN_TRY(check_connected(client, error));
     json_int_t ref = (json_int_t)(kn_unique_number() >> 12 | 1);
-    json_object_set_new(request, "ref", json_integer(ref));
-    KN_TRY(post_request(client, request, payload, error));
+    add_ref(&client->request, ref);
+    KN_TRY(post_request(client, payload, error));
     KN_TRY(await_reply(client, ref, kn_deadline(timeout_ms), error));
     kn_view part = kn_view_of(client->message.parts);
     kn_bytes_add(kn_bytes_reset(&client->records), part.data, part.size);
@@ -243,18 +266,21 @@ kn_status kn_client_ask(kn_client *client, const char *operation, const char **r
     json_t *request = json_pack("{ss}", "op", operation);
     if (!request)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "that is no name of an operation");
-    kn_status status = exchange(client, request, NULL, reply, timeout_ms, error);
-    json_decref(request);
-    return status == KN_OK ? kn_client_refusal(client, error) : status;
+    write_request(client, request);
+    KN_TRY(exchange(client, NULL, reply, timeout_ms, error));
+    return kn_client_refusal(client, error);
 }
 
 kn_status kn_client_request(kn_client *client, const char *header, const void *payload, size_t size,
                             const char **reply, int timeout_ms, kn_error *error) {
-    json_t *request = json_loads(header, 0, NULL);
-    kn_status status = json_is_object(request)
-                           ? exchange(client, request, payload ? &(kn_view){payload, size} : NULL,
-                                      reply, timeout_ms, error)
-                           : KN_FAIL(error, KN_ERR_ARGUMENT, "a request must be a JSON object");
+    kn_view text = {(const uint8_t *)header, header ? strlen(header) : 0};
+    json_t *request;
+    if (kn_json_parse_tagged(text, "a request", &request, NULL) == KN_ERR_MEMORY)
+        return KN_FAIL_MEMORY(error, "a request");
+    bool is_object = json_is_object(request);
     json_decref(request);
-    return status;
+    if (!is_object)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "a request must be a JSON object");
+    kn_json_add_compact(kn_bytes_reset(&client->request), text);
+    return exchange(client, payload ? &(kn_view){payload, size} : NULL, reply, timeout_ms, error);
 }

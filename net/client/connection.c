@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 #include "base/sized.h"
-#include "net/wire/json.h"
+#include "net/wire/json_text.h"
+#include "pipeline/core/deadline.h"
 
 enum { IDLE_MS = 100, REFUSALS_BEFORE_GIVING_UP = 3 };
 
@@ -140,6 +141,17 @@ static void check_heartbeat(kn_client *client, uint64_t now) {
     }
 }
 
+/* A wait that ends far too late was suspended, as was libzmq's thread. That is no silence of the
+ * server's, and the reply may yet be in the kernel. */
+static void excuse_suspension(kn_client *client, uint64_t planned) {
+    uint64_t now = kn_now();
+    if (now < planned + KN_ABSENCE)
+        return;
+    client->patient_until = now + KN_ABSENCE;
+    if (client->pinged_at)
+        client->pinged_at = now;
+}
+
 /* False if it was woken. */
 static bool await_event(kn_client *client, uint64_t deadline) {
     zmq_pollitem_t items[] = {{NULL, client->wake, ZMQ_POLLIN, 0},
@@ -148,6 +160,7 @@ static bool await_event(kn_client *client, uint64_t deadline) {
     uint64_t now = kn_now(), left = KN_MIN(deadline - KN_MIN(now, deadline), PING_AFTER / 4);
     kn_socket_wait(items, 1u + (client->socket != NULL) + (client->monitor != NULL),
                    (int)((left + KN_MILLISECOND - 1) / KN_MILLISECOND));
+    excuse_suspension(client, now + left);
     if (items[2].revents)
         watch_connection(client);
     eventfd_t count;
@@ -160,7 +173,7 @@ static kn_status take_message(kn_client *client, kn_error *error) {
     client->pinged_at = 0;
     if (kn_wire_is_binary(header))
         return KN_OK;
-    if (kn_json_parse(header, "a reply", &client->json, NULL) == KN_ERR_MEMORY)
+    if (kn_json_parse_tagged(header, "a reply", &client->json, NULL) == KN_ERR_MEMORY)
         return KN_FAIL_MEMORY(error, "a reply");
     if (!json_is_object(client->json))
         return KN_FAIL(error, KN_ERR_FORMAT, "what answers at %s is not a Kenyon server",
@@ -170,6 +183,7 @@ static kn_status take_message(kn_client *client, kn_error *error) {
 
 kn_status kn_client_next(kn_client *client, uint64_t deadline, kn_error *error) {
     forget_message(client);
+    bool is_waiting = kn_now() < deadline;
     for (bool may_wait = true; !client->is_interrupted;) {
         if (kn_message_receive(client->socket, &client->message))
             return take_message(client, error);
@@ -181,7 +195,10 @@ kn_status kn_client_next(kn_client *client, uint64_t deadline, kn_error *error) 
         }
         if (!may_wait)
             return KN_AGAIN;
-        may_wait = await_event(client, deadline) && kn_now() < deadline;
+        may_wait = await_event(client, deadline);
+        if (is_waiting)
+            deadline = KN_MAX(deadline, client->patient_until);
+        may_wait &= kn_now() < deadline;
     }
     return KN_ENDED;
 }
@@ -239,6 +256,7 @@ static kn_status read_hello(kn_client *client, kn_error *error) {
     if (json_integer_value(json_object_get(hello, "protocol")) != KN_PROTOCOL)
         return KN_FAIL(error, KN_ERR_FORMAT, "what answers at %s does not speak protocol %d",
                        client->endpoint.text, KN_PROTOCOL);
+    client->may_ask_warnings = json_is_true(json_object_get(hello, "warnings"));
     client->info = (kn_server_info){
         .run = strtoull(text_at(hello, "run"), NULL, 16),
         .sequence = (uint64_t)json_integer_value(json_object_get(hello, "sequence")),
@@ -266,7 +284,8 @@ static kn_status try_connecting(kn_client *client, uint64_t deadline, kn_error *
     if (client->refused_handshakes >= REFUSALS_BEFORE_GIVING_UP)
         return KN_FAIL(error, KN_ERR_UNAVAILABLE, "%s turns us away: %s", client->endpoint.text,
                        client->settings.key
-                           ? "our key is not on its list, it does not have that server key, or it has too many connections"
+                           ? "our key is not on its list, it does not have that server key, or it "
+                             "has too many connections"
                            : "it wants keys (--key and --server-key), or is no Kenyon server");
     return status == KN_ERR_UNAVAILABLE ? KN_AGAIN : status;
 }

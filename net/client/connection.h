@@ -11,6 +11,7 @@
 #include "net/wire/endpoint.h"
 #include "net/wire/keys.h"
 #include "net/wire/socket.h"
+#include "net/wire/warnings.h"
 #include "net/wire/wire.h"
 
 struct kn_client {
@@ -25,8 +26,10 @@ struct kn_client {
     bool is_broken;
     uint32_t refused_handshakes;
     uint64_t heard_at, pinged_at, retry_at;
+    uint64_t patient_until; /* after a suspension, no wait ends sooner */
 
     kn_server_info info;
+    bool may_ask_warnings; /* an older server would refuse the flag */
     kn_network network;
     kn_packer *packer;
     char classes[KN_MAX_CLASSES][KN_MAX_NAME + 1];
@@ -35,6 +38,7 @@ struct kn_client {
     kn_message message; /* the last that came */
     json_t *json;       /* its header, unless that is binary */
     kn_wire_names names;
+    char warning[KN_WARNING_BYTES];
     kn_bytes request, records, compressed;
 };
 

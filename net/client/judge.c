@@ -16,6 +16,7 @@ typedef struct judge {
     uint64_t credit;     /* given to the server, and not yet used */
     uint64_t unanswered; /* messages of rewards */
     kn_bytes rewards;
+    kn_warnings warnings;
 } judge;
 
 void kn_judge_defaults(kn_judge_settings *settings, size_t size) {
@@ -86,6 +87,7 @@ static kn_status give_credit(judge *self, kn_error *error) {
 }
 
 static kn_status take_event(judge *self, const kn_event *event, kn_error *error) {
+    kn_warn_once(&self->warnings, event->warning, self->settings.notice, self->settings.context);
     switch (event->kind) {
     case KN_EVENT_DELIVERY:
         return judge_delivery(self, event, error);

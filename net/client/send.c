@@ -25,6 +25,7 @@ typedef struct sender {
     batch batches[KN_SEND_WINDOW];
     uint64_t sent;          /* batches, as are `read` and `answered` */
     uint64_t next_sequence; /* of the first unanswered frame, if this is the only sender */
+    kn_warnings warnings;
 
     pthread_mutex_t mutex; /* guards all below */
     pthread_cond_t batch_freed;
@@ -122,6 +123,7 @@ static kn_status receive(sender *self, uint64_t *idle_at, kn_error *error) {
     if (status == KN_AGAIN)
         return observe(self, NULL, NULL, 0, error);
     KN_TRY(status);
+    kn_warn_once(&self->warnings, event.warning, self->settings.notice, self->settings.context);
     if (event.kind == KN_EVENT_LOST)
         return reconnect(self, error);
     return event.kind == KN_EVENT_ANSWERS ? take_answers(self, &event, error) : KN_OK;

@@ -1,5 +1,6 @@
 target_sources(kenyon_core PRIVATE
   judges.c
+  labels.c
   loop.c
   requests.c
   rewards.c

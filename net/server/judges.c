@@ -108,7 +108,7 @@ static bool send_binary(kn_judges *all, const kn_attached_judge *judge, const kn
         add_pictures(all->history, answers, count, payload);
     }
     kn_write_class_names(all->writer, payload);
-    return kn_reply_binary(all->replies, &judge->route, header, payload);
+    return kn_reply_binary(all->replies, &judge->route, header, payload, NULL);
 }
 
 static bool send_json(kn_judges *all, const kn_attached_judge *judge, const kn_answer *answers,
@@ -151,7 +151,7 @@ void kn_judges_deliver(kn_judges *all) {
 
 static bool say(kn_judges *all, const kn_attached_judge *judge, const char *text) {
     return kn_router_send(all->replies->router, &judge->route,
-                          (kn_view){(const uint8_t *)text, strlen(text)}, NULL);
+                          &(kn_view){(const uint8_t *)text, strlen(text)}, 1);
 }
 
 /* The judge learns that the server lives, and the server that the judge's connection does. */

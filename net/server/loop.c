@@ -5,11 +5,10 @@
 #include "net/server/server.h"
 #include "pipeline/core/deadline.h"
 
-enum { IDLE_MS = 20, BUSY_MS = 1, MOST_POLLED = KN_MAX_SUBSCRIPTIONS + 3 };
+enum { IDLE_MS = 20, BUSY_MS = 1, STOP_PATIENCE_MS = 2000, MOST_POLLED = KN_MAX_SUBSCRIPTIONS + 3 };
 
 #define READ_AT_MOST (KN_MILLISECOND / 2)
 #define UPKEEP_EVERY (10 * KN_MILLISECOND)
-#define STOP_PATIENCE (2 * KN_SECOND)
 #define STAY_AWAKE (KN_MILLISECOND / 5)
 
 /* --- What differs between the modes --- */
@@ -53,6 +52,7 @@ typedef struct loop {
     const loop_mode *mode;
     kn_reward_deadline deadline;
     uint64_t turns, upkeep_at;
+    uint64_t checked_at; /* when check_end last ran: the sockets have been read since */
     uint64_t answers_seen;
     bool publishers_have_more, is_ending;
 } loop;
@@ -173,20 +173,26 @@ static void do_upkeep(loop *self, uint64_t now) {
 
 /* --- Ending --- */
 
+/* By the check before this one, so that a reward that came in time has been read. */
+static bool has_waited(const loop *self, uint64_t limit_ms) {
+    return limit_ms != KN_NEVER &&
+           self->checked_at >= kn_reward_deadline_due(&self->deadline, limit_ms);
+}
+
 /* The server's limit runs once a judge has come, and the pipeline's while frames wait. */
-static kn_status check_deadline(loop *self, uint64_t waited, bool frames_wait, kn_error *error) {
+static kn_status check_deadline(loop *self, bool frames_wait, kn_error *error) {
     kn_server *server = self->server;
     bool has_had_judge = server->judges.arrivals > 0 || rewards_learned(server) > 0;
-    if (!has_had_judge && waited > STOP_PATIENCE)
+    if (!has_had_judge && has_waited(self, STOP_PATIENCE_MS))
         kn_log_trouble(&server->log, KN_TROUBLE_NO_JUDGE, "waiting for a judge",
                        "the answers so far have had no reward");
     uint64_t limit_ms = KN_MIN(has_had_judge ? server->settings.reward_deadline_ms : KN_NEVER,
                                frames_wait ? server->used->reward_deadline_ms : KN_NEVER);
-    kn_error cause;
-    if (kn_reward_deadline_check(&self->deadline, limit_ms, oldest_unjudged(server), &cause) ==
-        KN_OK)
+    if (!has_waited(self, limit_ms))
         return KN_OK;
-    return self->mode->fails_at_deadline ? kn_error_copy(error, &cause) : KN_ENDED;
+    return self->mode->fails_at_deadline
+               ? kn_reward_deadline_fail(limit_ms, oldest_unjudged(server), error)
+               : KN_ENDED;
 }
 
 /* KN_ENDED when the server is done. */
@@ -204,10 +210,11 @@ static kn_status check_end(loop *self, kn_error *error) {
         return self->is_ending && !has_frames ? KN_ENDED : KN_OK;
     uint64_t progress =
         server->log.counts.answers + server->judges.arrivals + self->mode->reward_progress(server);
-    uint64_t since = kn_reward_deadline_since(&self->deadline, progress), waited = kn_now() - since;
+    kn_reward_deadline_since(&self->deadline, progress);
+    kn_reward_deadline_excuse(&self->deadline, self->checked_at);
     if (server->must_stop)
-        return waited > STOP_PATIENCE || server->has_lost_judge ? KN_ENDED : KN_OK;
-    return check_deadline(self, waited, has_frames, error);
+        return has_waited(self, STOP_PATIENCE_MS) || server->has_lost_judge ? KN_ENDED : KN_OK;
+    return check_deadline(self, has_frames, error);
 }
 
 static kn_status serve(kn_server *server, kn_error *error) {
@@ -222,7 +229,9 @@ static kn_status serve(kn_server *server, kn_error *error) {
         KN_TRY(await_work(&self, error));
         if (kn_now() >= self.upkeep_at)
             do_upkeep(&self, kn_now());
+        uint64_t now = kn_now();
         KN_TRY(check_end(&self, error));
+        self.checked_at = now;
     }
 }
 

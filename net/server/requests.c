@@ -4,6 +4,7 @@
 
 #include "net/server/server.h"
 #include "net/server/stats.h"
+#include "net/wire/json_text.h"
 
 enum { MOST_HEADER_BYTES = 1 << 20 };
 
@@ -32,8 +33,7 @@ static void keep_for_showing(kn_server *server, const kn_job *job) {
         kn_history_keep_pictures(&server->history);
     if (!job->is_picture)
         return;
-    const kn_box *boxes =
-        job->annotation && job->annotation->has_boxes ? job->annotation->boxes : NULL;
+    const kn_box *boxes = job->annotation ? job->annotation->boxes : NULL;
     kn_previews_offer(&server->previews, &server->reader.pixels.picture,
                       &(kn_found){job->count, job->frames, boxes}, job->first);
 }
@@ -49,7 +49,8 @@ static kn_status take_frames(kn_server *server, request *self, kn_error *error) 
     if (!job)
         return KN_FAIL_MEMORY(error, "a request");
     uint64_t start = kn_now();
-    kn_status status = self->json ? kn_job_read_json(job, &server->reader, self->json, error)
+    kn_status status = self->json ? kn_job_read_json(job, &server->reader, self->json,
+                                                     kn_view_of(self->parts), error)
                                   : kn_job_read_binary(job, &server->reader, &self->binary, error);
     if (status == KN_OK)
         status = kn_intake_add(&server->intake, job, error);
@@ -88,7 +89,7 @@ static kn_status parse_json(request *self, kn_error *error) {
     if (text.size > MOST_HEADER_BYTES)
         return KN_FAIL(error, KN_ERR_LIMIT, "a JSON header may have %d bytes, not %zu",
                        MOST_HEADER_BYTES, text.size);
-    KN_TRY(kn_json_parse(text, "the first part", &self->json, error));
+    KN_TRY(kn_json_parse_tagged(text, "the first part", &self->json, error));
     if (!json_is_object(self->json))
         return KN_FAIL(error, KN_ERR_FORMAT, "the first part must be a JSON object");
     const json_t *ref = json_object_get(self->json, "ref");

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "net/server/labels.h"
 #include "pipeline/core/internal.h"
 
 const char *const kn_outcome_names[KN_UNKNOWN + 1] = {"learned", "duplicate", "expired", "unknown"};
@@ -22,6 +23,25 @@ void kn_rewards_close(kn_rewards *self) {
     kn_bytes_free(&self->earlier);
 }
 
+static void find_lookalikes(kn_rewards *self) {
+    for (; self->compared < self->writer->classes; self->compared++) {
+        const char *name = kn_pipeline_class_name(self->pipeline, self->compared);
+        uint32_t *first = &self->first_alike[self->compared];
+        while (!kn_names_look_alike(name, kn_pipeline_class_name(self->pipeline, *first)))
+            ++*first;
+    }
+}
+
+static void warn_if_lookalike(kn_rewards *self, const char *name, uint32_t class_index) {
+    find_lookalikes(self);
+    if (self->first_alike[class_index] == class_index)
+        return;
+    snprintf(self->warning, sizeof self->warning,
+             "the label \"%s\" is learned as a class of its own, apart from the class \"%s\"", name,
+             kn_pipeline_class_name(self->pipeline, self->first_alike[class_index]));
+    kn_log_warning(self->replies->log, self->warning);
+}
+
 /* A label that comes too late, or for no answer, must not leave a class behind. */
 static kn_status find_class(kn_rewards *self, const char *name, kn_reward *reward,
                             kn_error *error) {
@@ -29,7 +49,9 @@ static kn_status find_class(kn_rewards *self, const char *name, kn_reward *rewar
     if (kn_pipeline_foresee(self->pipeline, *reward) != KN_LEARNED)
         return KN_AGAIN;
     KN_TRY(kn_pipeline_class(self->pipeline, name, &reward->class_index, error));
-    return kn_answer_writer_refresh(self->writer, error);
+    KN_TRY(kn_answer_writer_refresh(self->writer, error));
+    warn_if_lookalike(self, name, reward->class_index);
+    return KN_OK;
 }
 
 static void add_to_curve(kn_curve *curve, bool is_right) {
@@ -79,9 +101,8 @@ static kn_status read_verdict(const json_t *value, uint32_t *verdict, kn_error *
 
 static kn_status read_label(kn_rewards *self, const json_t *label, kn_reward *reward,
                             kn_error *error) {
-    char digits[24];
-    snprintf(digits, sizeof digits, "%" JSON_INTEGER_FORMAT, json_integer_value(label));
-    const char *name = json_is_integer(label) ? digits : json_string_value(label);
+    char digits[KN_NUMBER_NAME_SIZE];
+    const char *name = kn_label_name(label, digits);
     if (!name)
         return KN_FAIL(error, KN_ERR_FORMAT, "a label must be a string or a whole number");
     reward->verdict = KN_LABEL;
@@ -109,6 +130,7 @@ kn_status kn_reward_json(kn_rewards *self, kn_requester requester, const json_t 
     kn_reward reward = {0};
     uint8_t outcome, earlier;
     KN_TRY(check_learning(self, error));
+    *self->warning = '\0';
     if (!id)
         return KN_FAIL(error, KN_ERR_FORMAT, "a reward needs the answer's \"id\", a string");
     bool is_ours = kn_pipeline_sequence(self->pipeline, id, &reward.sequence, NULL) == KN_OK;
@@ -122,8 +144,9 @@ kn_status kn_reward_json(kn_rewards *self, kn_requester requester, const json_t 
     const char *cause = is_ours ? "no answer with that id has been given"
                                 : "that id was never given, or is from before a restart";
     kn_reply_json(self->replies, requester,
-                  json_pack("{ss ss ss* so*}", "status", kn_outcome_names[outcome], "id", id,
-                            "error", outcome == KN_UNKNOWN ? cause : NULL, "rehearsed",
+                  json_pack("{ss ss ss* ss* so*}", "status", kn_outcome_names[outcome], "id", id,
+                            "error", outcome == KN_UNKNOWN ? cause : NULL, "warning",
+                            *self->warning ? self->warning : NULL, "rehearsed",
                             rehearse(self, request, reward, outcome)));
     return KN_OK;
 }
@@ -168,6 +191,7 @@ kn_status kn_reward_binary(kn_rewards *self, kn_requester requester, const kn_wi
     size_t count = header->count, size = count * sizeof(kn_reward);
     kn_wire_names labels;
     KN_TRY(check_learning(self, error));
+    *self->warning = '\0';
     KN_TRY(
         kn_wire_open_payload(header, size, KN_MOST_NAME_BYTES, &payload, &self->unpacked, error));
     KN_TRY(kn_wire_read_names(payload, size, &labels, error));
@@ -184,6 +208,8 @@ kn_status kn_reward_binary(kn_rewards *self, kn_requester requester, const kn_wi
     KN_TRY(offer(self, rewards, count, outcomes, earlier, error));
     kn_wire_header reply = kn_wire_header_for(KN_WIRE_OUTCOMES, count, self->replies->run);
     reply.ref = header->ref;
-    kn_reply_binary(self->replies, requester.route, reply, &self->replies->payload);
+    bool warns = *self->warning && header->flags & KN_WIRE_WARNINGS;
+    kn_reply_binary(self->replies, requester.route, reply, &self->replies->payload,
+                    warns ? self->warning : NULL);
     return KN_OK;
 }

@@ -25,6 +25,10 @@ typedef struct kn_rewards {
     uint64_t judged;     /* answers that have had a reward */
     uint64_t rehearsing; /* nanoseconds */
     kn_bytes unpacked, records, earlier;
+
+    /* For each of the first `compared` classes, the first whose name looks like its own. */
+    uint32_t first_alike[KN_MAX_CLASSES], compared;
+    char warning[KN_WARNING_BYTES]; /* about the request in hand, or "" */
 } kn_rewards;
 
 extern const char *const kn_outcome_names[KN_UNKNOWN + 1];

@@ -97,8 +97,12 @@ static void wire_parts(kn_server *server) {
     server->log = (kn_log){.listener = settings->notice, .context = settings->context};
     *replies = (kn_replies){&server->router, &server->log, .run = server->reader.run};
     *writer = (kn_answer_writer){pipeline, .history = history};
-    server->intake = (kn_intake){history, writer, replies, settings->latency_us * UINT64_C(1000),
-                                 kn_queue_bytes(settings), .filler = {.pipeline = pipeline}};
+    server->intake = (kn_intake){history,
+                                 writer,
+                                 replies,
+                                 settings->latency_us * UINT64_C(1000),
+                                 kn_queue_bytes(settings),
+                                 .filler = {.pipeline = pipeline}};
     server->rewards = (kn_rewards){pipeline, history, writer, .replies = replies};
     server->judges = (kn_judges){pipeline, history, writer, .replies = replies};
     server->watcher =
@@ -117,9 +121,10 @@ static kn_status open_sockets(kn_server *server, kn_error *error) {
     KN_TRY(kn_guard_open(&server->guard, context, settings, error));
     KN_TRY(kn_router_open(&server->router, context, &server->guard, settings, error));
     if (settings->publish)
-        KN_TRY(kn_publisher_open(&server->publisher, context, &server->guard, settings, &server->log,
-                                 error));
-    return kn_subscriptions_open(&server->subscriptions, context, settings, server->throttle, &server->log, error);
+        KN_TRY(kn_publisher_open(&server->publisher, context, &server->guard, settings,
+                                 &server->log, error));
+    return kn_subscriptions_open(&server->subscriptions, context, settings, server->throttle,
+                                 &server->log, error);
 }
 
 /* The recording comes last, so that a port in use costs no file. */

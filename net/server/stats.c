@@ -50,6 +50,7 @@ json_t *kn_describe_hello(kn_server *server) {
                   describe_network(&server->reader.network), "limits", describe_limits(server));
     put_hex(reply, "run", server->reader.run);
     put_count(reply, "sequence", kn_intake_next_sequence(&server->intake));
+    json_object_set_new(reply, "warnings", json_true());
     json_object_set_new(reply, "has_source", json_boolean(server->source));
     if (server->mode->waits_for_rewards)
         put_count(reply, "lag", server->used->lag);

@@ -95,8 +95,8 @@ static page_reply add_refusals(page_reply stats, uint64_t refused) {
     return reply_of(stats.status, object);
 }
 
-page_reply page_call(const page_settings *settings, uint64_t refused, const char *path, const char *body,
-                     size_t size) {
+page_reply page_call(const page_settings *settings, uint64_t refused, const char *path,
+                     const char *body, size_t size) {
     const char *header = find_call(path)->header, *name = strrchr(path, '/') + 1;
     if (header)
         return forward(settings->client, header, body, size);

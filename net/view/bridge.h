@@ -16,7 +16,7 @@ page_reply page_refusal(unsigned status, const char *cause);
 size_t page_call_limit(const char *path);
 
 /* `stats` counts the page's `refused` connections with the server's. */
-page_reply page_call(const page_settings *settings, uint64_t refused, const char *path, const char *body,
-                     size_t size);
+page_reply page_call(const page_settings *settings, uint64_t refused, const char *path,
+                     const char *body, size_t size);
 
 #endif

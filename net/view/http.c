@@ -170,7 +170,8 @@ static enum MHD_Result handle(void *context, connection *from, const char *path,
         return take_bytes(sent, bytes, size);
     const page_asset *asset = page_asset_at(path);
     return asset ? send_asset(from, asset)
-                 : send_reply(from, page_call(&self->settings, self->refused, path, sent->body, sent->size));
+                 : send_reply(from, page_call(&self->settings, self->refused, path, sent->body,
+                                              sent->size));
 }
 
 static void forget(void *context, connection *from, void **state,
@@ -211,8 +212,8 @@ static kn_status start(page *self, kn_error *error) {
         return status;
     self->daemon =
         MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, admit, self, handle, self,
-                         MHD_OPTION_LISTEN_SOCKET, self->listener, MHD_OPTION_NOTIFY_COMPLETED, forget,
-                         NULL, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
+                         MHD_OPTION_LISTEN_SOCKET, self->listener, MHD_OPTION_NOTIFY_COMPLETED,
+                         forget, NULL, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
                          MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
     return self->daemon ? KN_OK : PAGE_FAIL(error, KN_ERR_SYSTEM, "cannot start the HTTP server");
 }

@@ -27,7 +27,7 @@ kn_status kn_wire_read_header(kn_view part, kn_wire_header *header, kn_error *er
         return KN_FAIL(error, KN_ERR_FORMAT, "a binary header has %zu bytes, not %zu",
                        sizeof *header, part.size);
     memcpy(header, part.data, sizeof *header);
-    if (header->flags & ~KN_WIRE_LZ4)
+    if (header->flags & ~(KN_WIRE_LZ4 | KN_WIRE_WARNINGS))
         return KN_FAIL(error, KN_ERR_FORMAT, "the binary header has unknown flags: %#x",
                        header->flags);
     if (header->count > KN_MAX_RECORDS)

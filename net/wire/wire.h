@@ -20,7 +20,10 @@ typedef enum kn_wire_kind {
     KN_WIRE_DELIVERY    /* kn_answer, then frames if there is a width, then names */
 } kn_wire_kind;
 
-enum { KN_WIRE_LZ4 = 1, KN_MOST_NAME_BYTES = KN_MAX_CLASSES * (KN_MAX_NAME + 1) };
+/* Flags. With the second, the reply may have a warning as its third part. */
+enum { KN_WIRE_LZ4 = 1, KN_WIRE_WARNINGS = 128 };
+
+enum { KN_MOST_NAME_BYTES = KN_MAX_CLASSES * (KN_MAX_NAME + 1) };
 
 typedef struct kn_wire_header {
     char magic[4];

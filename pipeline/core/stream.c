@@ -8,23 +8,27 @@
 /* How soon the notifier sees that it is to stop while the engine is stuck. */
 enum { NOTIFIER_PATIENCE_MS = 100 };
 
+/* While a reward is missed. Waking late is how a suspension shows. */
+#define LOOK_EVERY (100 * KN_MILLISECOND)
+
 void kn_pipeline_lend_deadline(kn_pipeline *pipeline, bool is_lent) {
     pthread_mutex_lock(&pipeline->mutex);
     pipeline->has_lent_deadline = is_lent;
     pthread_mutex_unlock(&pipeline->mutex);
 }
 
-/* If a missing reward holds the stream up, gives the time when that becomes an error. */
+/* If a missing reward holds the stream up, gives the time to look again, or fails. */
 static kn_status check_rewards(kn_pipeline *pipeline, uint64_t *due, kn_error *error) {
     kn_backlog backlog = kn_pipeline_backlog(pipeline);
     if (!backlog.holds_stream_up || pipeline->has_lent_deadline)
         return KN_OK;
     uint64_t limit_ms = pipeline->backend.settings.reward_deadline_ms;
-    *due =
-        kn_reward_deadline_since(&pipeline->deadline, backlog.oldest) + limit_ms * KN_MILLISECOND;
+    kn_reward_deadline_since(&pipeline->deadline, backlog.oldest);
+    uint64_t now = kn_now(), end = kn_reward_deadline_due(&pipeline->deadline, limit_ms);
+    *due = KN_MIN(end, now + LOOK_EVERY);
     kn_error cause;
     kn_status status =
-        kn_reward_deadline_check(&pipeline->deadline, limit_ms, backlog.oldest, &cause);
+        now < end ? KN_OK : kn_reward_deadline_fail(limit_ms, backlog.oldest, &cause);
     return kn_pipeline_stick(pipeline, status, &cause, error);
 }
 
@@ -34,7 +38,10 @@ static kn_status await(kn_pipeline *pipeline, pthread_cond_t *change, uint64_t d
     uint64_t reward_due = KN_NEVER;
     if (frames_wait)
         KN_TRY(check_rewards(pipeline, &reward_due, error));
-    bool woken = kn_condition_wait(change, &pipeline->mutex, KN_MIN(deadline, reward_due));
+    uint64_t wake_at = KN_MIN(deadline, reward_due);
+    bool woken = kn_condition_wait(change, &pipeline->mutex, wake_at);
+    if (reward_due != KN_NEVER)
+        kn_reward_deadline_excuse(&pipeline->deadline, wake_at);
     if (pipeline->failure.status != KN_OK)
         return kn_error_copy(error, &pipeline->failure);
     return woken || reward_due < deadline ? KN_OK : KN_AGAIN;

@@ -1,1 +1,2 @@
 kenyon_add_test(test_net)
+kenyon_add_test(test_suspension)

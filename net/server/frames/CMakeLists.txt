@@ -4,4 +4,5 @@ target_sources(kenyon_core PRIVATE
   intake.c
   job.c
   pixels.c
-  previews.c)
+  previews.c
+  tags.c)

@@ -51,13 +51,14 @@ void kn_write_answer(const kn_answer_writer *writer, kn_bytes *text, const kn_an
     kn_bytes_add_text(text, "\",\"answer\":");
     kn_bytes_add_text(text, writer->quoted[answer->class_index]);
     write_confidence(text, answer->confidence);
-    if (annotation && annotation->tag) {
+    const char *tag = kn_annotation_tag(annotation, answer->sequence);
+    if (*tag) {
         kn_bytes_add_text(text, ",\"tag\":");
-        kn_bytes_add_text(text, annotation->tag);
+        kn_bytes_add_text(text, tag);
     } else if (answer->tag != KN_NO_TAG) {
         kn_json_add_number(text, ",\"tag\":", answer->tag);
     }
-    if (box || (annotation && annotation->has_boxes))
+    if (box || (annotation && annotation->boxes))
         write_box(text, box ? box : &annotation->boxes[answer->sequence - annotation->first]);
     if (frame) {
         kn_bytes_add_text(text, ",\"frame\":\"");

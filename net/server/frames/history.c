@@ -10,17 +10,31 @@
 
 enum { LEAST_PICTURES = 16384 };
 
-kn_annotation *kn_annotation_create(const char *tag, const kn_box *boxes, size_t count) {
-    size_t box_bytes = boxes ? count * sizeof *boxes : 0, tag_bytes = tag ? strlen(tag) + 1 : 0;
-    kn_annotation *annotation = malloc(sizeof *annotation + box_bytes + tag_bytes);
-    if (!annotation)
+kn_annotation *kn_annotation_create(const char *tags, size_t tag_bytes, const kn_box *boxes,
+                                    size_t count) {
+    size_t box_bytes = boxes ? count * sizeof *boxes : 0, tag_count = 0;
+    for (size_t i = 0; i < tag_bytes; i++)
+        tag_count += !tags[i];
+    kn_annotation *self = malloc(sizeof *self + tag_count * sizeof tags + box_bytes + tag_bytes);
+    if (!self)
         return NULL;
-    *annotation = (kn_annotation){.users = 1, .has_boxes = boxes != NULL};
+    char *rest = (char *)(self->tags + tag_count);
+    *self = (kn_annotation){.users = 1, .tag_count = tag_count};
     if (boxes)
-        memcpy(annotation->boxes, boxes, box_bytes);
-    if (tag)
-        annotation->tag = memcpy((char *)annotation->boxes + box_bytes, tag, tag_bytes);
-    return annotation;
+        self->boxes = memcpy(rest, boxes, box_bytes);
+    rest += box_bytes;
+    for (size_t i = 0, at = 0; i < tag_count; i++) {
+        size_t size = strlen(tags + at) + 1;
+        self->tags[i] = memcpy(rest + at, tags + at, size);
+        at += size;
+    }
+    return self;
+}
+
+const char *kn_annotation_tag(const kn_annotation *annotation, uint64_t sequence) {
+    if (!annotation || annotation->tag_count == 0)
+        return "";
+    return annotation->tags[annotation->tag_count == 1 ? 0 : sequence - annotation->first];
 }
 
 void kn_annotation_release(kn_annotation *annotation) {

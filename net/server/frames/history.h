@@ -8,15 +8,13 @@
 #include "kenyon/finder.h"
 #include "kenyon/server.h"
 
-enum { KN_MOST_TAG_BYTES = 256 };
-
-/* What the frames of one message share, if it is more than a number. */
+/* What the frames of one message have besides their numbers. */
 typedef struct kn_annotation {
     uint32_t users;
-    uint64_t first;  /* the sequence of boxes[0] */
-    const char *tag; /* as JSON, or NULL */
-    bool has_boxes;
-    kn_box boxes[];
+    uint64_t first;      /* the sequence of its first frame */
+    size_t tag_count;    /* 0, 1 for all frames, or one for each */
+    const kn_box *boxes; /* or NULL */
+    const char *tags[];  /* as JSON; "" where the number says all */
 } kn_annotation;
 
 typedef struct kn_history_entry {
@@ -37,8 +35,13 @@ typedef struct kn_history {
     uint64_t first, admitted, answered;
 } kn_history;
 
-/* `tag` and `boxes` may be NULL. It starts with one user; NULL when out of memory. */
-kn_annotation *kn_annotation_create(const char *tag, const kn_box *boxes, size_t count);
+/* Each of the `tags` ends in a zero byte. `boxes` may be NULL. It starts with one user; NULL when
+ * out of memory. */
+kn_annotation *kn_annotation_create(const char *tags, size_t tag_bytes, const kn_box *boxes,
+                                    size_t count);
+
+/* A frame's tag as JSON, or "". `annotation` may be NULL. */
+const char *kn_annotation_tag(const kn_annotation *annotation, uint64_t sequence);
 void kn_annotation_release(kn_annotation *annotation);
 
 kn_status kn_history_open(kn_history *history, const kn_network *network,

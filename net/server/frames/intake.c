@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/json.h"
 
 static uint64_t weight_of(const kn_job *job) {
     return sizeof *job + zmq_msg_size(&job->payload) + job->converted.capacity +
@@ -17,6 +18,7 @@ kn_status kn_intake_add(kn_intake *intake, kn_job *job, kn_error *error) {
                        "the frames that wait fill the queue's %llu MiB: wait for answers before "
                        "sending more",
                        (unsigned long long)intake->queue_bytes >> 20);
+    kn_log_warning(intake->replies->log, job->warning);
     job->first = kn_intake_next_sequence(intake);
     if (job->annotation)
         job->annotation->first = job->first;
@@ -94,10 +96,14 @@ static void reply_to(kn_intake *intake, const kn_job *job) {
         kn_wire_header header = kn_wire_header_for(KN_WIRE_ANSWERS, job->count, replies->run);
         header.ref = (uint32_t)job->requester.ref;
         kn_write_class_names(intake->writer, payload);
-        kn_reply_binary(replies, job->requester.route, header, payload);
+        kn_reply_binary(replies, job->requester.route, header, payload,
+                        job->takes_warning ? job->warning : NULL);
         return;
     }
-    kn_write_answers(intake->writer, text, answers, job->count, job->wants_frames ? job->frames : NULL);
+    kn_write_answers(intake->writer, text, answers, job->count,
+                     job->wants_frames ? job->frames : NULL);
+    if (job->warning)
+        kn_json_add_members(text, json_pack("{so}", "warning", kn_json_string(job->warning)));
     kn_reply_written(replies, job->requester);
 }
 

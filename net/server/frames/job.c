@@ -3,8 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "net/server/frames/tags.h"
+#include "net/wire/json_text.h"
+
 void kn_job_reader_close(kn_job_reader *reader) {
     kn_pixel_reader_close(&reader->pixels);
+    kn_bytes_free(&reader->tag_texts);
 }
 
 kn_job *kn_job_create(kn_requester requester, zmq_msg_t *payload) {
@@ -44,6 +48,7 @@ kn_status kn_job_read_binary(kn_job *job, const kn_job_reader *reader, const kn_
                              kn_error *error) {
     const kn_network *network = &reader->network;
     job->is_binary = true;
+    job->takes_warning = header->flags & KN_WIRE_WARNINGS;
     job->is_packed = header->kind == KN_WIRE_PACKED;
     if (header->width != network->width || header->height != network->height)
         return KN_FAIL(error, KN_ERR_FORMAT, "the frames are %ux%u, but the model is for %ux%u",
@@ -63,50 +68,37 @@ kn_status kn_job_read_binary(kn_job *job, const kn_job_reader *reader, const kn_
 
 /* --- Tags --- */
 
-static bool is_whole(const json_t *value) {
-    return json_is_integer(value) && json_integer_value(value) >= 0;
-}
-
-/* imagezmq's `msg` is most often text, so "17" counts as 17 for a judge that wants a number. */
-static uint64_t number_of(const json_t *tag) {
-    if (is_whole(tag))
-        return (uint64_t)json_integer_value(tag);
-    const char *text = json_is_string(tag) ? json_string_value(tag) : "";
-    size_t digits = strspn(text, "0123456789");
-    return digits > 0 && digits < 20 && !text[digits] ? strtoull(text, NULL, 10) : KN_NO_TAG;
-}
-
-static kn_status read_tag_list(kn_job *job, const json_t *list, kn_error *error) {
-    bool is_valid = json_is_array(list) && json_array_size(list) == job->count;
-    for (size_t i = 0; is_valid && i < job->count; i++) {
-        uint64_t tag = number_of(json_array_get(list, i));
-        is_valid = is_whole(json_array_get(list, i));
+static kn_status read_tag_list(kn_job *job, const json_t *list, kn_view written, kn_bytes *texts,
+                               kn_error *error) {
+    if (!json_is_array(list) || json_array_size(list) != job->count)
+        return KN_FAIL(error, KN_ERR_FORMAT, "tags must list a tag for each of the %zu frames",
+                       job->count);
+    for (size_t i = 0; i < job->count; i++) {
+        uint64_t tag;
+        KN_TRY(kn_tag_read(kn_json_next_element(&written), &tag, texts, error));
         kn_bytes_add(&job->listed_tags, &tag, sizeof tag);
     }
-    if (!is_valid)
-        return KN_FAIL(error, KN_ERR_FORMAT,
-                       "tags must list a whole number for each of the %zu frames", job->count);
     job->tags = job->listed_tags.data;
     return job->listed_tags.failed ? KN_FAIL_MEMORY(error, "the tags") : KN_OK;
 }
 
-/* Leaves `text` empty if the number says all. */
-static kn_status read_tag(kn_job *job, const json_t *header, char text[KN_MOST_TAG_BYTES + 1],
+static kn_status read_tag(kn_job *job, const json_t *header, kn_view header_text, kn_bytes *texts,
                           kn_error *error) {
-    const json_t *tag = json_object_get(header, "tag");
-    if (!tag)
-        tag = json_object_get(header, "msg");
-    job->tag = number_of(tag);
-    if (!tag || is_whole(tag))
+    const char *name = json_object_get(header, "tag") ? "tag" : "msg";
+    if (!json_object_get(header, name))
         return KN_OK;
-    size_t size = json_dumpb(tag, text, KN_MOST_TAG_BYTES, JSON_ENCODE_ANY | JSON_COMPACT);
-    if (size == 0)
-        return KN_FAIL_MEMORY(error, "a tag");
-    if (size > KN_MOST_TAG_BYTES)
-        return KN_FAIL(error, KN_ERR_LIMIT, "a tag may take %d bytes as JSON, not %zu",
-                       KN_MOST_TAG_BYTES, size);
-    text[size] = '\0';
-    return KN_OK;
+    return kn_tag_read(kn_json_member_text(header_text, name), &job->tag, texts, error);
+}
+
+/* Each of the `tags` texts ends in a zero byte, so any more bytes are text to keep. */
+static kn_status annotate(kn_job *job, const kn_bytes *texts, size_t tags, const kn_box *boxes,
+                          kn_error *error) {
+    bool has_text = texts->size > tags;
+    if (!has_text && !boxes)
+        return KN_OK;
+    job->annotation = kn_annotation_create((const char *)texts->data, has_text ? texts->size : 0,
+                                           boxes, job->count);
+    return job->annotation ? KN_OK : KN_FAIL_MEMORY(error, "a tag");
 }
 
 /* A picture's payload is let go at once, since it is far larger than its digits. */
@@ -122,21 +114,18 @@ static void take_pixels(kn_job *job, const kn_pixels *pixels) {
 }
 
 kn_status kn_job_read_json(kn_job *job, kn_job_reader *reader, const json_t *header,
-                           kn_error *error) {
+                           kn_view header_text, kn_error *error) {
     const json_t *list = json_object_get(header, "tags");
-    char tag[KN_MOST_TAG_BYTES + 1] = "";
+    kn_bytes *texts = kn_bytes_reset(&reader->tag_texts);
     job->frame_bytes = pixels_of(&reader->network);
     job->wants_frames = json_is_true(json_object_get(header, "frames"));
     if (!list)
-        KN_TRY(read_tag(job, header, tag, error));
+        KN_TRY(read_tag(job, header, header_text, texts, error));
     kn_pixels pixels = {0};
     KN_TRY(kn_pixels_read(&reader->pixels, header, kn_view_of(&job->payload), &job->converted,
                           &pixels, error));
     take_pixels(job, &pixels);
     if (list)
-        KN_TRY(read_tag_list(job, list, error));
-    if ((*tag || pixels.boxes) &&
-        !(job->annotation = kn_annotation_create(*tag ? tag : NULL, pixels.boxes, job->count)))
-        return KN_FAIL_MEMORY(error, "a tag");
-    return KN_OK;
+        KN_TRY(read_tag_list(job, list, kn_json_member_text(header_text, "tags"), texts, error));
+    return annotate(job, texts, list ? job->count : 1, pixels.boxes, error);
 }

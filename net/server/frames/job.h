@@ -11,6 +11,7 @@ typedef struct kn_job {
     kn_requester requester;
     kn_route route;
     bool is_binary, is_packed;
+    bool takes_warning; /* in the binary form, a client must say so */
     bool wants_frames, is_picture;
     size_t count, frame_bytes;
     const uint8_t *frames;
@@ -30,6 +31,7 @@ typedef struct kn_job_reader {
     kn_network network;
     uint64_t run;
     kn_pixel_reader pixels;
+    kn_bytes tag_texts; /* of the message that is being read */
 } kn_job_reader;
 
 void kn_job_reader_close(kn_job_reader *reader);
@@ -44,6 +46,6 @@ void kn_job_free(kn_job *job);
 kn_status kn_job_read_binary(kn_job *job, const kn_job_reader *reader, const kn_wire_header *header,
                              kn_error *error);
 kn_status kn_job_read_json(kn_job *job, kn_job_reader *reader, const json_t *header,
-                           kn_error *error);
+                           kn_view header_text, kn_error *error);
 
 #endif

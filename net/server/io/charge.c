@@ -24,13 +24,17 @@ static void release_part(void *data, void *hint) {
     free(charged);
 }
 
-bool kn_charge_part(zmq_msg_t *part, kn_view view, _Atomic uint64_t *total, _Atomic uint64_t *own) {
+bool kn_charge_message(zmq_msg_t *last, const kn_view *parts, size_t count, _Atomic uint64_t *total,
+                       _Atomic uint64_t *own) {
+    kn_view view = parts[count - 1];
     charged_part *charged = malloc(sizeof *charged + view.size);
-    if (!charged || zmq_msg_init_data(part, charged->data, view.size, release_part, charged) != 0) {
+    if (!charged || zmq_msg_init_data(last, charged->data, view.size, release_part, charged) != 0) {
         free(charged);
         return false;
     }
-    *charged = (charged_part){total, own, view.size + MESSAGE_OVERHEAD};
+    *charged = (charged_part){total, own, MESSAGE_OVERHEAD};
+    for (size_t i = 0; i < count; i++)
+        charged->charge += parts[i].size;
     *total += charged->charge;
     if (own)
         *own += charged->charge;

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "kenyon/server.h"
+#include "net/wire/warnings.h"
 
 /* Trouble of one kind is told once, and then only counted. */
 typedef enum kn_trouble {
@@ -24,6 +25,7 @@ typedef struct kn_log {
     kn_listener listener; /* may be NULL */
     void *context;
     uint32_t told; /* a bit for each kn_trouble */
+    kn_warnings warnings;
 } kn_log;
 
 static inline void kn_log_say(const kn_log *log, const char *text) {
@@ -39,6 +41,11 @@ static inline void kn_log_trouble(kn_log *log, kn_trouble trouble, const char *w
     char text[sizeof(kn_error) + 128];
     snprintf(text, sizeof text, "%s: %s", what, cause);
     kn_log_say(log, text);
+}
+
+/* `warning` may be NULL. */
+static inline void kn_log_warning(kn_log *log, const char *warning) {
+    kn_warn_once(&log->warnings, warning, log->listener, log->context);
 }
 
 /* It is told again if it comes back. */

@@ -45,7 +45,8 @@ bool kn_publisher_is_wanted(kn_publisher *publisher) {
 void kn_publisher_send(kn_publisher *publisher, const kn_bytes *text) {
     zmq_msg_t part;
     if (text->failed || publisher->unread > publisher->queue_bytes ||
-        !kn_charge_part(&part, (kn_view){text->data, text->size}, &publisher->unread, NULL)) {
+        !kn_charge_message(&part, &(kn_view){text->data, text->size}, 1, &publisher->unread,
+                           NULL)) {
         publisher->log->counts.dropped_replies++;
         kn_log_trouble(publisher->log, KN_TROUBLE_UNPUBLISHED, "answers are not published",
                        "those that subscribers have not read fill the memory (--queue-memory)");

@@ -13,25 +13,27 @@ static kn_view view_of(const kn_bytes *bytes) {
     return (kn_view){bytes->data, bytes->size};
 }
 
-static bool send_parts(kn_replies *replies, const kn_route *route, kn_view header, bool has_failed,
-                       const kn_bytes *payload) {
-    kn_view second = payload ? view_of(payload) : header;
-    bool sent = has_failed || (payload && payload->failed)
-                    ? kn_router_send_out_of_memory(replies->router, route)
-                    : kn_router_send(replies->router, route, header, payload ? &second : NULL);
+static bool send_parts(kn_replies *replies, const kn_route *route, const kn_view *parts,
+                       size_t count, bool has_failed) {
+    bool sent = has_failed ? kn_router_send_out_of_memory(replies->router, route)
+                           : kn_router_send(replies->router, route, parts, count);
     replies->log->counts.dropped_replies += !sent;
     return sent;
 }
 
 bool kn_reply(kn_replies *replies, const kn_route *route, const kn_bytes *text,
               const kn_bytes *payload) {
-    return send_parts(replies, route, view_of(text), text->failed, payload);
+    kn_view parts[] = {view_of(text), view_of(payload ? payload : text)};
+    return send_parts(replies, route, parts, payload ? 2 : 1,
+                      text->failed || (payload && payload->failed));
 }
 
 bool kn_reply_binary(kn_replies *replies, const kn_route *route, kn_wire_header header,
-                     const kn_bytes *payload) {
-    kn_view first = {(const uint8_t *)&header, sizeof header};
-    return send_parts(replies, route, first, false, payload);
+                     const kn_bytes *payload, const char *warning) {
+    kn_view parts[] = {{(const uint8_t *)&header, sizeof header},
+                       view_of(payload),
+                       {(const uint8_t *)warning, warning ? strlen(warning) : 0}};
+    return send_parts(replies, route, parts, warning ? 3 : 2, payload->failed);
 }
 
 bool kn_reply_json(kn_replies *replies, kn_requester requester, json_t *object) {

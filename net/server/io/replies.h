@@ -24,11 +24,12 @@ typedef struct kn_replies {
 void kn_replies_close(kn_replies *replies);
 
 /* These three are false if the reply could not go. Bytes that have failed to grow become an error
- * for the client. `payload` may be NULL in the first, and `object`, which is taken over, too. */
+ * for the client. `payload` may be NULL in the first, and so may `warning`, and `object`, which is
+ * taken over. */
 bool kn_reply(kn_replies *replies, const kn_route *route, const kn_bytes *text,
               const kn_bytes *payload);
 bool kn_reply_binary(kn_replies *replies, const kn_route *route, kn_wire_header header,
-                     const kn_bytes *payload);
+                     const kn_bytes *payload, const char *warning);
 bool kn_reply_json(kn_replies *replies, kn_requester requester, json_t *object);
 
 /* Closes the object that is open in `text`, and sends it. */

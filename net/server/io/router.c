@@ -131,14 +131,14 @@ static bool send_more(void *socket, const void *data, size_t size) {
     return true;
 }
 
-/* `header` goes before the last part, unless it is NULL. */
-static bool send_reply(kn_router *router, const kn_route *route, const kn_view *header,
-                       zmq_msg_t *last) {
+static bool send_reply(kn_router *router, const kn_route *route, const kn_view *before,
+                       size_t count, zmq_msg_t *last) {
     KN_BEFORE_SENDING();
     bool sent = true;
     for (size_t at = 0; sent && at < route->size; at += 1u + route->envelope[at])
         sent = send_more(router->socket, route->envelope + at + 1, route->envelope[at]);
-    sent = sent && (!header || send_more(router->socket, header->data, header->size));
+    for (size_t i = 0; sent && i < count; i++)
+        sent = send_more(router->socket, before[i].data, before[i].size);
     while (sent && zmq_msg_send(last, router->socket, ZMQ_DONTWAIT) < 0)
         sent = zmq_errno() == EINTR;
     zmq_msg_close(last);
@@ -151,16 +151,15 @@ bool kn_router_send_out_of_memory(kn_router *router, const kn_route *route) {
     zmq_msg_t part;
     zmq_msg_init_size(&part, sizeof text - 1);
     memcpy(zmq_msg_data(&part), text, sizeof text - 1);
-    return send_reply(router, route, NULL, &part);
+    return send_reply(router, route, NULL, 0, &part);
 }
 
-bool kn_router_send(kn_router *router, const kn_route *route, kn_view header,
-                    const kn_view *payload) {
+bool kn_router_send(kn_router *router, const kn_route *route, const kn_view *parts, size_t count) {
     zmq_msg_t last;
-    if (!kn_charge_part(&last, payload ? *payload : header, &router->unread,
-                        &kn_router_connection(router, route)->unread))
+    if (!kn_charge_message(&last, parts, count, &router->unread,
+                           &kn_router_connection(router, route)->unread))
         return kn_router_send_out_of_memory(router, route);
-    return send_reply(router, route, payload ? &header : NULL, &last);
+    return send_reply(router, route, parts, count - 1, &last);
 }
 
 bool kn_route_equals(const kn_route *a, const kn_route *b) {

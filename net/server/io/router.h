@@ -63,9 +63,8 @@ bool kn_router_admit(kn_router *router, const kn_route *route);
 /* Whether the client's unread replies take more memory than it may have. */
 bool kn_router_is_backed_up(kn_router *router, const kn_route *route);
 
-/* False if the client has gone. `payload` may be NULL. */
-bool kn_router_send(kn_router *router, const kn_route *route, kn_view header,
-                    const kn_view *payload);
+/* False if the client has gone. */
+bool kn_router_send(kn_router *router, const kn_route *route, const kn_view *parts, size_t count);
 
 /* In place of a reply that could not be made: none at all would leave the client waiting. */
 bool kn_router_send_out_of_memory(kn_router *router, const kn_route *route);

@@ -16,7 +16,8 @@ typedef struct kn_subscriptions {
 
 /* Close them after a failure too. */
 kn_status kn_subscriptions_open(kn_subscriptions *all, void *context,
-                                const kn_server_settings *settings, kn_throttle *throttle, kn_log *log, kn_error *error);
+                                const kn_server_settings *settings, kn_throttle *throttle,
+                                kn_log *log, kn_error *error);
 void kn_subscriptions_close(kn_subscriptions *all);
 
 /* Reports the publishers that are missing, have come or have gone. */

@@ -1,6 +1,7 @@
 #include "net/server/io/throttle.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -17,7 +18,9 @@
 enum { LEAST_READ = 16384, LEAST_PART = LEAST_READ - 256 };
 enum { FIRST_ID = 55550, PAUSE_US = 500, THREAD_NAME_BYTES = 16 };
 
-#define WRITE_OFF_AFTER (50 * KN_MILLISECOND)
+/* An idle server waits this long for parts that have stalled, and that long for slow ones. */
+#define STALLED (100 * KN_MILLISECOND)
+#define SLOW KN_SECOND
 
 /* A connection's parts that have room. Those of an earlier epoch have been written off. */
 typedef struct account {
@@ -42,6 +45,8 @@ static kn_import recv_import;
 /* By descriptor: what is still to come of the part that has been let in. */
 static _Atomic size_t rest_of_part[KN_MOST_DESCRIPTORS];
 
+static _Atomic uint64_t last_read_at; /* of a large part */
+
 static kn_throttle *find_throttle(long id) {
     kn_throttle *each = throttles;
     while (each && each->id != id)
@@ -54,6 +59,13 @@ static account *account_of(kn_throttle *self, int connection) {
     if (found->epoch != self->epoch)
         *found = (account){.epoch = self->epoch};
     return found;
+}
+
+/* libzmq has allocated each part that waits. In a long line that must cost no more than addresses,
+ * so the heap's unused pages are then given back. */
+static bool is_line_long(const kn_throttle *self, size_t part_size) {
+    uint64_t waiting = self->tickets_given - self->tickets_served;
+    return waiting > 1 && waiting * part_size > self->budget / 2;
 }
 
 /* --- On libzmq's threads --- */
@@ -70,7 +82,7 @@ static bool admit(kn_throttle *self, int connection, void *buffer, size_t size) 
     account *own = account_of(self, connection);
     if (!own->ticket) {
         own->ticket = ++self->tickets_given;
-        if ((own->ticket - self->tickets_served - 1) * size > self->budget / 2)
+        if (is_line_long(self, size))
             give_pages_back(buffer, size);
     }
     bool has_room = !self->bytes || self->bytes + size <= self->budget;
@@ -108,8 +120,10 @@ static ssize_t receive_in_turn(int connection, void *buffer, size_t size, int fl
     }
     first_waiting = -1;
     ssize_t count = recvfrom(connection, buffer, size, flags, NULL, NULL);
-    if (is_large)
+    if (is_large) {
         rest_of_part[connection] = size - (size_t)KN_MAX(count, 0);
+        last_read_at = kn_now();
+    }
     return count;
 }
 
@@ -155,7 +169,10 @@ static void release_part(kn_throttle *self, int connection) {
     own->bytes -= mean;
     self->bytes -= mean;
     self->small_in_a_row = 0;
+    bool must_trim = is_line_long(self, mean);
     pthread_mutex_unlock(&mutex);
+    if (must_trim)
+        malloc_trim(0);
 }
 
 void kn_throttle_release(kn_throttle *self, kn_message *message) {
@@ -173,7 +190,8 @@ void kn_throttle_watch(kn_throttle *self, bool is_idle) {
         return;
     self->small_in_a_row = 0;
     pthread_mutex_lock(&mutex);
-    if (kn_now() > self->admitted_at + WRITE_OFF_AFTER) {
+    uint64_t now = kn_now();
+    if (now > KN_MAX(last_read_at, self->admitted_at) + STALLED || now > self->admitted_at + SLOW) {
         self->epoch++;
         self->bytes = self->tickets_given = self->tickets_served = 0;
     }

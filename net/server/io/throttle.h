@@ -3,7 +3,8 @@
  * libzmq's high-water mark counts messages: one low enough for raw video cuts the rate of small
  * messages to a fifth, and one that changes can stall a connection for good. But libzmq asks recv
  * for the whole rest of a large part, which tells its size. So while a throttle is open those calls
- * come here, and a part that does not fit waits its turn in the kernel, which holds its sender back.
+ * come here, and a part that does not fit waits its turn in the kernel, which holds its sender
+ * back.
  */
 #ifndef KN_NET_SERVER_IO_THROTTLE_H
 #define KN_NET_SERVER_IO_THROTTLE_H
@@ -21,8 +22,8 @@ void kn_throttle_close(kn_throttle *throttle);
 /* Frees the room of a message that has been received. */
 void kn_throttle_release(kn_throttle *throttle, kn_message *message);
 
-/* Call it now and then, with whether the sockets have no message waiting. It frees the room of parts
- * whose senders are slow or gone, so that they hold nobody up. */
+/* Call it now and then, with whether the sockets have no message waiting. It frees the room of
+ * parts whose senders are slow or gone, so that they hold nobody up. */
 void kn_throttle_watch(kn_throttle *throttle, bool is_idle);
 
 #endif
