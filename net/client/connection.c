@@ -295,9 +295,11 @@ kn_status kn_client_connect(kn_client *client, int timeout_ms, kn_error *error) 
         return KN_OK;
     uint64_t deadline = kn_deadline(timeout_ms);
     kn_status status;
-    do
+    do {
         status = try_connecting(client, deadline, error);
-    while (status == KN_AGAIN && kn_now() < deadline);
+        if (timeout_ms != 0)
+            deadline = KN_MAX(deadline, client->patient_until);
+    } while (status == KN_AGAIN && kn_now() < deadline);
     if (status > KN_ENDED)
         disconnect(client);
     if (status != KN_AGAIN)

@@ -15,11 +15,11 @@ typedef struct kn_presence {
 } kn_presence;
 
 /* Before `socket` connects. Close it before the socket, and after a failure too. */
-kn_status kn_presence_open(kn_presence *presence, void *context, void *socket,
+kn_status kn_presence_open(kn_presence *self, void *context, void *socket,
                            const kn_endpoint *endpoint, kn_error *error);
-void kn_presence_close(kn_presence *presence, void *socket);
+void kn_presence_close(kn_presence *self, void *socket);
 
 /* Tells the log what has changed. */
-void kn_presence_watch(kn_presence *presence, const kn_log *log);
+void kn_presence_watch(kn_presence *self, const kn_log *log);
 
 #endif

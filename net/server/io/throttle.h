@@ -17,13 +17,13 @@ typedef struct kn_throttle kn_throttle;
 /* For all sockets of a context that has none yet. Close it after the context; NULL is ignored. */
 kn_status kn_throttle_open(void *context, uint64_t budget, kn_log *log, kn_throttle **throttle,
                            kn_error *error);
-void kn_throttle_close(kn_throttle *throttle);
+void kn_throttle_close(kn_throttle *self);
 
 /* Frees the room of a message that has been received. */
-void kn_throttle_release(kn_throttle *throttle, kn_message *message);
+void kn_throttle_release(kn_throttle *self, kn_message *message);
 
 /* Call it now and then, with whether the sockets have no message waiting. It frees the room of
  * parts whose senders are slow or gone, so that they hold nobody up. */
-void kn_throttle_watch(kn_throttle *throttle, bool is_idle);
+void kn_throttle_watch(kn_throttle *self, bool is_idle);
 
 #endif

@@ -46,7 +46,7 @@ async function judge(verdict, name) {
   moveOn(verdict);
   const reward = { id: answer.id, reward: verdict === "right", label: name, rehearse };
   const reply = await call("reward", reward).catch((cause) => ({ status: `failed: ${cause.message}` }));
-  outcome.textContent = describe(reply);
+  outcome.textContent = reply.warning ? `${describe(reply)} (${reply.warning})` : describe(reply);
   outcome.classList.toggle("learned", reply.status === "learned");
   if (reply.status !== "learned") Object.assign(answer, before);
   refresh();
