@@ -108,13 +108,13 @@ static bool send_binary(kn_judges *all, const kn_attached_judge *judge, const kn
         add_pictures(all->history, answers, count, payload);
     }
     kn_write_class_names(all->writer, payload);
-    return kn_reply_binary(all->replies, &judge->route, header, payload);
+    return kn_reply_binary(all->replies, &judge->route, header, payload, NULL);
 }
 
 static bool send_json(kn_judges *all, const kn_attached_judge *judge, const kn_answer *answers,
                       size_t count) {
     kn_bytes *text = kn_bytes_reset(&all->replies->text), *pictures = NULL;
-    kn_write_answers(all->writer, text, answers, count, false);
+    kn_write_answers(all->writer, text, answers, count, NULL);
     if (judge->wants_pictures) {
         pictures = kn_bytes_reset(&all->replies->payload);
         add_pictures(all->history, answers, count, pictures);
@@ -151,7 +151,7 @@ void kn_judges_deliver(kn_judges *all) {
 
 static bool say(kn_judges *all, const kn_attached_judge *judge, const char *text) {
     return kn_router_send(all->replies->router, &judge->route,
-                          (kn_view){(const uint8_t *)text, strlen(text)}, NULL);
+                          &(kn_view){(const uint8_t *)text, strlen(text)}, 1);
 }
 
 /* The judge learns that the server lives, and the server that the judge's connection does. */

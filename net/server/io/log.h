@@ -5,12 +5,15 @@
 #include <stdio.h>
 
 #include "kenyon/server.h"
+#include "net/wire/warnings.h"
 
 /* Trouble of one kind is told once, and then only counted. */
 typedef enum kn_trouble {
     KN_TROUBLE_PUBLISHER,
     KN_TROUBLE_DROPS,
     KN_TROUBLE_UNREAD,
+    KN_TROUBLE_UNPUBLISHED,
+    KN_TROUBLE_CONNECTIONS,
     KN_TROUBLE_KEY,
     KN_TROUBLE_NO_JUDGE,
     KN_TROUBLE_CHECKPOINT,
@@ -23,7 +26,13 @@ typedef struct kn_log {
     kn_listener listener; /* may be NULL */
     void *context;
     uint32_t told; /* a bit for each kn_trouble */
+    kn_warnings warnings;
 } kn_log;
+
+static inline void kn_log_say(const kn_log *log, const char *text) {
+    if (log->listener)
+        log->listener(log->context, text);
+}
 
 static inline void kn_log_trouble(kn_log *log, kn_trouble trouble, const char *what,
                                   const char *cause) {
@@ -32,8 +41,12 @@ static inline void kn_log_trouble(kn_log *log, kn_trouble trouble, const char *w
     log->told |= 1u << trouble;
     char text[sizeof(kn_error) + 128];
     snprintf(text, sizeof text, "%s: %s", what, cause);
-    if (log->listener)
-        log->listener(log->context, text);
+    kn_log_say(log, text);
+}
+
+/* `warning` may be NULL. */
+static inline void kn_log_warning(kn_log *log, const char *warning) {
+    kn_warn_once(&log->warnings, warning, log->listener, log->context);
 }
 
 /* It is told again if it comes back. */
