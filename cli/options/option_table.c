@@ -217,7 +217,7 @@ const option option_table[] = {
     {"clients", "N", GROUP_SOCKETS, NUMBER(serve.server.clients, 1, KN_MAX_CLIENTS),
      "connections served at once (default 256)"},
     {"queue-memory", "MIB", GROUP_SOCKETS, NUMBER(serve.server.queue_mib, 1, KN_MAX_QUEUE_MIB),
-     "memory for the requests that wait (default 128)"},
+     "the most memory that one of the server's queues takes (default 256)"},
 
     {"connect", "ENDPOINT", GROUP_CLIENT, TEXT(serve.client.endpoint),
      "the server: PORT (on loopback), HOST:PORT or ipc://PATH (default 5555)"},

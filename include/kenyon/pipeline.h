@@ -41,7 +41,8 @@ typedef struct kn_pipeline_settings {
     uint32_t batch;      /* frames in a buffer */
     uint32_t depth;      /* buffers in flight */
     uint32_t threads;
-    uint32_t reward_deadline_ms; /* how long a missing reward may hold all up; default 60,000 */
+    /* How long a missing reward may hold all up, while the process is awake; default 60,000. */
+    uint32_t reward_deadline_ms;
     /* With `learn`, 1 is live mode: no windows, and rewards may come late, out of order or never.
      */
     uint32_t live;

@@ -2,6 +2,7 @@
  * form, and none may make the server fail. */
 #include "net/server/requests.h"
 #include "net/server/server.h"
+#include "net/wire/json_text.h"
 #include "pipeline/core/pipeline.h"
 #include "tests/fuzz/support/fuzz.h"
 
@@ -16,7 +17,8 @@ static void check_reply(kn_message *reply) {
         kn_wire_header header;
         REQUIRE(reply->total > 2 || kn_wire_read_header(first, &header, NULL) == KN_OK);
     } else if (reply->total == 1) {
-        json_t *json = json_loadb((const char *)first.data, first.size, JSON_DECODE_INT_AS_REAL, 0);
+        json_t *json = NULL;
+        REQUIRE(kn_json_parse_tagged(first, "a reply", &json, NULL) == KN_OK);
         REQUIRE(json_is_object(json));
         json_decref(json);
     }

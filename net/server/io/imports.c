@@ -13,6 +13,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* guards every kn_imp
 /* NOLINTBEGIN(performance-no-int-to-ptr): ELF gives addresses as numbers */
 
 typedef struct dl_phdr_info library;
+typedef ElfW(Phdr) segment_header;
 
 typedef struct replacement {
     uintptr_t within;
@@ -21,17 +22,17 @@ typedef struct replacement {
 } replacement;
 
 /* Of the segments of that type, the one that holds `address`; with 0, the first. */
-static const Elf64_Phdr *find_segment(const library *in, uint32_t type, uintptr_t address) {
-    for (const Elf64_Phdr *each = in->dlpi_phdr; each < in->dlpi_phdr + in->dlpi_phnum; each++)
+static const segment_header *find_segment(const library *in, uint32_t type, uintptr_t address) {
+    for (const segment_header *each = in->dlpi_phdr; each < in->dlpi_phdr + in->dlpi_phnum; each++)
         if (each->p_type == type &&
             (!address || address - in->dlpi_addr - each->p_vaddr < each->p_memsz))
             return each;
     return NULL;
 }
 
-static uintptr_t dynamic_value(const library *in, Elf64_Sxword tag) {
-    const Elf64_Phdr *segment = find_segment(in, PT_DYNAMIC, 0);
-    const Elf64_Dyn *entry = segment ? (const Elf64_Dyn *)(in->dlpi_addr + segment->p_vaddr) : NULL;
+static uintptr_t dynamic_value(const library *in, long tag) {
+    const segment_header *segment = find_segment(in, PT_DYNAMIC, 0);
+    const ElfW(Dyn) *entry = segment ? (const ElfW(Dyn) *)(in->dlpi_addr + segment->p_vaddr) : NULL;
     for (; entry && entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == tag)
             return entry->d_un.d_val;
@@ -39,18 +40,18 @@ static uintptr_t dynamic_value(const library *in, Elf64_Sxword tag) {
 }
 
 /* glibc has added the library's base to these, and musl has not. */
-static const void *dynamic_table(const library *in, Elf64_Sxword tag) {
+static const void *dynamic_table(const library *in, long tag) {
     uintptr_t address = dynamic_value(in, tag);
     return (const void *)(address < in->dlpi_addr ? in->dlpi_addr + address : address);
 }
 
-static uintptr_t *find_slot(const library *in, Elf64_Sxword table, Elf64_Sxword size,
-                            const char *name) {
-    const Elf64_Rela *relocations = dynamic_table(in, table);
-    const Elf64_Sym *symbols = dynamic_table(in, DT_SYMTAB);
+static uintptr_t *find_slot(const library *in, long table, long size, const char *name) {
+    const ElfW(Rela) *relocations = dynamic_table(in, table);
+    const ElfW(Sym) *symbols = dynamic_table(in, DT_SYMTAB);
     const char *names = dynamic_table(in, DT_STRTAB);
     for (size_t i = 0, count = dynamic_value(in, size) / sizeof *relocations; i < count; i++)
-        if (strcmp(names + symbols[ELF64_R_SYM(relocations[i].r_info)].st_name, name) == 0)
+        if (strcmp(names + symbols[ELF64_R_SYM((uint64_t)relocations[i].r_info)].st_name, name) ==
+            0)
             return (uintptr_t *)(in->dlpi_addr + relocations[i].r_offset);
     return NULL;
 }
@@ -85,7 +86,8 @@ static int visit(library *each, size_t size, void *context) {
 /* Unlike a function's address, that of one of its texts is sure to lie in libzmq. */
 static uintptr_t replace(const char *name, uintptr_t function) {
     replacement asked = {(uintptr_t)zmq_strerror(ETERM), name, function, 0};
-    dl_iterate_phdr(visit, &asked);
+    if (sizeof(void *) == sizeof(Elf64_Addr)) /* 32-bit relocations have other forms */
+        dl_iterate_phdr(visit, &asked);
     return asked.before;
 }
 
