@@ -22,9 +22,15 @@ bool kn_player_sleep_until(const kn_player *player, uint64_t time) {
     return !kn_player_is_stopped(player);
 }
 
+/* FFmpeg asks ten times a second while it waits. A longer silence means that this process was
+ * suspended, which is not the source's fault. */
 static bool should_stop(void *context) {
-    const kn_player *player = context;
-    return kn_player_is_stopped(player) || kn_now() > player->deadline;
+    kn_player *player = context;
+    uint64_t now = kn_now();
+    if (player->address && now - player->asked_at > KN_SECOND)
+        player->deadline += now - player->asked_at;
+    player->asked_at = now;
+    return kn_player_is_stopped(player) || now > player->deadline;
 }
 
 static int read_file(void *context, uint64_t offset, uint8_t *bytes, int most) {
@@ -73,7 +79,8 @@ static kn_status explain(const kn_player *player, const kn_decoder_fault *fault,
 }
 
 static void start_waiting(kn_player *player) {
-    player->deadline = player->address ? kn_now() + PATIENCE_SECONDS * KN_SECOND : KN_NEVER;
+    player->asked_at = kn_now();
+    player->deadline = player->address ? player->asked_at + PATIENCE_SECONDS * KN_SECOND : KN_NEVER;
 }
 
 static kn_status fetch(void *context, uint8_t *bytes, size_t most, size_t *got, kn_error *error) {

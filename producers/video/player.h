@@ -20,7 +20,7 @@ typedef struct kn_player {
     kn_extent extent;
     bool is_snapshot; /* the connection gives one picture */
     kn_decoder_input input;
-    uint64_t deadline;
+    uint64_t deadline, asked_at;
     bool has_played;
     kn_error file_fault;
 } kn_player;

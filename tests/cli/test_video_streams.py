@@ -1,6 +1,8 @@
 """Pictures, video and live streams by URL, from servers that the tests run on loopback."""
 
 import itertools
+import signal
+import threading
 import time
 from pathlib import Path
 
@@ -146,3 +148,27 @@ def test_a_stream_that_turns_out_endless_says_what_waits(start):
         process = start("read", f"http://{address}/", "b.jpg")
         read_until(process.stderr, b"the sources after it are not read until it ends")
         interrupt(process)
+
+
+@pytest.mark.slow
+def test_time_spent_suspended_is_not_the_servers_silence(start):
+    is_suspended = threading.Event()
+
+    def pieces():
+        yield from JPEGS[:3]
+        is_suspended.wait()
+        yield from JPEGS[3:]
+
+    Path("b.jpg").write_bytes(SECOND)
+    with server(body(pieces(), "chunks")) as address:
+        process = start("read", f"http://{address}/", "b.jpg", "--summary", "summary.json")
+        read_until(process.stdout, b"\t2035\n")
+        time.sleep(0.2)
+        process.send_signal(signal.SIGSTOP)
+        time.sleep(10.2)
+        process.send_signal(signal.SIGCONT)
+        time.sleep(0.3)
+        is_suspended.set()
+        _, err = process.communicate()
+    assert process.returncode == 0, err
+    assert last_summary()["pictures"] == len(JPEGS) + 1
