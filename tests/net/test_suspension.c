@@ -16,6 +16,7 @@ static pid_t start_child(kn_status (*work)(int ready, const char *text), const c
     int ends[2];
     assert_int_equal(pipe(ends), 0);
     pid_t child = fork();
+    assert_true(child >= 0); /* or kill would signal every process */
     if (child == 0)
         _exit((int)work(ends[1], text));
     close(ends[1]);
