@@ -17,7 +17,8 @@ kn_status tracer::match_clocks(host_words *host, kn_error *error) {
     void *arguments[] = {&clock};
     for (int tries = 0; tries < 8; tries++) {
         release_to_card(&host->clock, 0);
-        KN_CUDA_TRY(cudaLaunchKernel(tell_time, 1, 1, arguments, 0, stream_), "starting a trace");
+        KN_CUDA_TRY(cudaLaunchKernel((const void *)tell_time, 1, 1, arguments, 0, stream_),
+                    "starting a trace");
         KN_CUDA_TRY(cudaEventRecord(reference_, stream_), "starting a trace");
         for (const uint64_t due = kn_now() + 10 * KN_SECOND; !acquire_from_card(&host->clock);)
             if (kn_now() > due)
