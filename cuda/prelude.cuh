@@ -25,6 +25,10 @@ static inline kn_status checked(cudaError_t code, const char *doing, kn_error *e
     if (code == cudaSuccess)
         return KN_OK;
     cudaGetLastError(); // or the host program would take the error for its own
+    if (code == cudaErrorNoKernelImageForDevice)
+        return KN_FAIL(error, KN_ERR_DEVICE,
+                       "this build has no code for this GPU; build it again with the card in "
+                       "CMAKE_CUDA_ARCHITECTURES, or use the CPU");
     kn_status status = code == cudaErrorMemoryAllocation ? KN_ERR_MEMORY : KN_ERR_DEVICE;
     return KN_FAIL(error, status, "the GPU failed while %s: %s", doing, cudaGetErrorString(code));
 }
