@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import zmq
 
-from driver import PATIENCE, command
+from driver import PATIENCE, PROGRAM, command
 
 HEADER = struct.Struct("<4s4BIIQ")
 PIXELS, PACKED, REWARDS, ANSWERS, OUTCOMES, DELIVERY = range(1, 7)
@@ -19,6 +19,10 @@ NONE, RIGHT, WRONG, LABEL = range(4)
 LZ4 = 1
 ANSWER = np.dtype([("sequence", "<u8"), ("tag", "<u8"), ("class", "<u4"), ("confidence", "<f4")])
 REWARD = np.dtype([("sequence", "<u8"), ("verdict", "<u4"), ("label", "<u4")])
+
+
+def is_sanitized():
+    return bool(re.search(rb"lib[at]san\.so", PROGRAM.read_bytes()))
 
 
 def header(kind, count, run=0, flags=0, side=28, ref=0):
@@ -118,9 +122,6 @@ class Program:
     def kill(self):
         self.process.kill()
         self.process.wait()
-
-    def is_sanitized(self):
-        return re.search(r"lib[at]san", Path(f"/proc/{self.process.pid}/maps").read_text())
 
     def peak_memory(self):
         status = Path(f"/proc/{self.process.pid}/status").read_text()

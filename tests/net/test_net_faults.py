@@ -15,7 +15,7 @@ import zmq
 
 import rig as wire
 from driver import PATIENCE, SMALL, idx, shapes, summarize
-from rig import eventually
+from rig import eventually, is_sanitized
 
 FRAMES, LABELS = shapes(3000)
 FRAMES = FRAMES.astype(np.uint8)
@@ -204,7 +204,7 @@ def test_a_publisher_far_too_fast_loses_its_oldest_pictures(rig, model):
         seen |= {answer["tag"] for answer in judge.deliveries(1) if "tag" in answer}
     assert len(seen) + client.ask("stats")["dropped"]["pictures"] == sent
     assert len(seen) < sent / 2
-    if not server.is_sanitized():
+    if not is_sanitized():
         assert server.peak_memory() - before < 128 * MIB  # of the 280 that were sent
 
 

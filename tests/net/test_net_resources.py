@@ -12,7 +12,7 @@ import zmq
 
 import rig as wire
 from driver import PATIENCE, shapes
-from rig import eventually
+from rig import eventually, is_sanitized
 
 FRAMES, LABELS = shapes(300)
 FRAMES = FRAMES.astype(np.uint8)
@@ -63,14 +63,16 @@ def test_the_soft_limit_on_files_is_raised(rig, model):
 
 @pytest.mark.parametrize(("clients", "listen"), [(3, 0), (24, "ipc://requests")])
 def test_raw_video_is_all_answered_in_bounded_memory(rig, model, clients, listen):
-    server = rig.serve("--model", model, "--queue-memory", 64, listen=listen)
+    # A sanitizer is slow to search a picture. Both shrink, so the queue fills as it would.
+    video, queue_memory = (VIDEO[::4, ::4], 4) if is_sanitized() else (VIDEO, 64)
+    server = rig.serve("--model", model, "--queue-memory", queue_memory, listen=listen)
     senders, each = [rig.client(server, zmq.DEALER) for _ in range(clients)], 72 // clients
-    assert senders[0].show(VIDEO) == []
-    before, parts = server.peak_memory(), wire.frame_parts(VIDEO)
+    assert senders[0].show(video) == []
+    before, parts = server.peak_memory(), wire.frame_parts(video)
     for sender in senders * each:
         sender.socket.send_multipart(parts, copy=False)
     assert all(sender.socket.recv_json() == {"answers": []} for sender in senders * each)
-    if not server.is_sanitized():
+    if not is_sanitized():
         assert server.peak_memory() - before < 110 * MIB  # of the 427 that were sent
 
 

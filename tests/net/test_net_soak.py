@@ -1,12 +1,13 @@
 """A few seconds of the soak. At the server's exit the address sanitizer finds any leak."""
 
+from rig import is_sanitized
 from soak import SAMPLES, Sample, growth, soak
 
 
 def test_a_short_soak_leaves_nothing_open(rig):
     server, samples = soak(rig, seconds=3, pace=500)
     # So soon the heap is still settling, and a sanitizer holds freed memory back.
-    assert growth(samples, slack_kib=float("inf") if server.is_sanitized() else 16384) == []
+    assert growth(samples, slack_kib=float("inf") if is_sanitized() else 16384) == []
     server.stop()
 
 
