@@ -1,6 +1,7 @@
 """The peers compute what they claim to time, and bench/compare.py reports what was measured."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -9,11 +10,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from cnn_runtimes import import_quietly
+from cnn_search import Digits, Search, Variant, result
 from driver import PROGRAM, shapes, write_set
-from needs import import_peer
+from needs import import_peer, lack
 from paper_network import load_labels
 
 COMPARE = Path(__file__).parents[2] / "bench/compare.py"
+CNN = COMPARE.parent / "peers/cnn.py"
 
 # cublasGemmEx for int8 alone: column-major, C = alpha op(A) op(B) + beta C.
 MOCK_CUBLAS = """
@@ -91,6 +95,125 @@ def test_vowpal_wabbits_mistakes_are_its_wrong_answers(digits):
     for setting in (TUNED[0], Setting("block pairs", losses=LOSSES[1])):
         mistakes, _ = stream.learn(setting, "--predictions", "answers")
         assert mistakes == (np.loadtxt("answers") - 1 != digits[1]).sum()
+
+
+@pytest.fixture
+def cnn(torch, digits):
+    from cnn_network import train
+
+    return train(*digits, epochs=12)
+
+
+@pytest.fixture
+def runtimes():
+    try:
+        for name in ("onnx", "onnxruntime", "openvino"):
+            import_quietly(name)
+    except ImportError as error:
+        lack("peers", str(error))
+
+
+@pytest.fixture(scope="module")
+def unseen():
+    """Exactly a fifth of the labels are wrong, so answers that are out of place would show."""
+    frames, labels = shapes(150, seed=1)
+    labels[-30:] = (labels[-30:] + 1) % 10
+    return Digits(frames.reshape(-1, 784).astype(np.uint8), labels.astype(np.uint8))
+
+
+def test_the_cnns_best_is_accurate_and_timed_at_full_length():
+    accuracies = {"fp32": 0.9944, "int8": 0.9934, "int4": 0.9933}
+
+    def measure(variant, seconds):
+        rate = {"fp32": 1, "int8": 2, "int4": 3}[variant.arithmetic] * variant.batch
+        luck = 1 if seconds == 5 else 2
+        return {"frames_per_second": rate * luck, "accuracy": accuracies[variant.arithmetic]}
+
+    variants = [Variant("mock", name, "plain", 10) for name in (*accuracies, "broken")]
+    rows = Search(measure, 0.9944).run(variants, (5, 20), 1, 5)
+    best = result(1, rows)
+    assert (best["best"], best["frames_per_second"]) == ("mock int8, plain, batch 20", 40)
+    assert [row["why"][:7] for row in rows if not row["counted"]] == ["not cou", "skipped"]
+    with pytest.raises(ValueError, match="no variant"):
+        result(1, Search(measure, 0.9999).run(variants, (), 1, 5))
+
+
+def test_the_cnns_runtimes_are_imported_without_telemetry():
+    Path("openvino/tools").mkdir(parents=True)
+    Path("openvino/tools/ovc.py").write_text("raise SystemExit('sent')")
+    optional = "try:\n from openvino.tools.ovc import convert_model\nexcept ImportError:\n pass"
+    Path("openvino/__init__.py").write_text(optional)
+    Path("onnxruntime.py").write_text(
+        "import os; assert os.environ['ORT_DISABLE_TELEMETRY'] == '1'"
+    )
+    code = "from cnn_runtimes import import_quietly as i; i('onnxruntime'); i('openvino')"
+    settings = {"PYTHONPATH": f"{Path.cwd()}:{CNN.parent}", "ORT_DISABLE_TELEMETRY": "0"}
+    subprocess.run([sys.executable, "-c", code], env=os.environ | settings, check=True)
+
+
+@pytest.mark.slow
+@pytest.mark.peers
+def test_every_form_of_the_cnn_gives_its_scores(torch):
+    from cnn_network import pictures, untrained
+    from cnn_readers import FORMS
+
+    network = untrained().requires_grad_(False)
+    frames = np.random.default_rng(0).integers(0, 256, (5, 784), np.uint8)
+    for form in FORMS.values():
+        for pool_first in (False, True):
+            scores = form(network, pool_first).scores(torch.tensor(frames))
+            torch.testing.assert_close(scores, network(pictures(frames)))
+
+
+@pytest.mark.slow
+@pytest.mark.peers
+def test_the_cnns_gpu_code_answers_every_digit(torch, cnn, unseen, monkeypatch):
+    from cnn_gpu import Graphs
+
+    monkeypatch.setattr(torch, "compile", lambda reader, **_: reader)
+    graphs = Graphs(cnn, unseen, "cpu")
+    for form, batch in (("plain", 64), ("blocked", 160)):
+        assert graphs.measure(Variant("pytorch", "fp16", form, batch), 0)["accuracy"] == 0.8
+
+
+@pytest.mark.slow
+@pytest.mark.peers
+def test_every_cpu_variant_of_the_cnn_answers_every_digit(cnn, runtimes, digits, unseen):
+    from cnn_cpu import measure
+    from cnn_onnx import write_models
+    from cnn_runtimes import RUNTIMES
+
+    write_models(cnn, digits[0], Path())
+    assert b"QuantizeLinear" in Path("blocked-int8.onnx").read_bytes()
+    for name, kind in RUNTIMES.items():
+        runtime = kind(Path(), unseen, 2)
+        for arithmetic in runtime.arithmetics:
+            for form in ("plain", "blocked"):
+                for arrangement in runtime.arrangements:
+                    variant = Variant(name, arithmetic, form, 16, arrangement)
+                    assert measure(runtime.job(variant), 16, unseen, 0)["accuracy"] == 0.8, variant
+
+
+@pytest.mark.slow
+@pytest.mark.peers
+def test_the_cnn_peer_keeps_its_weights_and_skips_a_missing_runtime(torch, cnn, runtimes, unseen):
+    from cnn_network import load, save
+
+    save(cnn, Path("cnn.pt"))
+    images, _, labels = write_set("a", unseen.frames.reshape(-1, 28, 28), unseen.labels)
+    # Training on these would leave nothing of the accuracy.
+    frames, truths = shapes(100)
+    training = write_set("b", frames, (truths + 5) % 10)[::2]
+    Path("onnxruntime.py").write_text("raise ImportError('not here')")
+    command = [sys.executable, CNN, images, labels, "--train", *training, "--weights=cnn.pt"]
+    command += ["--threads=1", "--seconds=0"]
+    out = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(Path.cwd())})
+    report = json.loads(out.splitlines()[-1])
+    (one,) = report["results"]
+    assert (report["accuracy"], one["accuracy"], one["threads"], one["cores"]) == (0.8, 0.8, 1, 1)
+    assert one["best"].startswith("openvino") and "not here" in one["tried"][0]["why"]
+    with pytest.raises(ValueError, match="does not hold"):
+        load(images)
 
 
 @pytest.mark.slow
