@@ -1,5 +1,7 @@
 target_sources(kenyon_core PRIVATE
+  answering.c
   cpu_engine.c
+  edge_planes.c
   engine.c
   grey_planes.c
   local_cells.c

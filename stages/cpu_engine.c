@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/system.h"
+#include "stages/answering.h"
 #include "stages/network.h"
 
 enum { BINARIZE_FRAMES = 256, OUTPUT_FRAMES = 64, BRIEF_FRAMES = 8 };
@@ -11,7 +12,7 @@ enum { BINARIZE_FRAMES = 256, OUTPUT_FRAMES = 64, BRIEF_FRAMES = 8 };
 /* Items a thread that the cells are cut into, at least, so that threads finish together. */
 enum { CELL_ITEMS_A_THREAD = 4 };
 
-typedef enum cpu_op { BINARIZE, CELLS, OUTPUT, LEARN, GROW, AWAIT_ENCODER, NOTHING } cpu_op;
+typedef enum cpu_op { BINARIZE, CELLS, OUTPUT, EARLY, LEARN, GROW, AWAIT_ENCODER, NOTHING } cpu_op;
 
 typedef struct cpu_engine {
     kn_engine base;
@@ -22,6 +23,8 @@ typedef struct cpu_engine {
     kn_learner learner;
     uint64_t *packed[KN_MAX_SLOTS];
     uint32_t *activity[KN_MAX_SLOTS];
+    bool fuses_early_answers;
+    uint32_t encoded_flags[KN_MAX_SLOTS]; /* of the spans that are fused */
     kn_error encoder_failure;
     kn_ticket last_awaited;
 } cpu_engine;
@@ -30,17 +33,19 @@ static uint32_t *activity_of(const cpu_engine *engine, kn_span span, uint32_t fr
     return engine->activity[span.slot] + (size_t)(span.first + frame) * engine->plan->words;
 }
 
+/* The item-th run of `frames` frames, of a span that starts its buffer. */
+static kn_tile tile_of(const cpu_engine *engine, kn_span span, uint32_t item, uint32_t frames) {
+    const kn_slot *slot = &engine->base.slots[span.slot];
+    bool is_packed = span.flags & KN_SPAN_PACKED;
+    size_t bytes = is_packed ? kn_packed_size(engine->plan) : engine->plan->pixels;
+    uint32_t first = item * frames;
+    return (kn_tile){slot->frames + first * bytes, is_packed, KN_MIN(frames, span.count - first),
+                     span.sequence + first, slot->results + first};
+}
+
 static void binarize_item(const cpu_engine *engine, kn_span span, uint32_t item) {
-    const kn_plan *plan = engine->plan;
-    uint32_t end = KN_MIN((item + 1) * BINARIZE_FRAMES, span.count);
-    const uint8_t *frames = engine->base.slots[span.slot].frames;
-    for (size_t frame = item * BINARIZE_FRAMES; frame < end; frame++) {
-        uint64_t *packed = engine->packed[span.slot] + frame * plan->rows;
-        if (span.flags & KN_SPAN_PACKED)
-            memcpy(packed, frames + frame * kn_packed_size(plan), kn_packed_size(plan));
-        else
-            engine->ops.binarize(plan, frames + frame * plan->pixels, packed);
-    }
+    kn_pack_tile(engine->plan, &engine->ops, tile_of(engine, span, item, BINARIZE_FRAMES),
+                 engine->packed[span.slot] + (size_t)item * BINARIZE_FRAMES * engine->plan->rows);
 }
 
 static uint32_t frame_tiles(const cpu_engine *engine, kn_span span) {
@@ -83,19 +88,27 @@ static uint32_t output_frames(const cpu_engine *engine, kn_span span) {
     return can_follow ? engine->layer.tile_frames : OUTPUT_FRAMES;
 }
 
+static kn_scorer scorer_for(const cpu_engine *engine, kn_span span) {
+    return (kn_scorer){engine->plan, &engine->ops, engine->learner.arrays[span.table], span.classes,
+                       engine->settings.learn};
+}
+
 static void output_item(const cpu_engine *engine, kn_span span, uint32_t item) {
     uint32_t frames = output_frames(engine, span), end = KN_MIN((item + 1) * frames, span.count);
+    kn_scorer scorer = scorer_for(engine, span);
     for (uint32_t frame = item * frames; frame < end; frame++) {
-        kn_ties ties = {engine->plan->seed, span.sequence + frame, KN_FOR_ANSWER_TIES,
-                        engine->settings.learn};
-        int32_t scores[KN_MAX_CLASSES];
-        kn_result result = {
-            .active = engine->ops.score(engine->plan, activity_of(engine, span, frame),
-                                        engine->learner.arrays[span.table], span.classes, scores)};
-        for (uint32_t class_index = 0; class_index < span.classes; class_index++)
-            kn_result_add(&result, ties, class_index, scores[class_index]);
-        engine->base.slots[span.slot].results[span.first + frame] = result;
+        const uint32_t *activity = activity_of(engine, span, frame);
+        engine->base.slots[span.slot].results[span.first + frame] =
+            span.flags & KN_SPAN_EARLY
+                ? kn_score_early(&scorer, activity, span.sequence + frame)
+                : kn_score_tier(&scorer, KN_MAIN_TIER, activity, span.sequence + frame);
     }
+}
+
+static void early_item(const cpu_engine *engine, kn_span span, uint32_t item, void *scratch) {
+    kn_scorer scorer = scorer_for(engine, span);
+    kn_answer_early(&scorer, &engine->layer, tile_of(engine, span, item, engine->layer.tile_frames),
+                    scratch);
 }
 
 static void learn_item(const cpu_engine *engine, kn_span span) {
@@ -147,6 +160,9 @@ static const kn_error *run_item(void *context, const kn_task *task, uint32_t ite
     case OUTPUT:
         output_item(engine, span, item);
         break;
+    case EARLY:
+        early_item(engine, span, item, scratch);
+        break;
     case LEARN:
         learn_item(engine, span);
         break;
@@ -167,9 +183,18 @@ static kn_status post(kn_engine *engine, uint32_t lane, kn_task task, bool is_br
     return engine->schedule->post(engine->schedule, lane, &task, ticket, error);
 }
 
+static bool is_fused(const cpu_engine *engine, kn_span span) {
+    return engine->fuses_early_answers && span.flags & KN_SPAN_EARLY;
+}
+
 static kn_status encode(kn_engine *base, kn_span span, kn_ticket after, kn_ticket also_after,
                         kn_ticket *ticket, kn_error *error) {
-    const cpu_engine *engine = (const cpu_engine *)base;
+    cpu_engine *engine = (cpu_engine *)base;
+    if (is_fused(engine, span)) {
+        engine->encoded_flags[span.slot] = span.flags;
+        *ticket = after; /* a buffer that is never learned has no second input */
+        return KN_OK;
+    }
     uint32_t items = kn_ceil_div(span.count, BINARIZE_FRAMES);
     KN_TRY(post(base, KN_LANE_BINARIZE, kn_span_task(BINARIZE, items, span, after, also_after),
                 span.count <= BRIEF_FRAMES, ticket, error));
@@ -186,6 +211,7 @@ static kn_status encode_elsewhere(kn_engine *base, kn_span span, kn_ticket after
     KN_TRY(base->schedule->wait(base->schedule, after, KN_NEVER, error));
     KN_TRY(base->schedule->wait(base->schedule, also_after, KN_NEVER, error));
     kn_span awaited = {0};
+    span.flags &= ~(uint32_t)KN_SPAN_EARLY;
     KN_TRY(base->encoder->encode(base->encoder, span, 0, 0, &awaited.sequence, error));
     if (remote->flush)
         KN_TRY(remote->flush(remote, error));
@@ -196,12 +222,27 @@ static kn_status encode_elsewhere(kn_engine *base, kn_span span, kn_ticket after
     return KN_OK;
 }
 
+/* Its time counts as the cells'. A learner waits for the output lane, so that gets a task too. */
+static kn_status answer_fused(cpu_engine *engine, kn_span span, kn_ticket after,
+                              kn_ticket also_after, kn_ticket *ticket, kn_error *error) {
+    uint32_t items = frame_tiles(engine, span);
+    span.flags |= engine->encoded_flags[span.slot];
+    KN_TRY(post(&engine->base, KN_LANE_CELLS, kn_span_task(EARLY, items, span, after, also_after),
+                span.count <= BRIEF_FRAMES, ticket, error));
+    if (!engine->settings.learn)
+        return KN_OK;
+    return post(&engine->base, KN_LANE_OUTPUT, kn_span_task(NOTHING, 1, span, *ticket, 0), true,
+                ticket, error);
+}
+
 static kn_status answer(kn_engine *base, kn_span span, kn_ticket after, kn_ticket also_after,
                         kn_ticket *ticket, kn_error *error) {
     if (span.flags & KN_SPAN_RESULTS_UNUSED)
         return post(base, KN_LANE_OUTPUT, kn_span_task(NOTHING, 1, span, after, also_after), true,
                     ticket, error);
-    const cpu_engine *engine = (const cpu_engine *)base;
+    cpu_engine *engine = (cpu_engine *)base;
+    if (is_fused(engine, span))
+        return answer_fused(engine, span, after, also_after, ticket, error);
     uint32_t frames = output_frames(engine, span);
     kn_task task = kn_span_task(OUTPUT, kn_ceil_div(span.count, frames), span, after, also_after);
     if (!base->encoder && span.flags & KN_SPAN_NEVER_LEARNED && frames == engine->layer.tile_frames)
@@ -274,7 +315,8 @@ static bool allocate_slot(cpu_engine *engine, uint32_t index) {
         return slot->results && slot->lessons;
     }
     slot->frames = kn_alloc(batch * kn_slot_frame_size(engine->plan));
-    slot->packed = engine->packed[index] = kn_alloc(batch * kn_packed_size(engine->plan));
+    engine->packed[index] = kn_alloc(batch * kn_packed_size(engine->plan));
+    slot->packed = kn_planes_of(engine->plan)->keeps_packed ? engine->packed[index] : NULL;
     engine->activity[index] = kn_alloc(batch * engine->plan->words * sizeof(uint32_t));
     return slot->frames && slot->results && slot->lessons && engine->packed[index] &&
            engine->activity[index];
@@ -298,14 +340,18 @@ static kn_status reschedule(kn_engine *base, kn_schedule_kind kind, kn_error *er
     base->schedule = NULL;
     engine->settings.schedule = kind;
     engine->last_awaited = 0;
-    kn_cpu_workload workload = {run_item, engine, engine->layer.scratch_bytes, KN_LANE_CELLS + 1,
+    size_t scratch_bytes = engine->fuses_early_answers ? kn_early_scratch_bytes(&engine->layer)
+                                                       : engine->layer.scratch_bytes;
+    kn_cpu_workload workload = {run_item, engine, scratch_bytes, KN_LANE_CELLS + 1,
                                 engine->settings.trace};
     return kn_cpu_schedule_open(kind, &workload, engine->settings.threads, &base->schedule, error);
 }
 
 static kn_status set_up(cpu_engine *engine, kn_error *error) {
     const kn_engine_settings *settings = &engine->settings;
-    if (strcmp(settings->kernels, "scalar") == 0)
+    bool is_scalar = strcmp(settings->kernels, "scalar") == 0;
+    engine->fuses_early_answers = engine->plan->early_cells && !is_scalar && !settings->encoder;
+    if (is_scalar)
         kn_ops_reference(&engine->ops);
     else
         KN_TRY(kn_ops_vector(&engine->ops, settings->kernels, error));

@@ -37,7 +37,10 @@ typedef enum kn_span_flag {
     KN_SPAN_NEVER_LEARNED = 2,
     /* answer: it only precedes `learn`, and nobody reads its results. Its ticket must still be of
      * the output lane, and follow both inputs. */
-    KN_SPAN_RESULTS_UNUSED = 4
+    KN_SPAN_RESULTS_UNUSED = 4,
+    /* Both steps, for a whole buffer that is never learned: the early cells answer the frames that
+     * they are sure of, and the main cells need to fire only for the others. */
+    KN_SPAN_EARLY = 8
 } kn_span_flag;
 
 /* Frames in a row within one buffer. While learning, every span given to `learn` lies within one
@@ -60,7 +63,7 @@ typedef struct kn_slot {
     uint8_t *frames; /* kn_slot_frame_size bytes for each frame, so that either form fits */
     kn_result *results;
     kn_lesson *lessons;
-    const uint64_t *packed; /* what `encode` made of them; NULL if the host cannot see that */
+    const uint64_t *packed; /* what `encode` made of them; NULL unless frames are kept so */
     uint32_t *activity;     /* only from an engine that `encodes_only` */
 } kn_slot;
 

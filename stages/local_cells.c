@@ -94,7 +94,7 @@ static void pick(draws *random, uint16_t *from, uint32_t count, uint16_t *picked
 static void copy_cell(const kn_plan *plan, const uint64_t *packed, uint32_t frames,
                       local_cell *cell) {
     draws random = {kn_key(plan->seed, KN_FOR_CELLS, cell->index), 0};
-    uint16_t inputs[KN_MAX_INPUTS];
+    uint16_t inputs[KN_MAX_ROWS * KN_MAX_SIDE];
     uint32_t count = plan->window * plan->window * plan->levels;
     for (int tries = 0; tries < 64; tries++) {
         const uint64_t *frame = packed + (size_t)next_below(&random, frames) * plan->rows;
@@ -128,7 +128,8 @@ static kn_status condition(kn_model *model, const kn_ops *ops, const uint64_t *p
         made[cell].index = cell;
         copy_cell(plan, packed, frames, &made[cell]);
     }
-    qsort(made, plan->cells, sizeof *made, by_corner);
+    qsort(made, plan->early_cells, sizeof *made, by_corner);
+    qsort(made + plan->early_cells, plan->cells - plan->early_cells, sizeof *made, by_corner);
     size_t count = plan->on + plan->off;
     for (size_t cell = 0; cell < plan->cells; cell++)
         memcpy(taps + cell * count, made[cell].taps, count * sizeof *taps);

@@ -1,9 +1,9 @@
 /* The `local` rule: a perceptron with a margin, whose weights are clipped and averaged. */
 #include "stages/network.h"
 
-static void nudge(const kn_plan *plan, const uint32_t *activity, kn_lesson update,
+static void nudge(const kn_plan *plan, kn_tier tier, const uint32_t *activity, kn_lesson update,
                   int16_t *weights) {
-    for (uint32_t cell = 0; cell < plan->cells; cell++) {
+    for (uint32_t cell = tier.first; cell < tier.end; cell++) {
         if (!kn_bit(activity, cell))
             continue;
         if (update.up != KN_NO_CLASS)
@@ -17,16 +17,16 @@ static void fill_reference(kn_ops *ops) {
     ops->nudge = nudge;
 }
 
-static void learn_frame(const kn_learner *learner, uint64_t sequence, uint32_t classes,
+static void learn_frame(const kn_learner *learner, kn_tier tier, uint64_t sequence, uint32_t classes,
                         const uint32_t *activity, kn_lesson lesson) {
     const kn_plan *plan = learner->plan;
     int16_t *weights = learner->arrays[KN_WEIGHTS];
     int32_t scores[KN_MAX_CLASSES];
-    uint32_t active = learner->ops->score(plan, activity, weights, classes, scores);
+    uint32_t active = learner->ops->score(plan, tier, activity, weights, classes, scores);
     uint32_t subject = kn_local_subject(lesson);
     uint32_t rival = kn_local_rival(plan, sequence, scores, 1, classes, subject);
     if (kn_local_is_due(lesson, scores[subject] - scores[rival], kn_local_margin(plan, active)))
-        learner->ops->nudge(plan, activity, kn_local_update(lesson, rival), weights);
+        learner->ops->nudge(plan, tier, activity, kn_local_update(lesson, rival), weights);
 }
 
 static void tick(const kn_learner *learner, uint64_t number, size_t count) {
@@ -43,8 +43,8 @@ static void learn(const kn_learner *learner, kn_span span, const uint32_t *activ
                   const kn_lesson *lessons) {
     const kn_plan *plan = learner->plan;
     for (uint32_t i = 0; i < span.count; i++, activity += plan->words)
-        if (!kn_lesson_is_empty(lessons[i]))
-            learn_frame(learner, span.sequence + i, span.classes, activity, lessons[i]);
+        for (uint32_t tier = 0; tier < kn_tier_count(plan) && !kn_lesson_is_empty(lessons[i]); tier++)
+            learn_frame(learner, kn_tier_at(plan, tier), span.sequence + i, span.classes, activity, lessons[i]);
     if (kn_span_ends_tick(span))
         tick(learner, (span.sequence + span.count) / KN_TICK, kn_weight_count(plan, span.classes));
 }
@@ -65,8 +65,9 @@ static int32_t weight_bound(const kn_model *model) {
 }
 
 /* Reading scores with a scaled table, and learning with the weights themselves. */
-static float confidence_unit(const kn_plan *plan, bool learning) {
-    return (learning ? 1.0F : (float)plan->read_scale) * 3.85F;
+static float confidence_unit(const kn_plan *plan, bool learning, bool is_early) {
+    float lead = is_early ? (float)plan->early_lead_q8 / 256 : plan->confidence_lead;
+    return (learning ? 1.0F : (float)plan->read_scale) * lead;
 }
 
 const kn_rule kn_local_rule = {

@@ -2,9 +2,10 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/error.h"
 #include "base/save_guard.h"
-#include "base/sized.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "stages/network.h"
@@ -96,7 +97,7 @@ void kn_model_read_table(const kn_model *model, int16_t *table) {
 }
 
 void kn_model_network(const kn_model *model, kn_network *network, size_t size) {
-    kn_settings_give(network, size, &model->network, sizeof model->network);
+    kn_network_give(network, size, &model->network);
 }
 
 uint32_t kn_model_classes(const kn_model *model) {

@@ -3,9 +3,10 @@
 
 #include <math.h>
 
-#include "base/sized.h"
-
-const kn_planes *const kn_plane_kinds[] = {[KN_PLANES_GREY] = &kn_grey_planes};
+const kn_planes *const kn_plane_kinds[] = {
+    [KN_PLANES_GREY] = &kn_grey_planes,
+    [KN_PLANES_EDGE] = &kn_edge_planes,
+};
 
 const kn_cell_kind *const kn_cell_kinds[] = {
     [KN_CELLS_LOCAL] = &kn_local_cells,
@@ -19,14 +20,16 @@ const kn_rule *const kn_rules[] = {
 
 /* The defaults that differ between networks. */
 typedef struct preset {
-    uint32_t cell_kind, rule, cells, sample, deskew, threshold;
+    uint32_t cell_kind, rule, cells, sample, deskew, threshold, edges, levels, window, on, off;
 } preset;
 
 static const preset presets[] = {
     [KN_NET_LOCAL] = {KN_CELLS_LOCAL, KN_RULE_LOCAL, .cells = 16384, .sample = 1000, .deskew = 1,
-                      .threshold = 100},
+                      .threshold = 100, .levels = 1, .window = 12, .on = 4, .off = 8},
     [KN_NET_PAPER] = {KN_CELLS_PAPER, KN_RULE_PAPER, .cells = 50000, .sample = 2048, .deskew = 0,
-                      .threshold = 127},
+                      .threshold = 127, .levels = 1, .window = 12, .on = 4, .off = 8},
+    [KN_NET_EDGE] = {KN_CELLS_LOCAL, KN_RULE_LOCAL, .cells = 16384, .sample = 1000, .deskew = 1,
+                     .threshold = 100, .edges = 15, .levels = KN_EDGE_PLANES, .window = 16, .on = 3, .off = 3},
 };
 
 void kn_network_defaults(kn_network *network, size_t size, kn_net net) {
@@ -43,11 +46,11 @@ void kn_network_defaults(kn_network *network, size_t size, kn_net net) {
         .cells = chosen.cells,
         .sample = chosen.sample,
         .deskew = chosen.deskew,
-        .levels = 1,
+        .levels = chosen.levels,
         .threshold = chosen.threshold,
-        .window = 12,
-        .on = 4,
-        .off = 8,
+        .window = chosen.window,
+        .on = chosen.on,
+        .off = chosen.off,
         .shifts = 5,
         .clip = 127,
         .average = 3,
@@ -59,18 +62,11 @@ void kn_network_defaults(kn_network *network, size_t size, kn_net net) {
         .p_plus = 0.2,
         .p_minus = 0.01,
         .guard = 1.02,
+        .edges = chosen.edges,
+        .early_lead = 4,
+        .confidence_lead = 3.85,
     };
-    kn_settings_give(network, size, &defaults, sizeof defaults);
-}
-
-/* No setting chooses the planes: every network has the same. */
-static kn_planes_id planes_for(const kn_network *network) {
-    (void)network;
-    return KN_PLANES_GREY;
-}
-
-uint32_t kn_plane_count(const kn_network *network) {
-    return kn_plane_kinds[planes_for(network)]->count(network);
+    kn_network_give(network, size, &defaults);
 }
 
 static uint32_t fixed_point(double value, int bits) {
@@ -79,11 +75,11 @@ static uint32_t fixed_point(double value, int bits) {
 
 void kn_plan_make(const kn_network *network, kn_plan *plan) {
     uint32_t padded_cells = kn_round_up(network->cells, KN_CELL_TILE);
-    uint32_t levels = kn_plane_count(network);
+    uint32_t levels = network->levels;
     uint32_t inputs = network->width * network->height * levels;
     *plan = (kn_plan){
         .seed = network->seed,
-        .planes = planes_for(network),
+        .planes = kn_planes_for(network),
         .cell_kind = network->cell_kind,
         .rule = network->rule,
         .uses_tanh = kn_rules[network->rule]->uses_tanh,
@@ -97,6 +93,9 @@ void kn_plan_make(const kn_network *network, kn_plan *plan) {
         .cells = network->cells,
         .padded_cells = padded_cells,
         .words = padded_cells / 32,
+        .early_cells = network->early_cells,
+        .early_lead_q8 = (int32_t)fixed_point(network->early_lead, 8),
+        .confidence_lead = (float)network->confidence_lead,
         .window = KN_MIN(network->window, KN_MIN(network->width, network->height)),
         .on = network->on,
         .off = network->off,
@@ -111,5 +110,5 @@ void kn_plan_make(const kn_network *network, kn_plan *plan) {
         .p_minus_q31 = fixed_point(network->p_minus, 31),
         .guard_q16 = (int32_t)fixed_point(network->guard, 16),
     };
-    kn_plane_kinds[plan->planes]->plan(network, plan);
+    kn_planes_of(plan)->plan(network, plan);
 }

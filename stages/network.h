@@ -10,11 +10,17 @@
 /* --- Input planes: a frame's bytes to bits --- */
 
 typedef struct kn_planes {
-    uint32_t (*count)(const kn_network *network);
+    /* Frames that are kept for later are packed, if the host has them so. Otherwise they stay as
+     * they came: the bits are larger than the pixels, and tell less of the picture. */
+    bool keeps_packed;
+    /* Refuses settings that are within their own limits, but not for these planes. */
+    kn_status (*check)(const kn_network *network, kn_error *error);
     /* Fills in the fields of the plan that only these planes use. */
     void (*plan)(const kn_network *network, kn_plan *plan);
     /* The scalar reference. */
     void (*binarize)(const kn_plan *plan, const uint8_t *frame, uint64_t *packed);
+    /* A frame that looks like the one that was packed. `packed` needs no alignment. */
+    void (*unpack)(const kn_plan *plan, const uint8_t *packed, uint8_t *frame);
 } kn_planes;
 
 /* --- Cell kinds: bits to activity --- */
@@ -70,16 +76,24 @@ typedef struct kn_rule {
     /* No weight can be further from zero, at the model's sequence. */
     int32_t (*weight_bound)(const kn_model *model);
     /* The winner's lead, for each active cell, that multiplies the odds by 256. */
-    float (*confidence_unit)(const kn_plan *plan, bool learning);
+    float (*confidence_unit)(const kn_plan *plan, bool learning, bool is_early);
     /* Puts the scalar reference into this rule's entries. */
     void (*fill_reference)(kn_ops *ops);
 } kn_rule;
 
 /* --- The tables, and which of them a network has --- */
 
-extern const kn_planes kn_grey_planes, *const kn_plane_kinds[KN_PLANE_KINDS];
+extern const kn_planes kn_grey_planes, kn_edge_planes, *const kn_plane_kinds[KN_PLANE_KINDS];
 extern const kn_cell_kind kn_local_cells, kn_paper_cells, *const kn_cell_kinds[KN_CELL_KINDS];
 extern const kn_rule kn_local_rule, kn_paper_rule, *const kn_rules[KN_RULES];
+
+static inline kn_planes_id kn_planes_for(const kn_network *network) {
+    return network->edges ? KN_PLANES_EDGE : KN_PLANES_GREY;
+}
+
+static inline const kn_planes *kn_planes_of(const kn_plan *plan) {
+    return kn_plane_kinds[plan->planes];
+}
 
 static inline const kn_cell_kind *kn_cell_kind_of(const kn_plan *plan) {
     return kn_cell_kinds[plan->cell_kind];
@@ -114,7 +128,8 @@ void kn_setting_from_bits(kn_network *network, size_t index, uint64_t bits);
 /* Copies the caller's settings over the defaults, and checks them. */
 kn_status kn_network_take(kn_network *ours, const kn_network *theirs, kn_error *error);
 
-uint32_t kn_plane_count(const kn_network *network);
+/* Fills the caller's struct, of `size` bytes, so that kn_network_take finds the same planes. */
+void kn_network_give(kn_network *theirs, size_t size, const kn_network *ours);
 
 /* `network` has passed kn_network_check. */
 void kn_plan_make(const kn_network *network, kn_plan *plan);

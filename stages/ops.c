@@ -9,7 +9,7 @@
 /* --- The scalar reference: each stage as plainly as it can be said. All kernels must match. --- */
 
 static void binarize(const kn_plan *plan, const uint8_t *frame, uint64_t *packed) {
-    kn_plane_kinds[plan->planes]->binarize(plan, frame, packed);
+    kn_planes_of(plan)->binarize(plan, frame, packed);
 }
 
 kn_status kn_prepare_reference(kn_cell_layer *layer, kn_error *error) {
@@ -19,11 +19,11 @@ kn_status kn_prepare_reference(kn_cell_layer *layer, kn_error *error) {
     return KN_OK;
 }
 
-static uint32_t score(const kn_plan *plan, const uint32_t *activity, const int16_t *table,
+static uint32_t score(const kn_plan *plan, kn_tier tier, const uint32_t *activity, const int16_t *table,
                       uint32_t classes, int32_t *scores) {
     uint32_t active = 0;
     memset(scores, 0, classes * sizeof *scores);
-    for (uint32_t cell = 0; cell < plan->cells; cell++) {
+    for (uint32_t cell = tier.first; cell < tier.end; cell++) {
         if (!kn_bit(activity, cell))
             continue;
         active++;

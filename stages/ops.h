@@ -36,12 +36,12 @@ typedef struct kn_ops {
     /* Gives each `paper` cell the lowest threshold that at most `allowed` of the frames pass. */
     kn_status (*set_thresholds)(const kn_plan *plan, kn_cells *cells, const uint64_t *packed,
                                 uint32_t frames, uint32_t allowed, kn_error *error);
-    /* Sums the table over a frame's active cells, and returns how many they are. `scores` has room
+    /* Sums the table over a tier's active cells, and returns how many they are. `scores` has room
      * for whole groups of classes. */
-    uint32_t (*score)(const kn_plan *plan, const uint32_t *activity, const int16_t *table,
+    uint32_t (*score)(const kn_plan *plan, kn_tier tier, const uint32_t *activity, const int16_t *table,
                       uint32_t classes, int32_t *scores);
     /* `local`: adds one to the active weights of update.up, and takes one from update.down's. */
-    void (*nudge)(const kn_plan *plan, const uint32_t *activity, kn_lesson update,
+    void (*nudge)(const kn_plan *plan, kn_tier tier, const uint32_t *activity, kn_lesson update,
                   int16_t *weights);
     /* `paper`: steps one class's weights, and keeps `table` at their tanh, where it must start. */
     void (*reinforce)(const kn_plan *plan, const uint32_t *activity, uint64_t key,

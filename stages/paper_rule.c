@@ -49,7 +49,8 @@ static int32_t weight_bound(const kn_model *model) {
     return INT16_MAX;
 }
 
-static float confidence_unit(const kn_plan *plan, bool learning) {
+static float confidence_unit(const kn_plan *plan, bool learning, bool is_early) {
+    (void)is_early;
     (void)plan;
     (void)learning;
     return KN_TABLE_MAX / 60.0F;

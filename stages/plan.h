@@ -14,7 +14,8 @@
 #include "base/arith.h"
 #include "kenyon/network.h"
 
-#define KN_MAX_LEVELS 8
+#define KN_MAX_LEVELS 8 /* grey ones */
+#define KN_MAX_ROWS (KN_MAX_SIDE * KN_MAX_LEVELS)
 #define KN_MAX_TAPS 32
 #define KN_CELL_TILE 512 /* cells are padded to this with ones that never fire */
 #define KN_CLASS_GROUP 16
@@ -24,7 +25,7 @@
 
 /* The three parts that a network is made of; stages/network.h has a table for each. Cell kinds and
  * rules have the numbers that kn_network and model files give them. */
-typedef enum kn_planes_id { KN_PLANES_GREY, KN_PLANE_KINDS } kn_planes_id;
+typedef enum kn_planes_id { KN_PLANES_GREY, KN_PLANES_EDGE, KN_PLANE_KINDS } kn_planes_id;
 
 typedef enum kn_cell_kind_id {
     KN_CELLS_LOCAL = KN_NET_LOCAL,
@@ -44,9 +45,14 @@ typedef struct kn_plan {
     bool uses_tanh;                   /* the rule's, here for the device */
     uint32_t width, height, deskew;
     uint32_t levels;             /* how many planes */
-    uint8_t cuts[KN_MAX_LEVELS]; /* a level is on where the pixel is over its cut */
+    uint32_t grey_levels;        /* the last of them */
+    uint8_t cuts[KN_MAX_LEVELS]; /* a grey level is on where the pixel is over its cut */
+    uint32_t edge_percent;
     uint32_t pixels, rows, inputs;
     uint32_t cells, padded_cells, words;
+    uint32_t early_cells;
+    int32_t early_lead_q8;
+    float confidence_lead;
     uint32_t window, on, off, shifts;
     uint32_t link_words; /* 32-bit words in each half of a `paper` cell's links */
     int32_t margin_q8, clip, average_shift, read_scale;
@@ -68,13 +74,31 @@ typedef struct kn_cells {
 typedef struct kn_result {
     int32_t best, second;
     uint32_t active;
-    uint32_t winner;
+    uint16_t winner, is_early;
 } kn_result;
 
 /* What the reward stage says of it: the class to strengthen and the class to weaken, if any. */
 typedef struct kn_lesson {
     int16_t up, down;
 } kn_lesson;
+
+/* A run of whole tiles of cells, which is scored and taught apart from the others. The early cells,
+ * if there are any, come first; the main cells are all the rest. */
+typedef struct kn_tier {
+    uint32_t first, end;
+} kn_tier;
+
+enum { KN_MAIN_TIER, KN_EARLY_TIER };
+
+KN_ARITH uint32_t kn_tier_count(const kn_plan *plan) {
+    return plan->early_cells ? 2 : 1;
+}
+
+KN_ARITH kn_tier kn_tier_at(const kn_plan *plan, uint32_t index) {
+    kn_tier tier = {index == KN_EARLY_TIER ? 0 : plan->early_cells,
+                    index == KN_EARLY_TIER ? plan->early_cells : plan->padded_cells};
+    return tier;
+}
 
 KN_ARITH bool kn_bit(const uint32_t *words, uint32_t index) {
     return words[index / 32] >> (index % 32) & 1;

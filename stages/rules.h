@@ -32,7 +32,7 @@ KN_ARITH void kn_result_add(kn_result *result, kn_ties ties, uint32_t class_inde
                (score == result->best && kn_later_wins_tie(ties, result->winner, class_index))) {
         result->second = result->best;
         result->best = score;
-        result->winner = class_index;
+        result->winner = (uint16_t)class_index;
     } else if (class_index == 1 || score > result->second) {
         result->second = score;
     }
@@ -48,6 +48,14 @@ KN_ARITH float kn_confidence(float unit, kn_result result) {
     growth *= growth;
     growth *= growth;
     return lead > 0 ? 1 - 2 / (2 + growth) : 0;
+}
+
+/* Whether the early cells' result stands. A frame that fires few cells has a large lead for each by
+ * chance, so a sixteenth of the cells count as active besides. Reading has a scaled table. */
+KN_ARITH bool kn_is_sure(const kn_plan *plan, bool learning, kn_result result) {
+    int64_t unit = (int64_t)plan->early_lead_q8 * (learning ? 1 : plan->read_scale);
+    return ((int64_t)result.best - result.second) * 256 >
+           unit * (result.active + plan->early_cells / 16);
 }
 
 /* --- The `local` rule --- */

@@ -51,7 +51,7 @@ static const field fields[] = {
     RANGE("cells", cells, WHOLE, 1, KN_MAX_CELLS, "how many Kenyon cells"),
     RANGE("sample", sample, WHOLE, 1, 16384, "frames that the cells are conditioned on"),
     RANGE("deskew", deskew, WHOLE, 0, 1, "1 centres each digit and removes its slant"),
-    RANGE("levels", levels, WHOLE, 1, KN_MAX_LEVELS, "grey levels that a frame is cut at"),
+    RANGE("levels", levels, WHOLE, 1, 16, "input planes: up to 8 grey levels, after the 8 of edges"),
     RANGE("threshold", threshold, WHOLE, 0, 254, "a pixel over this is on; the middle level"),
     RANGE("window", window, WHOLE, 6, KN_MAX_SIDE, "local cells: the side of a cell's window"),
     RANGE("on", on, WHOLE, 1, 16, "local cells: pixels that must be on"),
@@ -67,6 +67,14 @@ static const field fields[] = {
     RANGE("p-plus", p_plus, REAL, 0, 1, "paper rule: the chance that an active cell learns"),
     RANGE("p-minus", p_minus, REAL, 0, 1, "paper rule: the chance that a silent cell fades"),
     RANGE("guard", guard, REAL, 1, 16, "paper rule: k; a winner past k times the second rests"),
+    RANGE("edges", edges, WHOLE, 0, 100,
+          "edge planes: the weakest gradient, in percent of the frame's strongest; 0 is none"),
+    RANGE("early-cells", early_cells, WHOLE, 0, KN_MAX_CELLS,
+          "how many of the cells answer early; a multiple of 512"),
+    RANGE("early-lead", early_lead, REAL, 0.01, 4096,
+          "the lead for each active early cell at which their answer stands"),
+    RANGE("confidence-lead", confidence_lead, REAL, 0.01, 4096,
+          "local rule: the lead for each active cell that gives a confidence of 0.992"),
 };
 
 const kn_setting *kn_network_setting(size_t index) {
@@ -105,19 +113,48 @@ static bool is_within_limits(const field *setting, uint64_t bits) {
     return value >= setting->low && value <= setting->high;
 }
 
+/* Release 0.1's struct ends before `edges`, and its programs hand a model's settings to a packer.
+ * So for them `edges` rides in the upper bits of cell_kind. */
+enum { CELL_KIND_BITS = 8, CELL_KIND_MASK = (1 << CELL_KIND_BITS) - 1 };
+
+static bool lacks_edges(size_t size) {
+    return size <= offsetof(kn_network, edges);
+}
+
+void kn_network_give(kn_network *theirs, size_t size, const kn_network *ours) {
+    kn_network given = *ours;
+    if (lacks_edges(size))
+        given.cell_kind |= given.edges << CELL_KIND_BITS;
+    kn_settings_give(theirs, size, &given, sizeof given);
+}
+
+static kn_status check_early_cells(const kn_network *network, kn_error *error) {
+    if (network->early_cells % KN_CELL_TILE || network->early_cells >= network->cells)
+        return KN_FAIL(error, KN_ERR_LIMIT,
+                       "early-cells must be a multiple of %d and fewer than the %u cells, not %u",
+                       KN_CELL_TILE, network->cells, network->early_cells);
+    if (network->early_cells &&
+        (network->cell_kind != KN_CELLS_LOCAL || network->rule != KN_RULE_LOCAL))
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "early-cells need cell-kind local and rule local");
+    return KN_OK;
+}
+
 kn_status kn_network_take(kn_network *ours, const kn_network *theirs, kn_error *error) {
     kn_network_defaults(ours, sizeof *ours, KN_NET_LOCAL);
     KN_TRY(kn_settings_take(ours, sizeof *ours, theirs, error));
+    if (theirs && lacks_edges(theirs->size)) {
+        ours->edges = ours->cell_kind >> CELL_KIND_BITS;
+        ours->cell_kind &= CELL_KIND_MASK;
+    }
     for (size_t i = 0; i < KN_COUNT(fields); i++)
         if (!is_within_limits(&fields[i], kn_setting_bits(ours, i)))
             return KN_FAIL(error, KN_ERR_LIMIT, "%s must be %s, not %g", fields[i].text.name,
                            fields[i].text.limits, as_number(&fields[i], kn_setting_bits(ours, i)));
     if (ours->shifts % 2 == 0)
         return KN_FAIL(error, KN_ERR_LIMIT, "shifts must be 1, 3 or 5, not %u", ours->shifts);
-    uint32_t inputs = ours->width * ours->height * kn_plane_count(ours);
-    if (inputs > KN_MAX_INPUTS)
-        return KN_FAIL(error, KN_ERR_LIMIT, "width * height * levels must be at most %d, not %u",
-                       KN_MAX_INPUTS, inputs);
+    KN_TRY(kn_plane_kinds[kn_planes_for(ours)]->check(ours, error));
+    KN_TRY(check_early_cells(ours, error));
+    uint32_t inputs = ours->width * ours->height * ours->levels;
     const kn_cell_kind *kind = kn_cell_kinds[ours->cell_kind];
     return kind->check ? kind->check(ours, inputs, error) : KN_OK;
 }
@@ -189,6 +226,8 @@ kn_status kn_network_get(const kn_network *network, const char *name, char *text
     size_t index;
     KN_TRY(find_field(network, name, &index, error));
     uint64_t bits = kn_setting_bits(network, index);
+    if (fields[index].type == CHOICE && lacks_edges(network->size))
+        bits &= CELL_KIND_MASK;
     int length;
     locale_t before = enter_c_locale();
     if (fields[index].type == REAL)

@@ -86,7 +86,7 @@ static outcome describe_model(const char *path) {
     kn_model *model;
     kn_error error;
     TRY(check(file_exists(path) ? kn_model_load(path, &model, &error)
-                                : kn_model_load_bundled(&model, &error),
+                                : kn_model_load_builtin(path, &model, &error),
               &error));
     kn_journal_mention(path, serve_tell, NULL);
     print_heading(path, "a model");

@@ -56,12 +56,18 @@ static void get_default(kn_net net, const char *name, char *text, size_t capacit
 }
 
 static void visit_setting(const kn_setting *setting, const help_visitor *visitor) {
-    char local[64] = "", paper[64] = "", help[512];
-    get_default(KN_NET_LOCAL, setting->name, local, sizeof local);
-    get_default(KN_NET_PAPER, setting->name, paper, sizeof paper);
-    bool differ = strcmp(local, paper) != 0;
-    snprintf(help, sizeof help, "%s (%s; default %s%s%s%s)", setting->help, setting->limits, local,
-             differ ? ", or " : "", differ ? paper : "", differ ? " with --net paper" : "");
+    static const char *const nets[] = {[KN_NET_PAPER] = "paper", [KN_NET_EDGE] = "edge"};
+    char usual[64] = "", others[256] = "", help[512];
+    get_default(KN_NET_LOCAL, setting->name, usual, sizeof usual);
+    for (kn_net net = KN_NET_PAPER; net <= KN_NET_EDGE; net++) {
+        char own[64] = "";
+        get_default(net, setting->name, own, sizeof own);
+        if (strcmp(own, usual) != 0)
+            snprintf(others + strlen(others), sizeof others - strlen(others),
+                     ", or %s with --net %s", own, nets[net]);
+    }
+    snprintf(help, sizeof help, "%s (%s; default %s%s)", setting->help, setting->limits, usual,
+             others);
     visitor->option(visitor->context, setting->name, "VALUE", help);
 }
 

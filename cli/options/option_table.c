@@ -70,7 +70,7 @@ const option option_table[] = {
      "the model file (default for read: the bundled model)"},
 
     {"from", "MODEL", GROUP_LEARNING | GROUP_SERVE, TEXT(from),
-     "start from this model, or from 'bundled', and save the result as a new file at --model"},
+     "start from this model, or from 'bundled' or 'bundled-0.1', and save the result as a new file at --model"},
     {"lag", "N", GROUP_LEARNING | GROUP_SERVE, NUMBER(pipeline.lag, 0, KN_MAX_LAG),
      "frames answered on the same weights; 0 learns each reward before the next answer (default: "
      "the model's; for a new one 1024 with the local rule, 0 with the paper's)"},
@@ -86,7 +86,7 @@ const option option_table[] = {
     {"no-shuffle", NULL, GROUP_LEARNING, SWITCH(source.shuffle, KN_SHUFFLE_NEVER),
      "keep the files' order"},
 
-    {"net", "local|paper", GROUP_NETWORK, CHOICE(net),
+    {"net", "local|paper|edge", GROUP_NETWORK, CHOICE(net),
      "the network, which gives the settings below their defaults (default local)"},
 
     {"backend", "NAME", GROUP_PIPELINE, TEXT(pipeline.backend), "auto, scalar, cpu or cuda"},
@@ -101,6 +101,8 @@ const option option_table[] = {
      "threads that compute on the CPU"},
     {"output-on", "NAME", GROUP_PIPELINE, TEXT(pipeline.output),
      "auto, gpu or cpu: where the cuda back end scores and learns"},
+    {"no-early", NULL, GROUP_PIPELINE, SWITCH(no_early, 1),
+     "answer every frame from the main cells, also where the model's early cells are sure"},
     {"trace", "FILE", GROUP_PIPELINE, TEXT(trace), "write a timeline of the run, for Perfetto"},
 
     {"format", "text|csv|jsonl|none", GROUP_ANSWERS, CHOICE(format),

@@ -182,6 +182,7 @@ outcome options_parse(options *given, const char *command_name, unsigned groups,
     }
     if (given->pictures.reconnect != NOT_GIVEN)
         given->source.reconnect_ms = given->pictures.reconnect * 1000;
+    given->pipeline.no_early = given->no_early;
     return given->help ? DONE : serve_options_settle(given, groups);
 }
 

@@ -143,6 +143,15 @@ static void print_unsure(const tally *t) {
     fputc('\n', stderr);
 }
 
+static void print_early(const stream *s) {
+    kn_statistics counts;
+    kn_pipeline_statistics(s->pipeline, &counts, sizeof counts);
+    if (counts.answered && stream_answers_early(s))
+        fprintf(stderr, "%-10s %.2f%% (%s of %s answered by the early cells alone)\n", "early",
+                100 * (double)counts.answered_early / (double)counts.answered,
+                grouped(counts.answered_early).text, grouped(counts.answered).text);
+}
+
 static void print_totals(const stream *s) {
     const tally *t = &s->tally;
     bool learned = s->given->pipeline.learn;
@@ -158,6 +167,7 @@ static void print_totals(const stream *s) {
                 grouped(t->labelled).text, learned ? ", answered while learning" : "");
     if (t->min_confidence > 0)
         print_unsure(t);
+    print_early(s);
     fprintf(stderr, "%-10s ", learned ? "saved" : "model");
     text_print(stderr, stream_model_title(s), QUOTE_PLAIN);
     fprintf(stderr, " (hash %s, has learned from %s)\n", hash_text(kn_model_hash(s->model)).text,

@@ -15,7 +15,7 @@ bool file_exists(const char *path) {
 }
 
 bool is_bundled(const char *name) {
-    return strcmp(name, "bundled") == 0;
+    return strcmp(name, KN_BUNDLED) == 0 || strcmp(name, KN_BUNDLED_0_1) == 0;
 }
 
 static bool is_regular(const char *path, struct stat *status) {

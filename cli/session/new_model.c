@@ -39,6 +39,8 @@ outcome network_check_agrees(const options *given, const kn_network *network, co
         kn_network_defaults(&preset, sizeof preset, given->net);
         asked.cell_kind = preset.cell_kind;
         asked.rule = preset.rule;
+        if (!asked.edges || !preset.edges)
+            asked.edges = preset.edges;
     }
     TRY(apply_settings(given, &asked));
     const kn_setting *setting;

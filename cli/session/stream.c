@@ -44,7 +44,7 @@ static bool means_bundled(const stream *s, const char *path) {
 outcome stream_load_file(stream *s, const char *path) {
     kn_error error;
     if (means_bundled(s, path))
-        return check(kn_model_load_bundled(&s->model, &error), &error);
+        return check(kn_model_load_builtin(path ? path : KN_BUNDLED, &s->model, &error), &error);
     return check(kn_model_load(path, &s->model, &error), &error);
 }
 
@@ -145,6 +145,14 @@ outcome stream_open_pipeline(stream *s) {
     TRY(check_blame(kn_pipeline_open(s->model, &settings, &s->pipeline, &error), &error));
     announce(s->pipeline);
     return DONE;
+}
+
+bool stream_answers_early(const stream *s) {
+    kn_network network;
+    kn_pipeline_settings used;
+    kn_model_network(s->model, &network, sizeof network);
+    kn_pipeline_describe(s->pipeline, &used, sizeof used);
+    return network.early_cells && !used.no_early && !learns_in_exact_mode(&used);
 }
 
 static int output_error(const stream *s) {

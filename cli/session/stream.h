@@ -26,6 +26,9 @@ static inline bool learns_in_exact_mode(const kn_pipeline_settings *settings) {
     return settings->learn && !settings->live;
 }
 
+/* Whether the open pipeline lets early cells answer. */
+bool stream_answers_early(const stream *s);
+
 /* Refuses what can be refused before any work. */
 outcome stream_plan(stream *s);
 

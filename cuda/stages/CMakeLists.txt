@@ -7,7 +7,8 @@ target_sources(kenyon_core PRIVATE
   paper_rule.cu
   portable.cu
   setup.cu
-  single_reader.cu)
+  single_reader.cu
+  sliced_cells.cu)
 
 # Hopper gets the portable kernels from Turing's source, so that its tests run Turing's path too.
 kenyon_gencode_flags(flags "${network_architectures}")

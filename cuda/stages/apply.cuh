@@ -23,9 +23,11 @@ KN_DEVICE size_t weight_at(const network &net, uint32_t class_index, uint32_t ce
 KN_DEVICE void sum_updates(const network &net, const kn_span &span, uint32_t item,
                            uint32_t first_class, int32_t *changes) {
     constexpr uint32_t words = apply_local_cells / 32;
-    const uint32_t word = threadIdx.x % words, count = *net.update_count;
+    const tier_learning &tier =
+        net.tiers[item * apply_local_cells < net.plan.early_cells ? KN_EARLY_TIER : KN_MAIN_TIER];
+    const uint32_t word = threadIdx.x % words, count = *tier.update_count;
     for (uint32_t i = threadIdx.x / words; i < count; i += block_threads / words) {
-        const update found = net.updates[i];
+        const update found = tier.updates[i];
         const uint32_t up = found.classes.up - first_class, down = found.classes.down - first_class;
         for (uint32_t bits = activity_of(net, span, found.frame)[item * words + word]; bits;
              bits &= bits - 1) {

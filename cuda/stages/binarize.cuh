@@ -1,7 +1,7 @@
 // Frames to packed bits: the block brings its frames into shared memory, then a warp takes each.
 #pragma once
 
-#include "cuda/stages/network.cuh"
+#include "cuda/stages/edges.cuh"
 #include "kenyon/cuda/ordering.cuh"
 
 namespace kn {
@@ -27,16 +27,6 @@ KN_DEVICE const uint8_t *stage_bytes(const uint8_t *bytes, uint32_t count, bool 
     return shared + lead;
 }
 
-KN_DEVICE int32_t warp_sum(int32_t value) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-    return __reduce_add_sync(whole_warp, value);
-#else
-    for (int step = 16; step; step /= 2)
-        value += __shfl_xor_sync(whole_warp, value, step);
-    return value;
-#endif
-}
-
 // A thread a column.
 KN_DEVICE kn_pose find_pose(const kn_plan &plan, const uint8_t *frame) {
     kn_moments sums = {};
@@ -58,24 +48,12 @@ KN_DEVICE kn_pose find_pose(const kn_plan &plan, const uint8_t *frame) {
                               warp_sum(sums.xy), warp_sum(sums.yy)});
 }
 
-// Bit j of thread i becomes bit i of thread j, by swapping ever smaller corners.
-KN_DEVICE uint32_t transposed(uint32_t bits) {
-    uint32_t low = 0xFFFF;
-#pragma unroll
-    for (uint32_t step = 16; step; step /= 2, low ^= low << step) {
-        const uint32_t other = __shfl_xor_sync(whole_warp, bits, step);
-        bits = threadIdx.x & step ? (bits & ~low) | (other >> step & low)
-                                  : (bits & low) | (other << step & ~low);
-    }
-    return bits;
-}
-
 // For `local` cells: two words a row. A thread blends a column, 32 rows at a time, and keeps a bit
 // for each; the warp then turns columns into rows.
 KN_DEVICE void pack_rows(const kn_plan &plan, const uint8_t *frame, kn_pose pose,
                          uint32_t *packed) {
     const uint32_t lane = threadIdx.x % 32;
-    for (uint32_t level = 0; level < plan.levels; level++)
+    for (uint32_t level = 0; level < plan.grey_levels; level++)
         for (uint32_t left = 0; left < plan.width; left += 32)
             for (uint32_t top = 0; top < plan.height; top += 32) {
                 const uint32_t rows = KN_MIN(32, plan.height - top);
@@ -113,11 +91,26 @@ template <class IsOn> KN_DEVICE void pack_inputs(const network &net, size_t row,
     }
 }
 
-KN_DEVICE void binarize_frame(const network &net, const uint8_t *frame, size_t row) {
-    static_assert(KN_PLANE_KINDS == 1, "each kind of planes needs its case here");
+// `spare` has room for the upright frame.
+KN_DEVICE void pack_edges_and_greys(const kn_plan &plan, const uint8_t *frame, kn_pose pose,
+                                    uint8_t *spare, uint32_t *packed) {
+    pack_rows(plan, frame, pose, packed + 2 * KN_EDGE_PLANES * plan.height);
+    for (uint32_t x = threadIdx.x % 32; plan.deskew && x < plan.width; x += 32)
+#pragma unroll 4
+        for (uint32_t y = 0; y < plan.height; y++)
+            spare[y * plan.width + x] = uint8_t(kn_upright_pixel(&plan, frame, pose, x, y));
+    __syncwarp();
+    pack_edges(plan, plan.deskew ? spare : frame, reinterpret_cast<uint64_t *>(packed));
+}
+
+KN_DEVICE void binarize_frame(const network &net, const uint8_t *frame, uint8_t *spare,
+                              size_t row) {
+    static_assert(KN_PLANE_KINDS == 2, "each kind of planes needs its case here");
     const kn_plan &plan = net.plan;
     const kn_pose pose = plan.deskew ? find_pose(plan, frame) : kn_pose{};
-    if (net.packs_rows)
+    if (plan.planes == KN_PLANES_EDGE)
+        pack_edges_and_greys(plan, frame, pose, spare, net.packed + row * net.packed_words);
+    else if (net.packs_rows)
         pack_rows(plan, frame, pose, net.packed + row * net.packed_words);
     else if (!plan.deskew && plan.levels == 1)
         pack_inputs(net, row, [&](uint32_t input) { return frame[input] > plan.cuts[0]; });
@@ -144,6 +137,8 @@ KN_DEVICE void binarize(const network &net, const kn_span &span, uint32_t item, 
     const uint32_t first = item * net.binarize_frames, bytes = frame_bytes(net, span);
     const uint32_t count = KN_MIN(net.binarize_frames, span.count - first);
     const bool in_place = span.flags & span_in_place;
+    if (span.flags & KN_SPAN_EARLY && item == 0 && threadIdx.x == 0)
+        net.unsure_counts[span.slot] = 0;
     const uint8_t *frames =
         stage_bytes((in_place ? net.host_frames : net.frames) + frame_offset(net, span, first),
                     count * bytes, in_place, shared);
@@ -152,7 +147,7 @@ KN_DEVICE void binarize(const network &net, const kn_span &span, uint32_t item, 
         if (span.flags & KN_SPAN_PACKED)
             take_packed_frame(net, reinterpret_cast<const uint64_t *>(frames + i * bytes), row);
         else
-            binarize_frame(net, frames + i * bytes, row);
+            binarize_frame(net, frames + i * bytes, shared + 2 * sizeof(uint4) + (count + i) * bytes, row);
     }
 }
 

@@ -30,7 +30,15 @@ kn_status task_chain::post_output() {
     const gpu_cell_kind &cells = cell_kind_of(net.plan);
     const bool can_follow = cells.fan_in && span.flags & KN_SPAN_NEVER_LEARNED;
     return post(KN_LANE_OUTPUT, op_answer, kn_ceil_div(frames, answer_frames), 0,
-                can_follow ? cells.fan_in(net, on, frames) : 0);
+                can_follow ? cells.fan_in(net, on, span) : 0);
+}
+
+// The card counts these tasks' items. The numbers here are the most, which a launch must assume.
+kn_status task_chain::post_late_output() {
+    span.flags |= span_late;
+    KN_TRY(post(KN_LANE_OUTPUT, op_sliced_cells, KN_MIN(sliced_items(net, span), net.wanted_items)));
+    return post(KN_LANE_OUTPUT, op_answer_few,
+                KN_MIN(kn_ceil_div(span.count, answer_few_frames), net.wanted_items));
 }
 
 namespace {
@@ -75,7 +83,7 @@ class cuda_engine : public kn_engine {
         if (settings.learn && !settings.encodes_only)
             KN_TRY(open_learner(settings, error));
         fuses_ =
-            net_.is_single || (card_.knobs.fuse > 1 && !settings.learn && !settings.encodes_only);
+            net_.is_single || (card_.knobs.fuse > 1 && net_.fused_frames && !settings.learn && !settings.encodes_only);
         for (uint32_t slot = 0; slot < settings.depth; slot++) {
             kn_span span = {};
             span.slot = slot;
@@ -162,7 +170,7 @@ class cuda_engine : public kn_engine {
         KN_TRY(tasks.post(KN_LANE_BINARIZE, op_binarize, kn_ceil_div(frames, net_.binarize_frames),
                           uploaded));
         return tasks.post(KN_LANE_CELLS, net_.cells_op,
-                          cell_kind_of(net_.plan).items(net_, card_, frames));
+                          cell_kind_of(net_.plan).items(net_, card_, tasks.span));
     }
 
     // Only when reading, where a span is a whole buffer.
@@ -179,6 +187,10 @@ class cuda_engine : public kn_engine {
     kn_status post_answering(task_chain &tasks) {
         if (fuses_)
             return post_fused(tasks);
+        if (tasks.span.flags & KN_SPAN_EARLY) {
+            KN_TRY(tasks.post_output());
+            return tasks.post_late_output();
+        }
         if (!learner_ || tasks.span.flags & KN_SPAN_NEVER_LEARNED)
             return tasks.post_output();
         return learner_->answer(tasks);

@@ -39,17 +39,10 @@ void lay_out(const network &net, const kn_cells &cells, uint32_t *words) {
                 cells.taps[size_t{cell} * count + KN_MIN(tap, count - 1)];
 }
 
-void lay_out_single(const kn_plan &plan, const kn_cells &cells, uint32_t *words) {
-    const uint32_t taps = plan.on + plan.off, all = plan.padded_cells;
-    for (uint32_t cell = 0; cell < all; cell++)
-        for (uint32_t tap = 0; tap < taps; tap++)
-            words[tap * all + cell] = cells.taps[size_t{cell} * taps + tap];
-}
-
 // Large items waste least on their set-up; there must just be enough for all blocks. While
 // learning they are kept short, because the learner's items wait for a block to come free.
-uint32_t items(const network &net, const card &on, uint32_t frames) {
-    const uint32_t tiles = kn_ceil_div(frames, net.local_frames);
+uint32_t items(const network &net, const card &on, const kn_span &span) {
+    const uint32_t tiles = kn_ceil_div(span.count, net.local_frames);
     const uint32_t sweeps = kn_ceil_div(net.plan.words, block_threads * 4 / net.local_frames);
     uint32_t parts = net.learning ? kn_ceil_div(sweeps, 2) : 1;
     while (tiles * parts < on.blocks * on.knobs.items_a_block && parts < sweeps)
@@ -57,13 +50,20 @@ uint32_t items(const network &net, const card &on, uint32_t frames) {
     return tiles * KN_MIN(parts, sweeps);
 }
 
-uint32_t fan_in(const network &net, const card &on, uint32_t frames) {
-    return items(net, on, frames) / kn_ceil_div(frames, net.local_frames) * answer_frames /
+uint32_t fan_in(const network &net, const card &on, const kn_span &span) {
+    return items(net, on, span) / kn_ceil_div(span.count, net.local_frames) * answer_frames /
            net.local_frames;
 }
 
 } // namespace
 
-const gpu_cell_kind gpu_local_cells = {shape, quads, lay_out, lay_out_single, items, fan_in};
+void lay_out_single_taps(const kn_plan &plan, const kn_cells &cells, uint32_t *words) {
+    const uint32_t taps = plan.on + plan.off, all = plan.padded_cells;
+    for (uint32_t cell = 0; cell < all; cell++)
+        for (uint32_t tap = 0; tap < taps; tap++)
+            words[tap * all + cell] = cells.taps[size_t{cell} * taps + tap];
+}
+
+const gpu_cell_kind gpu_local_cells = {shape, quads, lay_out, lay_out_single_taps, items, fan_in};
 
 } // namespace kn

@@ -5,6 +5,7 @@
 
 extern "C" {
 #include "stages/deskew.h"
+#include "stages/edges.h"
 #include "stages/engine.h"
 #include "stages/rules.h"
 }
@@ -27,14 +28,19 @@ enum network_op : uint32_t {
     op_grow,
     op_fused, // every stage of reading, for a few frames
     op_listen,
+    op_listen_planes, // for `local` cells on several planes, or in two tiers
+    op_sliced_cells,
     network_ops
 };
 
 // Beside kn_span_flag: the frames are read from pinned memory, and were not copied.
 constexpr uint32_t span_in_place = 1u << 31;
+// With KN_SPAN_EARLY: the main cells, for the frames that the early ones were unsure of.
+constexpr uint32_t span_late = 1u << 30;
 
 // What items hold.
 constexpr uint32_t answer_frames = 64, answer_few_frames = 16;
+constexpr uint32_t sliced_frames = 32;
 constexpr uint32_t overlap_side = 128;
 constexpr uint32_t apply_local_cells = 256, apply_local_classes = 32;
 constexpr uint32_t output_classes = 12; // scored in one sweep over the cells
@@ -43,6 +49,15 @@ constexpr uint32_t output_classes = 12; // scored in one sweep over the cells
 struct update {
     uint32_t frame;
     kn_lesson classes;
+};
+
+// For the `local` rule. Row i of the overlaps has the cells that frame i shares with each later
+// frame of its span, at that frame's sequence modulo KN_TICK.
+struct tier_learning {
+    uint32_t *overlaps;
+    int32_t *scores; // KN_TICK a class, and last the active counts
+    update *updates;
+    uint32_t *update_count;
 };
 
 // The `paper` rule at lag 0: the frames to answer, and the lesson of the frame before them.
@@ -59,8 +74,10 @@ struct step_words {
     uint32_t arrived;
 };
 
-// One frame at a time: up to 32 by 32 pixels, and 15 classes beside the active count.
+// One frame at a time: up to 32 by 32 pixels, and 15 classes beside the active count. Several planes
+// may have more rows in all, and each tier has its own sums.
 constexpr uint32_t single_rows = 32, single_sums = 16;
+constexpr uint32_t most_single_rows = 10 * single_rows, most_single_sums = 2 * single_sums;
 
 KN_ARITH uint64_t stamped(uint32_t data, uint32_t stamp) {
     return uint64_t{stamp} << 32 | data;
@@ -72,13 +89,13 @@ KN_ARITH uint32_t stamp_of(uint64_t word) {
 
 // In pinned memory. The stamp is the frame's number, from 1.
 struct mailbox {
-    uint64_t rows[KN_MAX_DEPTH][single_rows];
-    uint64_t sums[KN_MAX_DEPTH][single_sums];
+    uint64_t rows[KN_MAX_DEPTH][most_single_rows];
+    uint64_t sums[KN_MAX_DEPTH][most_single_sums];
 };
 
 struct relay_words {
-    uint64_t rows[single_rows];
-    uint64_t totals[single_sums];
+    uint64_t rows[most_single_rows];
+    uint64_t totals[most_single_sums];
     uint64_t next_frame;
 };
 
@@ -93,7 +110,8 @@ struct network {
     uint32_t packed_words;
     uint32_t binarize_frames, local_frames, fused_frames; // in an item
     uint32_t resolve_classes;                             // whose scores fit in shared memory
-    network_op cells_op;
+    uint32_t wanted_items; // of a task, to keep all blocks busy
+    network_op cells_op, listen_op;
     bool packs_rows; // for the cells: two words a row, or else the inputs and their inverses
     bool learning, uses_wgmma, is_single;
 
@@ -103,6 +121,8 @@ struct network {
 
     uint8_t *frames;
     uint32_t *packed, *activity;
+    uint32_t *unsure;        // the frames that go on to the main cells, in no set order
+    uint64_t *unsure_counts; // by slot
     const uint4 *cells;
     const int16_t *tanh_table;
 
@@ -110,12 +130,7 @@ struct network {
     int16_t *weights; // class by class
     int32_t *average;
 
-    // For the `local` rule. Row i has the cells that frame i shares with each later frame of its
-    // span, at that frame's sequence modulo KN_TICK.
-    uint32_t *overlaps;
-    int32_t *scores; // KN_TICK a class, and last the active counts
-    update *updates;
-    uint32_t *update_count;
+    tier_learning tiers[2];
     kn_lesson
         *lessons; // for the `paper` rule: many blocks cannot read one place on the host quickly
 
@@ -185,6 +200,40 @@ KN_ARITH uint32_t tap_groups(const kn_plan &plan) {
 
 KN_ARITH size_t tap_group_at(const kn_plan &plan, uint32_t cell, uint32_t group) {
     return ((size_t{cell / 128} * 32 + cell % 32) * tap_groups(plan) + group) * 4 + cell / 32 % 4;
+}
+
+// --- `local` cells, sliced ---
+// Each plane lies in a blank border as wide as the shifts reach. The pitch puts all of a pixel's
+// shifts in different banks.
+
+KN_ARITH uint32_t sliced_pitch(const kn_plan &plan) {
+    return kn_round_up(plan.width, 32) + plan.shifts;
+}
+
+KN_ARITH uint32_t sliced_words(const kn_plan &plan) {
+    return kn_round_up(sliced_pitch(plan) * (plan.height + plan.shifts - 1) * plan.levels, 4);
+}
+
+// Where the first of an input's shifts lies: up and to the left of the input itself.
+KN_ARITH uint32_t sliced_corner(const kn_plan &plan, uint32_t row, uint32_t x) {
+    return (row + row / plan.height * (plan.shifts - 1)) * sliced_pitch(plan) + x;
+}
+
+KN_ARITH kn_tier fired_cells(const kn_plan &plan, const kn_span &span) {
+    if (span.flags & KN_SPAN_EARLY)
+        return kn_tier_at(&plan, span.flags & span_late ? KN_MAIN_TIER : KN_EARLY_TIER);
+    return {0, plan.padded_cells};
+}
+
+// Tiles of frames, each cut into as many parts of the cells. Parts repeat the slicing, so there are
+// just enough for all blocks; but a learner's items wait for a block, so then they are short.
+KN_ARITH uint32_t sliced_items(const network &net, const kn_span &span) {
+    const kn_tier cells = fired_cells(net.plan, span);
+    const uint32_t tiles = kn_ceil_div(span.count, sliced_frames);
+    const uint32_t sweeps = (cells.end - cells.first) / (32 * block_warps);
+    const uint32_t parts =
+        KN_MAX(net.wanted_items / KN_MAX(tiles, 1), net.learning ? kn_ceil_div(sweeps, 8) : 1);
+    return tiles * KN_MIN(parts, sweeps);
 }
 
 // --- `paper` cells ---

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "cuda/stages/network.cuh"
+#include "kenyon/cuda/ordering.cuh"
 
 namespace kn {
 
@@ -114,12 +115,11 @@ KN_DEVICE void score_classes(const network &net, const kn_span &span, uint32_t f
 // Thread f gives frame f's scores to `take`, class by class, and returns its active count.
 template <uint32_t frames, class Taker>
 KN_DEVICE uint32_t score_frames(const network &net, const kn_span &span, uint32_t item,
-                                const int8_t *table, uint8_t *shared, Taker take) {
+                                const int8_t *table, kn_tier tier, uint8_t *shared, Taker take) {
     int32_t *totals = reinterpret_cast<int32_t *>(shared);
     uint32_t active = 0;
     for (uint32_t first = 0; first < span.classes; first += output_classes) {
-        score_classes<frames>(net, span, item * frames, table, first, 0,
-                              net.plan.padded_cells / KN_CELL_TILE, totals);
+        score_classes<frames>(net, span, item * frames, table, first, tier.first / KN_CELL_TILE, tier.end / KN_CELL_TILE, totals);
         if (threadIdx.x < frames) {
 #pragma unroll 1
             for (uint32_t i = 0; i < KN_MIN(output_classes, span.classes - first); i++)
@@ -135,28 +135,41 @@ KN_DEVICE uint32_t score_frames(const network &net, const kn_span &span, uint32_
 KN_DEVICE void send_result(const network &net, const kn_span &span, uint32_t frame,
                            kn_result result) {
     *reinterpret_cast<int4 *>(&net.host_results[frame_index(net, span, frame)]) = {
-        result.best, result.second, int32_t(result.active), int32_t(result.winner)};
+        result.best, result.second, int32_t(result.active), result.winner | result.is_early << 16};
 }
 
+// The early cells gather the frames that they are unsure of, in place of answering them. The late
+// pass has those frames' activity in the order of that list.
 template <uint32_t frames>
 KN_DEVICE void answer(const network &net, const kn_span &span, uint32_t item, uint8_t *shared) {
-    const uint32_t frame = item * frames + threadIdx.x;
+    uint32_t frame = item * frames + threadIdx.x;
+    const bool has_frame = threadIdx.x < frames && frame < span.count;
+    if (has_frame && span.flags & span_late)
+        frame = net.unsure[frame_index(net, span, frame)];
     kn_result result = {};
+    result.is_early = (span.flags & (KN_SPAN_EARLY | span_late)) == KN_SPAN_EARLY;
+    const kn_tier tier = kn_tier_at(&net.plan, result.is_early ? KN_EARLY_TIER : KN_MAIN_TIER);
     result.active = score_frames<frames>(
-        net, span, item, net.tables[span.table], shared, [&](uint32_t class_index, int32_t score) {
+        net, span, item, net.tables[span.table], tier, shared,
+        [&](uint32_t class_index, int32_t score) {
             const kn_ties ties = {net.plan.seed, span.sequence + frame, KN_FOR_ANSWER_TIES,
                                   net.learning};
             kn_result_add(&result, ties, class_index, score);
         });
-    if (threadIdx.x < frames && frame < span.count)
+    if (!has_frame)
+        return;
+    if (result.is_early && !kn_is_sure(&net.plan, net.learning, result))
+        net.unsure[frame_index(net, span, take_number(&net.unsure_counts[span.slot]))] = frame;
+    else
         send_result(net, span, frame, result);
 }
 
 // The scores on the learner's weights as they are before the span.
-KN_DEVICE void rescore(const network &net, const kn_span &span, uint32_t item, uint8_t *shared) {
-    int32_t *scores = net.scores + item * answer_few_frames + threadIdx.x;
+KN_DEVICE void rescore(const network &net, const kn_span &span, uint32_t tier, uint32_t item,
+                       uint8_t *shared) {
+    int32_t *scores = net.tiers[tier].scores + item * answer_few_frames + threadIdx.x;
     const uint32_t active = score_frames<answer_few_frames>(
-        net, span, item, net.tables[KN_TABLE_NOW], shared,
+        net, span, item, net.tables[KN_TABLE_NOW], kn_tier_at(&net.plan, tier), shared,
         [&](uint32_t class_index, int32_t score) { scores[class_index * KN_TICK] = score; });
     if (threadIdx.x < answer_few_frames)
         scores[KN_MAX_CLASSES * KN_TICK] = active;

@@ -71,7 +71,8 @@ void lay_out_single(const kn_plan &plan, const kn_cells &cells, uint32_t *words)
     }
 }
 
-uint32_t items(const network &net, const card &on, uint32_t frames) {
+uint32_t items(const network &net, const card &on, const kn_span &span) {
+    const uint32_t frames = span.count;
     const uint32_t tiles = net.plan.padded_cells / KN_CELL_TILE;
     const uint32_t enough = kn_ceil_div(on.blocks * on.knobs.items_a_block, tiles);
     const uint32_t short_enough = kn_ceil_div(frames, net.learning ? 1024 : 4096);

@@ -14,9 +14,9 @@ struct gpu_cell_kind {
     void (*lay_out)(const network &net, const kn_cells &cells, uint32_t *words);
     // The same for single.cuh, where word i of all cells lie together. NULL if it lacks the kind.
     void (*lay_out_single)(const kn_plan &plan, const kn_cells &cells, uint32_t *words);
-    uint32_t (*items)(const network &net, const card &on, uint32_t frames);
+    uint32_t (*items)(const network &net, const card &on, const kn_span &span);
     // How many items in a row an op_answer item reads. NULL if it reads parts of all.
-    uint32_t (*fan_in)(const network &net, const card &on, uint32_t frames);
+    uint32_t (*fan_in)(const network &net, const card &on, const kn_span &span);
 };
 
 // A step in the making: each task that it posts follows the one before.
@@ -33,6 +33,8 @@ struct task_chain {
                    uint32_t fan_in = 0);
     // Activity to results.
     kn_status post_output();
+    // After the early cells' output: the same for the frames that they were unsure of.
+    kn_status post_late_output();
 };
 
 // A rule's tasks for one pipeline.
@@ -48,7 +50,9 @@ class gpu_learner {
     virtual kn_status learn(task_chain &tasks) = 0;
 };
 
-extern const gpu_cell_kind gpu_local_cells, gpu_paper_cells;
+extern const gpu_cell_kind gpu_local_cells, gpu_sliced_cells, gpu_paper_cells;
+
+void lay_out_single_taps(const kn_plan &plan, const kn_cells &cells, uint32_t *words);
 
 // NULL if there is no memory.
 gpu_learner *new_local_learner(const kn_engine_settings &settings);
@@ -57,7 +61,8 @@ gpu_learner *new_paper_learner(const kn_engine_settings &settings);
 inline const gpu_cell_kind &cell_kind_of(const kn_plan &plan) {
     static const gpu_cell_kind *const by_id[] = {&gpu_local_cells, &gpu_paper_cells};
     static_assert(KN_COUNT(by_id) == KN_CELL_KINDS);
-    return *by_id[plan.cell_kind];
+    const bool is_sliced = plan.planes == KN_PLANES_EDGE || plan.early_cells;
+    return is_sliced ? gpu_sliced_cells : *by_id[plan.cell_kind];
 }
 
 inline gpu_learner *new_learner(const kn_engine_settings &settings) {

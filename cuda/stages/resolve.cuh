@@ -9,12 +9,12 @@
 
 namespace kn {
 
-KN_DEVICE uint32_t *overlaps_of(const network &net, const kn_span &span, uint32_t frame) {
-    return net.overlaps + frame_index(net, span, frame) * KN_TICK + span.sequence % KN_TICK;
+KN_DEVICE uint32_t *overlaps_of(const network &net, const kn_span &span, uint32_t tier, uint32_t frame) {
+    return net.tiers[tier].overlaps + frame_index(net, span, frame) * KN_TICK + span.sequence % KN_TICK;
 }
 
 // The items are the squares on and above the diagonal, column by column.
-KN_DEVICE void overlap(const network &net, const kn_span &span, uint32_t item) {
+KN_DEVICE void overlap(const network &net, const kn_span &span, uint32_t tier, uint32_t item) {
     uint32_t square_column = 0;
     while (item > square_column)
         item -= ++square_column;
@@ -26,7 +26,8 @@ KN_DEVICE void overlap(const network &net, const kn_span &span, uint32_t item) {
     const uint4 *activity = reinterpret_cast<const uint4 *>(activity_of(net, span, 0)) + t;
     const uint32_t row_quads = net.plan.words / 4, last = span.count - 1;
     bit_product shared_cells;
-    for (uint32_t at = 0; at < row_quads; at += 4) {
+    const kn_tier cells = kn_tier_at(&net.plan, tier);
+    for (uint32_t at = cells.first / 128; at < cells.end / 128; at += 4) {
         uint4 rows[4], columns[4];
 #pragma unroll
         for (uint32_t i = 0; i < 4; i++) {
@@ -42,7 +43,7 @@ KN_DEVICE void overlap(const network &net, const kn_span &span, uint32_t item) {
             const uint32_t row = first_row + i * 8 + g,
                            column = first_column + j / 2 * 8 + t * 2 + j % 2;
             if (row < column && column <= last)
-                overlaps_of(net, span, row)[column] = shared_cells.count(i, j / 2, j % 2);
+                overlaps_of(net, span, tier, row)[column] = shared_cells.count(i, j / 2, j % 2);
         }
 }
 
@@ -59,8 +60,8 @@ constexpr uint32_t updates_at_once = 8;
 // `near`: the scores of the groups in hand are in shared memory. With many classes they do not fit.
 template <bool near> class resolver {
   public:
-    __device__ resolver(const network &net, const kn_span &span, resolve_words &words)
-        : net_(net), span_(span), words_(words), overlaps_(overlaps_of(net, span, 0)),
+    __device__ resolver(const network &net, const kn_span &span, uint32_t tier, resolve_words &words)
+        : net_(net), span_(span), words_(words), overlaps_(overlaps_of(net, span, tier, 0)), first_scores_(net.tiers[tier].scores),
           lane_(threadIdx.x % 32) {
     }
 
@@ -100,19 +101,19 @@ template <bool near> class resolver {
     }
 
     __device__ int32_t *scores() const {
-        return near ? reinterpret_cast<int32_t *>(&words_ + 1) + threadIdx.x : net_.scores + frame_;
+        return near ? reinterpret_cast<int32_t *>(&words_ + 1) + threadIdx.x : first_scores_ + frame_;
     }
 
     __device__ void take_up(uint32_t frame, kn_lesson lesson) {
         frame_ = frame;
         lesson_ = lesson;
         applied_ = 0;
-        margin_ = kn_local_margin(&net_.plan, net_.scores[KN_MAX_CLASSES * KN_TICK + frame]);
+        margin_ = kn_local_margin(&net_.plan, first_scores_[KN_MAX_CLASSES * KN_TICK + frame]);
         for (uint32_t first = 0; near && first < span_.classes; first += output_classes) {
             int32_t held[output_classes];
 #pragma unroll
             for (uint32_t i = 0; i < output_classes; i++)
-                held[i] = net_.scores[(first + i) * KN_TICK + frame];
+                held[i] = first_scores_[(first + i) * KN_TICK + frame];
 #pragma unroll
             for (uint32_t i = 0; i < output_classes; i++)
                 scores()[(first + i) * pitch] = held[i];
@@ -205,21 +206,22 @@ template <bool near> class resolver {
     const kn_span span_;
     resolve_words &words_;
     const uint32_t *overlaps_;
+    int32_t *const first_scores_;
     const uint32_t lane_;
     uint32_t frame_, applied_;
     kn_lesson lesson_;
     int32_t margin_;
 };
 
-KN_DEVICE void resolve(const network &net, const kn_span &span, uint8_t *shared) {
+KN_DEVICE void resolve(const network &net, const kn_span &span, uint32_t tier, uint8_t *shared) {
     resolve_words &words = *reinterpret_cast<resolve_words *>(shared);
     const uint32_t count = span.classes <= net.resolve_classes
-                               ? resolver<true>(net, span, words).run()
-                               : resolver<false>(net, span, words).run();
+                               ? resolver<true>(net, span, tier, words).run()
+                               : resolver<false>(net, span, tier, words).run();
     for (uint32_t i = threadIdx.x; i < count; i += block_threads)
-        net.updates[i] = words.updates[i];
+        net.tiers[tier].updates[i] = words.updates[i];
     if (threadIdx.x == 0)
-        *net.update_count = count;
+        *net.tiers[tier].update_count = count;
 }
 
 } // namespace kn

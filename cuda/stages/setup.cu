@@ -15,12 +15,30 @@ template <class T> auto staging(size_t count) {
                                                   kn_free);
 }
 
+network_op choose_listener(const kn_plan &plan) {
+    const bool is_plain = plan.rows <= single_rows && plan.levels == 1 && !plan.early_cells;
+    return is_plain ? op_listen : op_listen_planes;
+}
+
 bool can_read_singly(const kn_engine_settings &settings, const card &on) {
     const kn_plan &plan = settings.model->plan;
+    const bool has_listener = choose_listener(plan) == op_listen ||
+                              (plan.cell_kind == KN_CELLS_LOCAL && plan.rows <= most_single_rows);
     return on.knobs.fuse > 0 && settings.batch == 1 && !settings.learn && !settings.encodes_only &&
-           cell_kind_of(plan).lay_out_single && plan.levels == 1 && plan.width <= 32 &&
-           plan.height <= single_rows && settings.model->classes.count < single_sums &&
+           cell_kind_of(plan).lay_out_single && has_listener && plan.width <= 32 &&
+           settings.model->classes.count < single_sums &&
            plan.padded_cells / block_threads < on.blocks;
+}
+
+// Edge planes need room for the upright frame too. Where it can, each warp has as many frames.
+uint32_t shape_binarize(network *net) {
+    const kn_plan &plan = net->plan;
+    const bool has_edges = plan.planes == KN_PLANES_EDGE;
+    const uint32_t bytes = KN_MAX(kn_slot_frame_size(&plan), has_edges ? 2 * plan.pixels : 0);
+    net->binarize_frames = KN_MIN(64, 60 * 1024 / bytes);
+    if (has_edges && net->binarize_frames > block_warps)
+        net->binarize_frames -= net->binarize_frames % block_warps;
+    return net->binarize_frames * bytes + 2 * sizeof(uint4);
 }
 
 kn_status upload_cells(const kn_cells &cells, card_memory &memory, network *net, kn_error *error) {
@@ -93,12 +111,12 @@ kn_status shape_network(const kn_engine_settings &settings, const card &on, bool
     const kn_plan &plan = net->plan = settings.model->plan;
     net->learning = settings.learn;
     net->slot_frames = kn_round_up(settings.batch, 64);
-    net->binarize_frames = KN_MIN(64, 60 * 1024 / kn_slot_frame_size(&plan));
+    net->wanted_items = KN_MAX(on.blocks * on.knobs.items_a_block, 1);
+    net->listen_op = choose_listener(plan);
     net->is_single = can_read_singly(settings, on);
     net->resolve_classes = (on.shared_bytes > 96 * 1024 ? 3 : 2) * output_classes;
     KN_TRY(cell_kind_of(plan).shape(on, hopper, net, ops, error));
-    ops[op_binarize].shared_bytes =
-        net->binarize_frames * kn_slot_frame_size(&plan) + 2 * sizeof(uint4);
+    ops[op_binarize].shared_bytes = shape_binarize(net);
     ops[op_answer].shared_bytes = ops[op_answer_few].shared_bytes = ops[op_rescore].shared_bytes =
         output_shared_bytes;
     ops[op_resolve].shared_bytes =
@@ -106,7 +124,8 @@ kn_status shape_network(const kn_engine_settings &settings, const card &on, bool
     ops[op_apply_local].shared_bytes = apply_local_classes * apply_local_cells * sizeof(int32_t);
     ops[op_apply_paper].shared_bytes = KN_TICK * sizeof(kn_lesson);
     ops[op_step].shared_bytes = KN_MAX(output_shared_bytes, sizeof(step_words));
-    ops[op_listen].shared_bytes = sizeof(listener_words);
+    ops[op_listen].shared_bytes = sizeof(listener_words<false>);
+    ops[op_listen_planes].shared_bytes = sizeof(listener_words<true>);
     for (network_op part : {op_binarize, net->cells_op, op_answer})
         ops[op_fused].shared_bytes = KN_MAX(ops[op_fused].shared_bytes, ops[part].shared_bytes);
     return KN_OK;
@@ -124,6 +143,10 @@ kn_status allocate_network(const kn_engine_settings &settings, card_memory &memo
     if (settings.encodes_only)
         return memory.on_host(&net->activity, frames * plan.words, error);
     KN_TRY(memory.on_card(&net->activity, frames * plan.words, error));
+    if (plan.early_cells) {
+        KN_TRY(memory.on_card(&net->unsure, frames, error));
+        KN_TRY(memory.on_card(&net->unsure_counts, settings.depth, error));
+    }
     if (net->is_single) {
         KN_TRY(memory.on_host(&net->mailbox, 1, error));
         KN_TRY(memory.on_card(&net->relay, 1, error));

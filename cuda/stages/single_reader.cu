@@ -50,7 +50,7 @@ single_reader::single_reader(const network &net, const card &on, const kn_slot *
 
 kn_status single_reader::post_listener(kn_error *error) {
     kn_task task = {};
-    task.op = op_listen;
+    task.op = net_.listen_op;
     task.is_gang = next_listener_.most_frames > 1;
     task.items = net_.plan.padded_cells / block_threads;
     task.after[0] = listener_;
@@ -63,15 +63,18 @@ kn_status single_reader::post_listener(kn_error *error) {
 }
 
 kn_status single_reader::read(kn_span span, kn_ticket *ticket, kn_error *error) {
-    uint64_t rows[single_rows] = {};
+    const uint32_t mailed_rows = kn_round_up(net_.plan.rows, single_rows);
+    uint64_t rows[most_single_rows];
+    memset(rows + net_.plan.rows, 0, (mailed_rows - net_.plan.rows) * sizeof *rows);
     if (span.flags & KN_SPAN_PACKED)
         memcpy(rows, slots_[span.slot].frames, kn_packed_size(&net_.plan));
     else
         ops_.binarize(&net_.plan, slots_[span.slot].frames, rows);
     std::lock_guard<std::mutex> lock(mutex_);
     next_listener_.classes = span.classes;
+    answers_early_ = span.flags & KN_SPAN_EARLY;
     slot_of_frame_[sent_ % KN_MAX_DEPTH] = span.slot;
-    for (uint32_t y = 0; y < single_rows; y++)
+    for (uint32_t y = 0; y < mailed_rows; y++)
         release_to_card(&net_.mailbox->rows[sent_ % KN_MAX_DEPTH][y], stamped(rows[y], sent_ + 1));
     *ticket = kn_ticket_for(KN_LANE_OUTPUT, ++sent_);
     const kn_status listening =
@@ -80,18 +83,26 @@ kn_status single_reader::read(kn_span span, kn_ticket *ticket, kn_error *error) 
 }
 
 bool single_reader::has_reply(uint64_t frame) const {
-    for (const uint64_t &sum : net_.mailbox->sums[frame % KN_MAX_DEPTH])
-        if (stamp_of(acquire_from_card(&sum)) != uint32_t(frame + 1))
+    const uint64_t *sums = net_.mailbox->sums[frame % KN_MAX_DEPTH];
+    for (uint32_t i = 0; i < kn_tier_count(&net_.plan) * single_sums; i++)
+        if (stamp_of(acquire_from_card(&sums[i])) != uint32_t(frame + 1))
             return false;
     return true;
 }
 
+kn_result single_reader::result_of(uint64_t frame, uint32_t tier) const {
+    const uint64_t *sums = net_.mailbox->sums[frame % KN_MAX_DEPTH] + tier * single_sums;
+    kn_result result = {0, 0, uint32_t(sums[next_listener_.classes]), 0, tier == KN_EARLY_TIER};
+    for (uint32_t i = 0; i < next_listener_.classes; i++)
+        kn_result_add(&result, kn_ties{}, i, int32_t(sums[i]));
+    return result;
+}
+
 void single_reader::take_replies() {
     for (; replied_ < sent_ && has_reply(replied_); replied_++) {
-        const uint64_t *sums = net_.mailbox->sums[replied_ % KN_MAX_DEPTH];
-        kn_result result = {0, 0, uint32_t(sums[next_listener_.classes]), 0};
-        for (uint32_t i = 0; i < next_listener_.classes; i++)
-            kn_result_add(&result, kn_ties{}, i, int32_t(sums[i]));
+        kn_result result = result_of(replied_, answers_early_ ? KN_EARLY_TIER : KN_MAIN_TIER);
+        if (result.is_early && !kn_is_sure(&net_.plan, false, result))
+            result = result_of(replied_, KN_MAIN_TIER);
         *slots_[slot_of_frame_[replied_ % KN_MAX_DEPTH]].results = result;
         fruitless_listeners_ = 0;
     }

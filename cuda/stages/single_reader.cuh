@@ -31,6 +31,7 @@ class single_reader : public kn_schedule {
     kn_status keep_listening(uint64_t frames, kn_error *error);
     kn_status await(uint64_t frames, uint64_t deadline, kn_error *error);
     bool has_reply(uint64_t frame) const;
+    kn_result result_of(uint64_t frame, uint32_t tier) const;
     void take_replies();
 
     const network &net_;
@@ -43,6 +44,7 @@ class single_reader : public kn_schedule {
     std::atomic<kn_ticket> listener_{0};
     std::atomic<uint64_t> replied_;
     uint64_t sent_;
+    bool answers_early_ = false;
     uint32_t fruitless_listeners_ = 0;
     uint32_t slot_of_frame_[KN_MAX_DEPTH] = {};
 };

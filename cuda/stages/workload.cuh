@@ -8,6 +8,7 @@
 #include "cuda/stages/paper_cells.cuh"
 #include "cuda/stages/resolve.cuh"
 #include "cuda/stages/single.cuh"
+#include "cuda/stages/sliced_cells.cuh"
 #include "cuda/stages/step.cuh"
 #include "kenyon/cuda/scheduler.cuh"
 
@@ -20,11 +21,15 @@ template <class Set> struct network_workload {
     __device__ __forceinline__ void run_item(uint32_t op, const kn_task &task, uint32_t item,
                                              uint8_t *shared) const {
         if (op == op_listen)
-            return listen(net, task, item, shared);
+            return listen<false>(net, task, item, shared);
+        if (op == op_listen_planes)
+            return listen<true>(net, task, item, shared);
         if (op == op_step)
             return step(net, task, item, shared);
         kn_span span;
         memcpy(&span, task.arguments, sizeof span);
+        if (op == op_sliced_cells || op == op_answer_few)
+            return run_pieces(op, span, task.items, item, shared);
         if (op != op_fused)
             return run_stage(op, span, task.items, item, shared);
         span.first += item * net.fused_frames;
@@ -39,6 +44,37 @@ template <class Set> struct network_workload {
         run_whole_stage<op_answer>(span, kn_ceil_div(span.count, answer_frames), shared);
     }
 
+    // Only the card knows how many frames a late task has.
+    __device__ __forceinline__ uint32_t count_items(const kn_task &task) const {
+        kn_span span;
+        memcpy(&span, task.arguments, sizeof span);
+        if ((task.op != op_sliced_cells && task.op != op_answer_few) || !(span.flags & span_late))
+            return task.items;
+        return max(min(late_pieces(task.op, span), task.items), 1u);
+    }
+
+    // Also gives the span its count.
+    __device__ __forceinline__ uint32_t late_pieces(uint32_t op, kn_span &span) const {
+        span.count = uint32_t(peek_on_card(&net.unsure_counts[span.slot]));
+        return op == op_sliced_cells ? sliced_items(net, span)
+                                     : kn_ceil_div(span.count, answer_few_frames);
+    }
+
+    // An item is one piece; but a late task may have fewer pieces than items, or more.
+    __device__ __forceinline__ void run_pieces(uint32_t op, kn_span span, uint32_t items,
+                                               uint32_t item, uint8_t *shared) const {
+        const uint32_t pieces = span.flags & span_late ? late_pieces(op, span) : items;
+#pragma unroll 1
+        for (uint32_t piece = item; piece < pieces; piece += items) {
+            if (piece != item)
+                __syncthreads();
+            if (op == op_sliced_cells)
+                sliced_cells(net, span, pieces, piece, shared);
+            else
+                answer<answer_few_frames>(net, span, piece, shared);
+        }
+    }
+
     template <uint32_t op>
     __device__ __forceinline__ void run_whole_stage(const kn_span &span, uint32_t items,
                                                     uint8_t *shared) const {
@@ -51,6 +87,8 @@ template <class Set> struct network_workload {
 
     __device__ __forceinline__ void run_stage(uint32_t op, const kn_span &span, uint32_t items,
                                               uint32_t item, uint8_t *shared) const {
+        // The learner's tasks have a run of items for each tier.
+        const uint32_t run = net.plan.early_cells ? items / 2 : items, tier = item >= run;
         switch (op) {
         case op_binarize:
             return binarize(net, span, item, shared);
@@ -60,14 +98,12 @@ template <class Set> struct network_workload {
             return paper_cells(net, span, items, item, shared);
         case op_answer:
             return answer<answer_frames>(net, span, item, shared);
-        case op_answer_few:
-            return answer<answer_few_frames>(net, span, item, shared);
         case op_overlap:
-            return overlap(net, span, item);
+            return overlap(net, span, tier, item - tier * run);
         case op_rescore:
-            return rescore(net, span, item, shared);
+            return rescore(net, span, tier, item - tier * run, shared);
         case op_resolve:
-            return resolve(net, span, shared);
+            return resolve(net, span, tier, shared);
         case op_apply_local:
             return apply_local(net, span, item, shared);
         case op_fetch_lessons:

@@ -1,4 +1,4 @@
-/* The model that is built into the library. docs/bundled-model.md tells how it was made. */
+/* The models that are built into the library. docs/bundled-model.md tells how they were made. */
 #ifndef KENYON_BUNDLED_H
 #define KENYON_BUNDLED_H
 
@@ -11,6 +11,11 @@ extern "C" {
 
 /* Reads 28 by 28 frames as "0" to "9". Each call gives a new copy, which may go on learning. */
 KN_API kn_status kn_model_load_bundled(kn_model **model, kn_error *error);
+
+/* The same by name: today's model, or the one that release 0.1 had. */
+#define KN_BUNDLED "bundled"
+#define KN_BUNDLED_0_1 "bundled-0.1"
+KN_API kn_status kn_model_load_builtin(const char *name, kn_model **model, kn_error *error);
 
 /* Gives a kn_ink, for the `model_ink` of sources and arrays. It is light for the bundled model, and
  * for one that went on from it unless it has learned dark ink; otherwise it is not known. Takes

@@ -10,7 +10,7 @@ extern "C" {
 
 #define KN_MAX_CLASSES 256
 #define KN_MAX_NAME 63 /* bytes of UTF-8 in a class name; no control characters */
-#define KN_MODEL_FORMAT 1
+#define KN_MODEL_FORMAT 2
 
 typedef struct kn_model kn_model;
 

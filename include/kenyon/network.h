@@ -13,11 +13,12 @@ extern "C" {
 
 #define KN_MIN_SIDE 8
 #define KN_MAX_SIDE 64
-#define KN_MAX_INPUTS 8192 /* width * height * levels */
+#define KN_MAX_INPUTS 8192 /* width * height * levels, without edge planes */
 #define KN_MAX_CELLS 524288
+#define KN_EDGE_PLANES 8 /* with `edges`, so many of the levels are edge planes */
 
-/* Names a whole network, a kind of cell, or a learning rule. */
-typedef enum kn_net { KN_NET_LOCAL, KN_NET_PAPER } kn_net;
+/* Names a whole network. The first two also name a kind of cell, and a learning rule. */
+typedef enum kn_net { KN_NET_LOCAL, KN_NET_PAPER, KN_NET_EDGE } kn_net;
 
 /* kn_network_setting() gives each field's meaning and limits. */
 typedef struct kn_network {
@@ -33,6 +34,9 @@ typedef struct kn_network {
     double margin;                    /* local rule */
     double connectivity, firing;      /* paper cells */
     double p_plus, p_minus, guard;    /* paper rule */
+    uint32_t edges;
+    uint32_t early_cells; /* they count among `cells` */
+    double early_lead, confidence_lead;
 } kn_network;
 
 /* Pass sizeof *network as `size`: a later library then knows which fields the caller has. */

@@ -28,7 +28,7 @@ typedef struct kn_pipeline kn_pipeline;
 typedef enum kn_mode { KN_MODE_READING, KN_MODE_EXACT, KN_MODE_LIVE } kn_mode;
 
 /* Names and zeros left at their defaults mean "the best that this machine has". Of all these
- * settings only `learn`, `lag`, `live` and `keep` change results. */
+ * settings only `learn`, `lag`, `live`, `keep` and `no_early` change results. */
 typedef struct kn_pipeline_settings {
     size_t size;
     const char *backend; /* "auto", "scalar", "cpu" or "cuda" */
@@ -51,6 +51,9 @@ typedef struct kn_pipeline_settings {
     const char *output;
     uint64_t expected_frames; /* helps "auto" weigh the GPU's start-up; 0 if not known */
     uint64_t trace;           /* how many events to keep for costs and the timeline; default 0 */
+    /* 1: the main cells answer every frame, also where the early cells are sure. Exact mode never
+     * answers early. */
+    uint64_t no_early;
 } kn_pipeline_settings;
 
 KN_API void kn_pipeline_defaults(kn_pipeline_settings *settings, size_t size);
@@ -213,6 +216,7 @@ typedef struct kn_statistics {
     uint64_t submitted, answered, rewarded; /* frames since the pipeline opened */
     double seconds;                         /* since the first acquire, until the stream ended */
     uint64_t duplicate, expired, unknown;   /* with `rewarded`, these count every reward once */
+    uint64_t answered_early;                /* by the model's early cells alone */
 } kn_statistics;
 
 KN_API void kn_pipeline_statistics(kn_pipeline *pipeline, kn_statistics *statistics, size_t size);

@@ -9,8 +9,8 @@
 extern "C" {
 #endif
 
-#define KN_RECORDING_FORMAT 1
-#define KN_JOURNAL_FORMAT 2 /* a recording that may hold lessons */
+#define KN_RECORDING_FORMAT 2 /* the newest; a run that format 1 can hold is written in that */
+#define KN_JOURNAL_FORMAT 2   /* a recording that may hold lessons */
 
 /* --- Writing. A thread of the recorder's own writes what has come, five times a second. --- */
 
@@ -58,9 +58,10 @@ KN_API kn_status kn_recording_describe(const char *path, kn_recording_info *info
                                        kn_error *error);
 
 /* Does to `model` all that the recorded run did to its starting model, and refuses any other.
- * `settings` may be NULL; the recording sets `learn`, `lag`, `live` and `keep`. An answer or a
+ * `settings` may be NULL; the recording sets all that change results. An answer or a
  * synced model that differs from the recorded one is an error, after which the model may hold part
- * of the run. `info` may be NULL. */
+ * of the run. `info` may be NULL. Given the bundled model, a run that started from an earlier
+ * release's turns it into that one. */
 KN_API kn_status kn_replay(const char *path, kn_model *model, const kn_pipeline_settings *settings,
                            kn_recording_info *info, size_t size, kn_error *error);
 

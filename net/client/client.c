@@ -63,7 +63,7 @@ static void post_binary(kn_client *client, kn_wire_header header, zmq_msg_t *pay
 kn_status kn_client_send(kn_client *client, const uint8_t *frames, const uint64_t *tags,
                          size_t count, kn_error *error) {
     const kn_network *network = &client->network;
-    bool raw = client->settings.raw;
+    bool raw = client->settings.raw || network->edges; /* their bits take more than the pixels */
     size_t frame_bytes = raw ? (size_t)network->width * network->height : kn_packed_bytes(network);
     size_t tag_bytes = count * sizeof *tags;
     zmq_msg_t payload;

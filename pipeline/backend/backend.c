@@ -90,6 +90,11 @@ kn_status kn_backend_open_engine(kn_backend *backend, const kn_choices *chosen, 
     return KN_OK;
 }
 
+uint32_t kn_backend_early_flag(const kn_backend *backend) {
+    bool is_wanted = !backend->settings.no_early && !backend->mode->waits_for_rewards;
+    return backend->model->plan.early_cells && is_wanted ? KN_SPAN_EARLY : 0;
+}
+
 void kn_backend_close_engine(kn_backend *backend) {
     if (backend->engine)
         backend->engine->close(backend->engine);

@@ -23,6 +23,9 @@ typedef struct kn_backend {
 kn_status kn_backend_open_engine(kn_backend *backend, const kn_choices *chosen, kn_error *error);
 void kn_backend_close_engine(kn_backend *backend);
 
+/* KN_SPAN_EARLY if buffers are answered early, and otherwise 0. */
+uint32_t kn_backend_early_flag(const kn_backend *backend);
+
 /* How long a lane has been busy. With an encoder, binarize and cells run on its schedule. */
 uint64_t kn_lane_time(const kn_engine *engine, uint32_t lane);
 

@@ -90,6 +90,7 @@ kn_status kn_choices_take(const kn_pipeline_settings *asked, kn_choices *chosen,
     KN_TRY(at_most("trace", settings->trace, KN_MAX_TRACE, error));
     KN_TRY(at_most("learn", settings->learn, 1, error));
     KN_TRY(at_most("live", settings->live, 1, error));
+    KN_TRY(at_most("no_early", settings->no_early, 1, error));
     KN_TRY(at_most("keep", settings->keep, KN_MAX_KEEP, error));
     KN_TRY(at_most("batch", settings->batch, KN_MAX_BATCH, error));
     KN_TRY(at_most("depth", settings->depth, KN_MAX_DEPTH, error));

@@ -81,7 +81,7 @@ static kn_status encode_batch(kn_pipeline *pipeline, uint32_t slot, kn_error *er
     kn_span span = {.sequence = batch->first,
                     .slot = slot,
                     .count = (uint32_t)(batch->end - batch->first),
-                    .flags = batch->is_packed ? KN_SPAN_PACKED : 0};
+                    .flags = flow->early_flag | (batch->is_packed ? KN_SPAN_PACKED : 0)};
     if (batch->is_packed)
         kn_clear_stray_bits(&flow->model->plan, frames, span.count);
     if (pipeline->mode->before_encoding)
@@ -138,15 +138,20 @@ void kn_pipeline_finish(kn_pipeline *pipeline) {
     pthread_mutex_unlock(&pipeline->mutex);
 }
 
-/* Needs no lock: the slot is the poller's until `polled` moves on. */
-static void copy_answers(const kn_flow *flow, kn_span span, kn_answer *answers) {
+/* Needs no lock: the slot is the poller's until `polled` moves on. Returns how many were early. */
+static uint32_t copy_answers(const kn_flow *flow, kn_span span, kn_answer *answers) {
     const kn_result *results = flow->engine->slots[span.slot].results + span.first;
     const uint64_t *tags = flow->batches[span.slot].tags + span.first;
     const kn_plan *plan = &flow->model->plan;
-    float unit = kn_rule_of(plan)->confidence_unit(plan, flow->settings->learn);
-    for (uint32_t i = 0; i < span.count; i++)
-        answers[i] = (kn_answer){span.sequence + i, tags[i], results[i].winner,
-                                 kn_confidence(unit, results[i])};
+    float unit = kn_rule_of(plan)->confidence_unit(plan, flow->settings->learn, false);
+    float early_unit = kn_rule_of(plan)->confidence_unit(plan, flow->settings->learn, true);
+    uint32_t early = 0;
+    for (uint32_t i = 0; i < span.count; i++) {
+        float confidence = kn_confidence(results[i].is_early ? early_unit : unit, results[i]);
+        answers[i] = (kn_answer){span.sequence + i, tags[i], results[i].winner, confidence};
+        early += results[i].is_early;
+    }
+    return early;
 }
 
 static bool has_ended(const kn_pipeline *pipeline) {
@@ -176,14 +181,14 @@ static kn_status fetch(kn_pipeline *pipeline, kn_asked_span asked, kn_answer *an
     pthread_mutex_unlock(&pipeline->mutex);
     kn_status status = schedule->wait(schedule, asked.ticket, deadline, &cause);
     uint64_t arrived_at = kn_now();
-    if (status == KN_OK)
-        copy_answers(flow, asked.span, answers);
+    uint32_t early = status == KN_OK ? copy_answers(flow, asked.span, answers) : 0;
     if (status == KN_OK && pipeline->mode->keep)
         pipeline->mode->keep(flow, asked.span);
     uint64_t copying = kn_now() - arrived_at;
     pthread_mutex_lock(&pipeline->mutex);
     KN_TRY(kn_pipeline_stick(pipeline, status, &cause, error));
     pipeline->judging.total += copying;
+    pipeline->counts.answered_early += early;
     return KN_OK;
 }
 

@@ -6,6 +6,7 @@ target_sources(kenyon_core PRIVATE
   ink.c
   packer.c)
 
-set(bundled_model ${PROJECT_SOURCE_DIR}/models/bundled.kenyon)
+set(models ${PROJECT_SOURCE_DIR}/models)
 set_source_files_properties(bundled.c TARGET_DIRECTORY kenyon_core PROPERTIES
-  COMPILE_DEFINITIONS "KN_BUNDLED_PATH=\"${bundled_model}\"" OBJECT_DEPENDS "${bundled_model}")
+  COMPILE_DEFINITIONS "KN_MODELS_FOLDER=\"${models}\""
+  OBJECT_DEPENDS "${models}/bundled.kenyon;${models}/bundled-0.1.kenyon")

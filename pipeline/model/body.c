@@ -33,11 +33,21 @@ static void visit(walk *body, void *value, size_t bytes) {
     body->at += bytes;
 }
 
-/* Settings that a later version adds are not in format 1, nor in its hash. */
-enum { FORMAT_1_SETTINGS = 24 };
+/* Format 2 has more settings, and nothing else that is new. */
+static const size_t settings_in_format[KN_MODEL_FORMAT + 1] = {[1] = 24, [2] = 28};
 
-static void visit_network(walk *body, kn_network *network) {
-    for (size_t index = 0; index < FORMAT_1_SETTINGS; index++) {
+/* The oldest that holds the model, so that its hash and checksum stay what they were. */
+uint32_t kn_model_format(const kn_model *model) {
+    kn_network implied;
+    kn_network_defaults(&implied, sizeof implied, KN_NET_LOCAL);
+    for (size_t index = settings_in_format[1]; index < settings_in_format[2]; index++)
+        if (kn_setting_bits(&model->network, index) != kn_setting_bits(&implied, index))
+            return 2;
+    return 1;
+}
+
+static void visit_network(walk *body, uint32_t format, kn_network *network) {
+    for (size_t index = 0; index < settings_in_format[format]; index++) {
         uint64_t bits = kn_setting_bits(network, index);
         visit(body, &bits, sizeof bits);
         if (body->in)
@@ -82,7 +92,7 @@ static void visit_snapshots(walk *body, kn_model *model) {
 uint64_t kn_model_hash(const kn_model *model) {
     kn_model *unchanged = (kn_model *)model;
     walk body = {.hashes = true};
-    visit_network(&body, &unchanged->network);
+    visit_network(&body, kn_model_format(model), &unchanged->network);
     visit_classes(&body, &unchanged->classes);
     visit_cells_and_weights(&body, unchanged);
     return body.hash;
@@ -91,7 +101,7 @@ uint64_t kn_model_hash(const kn_model *model) {
 size_t kn_model_encode(const kn_model *model, uint8_t *bytes) {
     kn_model *unchanged = (kn_model *)model;
     walk body = {.out = bytes};
-    visit_network(&body, &unchanged->network);
+    visit_network(&body, kn_model_format(model), &unchanged->network);
     visit_classes(&body, &unchanged->classes);
     visit_place(&body, unchanged);
     visit_cells_and_weights(&body, unchanged);
@@ -151,12 +161,12 @@ static kn_status take_contents(walk *body, kn_model *model, kn_error *error) {
     return KN_OK;
 }
 
-kn_status kn_model_decode(const uint8_t *bytes, size_t size, kn_model **model, kn_error *error) {
+kn_status kn_model_decode(uint32_t format, const uint8_t *bytes, size_t size, kn_model **model, kn_error *error) {
     walk body = {.in = bytes, .size = size};
     kn_network network;
     kn_model *made;
     kn_network_defaults(&network, sizeof network, KN_NET_LOCAL);
-    visit_network(&body, &network);
+    visit_network(&body, format, &network);
     if (body.at > size || network.cells > size)
         return KN_FAIL(error, KN_ERR_FORMAT, "it is too short for its settings");
     KN_TRY(kn_model_allocate(&network, &made, error));

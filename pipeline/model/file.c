@@ -79,7 +79,7 @@ size_t kn_model_max_bytes(const kn_model *model) {
 
 /* Returns the file's size, or 0 for want of memory. */
 static size_t fill_file(const kn_model *model, uint32_t packing, uint8_t *file) {
-    header head = {.format = KN_MODEL_FORMAT,
+    header head = {.format = kn_model_format(model),
                    .packing = packing,
                    .body_bytes = (uint32_t)kn_model_encode(model, NULL)};
     memcpy(head.magic, MAGIC, sizeof head.magic);
@@ -196,7 +196,7 @@ static kn_status unpack(const char *path, const header *head, const uint8_t *pac
     if (code != Z_OK)
         return damaged(path, "it does not unpack", error);
     kn_error cause;
-    kn_status status = kn_model_decode(body, head->body_bytes, model, &cause);
+    kn_status status = kn_model_decode(head->format, body, head->body_bytes, model, &cause);
     if (status == KN_ERR_MEMORY)
         return KN_FAIL(error, status, "%s: %s", path, cause.message);
     return status == KN_OK ? KN_OK : damaged(path, cause.message, error);

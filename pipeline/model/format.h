@@ -16,13 +16,18 @@ kn_status kn_model_read(FILE *file, const char *path, kn_model **model, kn_error
 /* False too if the file cannot be loaded. */
 bool kn_model_is_saved_at(const kn_model *model, const char *path);
 
+/* If `model` is the bundled one and `hash` an earlier release's, it becomes that one. */
+kn_status kn_model_take_earlier_bundled(kn_model *model, uint64_t hash, kn_error *error);
+
 /* --- The body: a model as the bytes inside its file --- */
+
+uint32_t kn_model_format(const kn_model *model);
 
 /* Returns the body's size, and writes it unless `bytes` is NULL. */
 size_t kn_model_encode(const kn_model *model, uint8_t *bytes);
 
 /* Trusts nothing in the bytes. The message names the cause, not the file. */
-kn_status kn_model_decode(const uint8_t *bytes, size_t size, kn_model **model, kn_error *error);
+kn_status kn_model_decode(uint32_t format, const uint8_t *bytes, size_t size, kn_model **model, kn_error *error);
 
 /* The CRC-32 of a model's body, which covers its place in the stream and its snapshots too. */
 kn_status kn_model_checksum(const kn_model *model, uint32_t *checksum, kn_error *error);

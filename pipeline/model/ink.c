@@ -53,7 +53,7 @@ static uint32_t answer(const trial *t, size_t frame) {
     const kn_plan *plan = &t->model->plan;
     int32_t scores[KN_MAX_CLASSES];
     uint32_t classes = t->model->classes.count, winner = 0;
-    t->ops.score(plan, t->activity + frame * plan->words, t->table, classes, scores);
+    t->ops.score(plan, kn_tier_at(plan, KN_MAIN_TIER), t->activity + frame * plan->words, t->table, classes, scores);
     for (uint32_t i = 1; i < classes; i++)
         winner = scores[i] > scores[winner] ? i : winner;
     return winner;

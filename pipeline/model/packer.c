@@ -11,7 +11,7 @@ struct kn_packer {
 };
 
 size_t kn_packed_bytes(const kn_network *network) {
-    return (size_t)network->height * kn_plane_count(network) * sizeof(uint64_t);
+    return (size_t)network->height * network->levels * sizeof(uint64_t);
 }
 
 kn_status kn_packer_open(const kn_network *network, kn_packer **packer, kn_error *error) {
@@ -34,7 +34,7 @@ void kn_packer_close(kn_packer *packer) {
 
 void kn_pack(const kn_packer *packer, const uint8_t *frames, size_t count, uint8_t *packed) {
     const kn_plan *plan = &packer->plan;
-    uint64_t rows[KN_MAX_SIDE * KN_MAX_LEVELS];
+    uint64_t rows[KN_MAX_ROWS];
     for (size_t frame = 0; frame < count; frame++) {
         packer->ops.binarize(plan, frames + frame * plan->pixels, rows);
         memcpy(packed + frame * kn_packed_size(plan), rows, kn_packed_size(plan));

@@ -8,8 +8,7 @@
 enum { KN_EXAMPLES_PER_CLASS = 16 };
 
 typedef struct kn_examples {
-    /* Packed, which is the one form that every back end can give. */
-    uint64_t *frames;
+    uint64_t *frames; /* each in the form that kn_example_store gives */
     uint64_t offered[KN_MAX_CLASSES];
     kn_ops ops;
 } kn_examples;
@@ -30,7 +29,15 @@ void kn_examples_offer(kn_examples *examples, const kn_plan *plan, kn_example ex
 
 uint64_t *kn_example_at(const kn_examples *examples, const kn_plan *plan, uint32_t class_index,
                         uint64_t place);
-void kn_example_pack(const kn_examples *examples, const kn_plan *plan, kn_example example,
-                     uint64_t *packed);
+
+/* Into kn_example_words words, in one form that is the same on every back end: packed if the planes
+ * keep frames so, and otherwise pixels. */
+void kn_example_store(const kn_examples *examples, const kn_plan *plan, kn_example example,
+                      uint64_t *stored);
+void kn_example_draw(const kn_plan *plan, const uint64_t *stored, uint8_t *frame);
+
+static inline size_t kn_example_words(const kn_plan *plan) {
+    return kn_ceil_div((uint32_t)kn_slot_frame_size(plan), sizeof(uint64_t));
+}
 
 #endif

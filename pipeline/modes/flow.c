@@ -9,6 +9,7 @@ kn_status kn_flow_open(kn_flow *flow, kn_model *model, const kn_backend *backend
     flow->model = model;
     flow->engine = backend->engine;
     flow->settings = &backend->settings;
+    flow->early_flag = kn_backend_early_flag(backend);
     for (kn_batch *batch = flow->batches; batch < flow->batches + flow->settings->depth; batch++)
         if (!(batch->tags = calloc(flow->settings->batch, sizeof *batch->tags)))
             return KN_FAIL_MEMORY(error, "the buffers");
@@ -59,7 +60,7 @@ kn_status kn_flow_ask(kn_flow *flow, uint64_t end, kn_array table, uint32_t flag
     kn_span span = kn_flow_span(flow, flow->asked_batches, flow->asked, KN_MIN(end, batch->end));
     span.table = table;
     span.classes = flow->tables[table].classes;
-    span.flags = flags;
+    span.flags = flags | flow->early_flag;
     KN_TRY(flow->engine->answer(flow->engine, span, batch->encoded, flow->tables[table].ready,
                                 &flow->last_output, error));
     flow->spans[flow->asked_spans++ % KN_COUNT(flow->spans)] =

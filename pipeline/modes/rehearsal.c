@@ -21,7 +21,7 @@ typedef struct rehearsal {
     kn_flow *flow;
     const kn_plan *plan;
     int16_t subject;
-    uint64_t newest[KN_MAX_SIDE * KN_MAX_LEVELS];
+    uint64_t newest[KN_MAX_ROWS];
     int16_t others[KN_MAX_CLASSES]; /* the classes that have examples */
     uint32_t other_count;
     bool reads_digits;
@@ -33,34 +33,24 @@ static uint32_t draw_below(const rehearsal *self, uint32_t index, uint64_t bound
     return kn_draw_below(key, index, (uint32_t)bound);
 }
 
-/* Halfway between the highest cut that a pixel passed and the next. */
-static uint8_t ink_at(const kn_plan *plan, const uint64_t *packed, uint32_t x, uint32_t y) {
-    for (uint32_t level = plan->levels, upper = UINT8_MAX; level-- > 0; upper = plan->cuts[level])
-        if (packed[level * plan->height + y] >> x & 1)
-            return (uint8_t)((plan->cuts[level] + upper + 1) / 2);
-    return 0;
-}
-
 static kn_status teach(rehearsal *self, kn_lesson lesson, kn_error *error) {
     const kn_plan *plan = self->plan;
     kn_augment(plan->seed, kn_live_next_lesson(self->flow), plan->width, plan->height, self->frame);
     return kn_live_add_lesson(self->flow, self->frame, false, lesson, error);
 }
 
-static kn_status teach_example(rehearsal *self, const uint64_t *packed, int16_t class_index,
+static kn_status teach_example(rehearsal *self, const uint64_t *stored, int16_t class_index,
                                kn_error *error) {
-    for (uint32_t y = 0; y < self->plan->height; y++)
-        for (uint32_t x = 0; x < self->plan->width; x++)
-            self->frame[y * self->plan->width + x] = ink_at(self->plan, packed, x, y);
+    kn_example_draw(self->plan, stored, self->frame);
     return teach(self, (kn_lesson){class_index, KN_NO_CLASS}, error);
 }
 
 static kn_status teach_kept(rehearsal *self, int16_t class_index, kn_error *error) {
     const kn_examples *examples = kn_live_examples(self->flow);
     uint64_t kept = KN_MIN(examples->offered[class_index], KN_EXAMPLES_PER_CLASS);
-    const uint64_t *packed = kn_example_at(examples, self->plan, (uint32_t)class_index,
+    const uint64_t *stored = kn_example_at(examples, self->plan, (uint32_t)class_index,
                                            draw_below(self, DRAW_EXAMPLE, kept));
-    return teach_example(self, packed, class_index, error);
+    return teach_example(self, stored, class_index, error);
 }
 
 /* Gives the class that has the digit's name, or the count of classes. */
@@ -98,7 +88,7 @@ static uint32_t count_digits_read(rehearsal *self, kn_probe *probe, const int16_
         uint32_t digit = draw_digit(self, index), winner = 0;
         int32_t scores[KN_MAX_CLASSES];
         kn_probe_encode(probe, self->frame);
-        probe->ops.score(self->plan, probe->activity, weights, classes, scores);
+        probe->ops.score(self->plan, kn_tier_at(self->plan, KN_MAIN_TIER), probe->activity, weights, classes, scores);
         for (uint32_t other = 1; other < classes; other++)
             winner = scores[other] > scores[winner] ? other : winner;
         right += winner == digit;
@@ -121,7 +111,7 @@ static kn_status try_digits(rehearsal *self, kn_rehearser *rehearser, kn_error *
 static kn_status rehearse(kn_rehearser *rehearser, kn_flow *flow, kn_error *error) {
     const kn_examples *examples = kn_live_examples(flow);
     rehearsal self = {flow, &flow->model->plan, .subject = rehearser->subject.class_index};
-    kn_example_pack(examples, self.plan, rehearser->subject, self.newest);
+    kn_example_store(examples, self.plan, rehearser->subject, self.newest);
     for (int16_t other = 0; other < (int16_t)flow->classes.count; other++)
         if (other != self.subject && examples->offered[other])
             self.others[self.other_count++] = other;

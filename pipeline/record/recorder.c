@@ -23,6 +23,7 @@ struct kn_recorder {
     const char *path;      /* the caller's, until the file is open */
     kn_block_writer *writer;
     kn_recording_header header;
+    bool is_journal;
     uint64_t frames;
 };
 
@@ -108,7 +109,7 @@ static kn_status open_file(kn_recorder *self, kn_error *error) {
     memcpy(header->magic, KN_RECORDING_MAGIC, sizeof header->magic);
     if (kn_has_content(self->path))
         KN_TRY(kn_set_aside(self->path, kn_spare_name(self->path, ".start").text, error));
-    return kn_block_writer_open(self->path, header->format == KN_JOURNAL_FORMAT, header,
+    return kn_block_writer_open(self->path, self->is_journal, header,
                                 sizeof *header, &self->writer, error);
 }
 
@@ -116,7 +117,10 @@ static kn_status describe_run(const kn_pipeline *pipeline, kn_recording_header *
                               kn_error *error) {
     const kn_pipeline_settings *settings = kn_pipeline_settings_of(pipeline);
     const kn_model *model = kn_pipeline_model(pipeline);
-    *header = (kn_recording_header){.format = KN_RECORDING_FORMAT,
+    uint32_t flags = (model->plan.planes == KN_PLANES_EDGE ? KN_RECORDED_EDGES : 0) |
+                     (model->plan.early_cells && settings->no_early ? KN_RECORDED_NO_EARLY : 0);
+    *header = (kn_recording_header){.format = flags ? KN_RECORDING_FORMAT : 1,
+                                    .flags = flags,
                                     .kind = KN_RECORDED_READING + kn_pipeline_mode(pipeline)->kind,
                                     .width = model->plan.width,
                                     .height = model->plan.height,
@@ -163,7 +167,7 @@ kn_status kn_recorder_attach(kn_pipeline *pipeline, const char *path, kn_recorde
 
 kn_status kn_recorder_open(const char *path, uint32_t width, uint32_t height,
                            kn_recorder **recorder, kn_error *error) {
-    kn_recording_header header = {.format = KN_RECORDING_FORMAT,
+    kn_recording_header header = {.format = 1,
                                   .kind = KN_RECORDED_FRAMES,
                                   .width = width,
                                   .height = height};
@@ -175,7 +179,7 @@ kn_status kn_recorder_open_lessons(const kn_pipeline *pipeline, const char *path
     kn_recording_header header;
     KN_TRY(describe_run(pipeline, &header, error));
     header.format = KN_JOURNAL_FORMAT;
-    return create((kn_recorder){.path = path, .header = header}, recorder, error);
+    return create((kn_recorder){.path = path, .header = header, .is_journal = true}, recorder, error);
 }
 
 kn_status kn_recorder_add(kn_recorder *recorder, const uint8_t *frames, const uint64_t *tags,

@@ -318,6 +318,7 @@ static kn_status check_model(const kn_recording *recording, const kn_model *mode
 static kn_status set_up(replay *self, kn_model *model, const kn_pipeline_settings *asked,
                         kn_error *error) {
     const kn_recording_header *header = &self->recording->header;
+    KN_TRY(kn_model_take_earlier_bundled(model, header->model_hash, error));
     KN_TRY(check_model(self->recording, model, error));
     self->mode = &modes[header->kind];
     self->plan = &model->plan;
@@ -335,6 +336,7 @@ static kn_status set_up(replay *self, kn_model *model, const kn_pipeline_setting
     settings.live = self->mode->live;
     settings.lag = header->lag;
     settings.keep = header->keep;
+    settings.no_early = (header->flags & KN_RECORDED_NO_EARLY) != 0;
     return kn_pipeline_open(model, &settings, &self->pipeline, error);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "producers/recording/recording.h"
+#include "stages/planes.h"
 
 typedef struct recording_reader {
     kn_reader base;
@@ -15,11 +16,15 @@ typedef struct recording_reader {
 
 /* The grey values are gone, so each level up to the highest that is on is a share of ink. */
 static void unpack(const kn_recording_header *header, const uint8_t *packed, uint8_t *frame) {
+    if (header->flags & KN_RECORDED_EDGES) {
+        kn_draw_from_edges(header->width, header->height, packed, frame);
+        return;
+    }
     for (size_t y = 0; y < header->height; y++)
         for (size_t x = 0; x < header->width; x++) {
             uint32_t ink = 0;
             for (size_t level = 0; level < header->levels; level++)
-                if (packed[(level * header->height + y) * sizeof(uint64_t) + x / 8] >> x % 8 & 1)
+                if (kn_packed_bit(packed, level * header->height + y, x))
                     ink = (uint32_t)((level + 1) * 255 / header->levels);
             *frame++ = (uint8_t)ink;
         }

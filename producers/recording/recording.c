@@ -4,6 +4,9 @@
 
 #include "base/error.h"
 #include "producers/recording/lz4_frame.h"
+#include "stages/plan.h"
+
+_Static_assert(sizeof(uint64_t) * KN_MAX_SIDE * KN_MAX_LEVELS <= (size_t)KN_MAX_RECORD, "a packed frame fits an entry");
 
 size_t kn_entry_body_size(const kn_recording_header *header, uint32_t type) {
     bool has_model = header->kind != KN_RECORDED_FRAMES, learns = header->kind >= KN_RECORDED_EXACT;
@@ -35,12 +38,16 @@ size_t kn_entry_body_size(const kn_recording_header *header, uint32_t type) {
 }
 
 static bool is_header_sound(const kn_recording_header *header) {
-    if (header->kind > KN_RECORDED_LIVE || header->reserved != 0)
+    bool has_flags = header->format > 1 && header->kind != KN_RECORDED_FRAMES;
+    uint32_t known_flags = has_flags ? KN_RECORDED_EDGES | KN_RECORDED_NO_EARLY : 0;
+    if (header->kind > KN_RECORDED_LIVE || header->flags & ~known_flags)
         return false;
     if (header->kind == KN_RECORDED_FRAMES)
         return true;
-    return header->levels >= 1 &&
-           header->levels <= KN_MAX_RECORD / sizeof(uint64_t) / KN_MAX_SIDE &&
+    bool has_edges = header->flags & KN_RECORDED_EDGES;
+    uint32_t edges = has_edges ? KN_EDGE_PLANES : 0;
+    return header->levels >= KN_MAX(edges, 1) && header->levels <= edges + KN_MAX_LEVELS &&
+           (!has_edges || (uint64_t)header->levels * header->height <= (uint64_t)KN_MAX_ROWS) &&
            header->lag <= KN_MAX_LAG && header->keep <= KN_MAX_KEEP && header->in_flight >= 1;
 }
 
@@ -52,11 +59,11 @@ static kn_status take_header(kn_recording *recording, kn_error *error) {
     memcpy(header, bytes, COMMON);
     if (memcmp(header->magic, KN_RECORDING_MAGIC, sizeof header->magic) != 0)
         return KN_ENDED;
-    if (header->format < KN_RECORDING_FORMAT || header->format > KN_JOURNAL_FORMAT)
+    if (header->format < 1 || header->format > KN_RECORDING_FORMAT)
         return KN_FAIL(error, KN_ERR_FORMAT,
                        "%s: is a recording of format %u, and this version reads up to %d: a newer "
                        "version than Kenyon %s wrote it, or it is damaged",
-                       recording->name, header->format, KN_JOURNAL_FORMAT, kn_version());
+                       recording->name, header->format, KN_RECORDING_FORMAT, kn_version());
     KN_TRY(kn_unpacker_take(recording->unpacker, sizeof *header - COMMON, &bytes, error));
     memcpy((char *)header + COMMON, bytes, sizeof *header - COMMON);
     if (header->in_flight > KN_MAX_BATCH * KN_MAX_DEPTH)

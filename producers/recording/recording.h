@@ -18,8 +18,10 @@ typedef struct kn_recording_header {
     uint32_t in_flight; /* the most frames that the pipeline held */
     uint64_t model_hash, sequence;
     uint32_t model_checksum; /* of all that the model holds, which is more than its hash covers */
-    uint32_t reserved;
+    uint32_t flags;          /* none in format 1 */
 } kn_recording_header;
+
+enum { KN_RECORDED_EDGES = 1, KN_RECORDED_NO_EARLY = 2 };
 
 _Static_assert(sizeof(kn_recording_header) == 64, "the header has no padding");
 

@@ -24,7 +24,7 @@ from typing import Any
 KN_OK, KN_AGAIN, KN_ENDED, KN_ERR_ARGUMENT, KN_ERR_LIMIT, KN_ERR_MEMORY = range(6)
 KN_ERR_SYSTEM, KN_ERR_FORMAT, KN_ERR_UNAVAILABLE, KN_ERR_DEVICE, KN_ERR_DEADLINE = range(6, 11)
 KN_ERR_CONFLICT = 11
-KN_NET_LOCAL, KN_NET_PAPER = range(2)
+KN_NET_LOCAL, KN_NET_PAPER, KN_NET_EDGE = range(3)
 KN_NONE, KN_RIGHT, KN_WRONG, KN_LABEL = range(4)
 KN_LEARNED, KN_DUPLICATE, KN_EXPIRED, KN_UNKNOWN = range(4)
 KN_SHUFFLE_NEVER, KN_SHUFFLE_SORTED, KN_SHUFFLE_ALWAYS = range(3)
@@ -64,6 +64,8 @@ class kn_network(Structure):
         *_all(c_uint32, "cell_kind rule width height cells sample deskew levels threshold"),
         *_all(c_uint32, "window on off shifts clip average beta start_weight"),
         *_all(c_double, "margin connectivity firing p_plus p_minus guard"),
+        *_all(c_uint32, "edges early_cells"),
+        *_all(c_double, "early_lead confidence_lead"),
     )
 
 
@@ -73,7 +75,7 @@ class kn_pipeline_settings(Structure):
         *_all(c_char_p, "backend schedule link kernels"),
         *_all(c_uint32, "learn lag batch depth threads reward_deadline_ms live keep"),
         ("output", c_char_p),
-        *_all(c_uint64, "expected_frames trace"),
+        *_all(c_uint64, "expected_frames trace no_early"),
     )
 
 
@@ -213,6 +215,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "kn_network_check": (_status, _at, _at),
     "kn_model_create": (_status, _at, _at, _size, _at, _u32, _at, _at),
     "kn_model_load": (_status, _text, _at, _at),
+    "kn_model_load_builtin": (_status, c_char_p, _at, _at),
     "kn_model_load_bundled": (_status, _at, _at),
     "kn_model_load_bytes": (_status, _at, _size, _at, _at),
     "kn_model_save": (_status, _at, _text, _at),

@@ -14,7 +14,7 @@ from kenyon._library import call, encode, library
 from kenyon.errors import ArgumentError
 from kenyon.frames import Bytes, Frames, Target, guess_shape, numbers
 
-_NETS = {"local": _abi.KN_NET_LOCAL, "paper": _abi.KN_NET_PAPER}
+_NETS = {"local": _abi.KN_NET_LOCAL, "paper": _abi.KN_NET_PAPER, "edge": _abi.KN_NET_EDGE}
 _DECLARED = ("ink", "transpose", "value_range")
 
 
@@ -26,7 +26,7 @@ def described(network: _abi.kn_network) -> dict[str, int | float | str]:
 
 def _network(net: str, settings: Mapping[str, object]) -> _abi.kn_network:
     if net not in _NETS:
-        raise ArgumentError(f"net must be 'local' or 'paper', not {net!r}")
+        raise ArgumentError(f"net must be 'local', 'paper' or 'edge', not {net!r}")
     network = _abi.kn_network()
     library().kn_network_defaults(ctypes.byref(network), ctypes.sizeof(network), _NETS[net])
     for name, value in settings.items():

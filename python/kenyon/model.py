@@ -1,6 +1,7 @@
 """A model in this process: it answers, learns, and goes to files and pickles."""
 
 import ctypes
+import os
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -40,8 +41,8 @@ def _unpickle(data: bytes, options: dict[str, Any]) -> "Model":
 class Model(Reader):
     """Get one from load(), Model.create() or Model.from_bytes(). Threads may share it.
 
-    Those take the pipeline's options: backend, schedule, kernels, output, threads, batch, depth
-    and lag. Only the lag changes results.
+    Those take the pipeline's options: backend, schedule, kernels, output, threads, batch, depth,
+    lag and no_early. Only the last two change results.
     """
 
     def __init__(self, handle: Handle, options: dict[str, Any]) -> None:
@@ -65,7 +66,7 @@ class Model(Reader):
         frames: ArrayLike | None = None,
         classes: Iterable[object] | None = None,
         *,
-        net: Literal["local", "paper"] = "local",
+        net: Literal["local", "paper", "edge"] = "local",
         **settings: Any,
     ) -> "Model":
         """A model that knows nothing, with cells made from the first of `frames`, or by `pen`.
@@ -277,7 +278,13 @@ class Learner(Reader):
 
 
 def load(path: FilePath | None = None, **options: Any) -> Model:
-    """The model in a file or, without a path, a new copy of the bundled one."""
+    """The model in a file or, without a path, a new copy of the bundled one.
+
+    The names "bundled" and "bundled-0.1" give the built-in models, unless a file has that name.
+    """
+    if path in ("bundled", "bundled-0.1") and not os.path.lexists(str(path)):
+        name = str(path).encode()
+        return Model(Handle("kn_model_load_builtin", "kn_model_free", name, forks=True), options)
     if path is None:
         return Model(Handle("kn_model_load_bundled", "kn_model_free", forks=True), options)
     return Model(Handle("kn_model_load", "kn_model_free", encode(path), forks=True), options)

@@ -68,7 +68,7 @@ class KenyonClassifier(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    net : "local" or "paper"
+    net : "local", "paper" or "edge"
     cells : int or None
         None is the network's default.
     passes : int or None

@@ -3,7 +3,7 @@
 #define KN_STAGES_VECTOR_BINARIZE_H
 
 #include "stages/deskew.h"
-#include "stages/vector/lanes.h"
+#include "stages/vector/edges.h"
 
 /* Room before and after a widened frame, for loads whose stray lanes are masked off. */
 enum { PIXEL_MARGIN = 2 * KN_MAX_SIDE + LANES };
@@ -64,7 +64,9 @@ INLINE uint64_t cut_row(uint32_t width, const uint32_t *row, vec cut) {
     return bits & UINT64_MAX >> (64 - width);
 }
 
-static void binarize_grey(const kn_plan *plan, const uint8_t *frame, uint64_t *packed) {
+/* Cuts the grey levels, and gives the upright pixels too unless `kept` is NULL. */
+INLINE void cut_upright(const kn_plan *plan, const uint8_t *frame, uint64_t *packed,
+                        uint8_t *kept) {
     uint32_t room[KN_MAX_SIDE * KN_MAX_SIDE + 2 * PIXEL_MARGIN], *pixels = room + PIXEL_MARGIN;
     uint32_t width = plan->width, height = plan->height, count = plan->pixels;
     memset(room, 0, PIXEL_MARGIN * sizeof *room);
@@ -77,14 +79,30 @@ static void binarize_grey(const kn_plan *plan, const uint8_t *frame, uint64_t *p
         if (plan->deskew)
             upright_row(plan, pixels, pose, (int32_t)y, upright);
         const uint32_t *row = plan->deskew ? upright : pixels + y * width;
-        for (uint32_t level = 0; level < plan->levels; level++)
+        for (uint32_t level = 0; level < plan->grey_levels; level++)
             packed[level * height + y] = cut_row(width, row, splat(plan->cuts[level]));
+        for (uint32_t x = 0; kept && x < width; x++)
+            kept[y * width + x] = (uint8_t)row[x];
     }
 }
 
+static void binarize_edges(const kn_plan *plan, const uint8_t *frame, uint64_t *packed) {
+    uint8_t room[KN_MAX_SIDE * KN_MAX_SIDE + 2 * EDGE_MARGIN], *upright = room + EDGE_MARGIN;
+    memset(room, 0, EDGE_MARGIN);
+    memset(upright + plan->pixels, 0, EDGE_MARGIN);
+    if (plan->deskew || plan->grey_levels)
+        cut_upright(plan, frame, packed + (size_t)KN_EDGE_PLANES * plan->height, upright);
+    else
+        memcpy(upright, frame, plan->pixels);
+    find_edges(plan, upright, packed);
+}
+
 static void binarize(const kn_plan *plan, const uint8_t *frame, uint64_t *packed) {
-    _Static_assert(KN_PLANE_KINDS == 1, "each kind of planes needs its kernel here");
-    binarize_grey(plan, frame, packed);
+    _Static_assert(KN_PLANE_KINDS == 2, "each kind of planes needs its kernel here");
+    if (plan->planes == KN_PLANES_EDGE)
+        binarize_edges(plan, frame, packed);
+    else
+        cut_upright(plan, frame, packed, NULL);
 }
 
 #endif

@@ -5,13 +5,13 @@
 #include "stages/rules.h"
 #include "stages/vector/listing.h"
 
-INLINE uint32_t stretch_end(const kn_plan *plan, uint32_t first) {
-    return KN_MIN(first + STRETCH, plan->padded_cells);
+INLINE uint32_t stretch_end(kn_tier tier, uint32_t first) {
+    return KN_MIN(first + STRETCH, tier.end);
 }
 
-INLINE uint32_t list_active(const kn_plan *plan, const uint32_t *activity, uint32_t first,
+INLINE uint32_t list_active(kn_tier tier, const uint32_t *activity, uint32_t first,
                             uint32_t cells[LIST_ROOM]) {
-    return list_bits(activity + first / 32, first, stretch_end(plan, first), cells);
+    return list_bits(activity + first / 32, first, stretch_end(tier, first), cells);
 }
 
 /* A cell's entries for one group of classes, in as many parts as the vectors need. */
@@ -47,12 +47,12 @@ static void add_rows(const int16_t *group, const uint32_t *cells, uint32_t count
     add_few_rows(group, cells, count, sums);
 }
 
-static uint32_t score(const kn_plan *plan, const uint32_t *activity, const int16_t *table,
+static uint32_t score(const kn_plan *plan, kn_tier tier, const uint32_t *activity, const int16_t *table,
                       uint32_t classes, int32_t *scores) {
     uint32_t cells[LIST_ROOM], active = 0;
     memset(scores, 0, kn_round_up(classes, KN_CLASS_GROUP) * sizeof *scores);
-    for (uint32_t first = 0; first < plan->padded_cells; first += STRETCH) {
-        uint32_t count = list_active(plan, activity, first, cells);
+    for (uint32_t first = tier.first; first < tier.end; first += STRETCH) {
+        uint32_t count = list_active(tier, activity, first, cells);
         for (uint32_t group = 0; group < classes; group += KN_CLASS_GROUP)
             add_rows(table + kn_weight_at(plan, group, 0), cells, count, scores + group);
         active += count;
@@ -69,11 +69,11 @@ static void nudge_class(const kn_plan *plan, const uint32_t *cells, uint32_t cou
         column[(size_t)cells[i] * KN_CLASS_GROUP] += step;
 }
 
-static void nudge(const kn_plan *plan, const uint32_t *activity, kn_lesson update,
+static void nudge(const kn_plan *plan, kn_tier tier, const uint32_t *activity, kn_lesson update,
                   int16_t *weights) {
     uint32_t cells[LIST_ROOM];
-    for (uint32_t first = 0; first < plan->padded_cells; first += STRETCH) {
-        uint32_t count = list_active(plan, activity, first, cells);
+    for (uint32_t first = tier.first; first < tier.end; first += STRETCH) {
+        uint32_t count = list_active(tier, activity, first, cells);
         nudge_class(plan, cells, count, update.up, 1, weights);
         nudge_class(plan, cells, count, update.down, -1, weights);
     }
@@ -90,7 +90,7 @@ INLINE uint32_t lanes_drawn(uint64_t key, vec cells, uint32_t chance_q31) {
 /* Lists the active cells of a stretch that learn from this lesson. */
 static uint32_t list_learning(const kn_plan *plan, const uint32_t *activity, uint64_t key,
                               uint32_t first, uint32_t cells[LIST_ROOM]) {
-    uint32_t active = list_active(plan, activity, first, cells), count = 0;
+    uint32_t active = list_active(kn_tier_at(plan, KN_MAIN_TIER), activity, first, cells), count = 0;
     for (uint32_t at = 0; at < active; at += LANES) {
         vec some = load(cells + at);
         uint32_t chosen = lanes_drawn(key, some, plan->p_plus_q31) &
@@ -104,7 +104,7 @@ static uint32_t list_learning(const kn_plan *plan, const uint32_t *activity, uin
 /* Lists the silent cells of a stretch that fade. */
 static uint32_t list_fading(const kn_plan *plan, const uint32_t *activity, uint64_t key,
                             uint32_t first, uint32_t cells[LIST_ROOM]) {
-    uint32_t end = stretch_end(plan, first), chance = plan->p_minus_q31;
+    uint32_t end = stretch_end(kn_tier_at(plan, KN_MAIN_TIER), first), chance = plan->p_minus_q31;
     uint32_t fading[STRETCH / 32];
     vec some = lane_numbers() + first;
     for (uint32_t word = first / 32; word < end / 32; word++) {

@@ -108,18 +108,18 @@ static void a_tightly_packed_file_is_checked(void **state) {
 
 static void confidence_rises_with_the_lead_from_a_tie_to_one(void **state) {
     (void)state;
-    kn_plan plan = {.read_scale = 16};
-    float unit = kn_local_rule.confidence_unit(&plan, true);
-    float reading_unit = kn_local_rule.confidence_unit(&plan, false);
-    float before = kn_confidence(unit, (kn_result){-5, -5, 999, 0});
+    kn_plan plan = {.read_scale = 16, .confidence_lead = 3.85F};
+    float unit = kn_local_rule.confidence_unit(&plan, true, false);
+    float reading_unit = kn_local_rule.confidence_unit(&plan, false, false);
+    float before = kn_confidence(unit, (kn_result){-5, -5, 999, 0, 0});
     assert_true(before == 0);
     for (int32_t lead = 1; lead < 10000; lead *= 2) {
-        float learning = kn_confidence(unit, (kn_result){lead, 0, 999, 0});
+        float learning = kn_confidence(unit, (kn_result){lead, 0, 999, 0, 0});
         assert_true(learning > before && learning < 1);
-        assert_true(learning == kn_confidence(reading_unit, (kn_result){16 * lead, 0, 999, 0}));
+        assert_true(learning == kn_confidence(reading_unit, (kn_result){16 * lead, 0, 999, 0, 0}));
         before = learning;
     }
-    assert_true(kn_confidence(unit, (kn_result){INT32_MAX, INT32_MIN, 0, 0}) == 1);
+    assert_true(kn_confidence(unit, (kn_result){INT32_MAX, INT32_MIN, 0, 0, 0}) == 1);
 }
 
 int main(void) {

@@ -56,6 +56,11 @@ static void draw_shape(kn_network *network) {
 
 static void draw_settings(kn_network *network) {
     draw_shape(network);
+    if (network->edges) {
+        uint32_t greys = KN_MAX_ROWS / network->height - KN_EDGE_PLANES;
+        network->levels = KN_EDGE_PLANES + (case_number % 3 ? 0 : KN_MIN(network->levels, greys));
+        network->edges = ONE_OF(uint32_t, 1, 5, 15, 25, 100);
+    }
     network->seed = between(0, 1000);
     network->deskew = between(0, 3) > 0;
     network->threshold = ONE_OF(uint32_t, 0, 40, 127, 127, 200, 254);
@@ -158,11 +163,10 @@ static int16_t *draw_weights(const kn_plan *plan, uint32_t classes, int32_t boun
 
 /* --- Binarize and cells --- */
 
-static void test_binarize(void **state) {
-    (void)state;
+static void check_binarize(kn_net net) {
     enum { FRAMES = 60 };
     for (uint32_t number = 0; number <= 2 * RANDOM_CASES; number++) {
-        kn_model *model = start_case(number, KN_NET_LOCAL, 1, 1);
+        kn_model *model = start_case(number, net, 1, 1);
         const kn_plan *plan = &model->plan;
         uint8_t *frames = draw_frames(plan, FRAMES);
         uint64_t *wanted = pack(&reference, plan, frames, FRAMES);
@@ -175,6 +179,16 @@ static void test_binarize(void **state) {
         free(frames);
         kn_model_free(model);
     }
+}
+
+static void test_binarize(void **state) {
+    (void)state;
+    check_binarize(KN_NET_LOCAL);
+}
+
+static void test_binarize_edges(void **state) {
+    (void)state;
+    check_binarize(KN_NET_EDGE);
 }
 
 typedef struct firing {
@@ -265,6 +279,11 @@ static void test_local_cells(void **state) {
     check_cells(KN_NET_LOCAL);
 }
 
+static void test_local_cells_on_edges(void **state) {
+    (void)state;
+    check_cells(KN_NET_EDGE);
+}
+
 static void test_paper_cells(void **state) {
     (void)state;
     check_cells(KN_NET_PAPER);
@@ -313,13 +332,19 @@ static void for_each_activity(output_check *check) {
     }
 }
 
+static kn_tier draw_tier(const kn_plan *plan) {
+    uint32_t cut = between(0, plan->padded_cells / KN_CELL_TILE - 1) * KN_CELL_TILE;
+    return ONE_OF(kn_tier, {0, plan->padded_cells}, {cut, plan->padded_cells}, {0, cut + KN_CELL_TILE});
+}
+
 static void check_score(const kn_model *model, const uint32_t *activity, uint32_t classes) {
     int16_t *table = draw_weights(&model->plan, classes, KN_TABLE_MAX);
     int32_t wanted[KN_MAX_CLASSES];
-    uint32_t active = reference.score(&model->plan, activity, table, classes, wanted);
+    kn_tier tier = draw_tier(&model->plan);
+    uint32_t active = reference.score(&model->plan, tier, activity, table, classes, wanted);
     for (const kn_ops *set = sets; set < sets + set_count; set++) {
         int32_t *got = poisoned(kn_round_up(classes, KN_CLASS_GROUP) * sizeof *got);
-        assert_int_equal(set->score(&model->plan, activity, table, classes, got), active);
+        assert_int_equal(set->score(&model->plan, tier, activity, table, classes, got), active);
         expect_same(set, got, wanted, classes * sizeof *got);
         free(got);
     }
@@ -332,10 +357,11 @@ static void check_nudge(const kn_model *model, const uint32_t *activity, uint32_
     int16_t *wanted = copy_of(before, bytes);
     kn_lesson update = {(int16_t)(between(0, 3) ? (int)between(0, classes - 1) : KN_NO_CLASS),
                         (int16_t)(between(0, 3) ? (int)between(0, classes - 1) : KN_NO_CLASS)};
-    reference.nudge(&model->plan, activity, update, wanted);
+    kn_tier tier = draw_tier(&model->plan);
+    reference.nudge(&model->plan, tier, activity, update, wanted);
     for (const kn_ops *set = sets; set < sets + set_count; set++) {
         int16_t *got = copy_of(before, bytes);
-        set->nudge(&model->plan, activity, update, got);
+        set->nudge(&model->plan, tier, activity, update, got);
         expect_same(set, got, wanted, bytes);
         free(got);
     }
@@ -429,7 +455,9 @@ static int find_sets(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_binarize),
+        cmocka_unit_test(test_binarize_edges),
         cmocka_unit_test(test_local_cells),
+        cmocka_unit_test(test_local_cells_on_edges),
         cmocka_unit_test(test_paper_cells),
         cmocka_unit_test(test_thresholds),
         cmocka_unit_test(test_score),

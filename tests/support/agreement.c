@@ -36,6 +36,13 @@ static const network_case cases[] = {
      KN_NET_PAPER, 17, 8, 100},
     {"paper_cells_with_the_local_rule", "cells=1500 rule=local", KN_NET_PAPER, 10, 64, 400},
     {"local_cells_with_the_paper_rule", "cells=800 rule=paper", KN_NET_LOCAL, 10, 2, 200},
+    {"edge_in_whole_windows", "cells=700 clip=9 width=20 height=20", KN_NET_EDGE, 10, 1024, 2300},
+    {"edge_with_greys", "cells=530 levels=10 deskew=0 on=4 off=7 shifts=3 edges=5", KN_NET_EDGE, 8, 16, 150},
+    {"edge_on_wide_frames", "cells=520 width=41 height=21 shifts=1 on=2 off=1", KN_NET_EDGE, 10, 0, 90},
+    {"edge_on_tall_frames", "cells=512 width=9 height=35", KN_NET_EDGE, 10, 3, 90},
+    {"edge_with_early_cells", "cells=1700 early-cells=512 early-lead=0.7 on=4 off=1 deskew=0", KN_NET_EDGE, 8, 64, 1300},
+    {"edge_with_early_cells_and_many_classes", "cells=1100 early-cells=1024 early-lead=0.3 width=16 height=16", KN_NET_EDGE, 70, 5, 400},
+    {"local_with_early_cells", "cells=1200 early-cells=512 early-lead=0.5", KN_NET_LOCAL, 10, 0, 400},
     {"one_frame", "cells=64", KN_NET_LOCAL, 10, 1024, 1},
     {"no_frame", "cells=64", KN_NET_PAPER, 10, 0, 0},
 };

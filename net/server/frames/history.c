@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/system.h"
 #include "pipeline/modes/judgements.h"
+#include "stages/planes.h"
 
 enum { LEAST_PICTURES = 16384 };
 
@@ -54,6 +55,7 @@ kn_status kn_history_open(kn_history *history, const kn_network *network,
         .picture_capacity = kn_power_of_two_from(KN_MAX(in_flight, LEAST_PICTURES)),
         .width = network->width,
         .height = network->height,
+        .has_edges = network->edges != 0,
         .picture_bytes = KN_MAX(network->width, sizeof(uint64_t)) * network->height,
         .pictures_from = UINT64_MAX,
     };
@@ -79,15 +81,21 @@ void kn_history_admit(kn_history *history, const uint8_t *frames, size_t frame_b
                       bool are_packed, const uint64_t *tags, kn_annotation *annotation,
                       size_t count) {
     size_t kept_bytes = are_packed ? history->height * sizeof(uint64_t) : frame_bytes;
+    bool are_edges = are_packed && history->has_edges;
     if (annotation)
         annotation->users += (uint32_t)count;
     for (size_t i = 0; i < count; i++, history->admitted++) {
         kn_history_entry *entry = kn_history_at(history, history->admitted);
         kn_annotation_release(entry->annotation);
         *entry =
-            (kn_history_entry){.tag = tags[i], .annotation = annotation, .is_packed = are_packed};
-        if (history->admitted >= history->pictures_from)
-            memcpy(picture_at(history, history->admitted), frames + i * frame_bytes, kept_bytes);
+            (kn_history_entry){.tag = tags[i], .annotation = annotation, .is_packed = are_packed && !are_edges};
+        if (history->admitted < history->pictures_from)
+            continue;
+        uint8_t *picture = picture_at(history, history->admitted);
+        if (are_edges)
+            kn_draw_from_edges(history->width, history->height, frames + i * frame_bytes, picture);
+        else
+            memcpy(picture, frames + i * frame_bytes, kept_bytes);
     }
 }
 
@@ -118,5 +126,5 @@ void kn_history_picture(const kn_history *history, uint64_t sequence, uint8_t *p
     }
     for (uint32_t y = 0; y < history->height; y++)
         for (uint32_t x = 0; x < history->width; x++)
-            *pixels++ = kept[y * sizeof(uint64_t) + x / 8] >> x % 8 & 1 ? UINT8_MAX : 0;
+            *pixels++ = kn_packed_bit(kept, y, x) ? UINT8_MAX : 0;
 }

@@ -30,6 +30,7 @@ typedef struct kn_history {
     uint8_t *pictures;
     uint64_t capacity, picture_capacity; /* powers of two */
     uint32_t width, height;
+    bool has_edges;
     size_t picture_bytes;
     uint64_t pictures_from; /* UINT64_MAX while no judge wants them */
     uint64_t first, admitted, answered;

@@ -5,6 +5,7 @@
 
 #include "net/server/frames/tags.h"
 #include "net/wire/json_text.h"
+#include "stages/network.h"
 
 void kn_job_reader_close(kn_job_reader *reader) {
     kn_pixel_reader_close(&reader->pixels);
@@ -44,6 +45,41 @@ static size_t pixels_of(const kn_network *network) {
     return (size_t)network->width * network->height;
 }
 
+/* No gradient points both right and down, but a grey pixel passes both of those planes' cuts. */
+static bool holds_grey_levels(const kn_job *job, const kn_network *network) {
+    size_t plane_bytes = network->height * sizeof(uint64_t);
+    uint8_t both = 0;
+    for (size_t i = 0; i < job->count; i++) {
+        const uint8_t *right = job->frames + i * job->frame_bytes, *down = right + 2 * plane_bytes;
+        for (size_t at = 0; at < plane_bytes; at++)
+            both |= right[at] & down[at];
+    }
+    return both != 0;
+}
+
+/* A client of release 0.1 overlooks `edges`, and cuts its frames at eight grey levels instead. They
+ * tell the pixels well enough. */
+static kn_status unpack_grey_levels(kn_job *job, kn_network network, kn_error *error) {
+    kn_plan plan;
+    kn_bytes unpacked = {0};
+    size_t tag_bytes = job->count * sizeof(uint64_t), pixels = pixels_of(&network);
+    network.edges = 0;
+    kn_plan_make(&network, &plan);
+    uint8_t *room = kn_bytes_extend(&unpacked, tag_bytes + job->count * pixels);
+    if (!room)
+        return KN_FAIL_MEMORY(error, "the frames");
+    job->tags = memcpy(room, job->tags, tag_bytes);
+    for (size_t i = 0; i < job->count; i++)
+        kn_grey_planes.unpack(&plan, job->frames + i * job->frame_bytes,
+                              room + tag_bytes + i * pixels);
+    kn_bytes_free(&job->converted);
+    job->converted = unpacked;
+    job->frames = room + tag_bytes;
+    job->frame_bytes = pixels;
+    job->is_packed = false;
+    return KN_OK;
+}
+
 kn_status kn_job_read_binary(kn_job *job, kn_job_reader *reader, const kn_wire_header *header,
                              kn_error *error) {
     const kn_network *network = &reader->network;
@@ -63,6 +99,9 @@ kn_status kn_job_read_binary(kn_job *job, kn_job_reader *reader, const kn_wire_h
                                 &payload, &job->converted, error));
     job->tags = payload.data;
     job->frames = payload.data + job->count * sizeof(uint64_t);
+    if (job->is_packed && network->edges && network->levels == KN_MAX_LEVELS &&
+        holds_grey_levels(job, network))
+        return unpack_grey_levels(job, *network, error);
     if (job->is_packed)
         return KN_OK;
     kn_pixels pixels = {.frames = job->frames, .count = job->count};

@@ -11,8 +11,9 @@ function paintCells(bits, count) {
 }
 
 function show(answer, { input, cells, active }) {
-  const { levels, cells: count } = server.hello.network;
-  paintFrame($("input"), bytesOf(input), { most: Number(levels) });
+  const { levels, edges, cells: count } = server.hello.network;
+  // A pixel is on in at most two of the eight edge planes.
+  paintFrame($("input"), bytesOf(input), { most: Number(levels) - (Number(edges) ? 6 : 0) });
   paintCells(bytesOf(cells), Number(count));
   setText($("fired"), `${grouped(active)} of ${grouped(Number(count))} cells fired`);
   setText($("answer"), answer.answer);

@@ -61,11 +61,22 @@ KN_DEVICE void publish_progress(const queue_launch &launch, const dispatcher_wor
         release_to_host(&launch.host->retired, launch.number);
 }
 
+// A workload may count a task's items on the card. The task itself then names the most.
+template <class Workload>
+KN_DEVICE auto items_of(const Workload &workload, const kn_task &task, int)
+    -> decltype(workload.count_items(task)) {
+    return workload.count_items(task);
+}
+
+template <class Workload> KN_DEVICE uint32_t items_of(const Workload &, const kn_task &task, long) {
+    return task.items;
+}
+
 // One warp. Thread l keeps lane l's cursor, and all help to fill the ready ring.
-class issuer {
+template <class Workload> class issuer {
   public:
-    __device__ issuer(const queue_launch &launch, dispatcher_words &shared)
-        : launch_(launch), card_(*launch.card), shared_(shared), lane_(threadIdx.x % 32),
+    __device__ issuer(const Workload &workload, const queue_launch &launch, dispatcher_words &shared)
+        : workload_(workload), launch_(launch), card_(*launch.card), shared_(shared), lane_(threadIdx.x % 32),
           is_copy_(lane_ < KN_LANES && launch.copy_lanes >> lane_ & 1),
           runs_items_(lane_ < KN_LANES && !is_copy_),
           cursor_(lane_ < KN_LANES ? card_.cursors[lane_] : lane_cursor{}), tail_(card_.ready_tail),
@@ -132,7 +143,7 @@ class issuer {
             cursor_.done = cursor_.issued = acquire_from_host(&card_.copied[lane_]);
         } else if (cursor_.done < cursor_.issued && is_fetched(cursor_.done)) {
             uint64_t *finished = &card_.finished_items[lane_][cursor_.done % KN_LANE_TASKS];
-            if (acquire_on_card(finished) == task(cursor_.done).items) {
+            if (acquire_on_card(finished) == items_of(workload_, task(cursor_.done), 0)) {
                 poke_on_card(finished, 0);
                 cursor_.done++;
             }
@@ -151,7 +162,7 @@ class issuer {
         for (kn_ticket input : next.after)
             if (!is_done(input))
                 return 0;
-        return next.items - cursor_.next_item;
+        return items_of(workload_, next, 0) - cursor_.next_item;
     }
 
     // Only before the leader's first item is issued: later, some arrivals would go uncounted. A
@@ -241,6 +252,7 @@ class issuer {
         }
     }
 
+    const Workload &workload_;
     const queue_launch &launch_;
     card_words &card_;
     dispatcher_words &shared_;
@@ -250,7 +262,8 @@ class issuer {
     uint64_t tail_, emptied_;
 };
 
-KN_DEVICE void dispatch(const queue_launch &launch, dispatcher_words &shared) {
+template <class Workload>
+KN_DEVICE void dispatch(const Workload &workload, const queue_launch &launch, dispatcher_words &shared) {
     if (threadIdx.x < KN_LANES) {
         const lane_cursor &cursor = launch.card->cursors[threadIdx.x];
         shared.fetched[threadIdx.x] = shared.done[threadIdx.x] = cursor.done;
@@ -260,7 +273,7 @@ KN_DEVICE void dispatch(const queue_launch &launch, dispatcher_words &shared) {
         shared.stop = shared.leaving = 0;
     __syncthreads();
     if (threadIdx.x / 32 == 0)
-        issuer(launch, shared).run();
+        issuer<Workload>(workload, launch, shared).run();
     else if (threadIdx.x / 32 == 1)
         fetch_tasks(launch, shared);
     else if (threadIdx.x / 32 == 2)

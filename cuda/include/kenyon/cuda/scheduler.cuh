@@ -70,7 +70,7 @@ __global__ void __launch_bounds__(threads, blocks_per_sm)
     persistent_kernel(const __grid_constant__ Workload workload,
                       const __grid_constant__ queue_launch launch) {
     if (blockIdx.x == 0) {
-        dispatch(launch, *reinterpret_cast<dispatcher_words *>(block_memory));
+        dispatch(workload, launch, *reinterpret_cast<dispatcher_words *>(block_memory));
         return;
     }
     __shared__ uint64_t entry, start;
