@@ -49,7 +49,8 @@ typedef enum kn_purpose {
     KN_FOR_PEN,
     KN_FOR_SHUFFLE,
     KN_FOR_AUGMENT,
-    KN_FOR_REHEARSAL
+    KN_FOR_REHEARSAL,
+    KN_FOR_PRUNING
 } kn_purpose;
 
 KN_ARITH uint64_t kn_key(uint64_t seed, kn_purpose purpose, uint64_t counter) {

@@ -8,8 +8,11 @@ status is 1 if a part could not be measured.
 import argparse
 import json
 import os
+import random
+import struct
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -72,24 +75,33 @@ def output_of(command: list[Any]) -> list[str]:
     return lines
 
 
+def write_noise(folder: Path, count: int = 10000) -> tuple[Path, Path]:
+    images, labels = folder / "noise", folder / "labels"
+    pixels = random.Random(1).randbytes(count * 28 * 28)
+    images.write_bytes(struct.pack(">4I", 0x803, count, 28, 28) + pixels)
+    labels.write_bytes(struct.pack(">2I", 0x801, count) + bytes(i % 10 for i in range(count)))
+    return images, labels
+
+
 class Comparison:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options, self.on_gpu = options, options.device == "cuda"
         self.rows: list[Row] = []
         self.bench = cache(self._bench)
 
-    def _bench(self, settings: str) -> list[Row]:
+    def _bench(self, settings: str, digits: tuple[Path, Path] | None = None) -> list[Row]:
         """Later options replace earlier ones."""
         given = self.options
-        command = [given.kenyon, "bench", given.images, "--labels", given.labels, "--format=jsonl"]
+        images, labels = digits or (given.images, given.labels)
+        command = [given.kenyon, "bench", images, "--labels", labels, "--format=jsonl"]
         command += ["--backend", given.device, "--schedule", given.schedule, "--batch", given.batch]
         command += ["--seconds", given.seconds, "--frames", given.frames]
         rows = [json.loads(line) for line in output_of([*command, *settings.split()])]
         self.rows += rows
         return rows
 
-    def best(self, settings: str) -> Row:
-        return max(self.bench(f"--no-latency {settings}"), key=rate)
+    def best(self, settings: str, digits: tuple[Path, Path] | None = None) -> Row:
+        return max(self.bench(f"--no-latency {settings}", digits), key=rate)
 
     def peer(self, script: str, *arguments: Any) -> Row:
         command = [sys.executable, BENCH / "peers" / script, self.options.images, *arguments]
@@ -122,6 +134,7 @@ class Comparison:
 
     def learn(self) -> Iterator[Line]:
         yield self.rate_line("local, learning", "--task learn", 2e6, 5e6, 15e6)
+        yield self.rate_line("edge, learning", "--task learn --net edge", 7.5e6, 15e6)
         yield self.rate_line("paper, learning at lag 0", "--task learn --net paper", 150e3, 330e3)
 
     def latency(self) -> Iterator[Line]:
@@ -136,6 +149,40 @@ class Comparison:
         peer = self.timed_peer("torch_paper.py", "--device", self.options.device)
         targets = (3, 6, 10) if self.on_gpu else (15, 25, 50)
         yield self.ratio_line(f"paper, reading, over {peer['peer']}", "--net paper", peer, *targets)
+
+    def cnn(self) -> Iterator[Line]:
+        given, test = self.options, tuple(self.options.test)
+        cores = sorted({1, len(os.sched_getaffinity(0))})
+        command = [sys.executable, BENCH / "peers/cnn.py", *test, "--device", given.device]
+        command += ["--train", given.images, given.labels, "--seconds", given.seconds]
+        command += ["--weights", given.cnn_weights] if given.cnn_weights else []
+        command += [] if self.on_gpu else ["--threads", ",".join(map(str, cores))]
+        for peer in json.loads(output_of(command)[-1])["results"]:
+            threads = f" --threads {peer['threads']}" if peer["threads"] else ""
+            ours = self.best(f"--net bundled{threads}", test)
+            basis = f"{described(ours)} over {short(rate(peer))}/s {peer['best']}"
+            basis += f", {peer['accuracy']:.2%} right"
+            targets = (2,) if self.on_gpu else (5, 10)
+            what = f"bundled, reading{threads}, over the CNN"
+            yield Line(what, rate(ours) / rate(peer), "times", basis, targets)
+
+    def bundled(self) -> Iterator[Line]:
+        test = tuple(self.options.test)
+        with tempfile.TemporaryDirectory() as folder:
+            cases = {"reading": ("", test), "no early answers": ("--early off", test)}
+            cases["noise"] = ("", write_noise(Path(folder)))
+            if self.on_gpu:
+                cases["frames on the card"] = ("--tuning upload_once=1", test)
+            for what, (settings, digits) in cases.items():
+                row = self.best(f"--net bundled {settings}", digits)
+                basis = f"{described(row)}, {row['early_share']:.1%} early"
+                targets = self.gpu_targets(60e6) if what == "reading" else ()
+                yield Line(f"bundled, {what}", rate(row), "frames/s", basis, targets)
+        rows = self.bench("--net bundled --batch 1", test)
+        row = min(rows, key=lambda row: row["one_frame_p50_us"])
+        for rank, targets in (("p50", (7 if self.on_gpu else 15, 5)), ("p99", ())):
+            value = row[f"one_frame_{rank}_us"]
+            yield Line(f"bundled, one frame, {rank}", value, "µs", row["schedule"], targets, True)
 
     def cublas(self) -> Iterator[Line]:
         peer = self.timed_peer("cublas_paper.py")
@@ -175,8 +222,9 @@ class Comparison:
 
 PARTS: dict[str, Callable[[Comparison], Iterator[Line]]] = {
     name: getattr(Comparison, name)
-    for name in ("read", "memory", "learn", "latency", "torch", "cublas", "graphs", "cores", "vw")
+    for name in "cnn bundled read memory learn latency torch cublas graphs cores vw".split()
 }
+TEST_PARTS = ("cnn", "bundled")
 USUAL_PARTS = {
     "cpu": "read,memory,learn,latency,torch,cores",
     "cuda": "read,memory,learn,latency,torch,cublas,graphs",
@@ -188,6 +236,8 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("images", type=Path, help="an IDX file of 28x28 digits: MNIST's training set")
     add("labels", type=Path, help="their labels")
+    add("--test", nargs=2, type=Path, help="the test set's two files, which add cnn and bundled")
+    add("--cnn-weights", type=Path, help="where the trained CNN is kept between runs")
     add("--device", choices=USUAL_PARTS, default="cpu", help="default: cpu")
     add("--parts", help=f"some of {','.join(PARTS)} (default: those for the device, but not vw)")
     add("--kenyon", type=Path, default=BENCH.parent / "build/kenyon", help="default: build/kenyon")
@@ -197,10 +247,13 @@ def parse_arguments() -> argparse.Namespace:
     add("--frames", type=int, default=60000, help="in a pass (default: 60000)")
     add("--json", type=Path, help="also write the figures and Kenyon's rows here")
     options = parser.parse_args()
-    options.parts = (options.parts or USUAL_PARTS[options.device]).split(",")
+    usual = [*(TEST_PARTS if options.test else ()), *USUAL_PARTS[options.device].split(",")]
+    options.parts = options.parts.split(",") if options.parts else usual
+    if not options.test and set(options.parts) & set(TEST_PARTS):
+        parser.error("cnn and bundled need --test IMAGES LABELS")
     for name in set(options.parts) - set(PARTS):
         parser.error(f"there is no part '{name}'")
-    for path in (options.images, options.labels, options.kenyon):
+    for path in (options.images, options.labels, options.kenyon, *(options.test or ())):
         if not path.is_file():
             parser.error(f"{path} is not a file")
         if options.json and options.json.exists() and options.json.samefile(path):

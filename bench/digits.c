@@ -103,7 +103,7 @@ kn_status digits_open_files(digits *data, size_t count, kn_source **source, kn_e
     return kn_source_open(&part, 1, &settings, source, error);
 }
 
-static kn_status save(const kn_model *model, scratch *saved, kn_error *error) {
+kn_status scratch_save_model(const kn_model *model, scratch *saved, kn_error *error) {
     char name[PATH_MAX];
     KN_TRY(make_temporary(name, error));
     kn_status status = kn_model_save(model, name, error);
@@ -124,7 +124,7 @@ kn_status digits_fresh_model(const digits *data, const kn_network *network, scra
     kn_model *model;
     KN_TRY(
         kn_model_create(network, data->frames, data->count, names, data->classes, &model, error));
-    kn_status status = save(model, saved, error);
+    kn_status status = scratch_save_model(model, saved, error);
     kn_model_free(model);
     return status;
 }

@@ -31,6 +31,7 @@ kn_status digits_open_files(digits *data, size_t count, kn_source **source, kn_e
 kn_status digits_fresh_model(const digits *data, const kn_network *network, scratch *saved,
                              kn_error *error);
 
+kn_status scratch_save_model(const kn_model *model, scratch *saved, kn_error *error);
 void scratch_close(scratch *file);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "kenyon/bundled.h"
 
 enum { MOST_TRAINING = 10000, FEWEST_CHECKED = 16 };
 
@@ -12,6 +13,7 @@ enum { LOCAL_CHECKED_CELLS = 1024 * 16384, PAPER_CHECKED_CELLS = 64 * 50000 };
 
 /* Stands where a lag would, for the answers of the trained model. */
 #define READING UINT32_MAX
+#define READING_NO_EARLY (READING - 1)
 
 typedef struct cached_results {
     struct cached_results *next;
@@ -21,6 +23,7 @@ typedef struct cached_results {
 
 struct cached_network {
     cached_network *next;
+    uint32_t name; /* bench_config's `net` */
     kn_network network;
     scratch fresh;
     uint32_t usual_lag;
@@ -73,7 +76,8 @@ static kn_status ask_scalar(fixture_cache *all, cached_network *net, const cache
     kn_pipeline_defaults(&settings, sizeof settings);
     settings.backend = "scalar";
     flow plan = {.frames = checked_frames(all, &net->network)};
-    if (entry->lag == READING)
+    settings.no_early = entry->lag == READING_NO_EARLY;
+    if (entry->lag >= READING_NO_EARLY)
         return run_once(all->data, entry->expected, net->trained, &settings, plan, error);
     settings.learn = 1;
     settings.lag = entry->lag;
@@ -99,19 +103,31 @@ static kn_status find_expected(fixture_cache *all, cached_network *net, uint32_t
     return *expected ? ask_scalar(all, net, entry, error) : KN_FAIL_MEMORY(error, "the benchmark");
 }
 
-static kn_status find_network(fixture_cache *all, const kn_network *network, cached_network **found,
-                              kn_error *error) {
+static kn_status take_bundled(cached_network *net, kn_error *error) {
+    KN_TRY(kn_model_load_bundled(&net->trained, error));
+    kn_model_network(net->trained, &net->network, sizeof net->network);
+    net->is_trained = true;
+    return scratch_save_model(net->trained, &net->fresh, error);
+}
+
+static kn_status create_fresh(const fixture_cache *all, cached_network *net, kn_error *error) {
+    KN_TRY(digits_fresh_model(all->data, &net->network, &net->fresh, error));
+    return kn_model_load(net->fresh.path, &net->trained, error);
+}
+
+static kn_status find_network(fixture_cache *all, uint32_t name, const kn_network *network,
+                              cached_network **found, kn_error *error) {
     for (*found = all->first; *found; *found = (*found)->next)
-        if ((*found)->network.rule == network->rule && (*found)->network.cells == network->cells)
+        if ((*found)->name == name &&
+            (name == NET_BUNDLED || (*found)->network.cells == network->cells))
             return KN_OK;
     KN_TRY(kn_network_check(network, error));
     cached_network *net = *found = malloc(sizeof *net);
     if (!net)
         return KN_FAIL_MEMORY(error, "the benchmark");
-    *net = (cached_network){.next = all->first, .network = *network};
+    *net = (cached_network){.next = all->first, .name = name, .network = *network};
     all->first = net;
-    KN_TRY(digits_fresh_model(all->data, network, &net->fresh, error));
-    KN_TRY(kn_model_load(net->fresh.path, &net->trained, error));
+    KN_TRY(name == NET_BUNDLED ? take_bundled(net, error) : create_fresh(all, net, error));
     net->usual_lag = kn_model_lag(net->trained);
     return KN_OK;
 }
@@ -119,18 +135,23 @@ static kn_status find_network(fixture_cache *all, const kn_network *network, cac
 kn_status fixture_find(fixture_cache *all, const bench_config *asked, fixture *found,
                        kn_error *error) {
     kn_network network;
-    kn_network_defaults(&network, sizeof network, asked->net);
+    kn_network_defaults(&network, sizeof network, (kn_net)KN_MIN(asked->net, KN_NET_EDGE));
+    if (asked->net == NET_BUNDLED &&
+        (asked->cells || all->data->width != network.width || all->data->height != network.height))
+        return KN_FAIL(error, KN_ERR_UNAVAILABLE,
+                       "the bundled model has its own cells, for frames of 28x28");
     network.width = all->data->width;
     network.height = all->data->height;
     if (asked->cells)
         network.cells = asked->cells;
     cached_network *net;
-    KN_TRY(find_network(all, &network, &net, error));
+    KN_TRY(find_network(all, asked->net, &network, &net, error));
     *found = (fixture){net->trained, net->fresh.path, NULL};
     uint32_t lag = asked->pipeline.lag == KN_MODEL_LAG ? net->usual_lag : asked->pipeline.lag;
     if (!asked->pipeline.learn && !net->is_trained)
         KN_TRY(train(all, net, error));
-    return find_expected(all, net, asked->pipeline.learn ? lag : READING, &found->expected, error);
+    uint32_t reading = asked->pipeline.no_early ? READING_NO_EARLY : READING;
+    return find_expected(all, net, asked->pipeline.learn ? lag : reading, &found->expected, error);
 }
 
 void fixture_cache_free(fixture_cache *all) {

@@ -8,12 +8,13 @@
 
 static const struct {
     const char *name;
-    const char *choices[4]; /* the first is what "auto" means */
+    const char *choices[5]; /* the first is what "auto" means */
     uint32_t least, most;   /* of a number */
 } rules[AXES] = {
-    [AXIS_NET] = {"net", {"local", "paper"}, 0, 0},
+    [AXIS_NET] = {"net", {"local", "paper", "edge", "bundled"}, 0, 0},
     [AXIS_CELLS] = {"cells", {0}, 1, KN_MAX_CELLS},
     [AXIS_TASK] = {"task", {"read", "learn"}, 0, 0},
+    [AXIS_EARLY] = {"early", {"on", "off"}, 0, 0},
     [AXIS_LAG] = {"lag", {0}, 0, KN_MAX_LAG},
     [AXIS_BACKEND] = {"backend", {0}, 0, 0},
     [AXIS_KERNELS] = {"kernels", {0}, 0, 0},
@@ -53,9 +54,13 @@ static kn_status check_choice(axis which, const char *value, kn_error *error) {
     const char *const *choices = rules[which].choices;
     if (choice_of(which, value) >= 0)
         return KN_OK;
-    return KN_FAIL(error, KN_ERR_ARGUMENT, "--%s takes %s%s%s or %s, not '%s'", rules[which].name,
-                   choices[0], choices[2] ? ", " : "", choices[2] ? choices[1] : "",
-                   choices[choices[2] ? 2 : 1], value);
+    char list[VALUE_SIZE] = "";
+    for (int i = 0; choices[i]; i++) {
+        const char *joint = i == 0 ? "" : choices[i + 1] ? ", " : " or ";
+        snprintf(list + strlen(list), sizeof list - strlen(list), "%s%s", joint, choices[i]);
+    }
+    return KN_FAIL(error, KN_ERR_ARGUMENT, "--%s takes %s, not '%s'", rules[which].name, list,
+                   value);
 }
 
 /* A schedule may be for one back end only, so those are left to each row. */
@@ -146,6 +151,7 @@ static kn_pipeline_settings settings_of(const char *const *values) {
     settings.output = values[AXIS_OUTPUT];
     settings.learn = (uint32_t)choice_of(AXIS_TASK, values[AXIS_TASK]);
     settings.lag = settings.learn ? number_of(values[AXIS_LAG], KN_MODEL_LAG) : KN_MODEL_LAG;
+    settings.no_early = (uint64_t)choice_of(AXIS_EARLY, values[AXIS_EARLY]);
     settings.batch = number_of(values[AXIS_BATCH], 0);
     settings.depth = number_of(values[AXIS_DEPTH], 0);
     settings.threads = number_of(values[AXIS_THREADS], 0);
@@ -157,7 +163,7 @@ bench_config grid_config(const grid *axes, size_t index) {
     const char *values[AXES];
     for (int which = AXES - 1; which >= 0; index /= axes->counts[which--])
         values[which] = axes->values[which][index % axes->counts[which]];
-    picked.net = (kn_net)choice_of(AXIS_NET, values[AXIS_NET]);
+    picked.net = (uint32_t)choice_of(AXIS_NET, values[AXIS_NET]);
     picked.memory = (frame_memory)choice_of(AXIS_MEMORY, values[AXIS_MEMORY]);
     picked.packed = choice_of(AXIS_INPUT, values[AXIS_INPUT]) == 1;
     picked.over_zmq = choice_of(AXIS_LINK, values[AXIS_LINK]) == 1;

@@ -14,9 +14,11 @@ typedef struct grid {
 
 typedef enum frame_memory { MEMORY_PINNED, MEMORY_PAGEABLE, MEMORY_FILE } frame_memory;
 
+enum { NET_BUNDLED = KN_NET_EDGE + 1 };
+
 /* One row. Its texts live as long as the grid. */
 typedef struct bench_config {
-    kn_net net;
+    uint32_t net; /* a kn_net, or NET_BUNDLED */
     frame_memory memory;
     bool packed;          /* the producer binarizes */
     bool over_zmq;        /* the producer and the judge speak the protocol */

@@ -14,6 +14,7 @@ typedef enum axis {
     AXIS_NET,
     AXIS_CELLS,
     AXIS_TASK,
+    AXIS_EARLY,
     AXIS_LAG,
     AXIS_BACKEND,
     AXIS_KERNELS,

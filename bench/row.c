@@ -21,6 +21,8 @@ void row_note_settings(report_row *figures, const bench_config *asked, const rig
     KN_SET_TEXT(figures->kernels, settings->kernels);
     KN_SET_TEXT(figures->output, settings->output);
     KN_SET_TEXT(figures->tuning, asked->tuning);
+    if (used->network.early_cells && !settings->learn)
+        KN_SET_TEXT(figures->early, grid_choice(AXIS_EARLY, (uint32_t)settings->no_early));
     figures->cells = used->network.cells;
     figures->lag = settings->learn ? (double)settings->lag : NAN;
     figures->batch = settings->batch;
@@ -52,6 +54,11 @@ void row_note_model(report_row *figures, const rig *used, const kn_model *model,
 }
 
 void row_note_answers(report_row *figures, const rig *used) {
+    kn_statistics counts = {0};
+    if (*figures->early)
+        kn_pipeline_statistics(used->pipeline, &counts, sizeof counts);
+    if (counts.answered)
+        figures->early_share = (double)counts.answered_early / (double)counts.answered;
     if (used->differing)
         KN_SET_TEXT(figures->check, "answers differ");
     else if (!*figures->check)

@@ -7,7 +7,7 @@
 
 static const table_column row_columns[] = {
     {"sweep", "sweep", CELL_TEXT, 9, AT(experiment)},
-    {"net", "net", CELL_TEXT, 5, AT(net)},
+    {"net", "net", CELL_TEXT, 7, AT(net)},
     {"cells", "cells", CELL_WHOLE, 7, AT(cells)},
     {"task", "task", CELL_TEXT, 5, AT(task)},
     {"lag", "lag", CELL_WHOLE, 6, AT(lag)},
@@ -53,6 +53,8 @@ static const table_column row_columns[] = {
     {"accuracy", "accuracy", CELL_PERCENT, 6, AT(accuracy)},
     {"model_hash", "model_hash", CELL_TEXT, 16, AT(hash)},
     {"check", "check", CELL_TEXT, 2, AT(check)},
+    {"early", "early", CELL_TEXT, 3, AT(early)},
+    {"early_share", "answered early", CELL_PERCENT, 6, AT(early_share)},
     {0},
 };
 
@@ -80,6 +82,7 @@ static const char *const axis_keys[AXES] = {
     [AXIS_LINK] = "link",       [AXIS_TUNING] = "tuning",
     [AXIS_DEPTH] = "depth",     [AXIS_RATE] = "offered_per_second",
     [AXIS_BATCH] = "batch",     [AXIS_SCHEDULE] = "schedule",
+    [AXIS_EARLY] = "early",
 };
 
 void view_open_report(report *results, const paper_fit *fits) {
@@ -115,6 +118,8 @@ static void add_figures(key_list *list, const grid *axes, const method *how) {
         add_keys(list, "producer_share binarize_share cells_share output_share reward_share");
     if (grid_has(axes, AXIS_SCHEDULE, "lockstep"))
         add_keys(list, "speedup");
+    if (grid_has(axes, AXIS_NET, "bundled"))
+        add_keys(list, "early_share");
     if (grid_has(axes, AXIS_TASK, "learn"))
         add_keys(list, "depth memory frames learn_share accuracy model_hash");
     if (grid_has(axes, AXIS_MEMORY, "file"))

@@ -17,6 +17,7 @@ typedef struct command {
 
 extern const command learn_command;
 extern const command read_command;
+extern const command prune_command;
 extern const command info_command;
 extern const command bench_command;
 extern const command study_command;

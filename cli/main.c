@@ -7,9 +7,19 @@
 
 #include "cli/command.h"
 
-static const command *const commands[] = {
-    &learn_command,  &read_command,   &view_command, &serve_command, &send_command,  &judge_command,
-    &record_command, &keygen_command, &info_command, &bench_command, &study_command, NULL};
+static const command *const commands[] = {&learn_command,
+                                          &read_command,
+                                          &view_command,
+                                          &serve_command,
+                                          &send_command,
+                                          &judge_command,
+                                          &record_command,
+                                          &prune_command,
+                                          &keygen_command,
+                                          &info_command,
+                                          &bench_command,
+                                          &study_command,
+                                          NULL};
 
 static outcome find_command(const char *name, const command **found) {
     for (const command *const *each = commands; *each; each++) {

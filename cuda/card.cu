@@ -24,6 +24,7 @@ static uint32_t *find_knob(tuning &knobs, const char *name, size_t length) {
                 {"mapped_kib", &knobs.mapped_kib},
                 {"items_a_block", &knobs.items_a_block},
                 {"fuse", &knobs.fuse},
+                {"upload_once", &knobs.upload_once},
                 {"jitter_ns", &knobs.jitter_ns},
                 {"wrap_bits", &knobs.wrap_bits},
                 {"wrap_in", &knobs.wrap_in}};

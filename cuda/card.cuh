@@ -5,7 +5,7 @@
 
 namespace kn {
 
-// KENYON_CUDA_TUNING sets these, as "name=value,...". None changes a result.
+// KENYON_CUDA_TUNING sets these, as "name=value,...". Only upload_once can change a result.
 struct tuning {
     uint32_t idle_us = 2000;       // the persistent kernel retires after this long without work
     uint32_t residence_us = 50000; // and after this long in any case
@@ -15,6 +15,8 @@ struct tuning {
     uint32_t mapped_kib = 128;  // batches up to this size are read in place, not copied first
     uint32_t items_a_block = 2; // cells are cut into at least this many items for each block
     uint32_t fuse = 1; // when reading, one item does all stages: 0 never, 1 for batch 1, 2 always
+    // For timing the card without the bus: a full buffer is copied once, and must never change.
+    uint32_t upload_once = 0;
     // For stress tests.
     uint32_t jitter_ns = 0;
     uint32_t wrap_bits = 0, wrap_in = 0;

@@ -59,14 +59,23 @@ void kn_answer_early(const kn_scorer *scorer, const kn_cell_layer *layer, kn_til
     uint32_t *activity = (void *)((char *)scratch + at.activity);
     uint32_t *unsure = (void *)((char *)scratch + at.unsure);
     size_t count = 0;
-    kn_pack_tile(plan, scorer->ops, tile, packed);
-    cells->fire(layer, packed, tile.count, 0, plan->early_cells, activity, scratch);
+    bool skips_packing = !tile.is_packed && cells->fire_on_pixels &&
+                         cells->fire_on_pixels(layer, tile.frames, tile.count,
+                                               kn_tier_at(plan, KN_EARLY_TIER), activity, scratch);
+    if (!skips_packing) {
+        kn_pack_tile(plan, scorer->ops, tile, packed);
+        cells->fire(layer, packed, tile.count, 0, plan->early_cells, activity, scratch);
+    }
     for (size_t frame = 0; frame < tile.count; frame++) {
         tile.results[frame] = kn_score_tier(scorer, KN_EARLY_TIER, activity + frame * plan->words,
                                             tile.sequence + frame);
         if (kn_is_sure(plan, scorer->learning, tile.results[frame]))
             continue;
-        memmove(packed + count * plan->rows, packed + frame * plan->rows, kn_packed_size(plan));
+        if (skips_packing)
+            scorer->ops->binarize(plan, tile.frames + frame * plan->pixels,
+                                  packed + count * plan->rows);
+        else
+            memmove(packed + count * plan->rows, packed + frame * plan->rows, kn_packed_size(plan));
         unsure[count++] = (uint32_t)frame;
     }
     if (count > 0)

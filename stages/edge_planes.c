@@ -22,8 +22,9 @@ static kn_status check(const kn_network *network, kn_error *error) {
                        "so %u gives as many grey ones beside them",
                        network->levels, network->levels + KN_EDGE_PLANES);
     if (network->height * network->levels > KN_MAX_ROWS)
-        return KN_FAIL(error, KN_ERR_LIMIT, "with edges, height * levels must be at most %d, not %u",
-                       KN_MAX_ROWS, network->height * network->levels);
+        return KN_FAIL(error, KN_ERR_LIMIT,
+                       "with edges, height * levels must be at most %d, not %u", KN_MAX_ROWS,
+                       network->height * network->levels);
     if (network->cell_kind != KN_CELLS_LOCAL)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "edges need cell-kind local");
     return KN_OK;
@@ -101,7 +102,7 @@ static bool leaves_ink(vector size, const uint8_t *packed, vector at, uint32_t p
 }
 
 void kn_draw_from_edges(uint32_t width, uint32_t height, const uint8_t *packed, uint8_t *frame) {
-    static const uint8_t ink_by_votes[KN_EDGE_PLANES + 1] = {0, 0, 0, 0, 40, 130, 220, 255, 255};
+    static const uint8_t ink_by_votes[KN_EDGE_PLANES + 1] = {0, 0, 0, 50, 150, 230, 255, 255, 255};
     vector size = {(int32_t)width, (int32_t)height};
     for (int32_t y = 0; y < size.y; y++)
         for (int32_t x = 0; x < size.x; x++) {

@@ -33,16 +33,23 @@ KN_ARITH kn_edge_row kn_join_edge_rows(kn_edge_row row, kn_edge_row part, uint32
     return row;
 }
 
-/* Plane 0 is brighter to the right, and each next one is 45 degrees further clockwise. */
+/* Plane 0 is brighter to the right, and each next one is 45 degrees further clockwise. A macro, so
+ * that it serves vectors too. */
+#define KN_WRITE_EDGE_PLANES(to, stride, horizontal, vertical, diagonal, leftward, upward)         \
+    do {                                                                                           \
+        (to)[0 * (stride)] = (horizontal) & ~(leftward);                                           \
+        (to)[1 * (stride)] = (diagonal) & ~(leftward) & ~(upward);                                 \
+        (to)[2 * (stride)] = (vertical) & ~(upward);                                               \
+        (to)[3 * (stride)] = (diagonal) & (leftward) & ~(upward);                                  \
+        (to)[4 * (stride)] = (horizontal) & (leftward);                                            \
+        (to)[5 * (stride)] = (diagonal) & (leftward) & (upward);                                   \
+        (to)[6 * (stride)] = (vertical) & (upward);                                                \
+        (to)[7 * (stride)] = (diagonal) & ~(leftward) & (upward);                                  \
+    } while (0)
+
 KN_ARITH void kn_write_edge_row(kn_edge_row row, uint64_t *packed, size_t height) {
-    packed[0 * height] = row.horizontal & ~row.leftward;
-    packed[1 * height] = row.diagonal & ~row.leftward & ~row.upward;
-    packed[2 * height] = row.vertical & ~row.upward;
-    packed[3 * height] = row.diagonal & row.leftward & ~row.upward;
-    packed[4 * height] = row.horizontal & row.leftward;
-    packed[5 * height] = row.diagonal & row.leftward & row.upward;
-    packed[6 * height] = row.vertical & row.upward;
-    packed[7 * height] = row.diagonal & ~row.leftward & row.upward;
+    KN_WRITE_EDGE_PLANES(packed, height, row.horizontal, row.vertical, row.diagonal, row.leftward,
+                         row.upward);
 }
 
 #endif

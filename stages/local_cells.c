@@ -43,7 +43,7 @@ static void fire(const kn_cell_layer *layer, const uint64_t *packed, uint32_t fr
 }
 
 static void fill_reference(kn_ops *ops) {
-    ops->cells[KN_CELLS_LOCAL] = (kn_cell_ops){kn_prepare_reference, fire};
+    ops->cells[KN_CELLS_LOCAL] = (kn_cell_ops){kn_prepare_reference, fire, NULL};
 }
 
 /* --- Making cells: each is copied from a window of the sample --- */

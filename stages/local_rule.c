@@ -17,8 +17,8 @@ static void fill_reference(kn_ops *ops) {
     ops->nudge = nudge;
 }
 
-static void learn_frame(const kn_learner *learner, kn_tier tier, uint64_t sequence, uint32_t classes,
-                        const uint32_t *activity, kn_lesson lesson) {
+static void learn_frame(const kn_learner *learner, kn_tier tier, uint64_t sequence,
+                        uint32_t classes, const uint32_t *activity, kn_lesson lesson) {
     const kn_plan *plan = learner->plan;
     int16_t *weights = learner->arrays[KN_WEIGHTS];
     int32_t scores[KN_MAX_CLASSES];
@@ -43,8 +43,10 @@ static void learn(const kn_learner *learner, kn_span span, const uint32_t *activ
                   const kn_lesson *lessons) {
     const kn_plan *plan = learner->plan;
     for (uint32_t i = 0; i < span.count; i++, activity += plan->words)
-        for (uint32_t tier = 0; tier < kn_tier_count(plan) && !kn_lesson_is_empty(lessons[i]); tier++)
-            learn_frame(learner, kn_tier_at(plan, tier), span.sequence + i, span.classes, activity, lessons[i]);
+        for (uint32_t tier = 0; tier < kn_tier_count(plan) && !kn_lesson_is_empty(lessons[i]);
+             tier++)
+            learn_frame(learner, kn_tier_at(plan, tier), span.sequence + i, span.classes, activity,
+                        lessons[i]);
     if (kn_span_ends_tick(span))
         tick(learner, (span.sequence + span.count) / KN_TICK, kn_weight_count(plan, span.classes));
 }

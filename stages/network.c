@@ -29,7 +29,8 @@ static const preset presets[] = {
     [KN_NET_PAPER] = {KN_CELLS_PAPER, KN_RULE_PAPER, .cells = 50000, .sample = 2048, .deskew = 0,
                       .threshold = 127, .levels = 1, .window = 12, .on = 4, .off = 8},
     [KN_NET_EDGE] = {KN_CELLS_LOCAL, KN_RULE_LOCAL, .cells = 16384, .sample = 1000, .deskew = 1,
-                     .threshold = 100, .edges = 15, .levels = KN_EDGE_PLANES, .window = 16, .on = 3, .off = 3},
+                     .threshold = 100, .edges = 15, .levels = KN_EDGE_PLANES, .window = 16, .on = 3,
+                     .off = 3},
 };
 
 void kn_network_defaults(kn_network *network, size_t size, kn_net net) {

@@ -19,8 +19,8 @@ kn_status kn_prepare_reference(kn_cell_layer *layer, kn_error *error) {
     return KN_OK;
 }
 
-static uint32_t score(const kn_plan *plan, kn_tier tier, const uint32_t *activity, const int16_t *table,
-                      uint32_t classes, int32_t *scores) {
+static uint32_t score(const kn_plan *plan, kn_tier tier, const uint32_t *activity,
+                      const int16_t *table, uint32_t classes, int32_t *scores) {
     uint32_t active = 0;
     memset(scores, 0, classes * sizeof *scores);
     for (uint32_t cell = tier.first; cell < tier.end; cell++) {

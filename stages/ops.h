@@ -26,6 +26,9 @@ typedef struct kn_cell_ops {
      * KN_CELL_TILE. */
     void (*fire)(const kn_cell_layer *layer, const uint64_t *packed, uint32_t frames,
                  uint32_t first_cell, uint32_t end_cell, uint32_t *activity, void *scratch);
+    /* Or NULL. Binarizes and fires in one, where that is the faster; otherwise it gives false. */
+    bool (*fire_on_pixels)(const kn_cell_layer *layer, const uint8_t *pixels, uint32_t frames,
+                           kn_tier cells, uint32_t *activity, void *scratch);
 } kn_cell_ops;
 
 typedef struct kn_ops {
@@ -38,8 +41,8 @@ typedef struct kn_ops {
                                 uint32_t frames, uint32_t allowed, kn_error *error);
     /* Sums the table over a tier's active cells, and returns how many they are. `scores` has room
      * for whole groups of classes. */
-    uint32_t (*score)(const kn_plan *plan, kn_tier tier, const uint32_t *activity, const int16_t *table,
-                      uint32_t classes, int32_t *scores);
+    uint32_t (*score)(const kn_plan *plan, kn_tier tier, const uint32_t *activity,
+                      const int16_t *table, uint32_t classes, int32_t *scores);
     /* `local`: adds one to the active weights of update.up, and takes one from update.down's. */
     void (*nudge)(const kn_plan *plan, kn_tier tier, const uint32_t *activity, kn_lesson update,
                   int16_t *weights);

@@ -65,7 +65,7 @@ static kn_status set_thresholds(const kn_plan *plan, kn_cells *cells, const uint
 }
 
 static void fill_reference(kn_ops *ops) {
-    ops->cells[KN_CELLS_PAPER] = (kn_cell_ops){kn_prepare_reference, fire};
+    ops->cells[KN_CELLS_PAPER] = (kn_cell_ops){kn_prepare_reference, fire, NULL};
     ops->set_thresholds = set_thresholds;
 }
 

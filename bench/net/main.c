@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "bench/net/trial.h"
 #include "bench/timing.h"
+#include "kenyon/bundled.h"
 #include "kenyon/machine.h"
 
 enum { MOST_FRAMES = 60000, MOST_ROUNDS = 99, CORES_A_CLIENT = 8 };
@@ -106,7 +107,8 @@ static kn_status prepare(workload *work, const kn_source_part *part, kn_error *e
     KN_TRY(open_source(part, &source, error));
     kn_status status = read_frames(work, source, error);
     if (status == KN_OK)
-        status = create_model(work, source, &model, error);
+        status = work->uses_bundled ? kn_model_load_bundled(&model, error)
+                                    : create_model(work, source, &model, error);
     kn_source_close(source);
     KN_TRY(status);
     status = learn_one_pass(work, part, model, error);
@@ -156,10 +158,10 @@ static kn_status report_round_trips(const workload *work, kn_error *error) {
 }
 
 static bool parse_options(workload *work, int count, char **arguments) {
-    static const struct option options[] = {{"backend", 1, NULL, 'b'}, {"schedule", 1, NULL, 's'},
-                                            {"threads", 1, NULL, 't'}, {"clients", 1, NULL, 'c'},
-                                            {"seconds", 1, NULL, 'd'}, {"rounds", 1, NULL, 'r'},
-                                            {"journal", 0, NULL, 'j'}, {0}};
+    static const struct option options[] = {
+        {"backend", 1, NULL, 'b'}, {"schedule", 1, NULL, 's'}, {"threads", 1, NULL, 't'},
+        {"clients", 1, NULL, 'c'}, {"seconds", 1, NULL, 'd'},  {"rounds", 1, NULL, 'r'},
+        {"journal", 0, NULL, 'j'}, {"bundled", 0, NULL, 'm'},  {0}};
     for (int option; (option = getopt_long(count, arguments, "", options, NULL)) != -1;) {
         if (option == 'b')
             work->pipeline.backend = optarg;
@@ -175,6 +177,8 @@ static bool parse_options(workload *work, int count, char **arguments) {
             work->rounds = (uint32_t)strtoul(optarg, NULL, 10);
         else if (option == 'j')
             work->times_journal = true;
+        else if (option == 'm')
+            work->uses_bundled = true;
         else
             return false;
     }
@@ -210,7 +214,8 @@ int main(int count, char **arguments) {
     kn_pipeline_defaults(&work.pipeline, sizeof work.pipeline);
     if (!parse_options(&work, count, arguments)) {
         fputs("Usage: bench_net [--backend NAME] [--schedule NAME] [--threads N] [--clients 1-16]\n"
-              "                 [--seconds A_SAMPLE] [--rounds 1-99] [--journal] IMAGES LABELS\n",
+              "                 [--seconds A_SAMPLE] [--rounds 1-99] [--journal] [--bundled]\n"
+              "                 IMAGES LABELS\n",
               stderr);
         return 2;
     }

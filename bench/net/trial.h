@@ -18,7 +18,7 @@ typedef struct workload {
     uint32_t clients, rounds;
     double seconds; /* for one sample */
     char folder[32], model[64], saved[64], ipc[64];
-    bool times_journal;
+    bool times_journal, uses_bundled;
 } workload;
 
 /* What a server does for the rewards' safety. */

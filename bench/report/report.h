@@ -19,7 +19,7 @@ typedef struct report_row {
     char study[NAME_SIZE], experiment[NAME_SIZE], variant[NAME_SIZE];
     char net[NAME_SIZE], task[NAME_SIZE], backend[NAME_SIZE], schedule[NAME_SIZE];
     char kernels[NAME_SIZE], output[NAME_SIZE], memory[NAME_SIZE], input[NAME_SIZE];
-    char link[NAME_SIZE], tuning[VALUE_SIZE];
+    char link[NAME_SIZE], early[NAME_SIZE], tuning[VALUE_SIZE];
     char limit[NAME_SIZE], hash[NAME_SIZE];
     char check[NAME_SIZE]; /* "ok", or how the row differs from its reference */
     /* The settings. */
@@ -35,7 +35,7 @@ typedef struct report_row {
     double launch_share, copy_share, hidden_share, kernel_share, wait_share;
     double bytes_in, bytes_back; /* for a frame */
     /* The results. */
-    double accuracy, loss;
+    double accuracy, early_share, loss;
     double difference; /* the largest from the reference, as a share of max(1, |reference|) */
 } report_row;
 

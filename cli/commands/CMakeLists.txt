@@ -4,6 +4,7 @@ target_sources(kenyon_command PRIVATE
   judge.c
   keygen.c
   learn.c
+  prune.c
   read.c
   record.c
   report_files.c

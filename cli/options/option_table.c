@@ -70,7 +70,8 @@ const option option_table[] = {
      "the model file (default for read: the bundled model)"},
 
     {"from", "MODEL", GROUP_LEARNING | GROUP_SERVE, TEXT(from),
-     "start from this model, or from 'bundled' or 'bundled-0.1', and save the result as a new file at --model"},
+     "start from this model, or from 'bundled' or 'bundled-0.1', and save the result as a new file "
+     "at --model"},
     {"lag", "N", GROUP_LEARNING | GROUP_SERVE, NUMBER(pipeline.lag, 0, KN_MAX_LAG),
      "frames answered on the same weights; 0 learns each reward before the next answer (default: "
      "the model's; for a new one 1024 with the local rule, 0 with the paper's)"},
@@ -115,6 +116,13 @@ const option option_table[] = {
     {"seen", "FILE", GROUP_SEEN, TEXT(pictures.seen),
      "write what the network saw, its first 1,000 frames, as one .png or .jpg picture"},
 
+    {"output", "FILE", GROUP_PRUNE, TEXT(prune.output), "the smaller model, which must be new"},
+    {"cells", "N", GROUP_PRUNE, NUMBER(prune.cells, 1, KN_MAX_CELLS),
+     "the main cells to keep (default: a quarter of them)"},
+    {"early-cells", "N", GROUP_PRUNE, NUMBER(prune.early_cells, 0, KN_MAX_CELLS),
+     "cells for early answers, besides: 0, or a multiple of 512 (default: 1024 if at least 4096 "
+     "are kept, else 0)"},
+
     {"part", "LIST", GROUP_STUDY, TEXT(study.experiments),
      "the study's parts to run (default: all)"},
     {"size", "LIST", GROUP_STUDY, TEXT(study.sizes),
@@ -139,9 +147,12 @@ const option option_table[] = {
 
     {"sweep", "LIST", GROUP_BENCH, TEXT(bench.sweeps),
      "schedules (default), costs, rate, depth, lag, threads, cells, memory, binarize, "
-     "output, blocks, copy, fusion, link, paper or all"},
-    {"net", "LIST", GROUP_BENCH, TEXT(bench.lists[AXIS_NET]), "local (default) or paper"},
+     "output, blocks, copy, fusion, early, link, paper or all"},
+    {"net", "LIST", GROUP_BENCH, TEXT(bench.lists[AXIS_NET]),
+     "local (default), paper, edge, or bundled: that model"},
     {"task", "LIST", GROUP_BENCH, TEXT(bench.lists[AXIS_TASK]), "read (default) or learn"},
+    {"early", "LIST", GROUP_BENCH, TEXT(bench.lists[AXIS_EARLY]),
+     "on (default) or off: early answers, for a model that has early cells"},
     {"backend", "LIST", GROUP_BENCH, TEXT(bench.lists[AXIS_BACKEND]),
      "scalar, cpu, cuda or auto (default: the best here)"},
     {"schedule", "LIST", GROUP_BENCH, TEXT(bench.lists[AXIS_SCHEDULE]),

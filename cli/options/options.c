@@ -157,7 +157,8 @@ static void set_defaults(options *given, unsigned groups) {
     kn_source_defaults(&given->source, sizeof given->source);
     kn_pipeline_defaults(&given->pipeline, sizeof given->pipeline);
     serve_options_default(&given->serve);
-    given->view.port = NOT_GIVEN;
+    given->view.port = given->prune.cells = given->prune.early_cells = NOT_GIVEN;
+    given->source.training = (groups & GROUP_PRUNE) != 0;
     if (groups & GROUP_LEARNING) {
         given->source.shuffle = KN_SHUFFLE_SORTED;
         given->source.training = 1;

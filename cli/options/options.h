@@ -34,7 +34,8 @@ typedef enum option_group {
     GROUP_SEND = 1 << 21,
     GROUP_JUDGE = 1 << 22,
     GROUP_RECORD = 1 << 23,
-    GROUP_SERVE_INPUT = 1 << 24
+    GROUP_SERVE_INPUT = 1 << 24,
+    GROUP_PRUNE = 1 << 25
 } option_group;
 
 /* In the order of --format's choices. */
@@ -80,6 +81,11 @@ typedef struct study_options {
     uint64_t seed;
 } study_options;
 
+typedef struct prune_options {
+    const char *output;
+    uint32_t cells, early_cells; /* or NOT_GIVEN */
+} prune_options;
+
 typedef struct options {
     words operands, labels;
     words setting_names, setting_values; /* of the network, in pairs */
@@ -93,6 +99,7 @@ typedef struct options {
     kn_pipeline_settings pipeline;
     serve_options serve;
     view_options view;
+    prune_options prune;
     table_options tables;
     bench_request bench;
     study_options study;

@@ -147,7 +147,8 @@ KN_DEVICE void binarize(const network &net, const kn_span &span, uint32_t item, 
         if (span.flags & KN_SPAN_PACKED)
             take_packed_frame(net, reinterpret_cast<const uint64_t *>(frames + i * bytes), row);
         else
-            binarize_frame(net, frames + i * bytes, shared + 2 * sizeof(uint4) + (count + i) * bytes, row);
+            binarize_frame(net, frames + i * bytes,
+                           shared + 2 * sizeof(uint4) + (count + i) * bytes, row);
     }
 }
 

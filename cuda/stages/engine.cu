@@ -36,7 +36,8 @@ kn_status task_chain::post_output() {
 // The card counts these tasks' items. The numbers here are the most, which a launch must assume.
 kn_status task_chain::post_late_output() {
     span.flags |= span_late;
-    KN_TRY(post(KN_LANE_OUTPUT, op_sliced_cells, KN_MIN(sliced_items(net, span), net.wanted_items)));
+    KN_TRY(
+        post(KN_LANE_OUTPUT, op_sliced_cells, KN_MIN(sliced_items(net, span), net.wanted_items)));
     return post(KN_LANE_OUTPUT, op_answer_few,
                 KN_MIN(kn_ceil_div(span.count, answer_few_frames), net.wanted_items));
 }
@@ -82,8 +83,8 @@ class cuda_engine : public kn_engine {
         KN_TRY(allocate_network(settings, memory_, &net_, error));
         if (settings.learn && !settings.encodes_only)
             KN_TRY(open_learner(settings, error));
-        fuses_ =
-            net_.is_single || (card_.knobs.fuse > 1 && net_.fused_frames && !settings.learn && !settings.encodes_only);
+        fuses_ = net_.is_single || (card_.knobs.fuse > 1 && net_.fused_frames && !settings.learn &&
+                                    !settings.encodes_only);
         for (uint32_t slot = 0; slot < settings.depth; slot++) {
             kn_span span = {};
             span.slot = slot;
@@ -156,6 +157,10 @@ class cuda_engine : public kn_engine {
             tasks.span.flags |= span_in_place;
             return KN_OK;
         }
+        if (is_resident_[tasks.span.slot])
+            return KN_OK;
+        is_resident_[tasks.span.slot] =
+            card_.knobs.upload_once && tasks.span.count == net_.slot_frames;
         const kn_task upload = kn_copy_task(net_.frames + offset, net_.host_frames + offset, bytes);
         return schedule->post(schedule, KN_LANE_UPLOAD, &upload, uploaded, tasks.error);
     }
@@ -211,6 +216,7 @@ class cuda_engine : public kn_engine {
     bool fuses_ = false;
     single_reader *single_ = nullptr; // the same as `schedule`, if any
     kn_span encoded_[KN_MAX_SLOTS] = {};
+    bool is_resident_[KN_MAX_SLOTS] = {};
     std::unique_ptr<gpu_learner> learner_; // if it learns
 };
 

@@ -11,9 +11,11 @@ class local_learner final : public gpu_learner {
   public:
     kn_status allocate(const kn_model &, size_t frames, card_memory &memory, network *net,
                        kn_error *error) override {
-        for (tier_learning *tier = net->tiers; tier < net->tiers + kn_tier_count(&net->plan); tier++) {
+        for (tier_learning *tier = net->tiers; tier < net->tiers + kn_tier_count(&net->plan);
+             tier++) {
             KN_TRY(memory.on_card(&tier->overlaps, frames * KN_TICK, error));
-            KN_TRY(memory.on_card(&tier->scores, (KN_MAX_CLASSES + output_classes) * KN_TICK, error));
+            KN_TRY(
+                memory.on_card(&tier->scores, (KN_MAX_CLASSES + output_classes) * KN_TICK, error));
             KN_TRY(memory.on_card(&tier->updates, KN_TICK, error));
             KN_TRY(memory.on_card(&tier->update_count, 1, error));
         }
@@ -29,7 +31,8 @@ class local_learner final : public gpu_learner {
         if (span.count == 1)
             return KN_OK;
         const uint32_t squares = kn_ceil_div(span.count, overlap_side);
-        KN_TRY(overlaps.post(KN_LANE_OVERLAP, op_overlap, kn_tier_count(&tasks.net.plan) * squares * (squares + 1) / 2));
+        KN_TRY(overlaps.post(KN_LANE_OVERLAP, op_overlap,
+                             kn_tier_count(&tasks.net.plan) * squares * (squares + 1) / 2));
         recent_overlaps_[overlap_tasks_++ % KN_LANE_TASKS] = {span.sequence, overlaps.after};
         return KN_OK;
     }
@@ -39,8 +42,8 @@ class local_learner final : public gpu_learner {
         const uint32_t tiers = kn_tier_count(&tasks.net.plan);
         const uint32_t scoring = kn_ceil_div(span.count, answer_few_frames);
         KN_TRY(tasks.post(KN_LANE_LEARN, op_rescore, tiers * scoring));
-        KN_TRY(tasks.post(KN_LANE_LEARN, op_resolve, tiers, overlaps_before(span.sequence + span.count),
-                          scoring));
+        KN_TRY(tasks.post(KN_LANE_LEARN, op_resolve, tiers,
+                          overlaps_before(span.sequence + span.count), scoring));
         return tasks.post(KN_LANE_LEARN, op_apply_local,
                           tasks.net.plan.padded_cells / apply_local_cells);
     }

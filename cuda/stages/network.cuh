@@ -74,10 +74,10 @@ struct step_words {
     uint32_t arrived;
 };
 
-// One frame at a time: up to 32 by 32 pixels, and 15 classes beside the active count. Several planes
-// may have more rows in all, and each tier has its own sums.
+// One frame at a time: up to 32 by 32 pixels, and 15 classes beside the active count.
 constexpr uint32_t single_rows = 32, single_sums = 16;
-constexpr uint32_t most_single_rows = 10 * single_rows, most_single_sums = 2 * single_sums;
+constexpr uint32_t most_single_rows = 10 * single_rows; // of several planes
+constexpr uint32_t pair_cells = 2 * block_threads, pair_taps = 8;
 
 KN_ARITH uint64_t stamped(uint32_t data, uint32_t stamp) {
     return uint64_t{stamp} << 32 | data;
@@ -90,12 +90,12 @@ KN_ARITH uint32_t stamp_of(uint64_t word) {
 // In pinned memory. The stamp is the frame's number, from 1.
 struct mailbox {
     uint64_t rows[KN_MAX_DEPTH][most_single_rows];
-    uint64_t sums[KN_MAX_DEPTH][most_single_sums];
+    uint64_t sums[KN_MAX_DEPTH][2][single_sums]; // by tier
 };
 
 struct relay_words {
     uint64_t rows[most_single_rows];
-    uint64_t totals[most_single_sums];
+    uint64_t totals[single_sums];
     uint64_t next_frame;
 };
 
@@ -110,7 +110,7 @@ struct network {
     uint32_t packed_words;
     uint32_t binarize_frames, local_frames, fused_frames; // in an item
     uint32_t resolve_classes;                             // whose scores fit in shared memory
-    uint32_t wanted_items; // of a task, to keep all blocks busy
+    uint32_t wanted_items;                                // of a task, to keep all blocks busy
     network_op cells_op, listen_op;
     bool packs_rows; // for the cells: two words a row, or else the inputs and their inverses
     bool learning, uses_wgmma, is_single;
@@ -161,6 +161,13 @@ KN_DEVICE kn_lesson lesson_of(const network &net, const kn_span &span, uint32_t 
     const uint32_t both = *reinterpret_cast<const volatile uint32_t *>(
         &net.host_lessons[frame_index(net, span, frame)]);
     return {int16_t(both), int16_t(both >> 16)};
+}
+
+KN_ARITH uint32_t listener_items(const network &net) {
+    const kn_plan &plan = net.plan;
+    if (net.listen_op == op_listen)
+        return plan.padded_cells / block_threads;
+    return (plan.early_cells > 0) + kn_ceil_div(plan.padded_cells - plan.early_cells, pair_cells);
 }
 
 // --- Tables ---

@@ -119,7 +119,8 @@ KN_DEVICE uint32_t score_frames(const network &net, const kn_span &span, uint32_
     int32_t *totals = reinterpret_cast<int32_t *>(shared);
     uint32_t active = 0;
     for (uint32_t first = 0; first < span.classes; first += output_classes) {
-        score_classes<frames>(net, span, item * frames, table, first, tier.first / KN_CELL_TILE, tier.end / KN_CELL_TILE, totals);
+        score_classes<frames>(net, span, item * frames, table, first, tier.first / KN_CELL_TILE,
+                              tier.end / KN_CELL_TILE, totals);
         if (threadIdx.x < frames) {
 #pragma unroll 1
             for (uint32_t i = 0; i < KN_MIN(output_classes, span.classes - first); i++)
@@ -149,13 +150,13 @@ KN_DEVICE void answer(const network &net, const kn_span &span, uint32_t item, ui
     kn_result result = {};
     result.is_early = (span.flags & (KN_SPAN_EARLY | span_late)) == KN_SPAN_EARLY;
     const kn_tier tier = kn_tier_at(&net.plan, result.is_early ? KN_EARLY_TIER : KN_MAIN_TIER);
-    result.active = score_frames<frames>(
-        net, span, item, net.tables[span.table], tier, shared,
-        [&](uint32_t class_index, int32_t score) {
-            const kn_ties ties = {net.plan.seed, span.sequence + frame, KN_FOR_ANSWER_TIES,
-                                  net.learning};
-            kn_result_add(&result, ties, class_index, score);
-        });
+    result.active =
+        score_frames<frames>(net, span, item, net.tables[span.table], tier, shared,
+                             [&](uint32_t class_index, int32_t score) {
+                                 const kn_ties ties = {net.plan.seed, span.sequence + frame,
+                                                       KN_FOR_ANSWER_TIES, net.learning};
+                                 kn_result_add(&result, ties, class_index, score);
+                             });
     if (!has_frame)
         return;
     if (result.is_early && !kn_is_sure(&net.plan, net.learning, result))

@@ -9,8 +9,10 @@
 
 namespace kn {
 
-KN_DEVICE uint32_t *overlaps_of(const network &net, const kn_span &span, uint32_t tier, uint32_t frame) {
-    return net.tiers[tier].overlaps + frame_index(net, span, frame) * KN_TICK + span.sequence % KN_TICK;
+KN_DEVICE uint32_t *overlaps_of(const network &net, const kn_span &span, uint32_t tier,
+                                uint32_t frame) {
+    return net.tiers[tier].overlaps + frame_index(net, span, frame) * KN_TICK +
+           span.sequence % KN_TICK;
 }
 
 // The items are the squares on and above the diagonal, column by column.
@@ -60,9 +62,10 @@ constexpr uint32_t updates_at_once = 8;
 // `near`: the scores of the groups in hand are in shared memory. With many classes they do not fit.
 template <bool near> class resolver {
   public:
-    __device__ resolver(const network &net, const kn_span &span, uint32_t tier, resolve_words &words)
-        : net_(net), span_(span), words_(words), overlaps_(overlaps_of(net, span, tier, 0)), first_scores_(net.tiers[tier].scores),
-          lane_(threadIdx.x % 32) {
+    __device__ resolver(const network &net, const kn_span &span, uint32_t tier,
+                        resolve_words &words)
+        : net_(net), span_(span), words_(words), overlaps_(overlaps_of(net, span, tier, 0)),
+          first_scores_(net.tiers[tier].scores), lane_(threadIdx.x % 32) {
     }
 
     // Returns how many updates it found.
@@ -101,7 +104,8 @@ template <bool near> class resolver {
     }
 
     __device__ int32_t *scores() const {
-        return near ? reinterpret_cast<int32_t *>(&words_ + 1) + threadIdx.x : first_scores_ + frame_;
+        return near ? reinterpret_cast<int32_t *>(&words_ + 1) + threadIdx.x
+                    : first_scores_ + frame_;
     }
 
     __device__ void take_up(uint32_t frame, kn_lesson lesson) {

@@ -15,19 +15,19 @@ template <class T> auto staging(size_t count) {
                                                   kn_free);
 }
 
-network_op choose_listener(const kn_plan &plan) {
-    const bool is_plain = plan.rows <= single_rows && plan.levels == 1 && !plan.early_cells;
-    return is_plain ? op_listen : op_listen_planes;
+bool fits_listener(const network &net) {
+    const kn_plan &plan = net.plan;
+    return net.listen_op == op_listen ||
+           (plan.cell_kind == KN_CELLS_LOCAL && plan.rows <= most_single_rows &&
+            plan.on + plan.off <= pair_taps && plan.early_cells <= pair_cells);
 }
 
-bool can_read_singly(const kn_engine_settings &settings, const card &on) {
-    const kn_plan &plan = settings.model->plan;
-    const bool has_listener = choose_listener(plan) == op_listen ||
-                              (plan.cell_kind == KN_CELLS_LOCAL && plan.rows <= most_single_rows);
+bool can_read_singly(const kn_engine_settings &settings, const network &net, const card &on) {
+    const kn_plan &plan = net.plan;
     return on.knobs.fuse > 0 && settings.batch == 1 && !settings.learn && !settings.encodes_only &&
-           cell_kind_of(plan).lay_out_single && has_listener && plan.width <= 32 &&
-           settings.model->classes.count < single_sums &&
-           plan.padded_cells / block_threads < on.blocks;
+           cell_kind_of(plan).lay_out_single && fits_listener(net) && plan.width <= 32 &&
+           plan.height <= single_rows && settings.model->classes.count < single_sums &&
+           listener_items(net) < on.blocks;
 }
 
 // Edge planes need room for the upright frame too. Where it can, each warp has as many frames.
@@ -112,8 +112,8 @@ kn_status shape_network(const kn_engine_settings &settings, const card &on, bool
     net->learning = settings.learn;
     net->slot_frames = kn_round_up(settings.batch, 64);
     net->wanted_items = KN_MAX(on.blocks * on.knobs.items_a_block, 1);
-    net->listen_op = choose_listener(plan);
-    net->is_single = can_read_singly(settings, on);
+    net->listen_op = plan.levels == 1 && !plan.early_cells ? op_listen : op_listen_planes;
+    net->is_single = can_read_singly(settings, *net, on);
     net->resolve_classes = (on.shared_bytes > 96 * 1024 ? 3 : 2) * output_classes;
     KN_TRY(cell_kind_of(plan).shape(on, hopper, net, ops, error));
     ops[op_binarize].shared_bytes = shape_binarize(net);
@@ -124,8 +124,8 @@ kn_status shape_network(const kn_engine_settings &settings, const card &on, bool
     ops[op_apply_local].shared_bytes = apply_local_classes * apply_local_cells * sizeof(int32_t);
     ops[op_apply_paper].shared_bytes = KN_TICK * sizeof(kn_lesson);
     ops[op_step].shared_bytes = KN_MAX(output_shared_bytes, sizeof(step_words));
-    ops[op_listen].shared_bytes = sizeof(listener_words<false>);
-    ops[op_listen_planes].shared_bytes = sizeof(listener_words<true>);
+    ops[op_listen].shared_bytes = sizeof(resident_cell::words);
+    ops[op_listen_planes].shared_bytes = sizeof(resident_pair::words);
     for (network_op part : {op_binarize, net->cells_op, op_answer})
         ops[op_fused].shared_bytes = KN_MAX(ops[op_fused].shared_bytes, ops[part].shared_bytes);
     return KN_OK;

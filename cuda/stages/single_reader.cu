@@ -52,7 +52,7 @@ kn_status single_reader::post_listener(kn_error *error) {
     kn_task task = {};
     task.op = net_.listen_op;
     task.is_gang = next_listener_.most_frames > 1;
-    task.items = net_.plan.padded_cells / block_threads;
+    task.items = listener_items(net_);
     task.after[0] = listener_;
     next_listener_.number++;
     memcpy(task.arguments, &next_listener_, sizeof next_listener_);
@@ -82,27 +82,33 @@ kn_status single_reader::read(kn_span span, kn_ticket *ticket, kn_error *error) 
     return listening == KN_OK ? post_listener(error) : listening == KN_AGAIN ? KN_OK : listening;
 }
 
-bool single_reader::has_reply(uint64_t frame) const {
-    const uint64_t *sums = net_.mailbox->sums[frame % KN_MAX_DEPTH];
-    for (uint32_t i = 0; i < kn_tier_count(&net_.plan) * single_sums; i++)
-        if (stamp_of(acquire_from_card(&sums[i])) != uint32_t(frame + 1))
+bool single_reader::has_sums(uint64_t frame, uint32_t tier) const {
+    for (const uint64_t &sum : net_.mailbox->sums[frame % KN_MAX_DEPTH][tier])
+        if (stamp_of(acquire_from_card(&sum)) != uint32_t(frame + 1))
             return false;
     return true;
 }
 
-kn_result single_reader::result_of(uint64_t frame, uint32_t tier) const {
-    const uint64_t *sums = net_.mailbox->sums[frame % KN_MAX_DEPTH] + tier * single_sums;
-    kn_result result = {0, 0, uint32_t(sums[next_listener_.classes]), 0, tier == KN_EARLY_TIER};
+bool single_reader::read_result(uint64_t frame, uint32_t tier, kn_result *result) const {
+    if (!has_sums(frame, tier))
+        return false;
+    const uint64_t *sums = net_.mailbox->sums[frame % KN_MAX_DEPTH][tier];
+    *result = {0, 0, uint32_t(sums[next_listener_.classes]), 0, tier == KN_EARLY_TIER};
     for (uint32_t i = 0; i < next_listener_.classes; i++)
-        kn_result_add(&result, kn_ties{}, i, int32_t(sums[i]));
-    return result;
+        kn_result_add(result, kn_ties{}, i, int32_t(sums[i]));
+    return true;
+}
+
+// The early sums are sent first, but may arrive second.
+bool single_reader::read_reply(uint64_t frame, kn_result *result) const {
+    if (answers_early_ && !read_result(frame, KN_EARLY_TIER, result))
+        return false;
+    return (answers_early_ && kn_is_sure(&net_.plan, false, *result)) ||
+           read_result(frame, KN_MAIN_TIER, result);
 }
 
 void single_reader::take_replies() {
-    for (; replied_ < sent_ && has_reply(replied_); replied_++) {
-        kn_result result = result_of(replied_, answers_early_ ? KN_EARLY_TIER : KN_MAIN_TIER);
-        if (result.is_early && !kn_is_sure(&net_.plan, false, result))
-            result = result_of(replied_, KN_MAIN_TIER);
+    for (kn_result result; replied_ < sent_ && read_reply(replied_, &result); replied_++) {
         *slots_[slot_of_frame_[replied_ % KN_MAX_DEPTH]].results = result;
         fruitless_listeners_ = 0;
     }
@@ -126,11 +132,12 @@ kn_status single_reader::keep_listening(uint64_t frames, kn_error *error) {
 
 kn_status single_reader::await(uint64_t frames, uint64_t deadline, kn_error *error) {
     while (replied_ < frames) {
-        if (has_reply(replied_)) {
+        if (has_sums(replied_, kn_tier_count(&net_.plan) - 1)) {
             std::lock_guard<std::mutex> lock(mutex_);
             take_replies();
-            continue;
         }
+        if (replied_ >= frames)
+            break;
         KN_TRY(keep_listening(frames, error));
         if (replied_ < frames && kn_now() >= deadline)
             return KN_AGAIN;

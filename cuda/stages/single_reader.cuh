@@ -30,8 +30,9 @@ class single_reader : public kn_schedule {
     kn_status post_listener(kn_error *error);
     kn_status keep_listening(uint64_t frames, kn_error *error);
     kn_status await(uint64_t frames, uint64_t deadline, kn_error *error);
-    bool has_reply(uint64_t frame) const;
-    kn_result result_of(uint64_t frame, uint32_t tier) const;
+    bool has_sums(uint64_t frame, uint32_t tier) const;
+    bool read_result(uint64_t frame, uint32_t tier, kn_result *result) const;
+    bool read_reply(uint64_t frame, kn_result *result) const;
     void take_replies();
 
     const network &net_;

@@ -6,24 +6,23 @@
 namespace kn {
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-#define KN_WARP_REDUCTION(name, Type, instruction, combined)                                       \
-    KN_DEVICE Type name(Type value) {                                                              \
+#define KN_WARP_REDUCTION(name, instruction, combined)                                             \
+    KN_DEVICE int32_t name(int32_t value) {                                                        \
         return instruction(whole_warp, value);                                                     \
     }
 #else
-#define KN_WARP_REDUCTION(name, Type, instruction, combined)                                       \
-    KN_DEVICE Type name(Type value) {                                                              \
+#define KN_WARP_REDUCTION(name, instruction, combined)                                             \
+    KN_DEVICE int32_t name(int32_t value) {                                                        \
         for (int step = 16; step; step /= 2) {                                                     \
-            const Type other = __shfl_xor_sync(whole_warp, value, step);                           \
+            const int32_t other = __shfl_xor_sync(whole_warp, value, step);                        \
             value = combined;                                                                      \
         }                                                                                          \
         return value;                                                                              \
     }
 #endif
 
-KN_WARP_REDUCTION(warp_sum, int32_t, __reduce_add_sync, value + other)
-KN_WARP_REDUCTION(warp_max, int32_t, __reduce_max_sync, max(value, other))
-KN_WARP_REDUCTION(warp_or, uint32_t, __reduce_or_sync, value | other)
+KN_WARP_REDUCTION(warp_sum, __reduce_add_sync, value + other)
+KN_WARP_REDUCTION(warp_max, __reduce_max_sync, max(value, other))
 
 #undef KN_WARP_REDUCTION
 

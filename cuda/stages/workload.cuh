@@ -21,9 +21,9 @@ template <class Set> struct network_workload {
     __device__ __forceinline__ void run_item(uint32_t op, const kn_task &task, uint32_t item,
                                              uint8_t *shared) const {
         if (op == op_listen)
-            return listen<false>(net, task, item, shared);
+            return listen<resident_cell>(net, task, item, shared);
         if (op == op_listen_planes)
-            return listen<true>(net, task, item, shared);
+            return listen<resident_pair>(net, task, item, shared);
         if (op == op_step)
             return step(net, task, item, shared);
         kn_span span;

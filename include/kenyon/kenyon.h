@@ -14,6 +14,7 @@
 #include "kenyon/network.h"
 #include "kenyon/picture.h"
 #include "kenyon/pipeline.h"
+#include "kenyon/prune.h"
 #include "kenyon/recording.h"
 #include "kenyon/run.h"
 #include "kenyon/server.h"

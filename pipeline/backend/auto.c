@@ -61,7 +61,7 @@ static kn_status time_once(kn_backend *backend, uint32_t slots, uint32_t frames,
                         .count = frames,
                         .classes = backend->model->classes.count,
                         .table = KN_TABLE_NOW,
-.flags = kn_backend_early_flag(backend)};
+                        .flags = kn_backend_early_flag(backend)};
         KN_TRY(engine->encode(engine, span, 0, 0, &ticket, error));
         span.flags |= KN_SPAN_NEVER_LEARNED;
         KN_TRY(engine->answer(engine, span, ticket, 0, &ticket, error));

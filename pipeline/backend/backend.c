@@ -22,12 +22,25 @@ static uint64_t buffer_bytes(const kn_backend *backend) {
            (kn_slot_frame_size(plan) + plan->words * 4);
 }
 
-/* On the CPU, a tile of frames for each thread. A learner wants its first window soon. */
-static uint32_t usual_batch(const kn_pipeline_settings *settings, bool on_gpu) {
+static bool reads_early(const kn_backend *backend) {
+    return !backend->mode->learns && kn_backend_early_flag(backend);
+}
+
+/* Early answers on the CPU keep a tile's bits and activity in a thread's scratch. */
+static uint64_t touched_bytes(const kn_backend *backend, bool on_gpu) {
+    if (on_gpu || !reads_early(backend))
+        return buffer_bytes(backend);
+    return (uint64_t)backend->settings.batch * slot_count(backend) * backend->model->plan.pixels;
+}
+
+/* On the CPU, a tile of frames for each thread; early answers do not split tiles. A learner wants
+ * its first window soon. */
+static uint32_t usual_batch(const kn_backend *backend, bool on_gpu) {
+    const kn_pipeline_settings *settings = &backend->settings;
     if (on_gpu)
         return settings->learn ? 4096 : 16384;
-    uint32_t batch = 1024;
-    while (batch < 256 * settings->threads && batch < 4096)
+    uint32_t batch = 1024, tile = reads_early(backend) ? 512 : 256;
+    while (batch < tile * settings->threads && batch < 16 * tile)
         batch *= 2;
     return batch;
 }
@@ -38,9 +51,9 @@ static void resolve_sizes(kn_backend *backend, bool on_gpu) {
         settings->depth = 4;
     if (settings->batch)
         return;
-    settings->batch = usual_batch(settings, on_gpu);
+    settings->batch = usual_batch(backend, on_gpu);
     while (settings->batch > 1 &&
-           buffer_bytes(backend) > (on_gpu ? USUAL_GPU_BYTES : USUAL_CPU_BYTES))
+           touched_bytes(backend, on_gpu) > (on_gpu ? USUAL_GPU_BYTES : USUAL_CPU_BYTES))
         settings->batch /= 2;
 }
 

@@ -161,7 +161,8 @@ static kn_status take_contents(walk *body, kn_model *model, kn_error *error) {
     return KN_OK;
 }
 
-kn_status kn_model_decode(uint32_t format, const uint8_t *bytes, size_t size, kn_model **model, kn_error *error) {
+kn_status kn_model_decode(uint32_t format, const uint8_t *bytes, size_t size, kn_model **model,
+                          kn_error *error) {
     walk body = {.in = bytes, .size = size};
     kn_network network;
     kn_model *made;

@@ -27,7 +27,8 @@ uint32_t kn_model_format(const kn_model *model);
 size_t kn_model_encode(const kn_model *model, uint8_t *bytes);
 
 /* Trusts nothing in the bytes. The message names the cause, not the file. */
-kn_status kn_model_decode(uint32_t format, const uint8_t *bytes, size_t size, kn_model **model, kn_error *error);
+kn_status kn_model_decode(uint32_t format, const uint8_t *bytes, size_t size, kn_model **model,
+                          kn_error *error);
 
 /* The CRC-32 of a model's body, which covers its place in the stream and its snapshots too. */
 kn_status kn_model_checksum(const kn_model *model, uint32_t *checksum, kn_error *error);

@@ -10,14 +10,20 @@
 #include "producers/pen/pen.h"
 #include "stages/network.h"
 
-/* Learning never changes the cells. A test holds these to the bundled file. */
-#define BUNDLED_CELLS 47104
-#define BUNDLED_TAPS_CRC 0xB76DF7BAu
+/* Learning never changes the cells. A test holds these to the built-in files. */
+typedef struct ancestor {
+    uint32_t cells, taps_crc;
+    uint32_t most_dark_digits; /* of the trial's that it gets, also after light lessons */
+} ancestor;
+
+/* Edges tell a little of a dark digit too. */
+static const ancestor ancestors[] = {{17408, 0x01FB89E5, 38}, {47104, 0xB76DF7BA, 6}};
 
 enum { DIGITS = 10, TRIALS = 64, TRIAL_SEED = 1 };
 
 typedef struct trial {
     const kn_model *model;
+    const ancestor *ancestor;
     kn_ops ops;
     kn_cell_layer layer;
     int16_t *table;
@@ -26,12 +32,14 @@ typedef struct trial {
     void *scratch;
 } trial;
 
-static bool has_bundled_cells(const kn_model *model) {
+static const ancestor *find_ancestor(const kn_model *model) {
     const kn_plan *plan = &model->plan;
-    if (plan->cell_kind != KN_CELLS_LOCAL || plan->cells != BUNDLED_CELLS)
-        return false;
     size_t size = (size_t)plan->cells * (plan->on + plan->off) * sizeof *model->cells.taps;
-    return crc32_z(0, (const uint8_t *)model->cells.taps, size) == BUNDLED_TAPS_CRC;
+    for (const ancestor *each = ancestors; each < ancestors + KN_COUNT(ancestors); each++)
+        if (plan->cell_kind == KN_CELLS_LOCAL && plan->cells == each->cells &&
+            crc32_z(0, (const uint8_t *)model->cells.taps, size) == each->taps_crc)
+            return each;
+    return NULL;
 }
 
 static void fire_on_dark_digits(const trial *t, uint32_t digits[TRIALS]) {
@@ -53,14 +61,14 @@ static uint32_t answer(const trial *t, size_t frame) {
     const kn_plan *plan = &t->model->plan;
     int32_t scores[KN_MAX_CLASSES];
     uint32_t classes = t->model->classes.count, winner = 0;
-    t->ops.score(plan, kn_tier_at(plan, KN_MAIN_TIER), t->activity + frame * plan->words, t->table, classes, scores);
+    t->ops.score(plan, kn_tier_at(plan, KN_MAIN_TIER), t->activity + frame * plan->words, t->table,
+                 classes, scores);
     for (uint32_t i = 1; i < classes; i++)
         winner = scores[i] > scores[winner] ? i : winner;
     return winner;
 }
 
-/* The bundled model reads fewer dark digits than chance would, also after light lessons. So more
- * right answers, or classes of the user's, come from lessons on such frames. */
+/* More right answers than its ancestor's, or classes of the user's, come from dark lessons. */
 static bool has_learned_dark_ink(const trial *t) {
     uint32_t digits[TRIALS], known = 0;
     fire_on_dark_digits(t, digits);
@@ -68,7 +76,7 @@ static bool has_learned_dark_ink(const trial *t) {
         uint32_t given = answer(t, i);
         known += given == digits[i] || given >= DIGITS;
     }
-    return DIGITS * known > TRIALS;
+    return known > t->ancestor->most_dark_digits;
 }
 
 static kn_status run_trial(trial *t, uint32_t *ink, kn_error *error) {
@@ -88,9 +96,11 @@ static kn_status run_trial(trial *t, uint32_t *ink, kn_error *error) {
 
 kn_status kn_model_ink(const kn_model *model, uint32_t *ink, kn_error *error) {
     *ink = KN_INK_AUTO;
-    if (!has_bundled_cells(model))
+    const ancestor *found = find_ancestor(model);
+    if (!found)
         return KN_OK;
-    trial t = {.model = model, .layer = {.plan = &model->plan, .cells = &model->cells}};
+    trial t = {
+        .model = model, .ancestor = found, .layer = {.plan = &model->plan, .cells = &model->cells}};
     kn_status status = run_trial(&t, ink, error);
     kn_free(t.layer.prepared);
     kn_free(t.table);

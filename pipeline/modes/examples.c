@@ -8,12 +8,13 @@
 
 uint64_t *kn_example_at(const kn_examples *examples, const kn_plan *plan, uint32_t class_index,
                         uint64_t place) {
-    return examples->frames + ((size_t)class_index * KN_EXAMPLES_PER_CLASS + place) * kn_example_words(plan);
+    return examples->frames +
+           ((size_t)class_index * KN_EXAMPLES_PER_CLASS + place) * kn_example_words(plan);
 }
 
 kn_status kn_examples_open(kn_examples *examples, const kn_plan *plan, kn_error *error) {
-    examples->frames =
-        kn_alloc((size_t)KN_MAX_CLASSES * KN_EXAMPLES_PER_CLASS * kn_example_words(plan) * sizeof(uint64_t));
+    examples->frames = kn_alloc((size_t)KN_MAX_CLASSES * KN_EXAMPLES_PER_CLASS *
+                                kn_example_words(plan) * sizeof(uint64_t));
     if (!examples->frames)
         return KN_FAIL_MEMORY(error, "the classes' examples");
     return kn_ops_vector(&examples->ops, "auto", error);
@@ -50,5 +51,5 @@ void kn_examples_offer(kn_examples *examples, const kn_plan *plan, kn_example ex
     uint64_t place = offered <= KN_EXAMPLES_PER_CLASS ? offered - 1 : kn_mix(offered) % offered;
     if (place < KN_EXAMPLES_PER_CLASS)
         kn_example_store(examples, plan, example,
-                        kn_example_at(examples, plan, (uint32_t)example.class_index, place));
+                         kn_example_at(examples, plan, (uint32_t)example.class_index, place));
 }

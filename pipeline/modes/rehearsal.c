@@ -88,7 +88,8 @@ static uint32_t count_digits_read(rehearsal *self, kn_probe *probe, const int16_
         uint32_t digit = draw_digit(self, index), winner = 0;
         int32_t scores[KN_MAX_CLASSES];
         kn_probe_encode(probe, self->frame);
-        probe->ops.score(self->plan, kn_tier_at(self->plan, KN_MAIN_TIER), probe->activity, weights, classes, scores);
+        probe->ops.score(self->plan, kn_tier_at(self->plan, KN_MAIN_TIER), probe->activity, weights,
+                         classes, scores);
         for (uint32_t other = 1; other < classes; other++)
             winner = scores[other] > scores[winner] ? other : winner;
         right += winner == digit;

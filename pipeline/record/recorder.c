@@ -109,8 +109,8 @@ static kn_status open_file(kn_recorder *self, kn_error *error) {
     memcpy(header->magic, KN_RECORDING_MAGIC, sizeof header->magic);
     if (kn_has_content(self->path))
         KN_TRY(kn_set_aside(self->path, kn_spare_name(self->path, ".start").text, error));
-    return kn_block_writer_open(self->path, self->is_journal, header,
-                                sizeof *header, &self->writer, error);
+    return kn_block_writer_open(self->path, self->is_journal, header, sizeof *header, &self->writer,
+                                error);
 }
 
 static kn_status describe_run(const kn_pipeline *pipeline, kn_recording_header *header,
@@ -167,10 +167,8 @@ kn_status kn_recorder_attach(kn_pipeline *pipeline, const char *path, kn_recorde
 
 kn_status kn_recorder_open(const char *path, uint32_t width, uint32_t height,
                            kn_recorder **recorder, kn_error *error) {
-    kn_recording_header header = {.format = 1,
-                                  .kind = KN_RECORDED_FRAMES,
-                                  .width = width,
-                                  .height = height};
+    kn_recording_header header = {
+        .format = 1, .kind = KN_RECORDED_FRAMES, .width = width, .height = height};
     return create((kn_recorder){.path = path, .header = header}, recorder, error);
 }
 
@@ -179,7 +177,8 @@ kn_status kn_recorder_open_lessons(const kn_pipeline *pipeline, const char *path
     kn_recording_header header;
     KN_TRY(describe_run(pipeline, &header, error));
     header.format = KN_JOURNAL_FORMAT;
-    return create((kn_recorder){.path = path, .header = header, .is_journal = true}, recorder, error);
+    return create((kn_recorder){.path = path, .header = header, .is_journal = true}, recorder,
+                  error);
 }
 
 kn_status kn_recorder_add(kn_recorder *recorder, const uint8_t *frames, const uint64_t *tags,

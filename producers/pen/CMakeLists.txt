@@ -1,5 +1,6 @@
 target_sources(kenyon_core PRIVATE
   forms.c
   ink.c
+  letters.c
   pen.c
   reader.c)

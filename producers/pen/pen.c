@@ -183,3 +183,10 @@ uint32_t kn_pen_draw_rare(uint64_t seed, uint64_t index, uint32_t width, uint32_
     draw_form(key, form->points, form->printed ? PRINT_FREEDOM : 1, width, height, frame);
     return form->digit;
 }
+
+void kn_pen_draw_letter(uint64_t seed, uint64_t index, uint32_t width, uint32_t height,
+                        uint8_t *frame) {
+    uint64_t key = kn_key(seed, KN_FOR_PEN, index);
+    const uint8_t *form = kn_letter_forms[kn_draw_below(key, DRAW_FORM, kn_letter_form_count)];
+    draw_form(key, form, 1, width, height, frame);
+}

@@ -13,4 +13,8 @@ uint32_t kn_pen_draw(uint64_t seed, uint64_t index, uint32_t width, uint32_t hei
 uint32_t kn_pen_draw_rare(uint64_t seed, uint64_t index, uint32_t width, uint32_t height,
                           uint8_t *frame);
 
+/* The same for a letter, which is no digit. */
+void kn_pen_draw_letter(uint64_t seed, uint64_t index, uint32_t width, uint32_t height,
+                        uint8_t *frame);
+
 #endif

@@ -22,6 +22,10 @@ typedef struct kn_rare_form {
 extern const kn_rare_form kn_rare_forms[];
 extern const uint32_t kn_rare_form_count;
 
+/* Only letters that look like no digit. */
+extern const uint8_t kn_letter_forms[][KN_PEN_FORM_BYTES];
+extern const uint32_t kn_letter_form_count;
+
 /* --- Straight lines as anti-aliased pixels --- */
 
 /* In pixels; whole numbers are pixels' centres. */

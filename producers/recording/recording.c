@@ -6,7 +6,8 @@
 #include "producers/recording/lz4_frame.h"
 #include "stages/plan.h"
 
-_Static_assert(sizeof(uint64_t) * KN_MAX_SIDE * KN_MAX_LEVELS <= (size_t)KN_MAX_RECORD, "a packed frame fits an entry");
+_Static_assert(sizeof(uint64_t) * KN_MAX_SIDE * KN_MAX_LEVELS <= (size_t)KN_MAX_RECORD,
+               "a packed frame fits an entry");
 
 size_t kn_entry_body_size(const kn_recording_header *header, uint32_t type) {
     bool has_model = header->kind != KN_RECORDED_FRAMES, learns = header->kind >= KN_RECORDED_EXACT;

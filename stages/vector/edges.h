@@ -71,18 +71,29 @@ INLINE kn_edge_row classify(const gradients *found, int16_t threshold) {
                          sign_bits(found->x), sign_bits(found->y)};
 }
 
+/* By runs of 32 columns, and by row. */
+typedef struct frame_gradients {
+    gradients runs[2][KN_MAX_SIDE];
+    int16_t threshold;
+} frame_gradients;
+
+/* The pixels have EDGE_MARGIN bytes around them. */
+static void find_gradients(const kn_plan *plan, const uint8_t *pixels, frame_gradients *found) {
+    shorts strongest = {0};
+    for (uint32_t left = 0; left < kn_round_up(plan->width, 32); left += SHORTS)
+        strongest = larger(strongest, filter_columns(plan, pixels, left, found->runs[left / 32]));
+    found->threshold = (int16_t)kn_edge_threshold(plan, largest_lane(strongest));
+}
+
 static void find_edges(const kn_plan *plan, const uint8_t *pixels, uint64_t *restrict packed) {
-    gradients found[2][KN_MAX_SIDE];
+    frame_gradients found;
     size_t height = plan->height;
     bool is_wide = plan->width > 32;
-    shorts strongest = {0};
-    for (uint32_t left = 0; left < (is_wide ? 64 : 32); left += SHORTS)
-        strongest = larger(strongest, filter_columns(plan, pixels, left, found[left / 32]));
-    int16_t threshold = (int16_t)kn_edge_threshold(plan, largest_lane(strongest));
+    find_gradients(plan, pixels, &found);
     for (size_t y = 0; y < height; y++) {
-        kn_edge_row row = classify(&found[0][y], threshold);
+        kn_edge_row row = classify(&found.runs[0][y], found.threshold);
         if (is_wide)
-            row = kn_join_edge_rows(row, classify(&found[1][y], threshold), 32);
+            row = kn_join_edge_rows(row, classify(&found.runs[1][y], found.threshold), 32);
         kn_write_edge_row(row, packed + y, height);
     }
 }

@@ -12,8 +12,8 @@ static void fill_ops(kn_ops *ops) {
     _Static_assert(KN_CELL_KINDS == 2 && KN_RULES == 2, "each needs its kernels here");
     *ops = (kn_ops){
         .binarize = binarize,
-        .cells = {[KN_CELLS_LOCAL] = {prepare_local, fire_local},
-                  [KN_CELLS_PAPER] = {prepare_paper, fire_paper}},
+        .cells = {[KN_CELLS_LOCAL] = {prepare_local, fire_local, fire_local_on_pixels},
+                  [KN_CELLS_PAPER] = {prepare_paper, fire_paper, NULL}},
         .set_thresholds = set_thresholds,
         .score = score,
         .nudge = nudge,

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/system.h"
 #include "stages/ops.h"
+#include "stages/vector/edge_slices.h"
 #include "stages/vector/local_single.h"
 #include "stages/vector/local_slices.h"
 #include "stages/vector/local_words.h"
@@ -33,6 +34,7 @@ static kn_status prepare_local(kn_cell_layer *layer, kn_error *error) {
     }
     split_taps(plan, layer->cells->taps, (uint16_t *)(taps + 2 * count));
     layer->scratch_bytes = KN_MAX(plan->inputs * WORD_VECTORS, grid_size(plan)) * sizeof(vec);
+    layer->scratch_bytes = KN_MAX(layer->scratch_bytes, edge_slicing_bytes(plan));
     layer->tile_frames = VECTOR_BITS;
     layer->part_cells = LOCAL_PART_CELLS;
     layer->brief_frames = (uint32_t)KN_MIN(LOCAL_BRIEF_FRAMES, LOCAL_BRIEF_TAPS / count);
@@ -41,9 +43,10 @@ static kn_status prepare_local(kn_cell_layer *layer, kn_error *error) {
 
 static void fire_many(const local_job *job, const tap_offset *taps) {
     const kn_plan *plan = job->plan;
-    slice_frames(job);
     if (plan->shifts == 5 && plan->on == USUAL_ON && plan->off == USUAL_OFF)
         fire_slices(job, taps, USUAL_ON, USUAL_OFF, 5);
+    else if (plan->shifts == 5 && plan->on == BUNDLED_ON && plan->off == BUNDLED_OFF)
+        fire_slices(job, taps, BUNDLED_ON, BUNDLED_OFF, 5);
     else if (plan->shifts == 5)
         fire_slices(job, taps, plan->on, plan->off, 5);
     else if (plan->shifts == 3)
@@ -63,6 +66,8 @@ static void fire_few(const local_job *job, const tap_offset *taps) {
     spread_neighbours(job);
     if (job->plan->on == USUAL_ON && job->plan->off == USUAL_OFF)
         fire_shaped(job, taps, USUAL_ON, USUAL_OFF);
+    else if (job->plan->on == BUNDLED_ON && job->plan->off == BUNDLED_OFF)
+        fire_shaped(job, taps, BUNDLED_ON, BUNDLED_OFF);
     else
         fire_shaped(job, taps, job->plan->on, job->plan->off);
 }
@@ -78,20 +83,33 @@ static void fire_local(const kn_cell_layer *layer, const uint64_t *packed, uint3
     const kn_plan *plan = layer->plan;
     const tap_offset *taps = layer->prepared;
     local_job job = {plan, packed, frames, first_cell, end_cell, activity, scratch};
-    if (frames == 1) {
-        fire_single(&job, (const uint16_t *)(taps + 2 * tap_count(plan)));
-        return;
-    }
-    if (slices_pay(plan, frames)) {
+    if (frames > 1 && slices_pay(plan, frames)) {
+        slice_frames(&job);
         fire_many(&job, taps + tap_count(plan));
         return;
     }
-    for (size_t first = 0; first < frames; first += WORD_FRAMES) {
+    for (size_t first = 0; first < frames; first += job.frames) {
         job.packed = packed + first * plan->rows;
         job.activity = activity + first * plan->words;
         job.frames = KN_MIN(frames - (uint32_t)first, WORD_FRAMES);
-        fire_few(&job, taps);
+        if (job.frames > LANES / 4) {
+            fire_few(&job, taps);
+        } else {
+            job.frames = 1;
+            fire_single(&job, (const uint16_t *)(taps + 2 * tap_count(plan)));
+        }
     }
+}
+
+static bool fire_local_on_pixels(const kn_cell_layer *layer, const uint8_t *pixels, uint32_t frames,
+                                 kn_tier cells, uint32_t *activity, void *scratch) {
+    const kn_plan *plan = layer->plan;
+    if (!has_plain_edges(plan) || frames == 1 || !slices_pay(plan, frames))
+        return false;
+    local_job job = {plan, NULL, frames, cells.first, cells.end, activity, scratch};
+    slice_edges(&job, pixels);
+    fire_many(&job, (const tap_offset *)layer->prepared + tap_count(plan));
+    return true;
 }
 
 #endif

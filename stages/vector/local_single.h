@@ -94,6 +94,13 @@ static __attribute__((noinline)) void match_usual_tile(const uint32_t *table,
     match_tile(table, on_taps, off_taps, USUAL_ON, USUAL_OFF, activity);
 }
 
+static __attribute__((noinline)) void match_bundled_tile(const uint32_t *table,
+                                                         const uint16_t *on_taps,
+                                                         const uint16_t *off_taps,
+                                                         uint32_t *activity) {
+    match_tile(table, on_taps, off_taps, BUNDLED_ON, BUNDLED_OFF, activity);
+}
+
 static void fire_single(const local_job *job, const uint16_t *split) {
     const kn_plan *plan = job->plan;
     size_t on = plan->on, off = plan->off;
@@ -105,6 +112,8 @@ static void fire_single(const local_job *job, const uint16_t *split) {
         const uint16_t *off_taps = split + plan->padded_cells * on + first * off;
         if (on == USUAL_ON && off == USUAL_OFF)
             match_usual_tile(table, on_taps, off_taps, job->activity + first / 32);
+        else if (on == BUNDLED_ON && off == BUNDLED_OFF)
+            match_bundled_tile(table, on_taps, off_taps, job->activity + first / 32);
         else
             match_tile(table, on_taps, off_taps, on, off, job->activity + first / 32);
     }

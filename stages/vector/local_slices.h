@@ -22,19 +22,42 @@ INLINE tap_offset slice_tap(const kn_plan *plan, uint32_t input) {
     return grid_corner(plan, input / plan->width, input % plan->width) * sizeof(vec) / 8;
 }
 
+/* Returns where the first pixel lies. */
+INLINE vec *clear_grid(const local_job *job) {
+    memset(job->table, 0, grid_size(job->plan) * sizeof(vec));
+    return job->table + job->plan->shifts / 2 * (grid_width(job->plan) + 1);
+}
+
+/* A cache line of each frame at a time. */
+enum { SLICED_ROWS = 8 };
+
+INLINE void gather_rows(const local_job *job, size_t first, size_t rows, uint32_t x,
+                        vec pixels[SLICED_ROWS][33]) {
+    const uint64_t *packed = job->packed + first;
+    for (size_t frame = 0; frame < job->frames; frame++, packed += job->plan->rows) {
+        UNROLLED
+        for (size_t row = 0; row < rows; row++)
+            pixels[row][frame % 32][frame / 32] = (uint32_t)(packed[row] >> x);
+    }
+}
+
+/* Words past the last frame's are left as they are: no answer depends on them. */
 static void slice_frames(const local_job *job) {
     const kn_plan *plan = job->plan;
-    vec *inside = job->table + plan->shifts / 2 * (grid_width(plan) + 1);
-    memset(job->table, 0, grid_size(plan) * sizeof(vec));
-    for (uint32_t row = 0; row < plan->rows; row++)
-        for (uint32_t x = 0; x < plan->width; x += 32) {
-            vec pixels[32] = {0};
-            for (size_t frame = 0; frame < job->frames; frame++)
-                pixels[frame % 32][frame / 32] =
-                    (uint32_t)(job->packed[frame * plan->rows + row] >> x);
-            transpose_bits(pixels);
-            memcpy(inside + grid_corner(plan, row, x), pixels,
-                   KN_MIN(plan->width - x, 32) * sizeof(vec));
+    vec *inside = clear_grid(job);
+    vec pixels[SLICED_ROWS][33] = {0}; /* one more, so that the rows lie in different sets */
+    for (uint32_t x = 0; x < plan->width; x += 32)
+        for (uint32_t first = 0; first < plan->rows; first += SLICED_ROWS) {
+            uint32_t rows = KN_MIN(plan->rows - first, SLICED_ROWS);
+            if (rows == SLICED_ROWS && x == 0)
+                gather_rows(job, first, SLICED_ROWS, 0, pixels);
+            else
+                gather_rows(job, first, rows, x, pixels);
+            for (uint32_t row = 0; row < rows; row++) {
+                transpose_bits(pixels[row]);
+                memcpy(inside + grid_corner(plan, first + row, x), pixels[row],
+                       KN_MIN(plan->width - x, 32) * sizeof(vec));
+            }
         }
 }
 

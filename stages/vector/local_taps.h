@@ -14,8 +14,9 @@ typedef struct local_job {
     vec *table;
 } local_job;
 
-/* There is so little work for each tap that the default taps get unrolled code. */
-enum { USUAL_ON = 4, USUAL_OFF = 8 };
+/* There is so little work for each tap that the default taps, and the bundled model's, get
+ * unrolled code. */
+enum { USUAL_ON = 4, USUAL_OFF = 8, BUNDLED_ON = 3, BUNDLED_OFF = 1 };
 
 /* A tap is kept as an eighth of its byte offset in the table, since x86 scales by 8 for free. */
 typedef uint32_t tap_offset;

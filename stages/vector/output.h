@@ -47,8 +47,8 @@ static void add_rows(const int16_t *group, const uint32_t *cells, uint32_t count
     add_few_rows(group, cells, count, sums);
 }
 
-static uint32_t score(const kn_plan *plan, kn_tier tier, const uint32_t *activity, const int16_t *table,
-                      uint32_t classes, int32_t *scores) {
+static uint32_t score(const kn_plan *plan, kn_tier tier, const uint32_t *activity,
+                      const int16_t *table, uint32_t classes, int32_t *scores) {
     uint32_t cells[LIST_ROOM], active = 0;
     memset(scores, 0, kn_round_up(classes, KN_CLASS_GROUP) * sizeof *scores);
     for (uint32_t first = tier.first; first < tier.end; first += STRETCH) {
@@ -90,7 +90,8 @@ INLINE uint32_t lanes_drawn(uint64_t key, vec cells, uint32_t chance_q31) {
 /* Lists the active cells of a stretch that learn from this lesson. */
 static uint32_t list_learning(const kn_plan *plan, const uint32_t *activity, uint64_t key,
                               uint32_t first, uint32_t cells[LIST_ROOM]) {
-    uint32_t active = list_active(kn_tier_at(plan, KN_MAIN_TIER), activity, first, cells), count = 0;
+    uint32_t active = list_active(kn_tier_at(plan, KN_MAIN_TIER), activity, first, cells),
+             count = 0;
     for (uint32_t at = 0; at < active; at += LANES) {
         vec some = load(cells + at);
         uint32_t chosen = lanes_drawn(key, some, plan->p_plus_q31) &

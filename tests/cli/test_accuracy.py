@@ -13,6 +13,7 @@ TARGETS = {
     "local, one pass, lag 0": ("--lag 0", 0.983),
     "local, one pass, default lag": ("", 0.983),
     "local, three passes": ("--passes 3", 0.987),
+    "edge, one pass, default lag": ("--net edge", 0.99),
 }
 
 

@@ -78,7 +78,7 @@ def test_a_row_that_cannot_keep_up_has_no_latency():
     assert column(bench("--schedule", "queue", "--rate", 10**9), "p50_us") == [None]
 
 
-@pytest.mark.parametrize("net", ["local", "paper"])
+@pytest.mark.parametrize("net", ["local", "paper", "edge"])
 def test_learning_gives_what_the_learn_command_does(net):
     source = write_set("a", *shapes(300))
     settings = ("--net", net, "--lag", 8)

@@ -11,23 +11,26 @@
 
 enum { FRAMES = 24000 };
 
+#define EARLY "early-cells=1024 early-lead=2"
+
 typedef struct trained {
     kn_model *model;
     rig_stream stream;
     kn_answer answers[FRAMES];
 } trained;
 
-static trained networks[2];
+/* By kn_net. `edge` has early cells, which are sure of most of the stream. */
+static trained networks[3];
 
 static int train_on_the_cpu(void **state) {
     (void)state;
-    for (kn_net net = KN_NET_LOCAL; net <= KN_NET_PAPER; net++) {
+    for (kn_net net = KN_NET_LOCAL; net <= KN_NET_EDGE; net++) {
         trained *one = &networks[net];
-        kn_network network = rig_network(net, "");
+        kn_network network = rig_network(net, net == KN_NET_EDGE ? EARLY : "");
         kn_pipeline_settings settings = rig_settings("cpu", "auto", KN_MODEL_LAG);
         one->model = rig_model(&network, 10);
         one->stream = rig_stream_make(&network, FRAMES);
-        rig_play(one->model, &settings, &one->stream, 0, net == KN_NET_LOCAL ? FRAMES : 2000,
+        rig_play(one->model, &settings, &one->stream, 0, net == KN_NET_PAPER ? 2000 : FRAMES,
                  one->answers);
         settings.learn = 0;
         rig_play(one->model, &settings, &one->stream, 0, FRAMES, one->answers);
@@ -50,21 +53,23 @@ static void every_schedule_reads_large_batches_and_single_frames(void **state) {
     (void)state;
     static const char *const schedules[] = {"lockstep", "graph", "pipelined", "queue",
                                             "queue-follow"};
-    for (size_t i = 0; i < 2 * KN_COUNT(schedules); i++) {
-        read_as_the_cpu(&networks[i % 2], schedules[i / 2], 5001, FRAMES);
-        read_as_the_cpu(&networks[i % 2], schedules[i / 2], 1, 300);
+    for (size_t i = 0; i < 3 * KN_COUNT(schedules); i++) {
+        read_as_the_cpu(&networks[i % 3], schedules[i / 3], 5001, FRAMES);
+        read_as_the_cpu(&networks[i % 3], schedules[i / 3], 1, 300);
     }
 }
 
 static void learning_at_full_size_gives_the_cpus_model(void **state) {
     (void)state;
     static kn_answer answers[FRAMES];
-    kn_network network = rig_network(KN_NET_LOCAL, "");
-    kn_model *model = rig_model(&network, 10);
-    kn_pipeline_settings settings = rig_settings("cuda", "queue", KN_MODEL_LAG);
-    rig_play(model, &settings, &networks[KN_NET_LOCAL].stream, 0, FRAMES, answers);
-    assert_int_equal(kn_model_hash(model), kn_model_hash(networks[KN_NET_LOCAL].model));
-    kn_model_free(model);
+    for (kn_net net = KN_NET_LOCAL; net <= KN_NET_EDGE; net += KN_NET_EDGE) {
+        kn_network network = rig_network(net, net == KN_NET_EDGE ? EARLY : "");
+        kn_model *model = rig_model(&network, 10);
+        kn_pipeline_settings settings = rig_settings("cuda", "queue", KN_MODEL_LAG);
+        rig_play(model, &settings, &networks[net].stream, 0, FRAMES, answers);
+        assert_int_equal(kn_model_hash(model), kn_model_hash(networks[net].model));
+        kn_model_free(model);
+    }
 }
 
 static kn_answer read_first_frame(kn_pipeline *pipeline, const rig_stream *stream) {

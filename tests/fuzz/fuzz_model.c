@@ -6,9 +6,9 @@
 #include "pipeline/model/format.h"
 #include "tests/fuzz/support/fuzz.h"
 
-enum { PLANES = 1, OWN_HEADER = 2, OWN_CHECKSUM = 4, MODE_SHIFT = 3 };
+enum { PLANES = 1, OWN_HEADER = 2, OWN_CHECKSUM = 4, MODE_SHIFT = 3, FORMAT_2 = 128 };
 
-static void add_packed(kn_bytes *file, kn_view body, uint32_t packing) {
+static void add_packed(kn_bytes *file, kn_view body, uint32_t format, uint32_t packing) {
     kn_bytes packed = {0}, planes = {0};
     for (size_t plane = 0; packing == PLANES && plane < 4; plane++)
         for (size_t at = plane; at < body.size; at += 4)
@@ -17,7 +17,8 @@ static void add_packed(kn_bytes *file, kn_view body, uint32_t packing) {
         add_deflated(&packed, view_of(&planes), 15);
     else
         kn_wire_compress(body, &packed, NULL);
-    kn_bytes_add(file, "KENYONMB\1\0\0\0", 12);
+    kn_bytes_add(file, "KENYONMB", 8);
+    add_little(file, format, 4);
     add_little(file, packing, 4);
     add_little(file, body.size, 4);
     add_little(file, packed.size, 4);
@@ -36,7 +37,7 @@ static void check_sound(const kn_model *model) {
     kn_bytes body = {0};
     kn_model *copy;
     kn_model_encode(model, kn_bytes_extend(&body, kn_model_encode(model, NULL)));
-    REQUIRE(kn_model_decode(body.data, body.size, &copy, NULL) == KN_OK);
+    REQUIRE(kn_model_decode(kn_model_format(model), body.data, body.size, &copy, NULL) == KN_OK);
     REQUIRE(kn_model_hash(copy) == kn_model_hash(model));
     kn_model_free(copy);
     kn_bytes_free(&body);
@@ -76,11 +77,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (options & OWN_HEADER)
         kn_bytes_add(&bytes, input.data, input.size);
     else
-        add_packed(&bytes, input, options & PLANES);
+        add_packed(&bytes, input, options & FORMAT_2 ? 2 : 1, options & PLANES);
     if (!(options & OWN_CHECKSUM))
         add_little(&bytes, crc32(0, bytes.data, (uInt)bytes.size), 4);
     held_file file = hold_file(view_of(&bytes));
-    try_file(file.path, (kn_mode)((options >> MODE_SHIFT) % 3));
+    try_file(file.path, (kn_mode)((options % FORMAT_2 >> MODE_SHIFT) % 3));
     close(file.descriptor);
     kn_bytes_free(&bytes);
     return 0;

@@ -105,6 +105,8 @@ def model(made):
         (size,) = struct.unpack_from("<I", file, 16)
         yield lz4.block.decompress(file[24:-4], size), (0, 9, 16)
         yield file[:-4], (2,)
+    edges = (Path(__file__).parents[1] / "promises/provisional/edge.kenyon").read_bytes()
+    yield lz4.block.decompress(edges[24:-4], *struct.unpack_from("<I", edges, 16)), (128, 137, 144)
 
 
 def recording(made):
@@ -118,6 +120,8 @@ def recording(made):
             journal + b"\10\1\0\xff\xff" + bytes(64) + b"\11\xff\xff\0\0" + bytes(range(64)),
             (0, 4),
         )
+        edges = journal[:24] + struct.pack("<I", 8) + journal[28:60] + struct.pack("<I", 3)
+        yield edges + b"\2" + bytes(8) + 2 * bytes(range(256)), (0, 4)
 
 
 def saved(image, kind, **options):

@@ -108,6 +108,10 @@ LARGE = ("--width", 64, "--height", 64)
 COMMANDS = {
     "A frame's side": [over(LEARN, "--width", 64), ((*LEARN, "--height", 7), "8 to 64")],
     "Inputs": [((*LEARN, *LARGE, "--levels", 3), "8192")],
+    "Rows of edge and grey planes": [((*LEARN, *LARGE, "--net", "edge", "--levels", 9), "512")],
+    "The frames that `prune` holds": [
+        (("prune", "pen", "--model", "bundled", "--output", "m", "--frames", 10**7), "1 GiB")
+    ],
     "Cells": [over(LEARN, "--cells", 524288)],
     "Links of `paper` cells": [((*LEARN, *LARGE, "--net", "paper", "--cells", 262145), "262144")],
     "The other network settings": network_ranges,

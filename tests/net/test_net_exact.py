@@ -34,6 +34,7 @@ def through_processes(rig, lesson, serving, sending=(), judging=()):
         (("--lag", 64), (), ()),
         (("--lag", 0), ("--raw", "--batch", 7), ()),
         (("--exact",), ("--lz4",), ("--teach", "--lz4")),
+        (("--lag", 16, "--net", "edge"), (), ()),
         (("--lag", 16, "--net", "paper", "--batch", 50), ("--raw", "--lz4"), ()),
     ],
 )

@@ -62,7 +62,7 @@ def lessons_in(folder):
     return sum(len(unpacked(path)) - 64 for path in folder.iterdir())
 
 
-@pytest.mark.parametrize("net", ["local", "paper"])
+@pytest.mark.parametrize("net", ["local", "paper", "edge"])
 @pytest.mark.parametrize("mode", MODES)
 def test_a_restart_has_the_bits_of_a_server_that_was_stopped(rig, mode, net):
     options = ("--net", net, *SMALL, "--checkpoint", 0, *MODES[mode])

@@ -103,7 +103,7 @@ static void test_late_rewards_give_the_same_bits_everywhere(void **state) {
     const char *backend = backend_of(state);
     static const char *const schedules[] = {"lockstep", "pipelined", "queue"};
     static const uint32_t batches[] = {1024, 33, 3};
-    for (kn_net net = 0; net < 2; net++) {
+    for (kn_net net = 0; net <= KN_NET_EDGE; net++) {
         uint64_t wanted = learn_late(net, learning_settings(true, "scalar", "auto", 64), false);
         for (size_t i = 0; i < KN_COUNT(schedules); i++) {
             kn_pipeline_settings settings =

@@ -16,6 +16,7 @@ import zmq
 
 from driver import PATIENCE, kenyon, summarize
 from promised import LIBRARY, ROOT, answers_of, exports, flags, spoken, transcribe
+from unreleased import look_at
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
 CC = shlex.split(os.environ.get("CC", "cc"))
@@ -44,7 +45,7 @@ def test_each_format_of_today_has_a_sample():
         range(1, today("kenyon/model.h", "KN_MODEL_FORMAT") + 1)
     )
     assert samples("*.lz4", lz4.frame.decompress) == set(
-        range(1, today("kenyon/recording.h", "KN_JOURNAL_FORMAT") + 1)
+        range(1, today("kenyon/recording.h", "KN_RECORDING_FORMAT") + 1)
     )
 
 
@@ -77,6 +78,20 @@ def test_old_journals_are_recovered(rig, mode):
     shutil.copy(samples / f"{mode}.lz4", "m.journal/1.lz4")
     promised = json.loads((samples / "hashes.json").read_text())[mode]
     assert rig.serve("--model", "m").stop()["model_hash"] == promised
+
+
+def test_the_provisional_samples_of_format_2_open_and_replay():
+    samples = Path(__file__).with_name("provisional")
+    promised = json.loads((samples / "hashes.json").read_text())
+    assert look_at(samples) == promised
+
+
+def test_a_recording_from_an_earlier_bundled_model_replays():
+    samples = Path(__file__).with_name("bundled")
+    for release, promised in json.loads((samples / "hashes.json").read_text()).items():
+        for start in ("bundled", f"bundled-{release}"):
+            replay = ("learn", samples / f"{release}.lz4", "--from", start, "--model", f"{start}.m")
+            assert summarize(*replay)["model_hash"] == promised
 
 
 def test_files_of_a_newer_format_are_refused_by_name(release):

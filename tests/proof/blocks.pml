@@ -19,13 +19,22 @@ inline take_entry() {
 inline run_item() {
     d_step {
         task = card.tasks[ENTRY_SLOT(entry)];
-        assert(ITEM < items_of[task]);
+        assert(ITEM < ITEMS(task));
         assert(!(begun[task] & 1 << ITEM));
         assert((ended[INPUT] & NEEDED) == NEEDED);
         begun[task] = begun[task] | 1 << ITEM
     };
+#if COUNTED != 255
+    if
+    :: is_unsure = true
+    :: is_unsure = false
+    fi;
+#endif
     d_step {
         task != COSCHEDULED || begun[task] == ALL_ITEMS(task) ->
+#if COUNTED != 255
+        gathered = gathered + (task == input_of[COUNTED] && is_unsure);
+#endif
         ended[task] = ended[task] | 1 << ITEM
     }
 }
@@ -63,6 +72,9 @@ inline count_item() {
 
 active [BLOCKS] proctype block() {
     byte place, entry, task, follower;
+#if COUNTED != 255
+    bool is_unsure;
+#endif
 end:
     begin_part(3 + _pid % BLOCKS);
     do

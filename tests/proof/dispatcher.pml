@@ -92,7 +92,9 @@ inline note_done(lane) {
     :: d_step {
         oldest(lane) < cursor[lane].issued &&
             (is_fetched(lane, oldest(lane)) || !HAS(fetch_before_counting)) &&
-            card.finished_items[SLOT(lane, oldest(lane))] == items_of[task_at(lane, oldest(lane))] ->
+            card.finished_items[SLOT(lane, oldest(lane))] ==
+                (HAS(count_again_when_done) -> ITEMS(task_at(lane, oldest(lane)))
+                                             : items_of[task_at(lane, oldest(lane))]) ->
         if
         :: HAS(reset_count) -> card.finished_items[SLOT(lane, oldest(lane))] = 0
         :: else
@@ -154,7 +156,8 @@ inline issue(lane) {
         append(ENTRY(lane, cursor[lane].issued, cursor[lane].next_item));
         cursor[lane].next_item++;
         if
-        :: cursor[lane].next_item == items_of[issuing(lane)] ->
+        :: cursor[lane].next_item ==
+               (HAS(count_before_issuing) -> ITEMS(issuing(lane)) : items_of[issuing(lane)]) ->
             cursor[lane].issued = cursor[lane].issued + 1 +
                                   (HAS(skip_followers) -> cursor[lane].followers_ahead : 0);
             cursor[lane].next_item = 0;

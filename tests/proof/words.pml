@@ -6,6 +6,7 @@
  *   items_of, fan_in_of  as in kn_task
  *   input_of             after[0]
  *   COSCHEDULED          the task whose items wait on each other, if any
+ *   COUNTED              the task whose items the card counts, if any; items_of is then the most
  *   COPY_LANE            the lane that the copy engine runs, if any
  *
  * HAS(step) is true but in the mutant that lacks that step. */
@@ -13,6 +14,9 @@
 
 #ifndef COSCHEDULED
 #define COSCHEDULED 255
+#endif
+#ifndef COUNTED
+#define COUNTED 255
 #endif
 #ifndef COPY_LANE
 #define COPY_LANE 255
@@ -61,9 +65,14 @@ byte to_start, running;
 
 #define begin_part(part) atomic { to_start & 1 << (part) -> to_start = to_start & ~(1 << (part)) }
 
+/* The frames that COUNTED's input has gathered so far. Each is an item, but there is at least one. */
+byte gathered;
+#define COUNTED_ITEMS(task) (gathered == 0 -> 1 : MIN(gathered, items_of[task]))
+#define ITEMS(task) ((task) == COUNTED -> COUNTED_ITEMS(task) : items_of[task])
+
 /* A bit for each item of each task. */
 byte begun[TASKS + 1], ended[TASKS + 1];
 #define FIRST_ITEMS(count) ((1 << (count)) - 1)
-#define ALL_ITEMS(task) FIRST_ITEMS(items_of[task])
+#define ALL_ITEMS(task) FIRST_ITEMS(ITEMS(task))
 #define HAS_ENDED(task) (ended[task] == ALL_ITEMS(task))
 #define MIN(a, b) ((a) < (b) -> (a) : (b))

@@ -13,7 +13,7 @@ from papers import read_lines
 from python_rig import SMALL
 
 
-@pytest.mark.parametrize(("net", "teach"), [("local", False), ("local", True), ("paper", False)])
+@pytest.mark.parametrize(("net", "teach"), [("local", False), ("local", True), ("paper", False), ("edge", False)])
 def test_learning_in_pieces_gives_the_commands_model(net, teach, frames, labels):
     given = (*driver.write_set("a", frames, labels), *driver.SMALL, "--net", net)
     theirs = driver.summarize("learn", *given, *["--teach"] * teach, "--model", "theirs")

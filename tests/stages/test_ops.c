@@ -70,6 +70,10 @@ static void draw_settings(kn_network *network) {
         network->off = ONE_OF(uint32_t, 1, 2, 7, 10, 16);
     }
     network->shifts = ONE_OF(uint32_t, 1, 3, 5, 5);
+    if (network->edges && case_number % 2) {
+        network->on = BUNDLED_ON;
+        network->off = BUNDLED_OFF;
+    }
     network->connectivity = ONE_OF(double, 0.001, 0.03, 0.1, 0.2, 0.5);
     network->firing = ONE_OF(double, 0.001, 0.05, 0.3, 0.5);
     network->beta = ONE_OF(uint32_t, 1, 100, 1000);
@@ -284,6 +288,53 @@ static void test_local_cells_on_edges(void **state) {
     check_cells(KN_NET_EDGE);
 }
 
+static void check_firing_on_pixels(kn_model *model, uint32_t count) {
+    const kn_plan *plan = &model->plan;
+    uint8_t *frames = draw_frames(plan, count);
+    uint64_t *packed = pack(&reference, plan, frames, count);
+    assert_ok(kn_local_cells.condition(model, &reference, packed, count, &test_error));
+    uint32_t *wanted = fire_all(&reference, model, packed, (firing){count, 0, plan->padded_cells});
+    for (const kn_ops *set = sets; set < sets + set_count; set++) {
+        const kn_cell_ops *cells = &set->cells[KN_CELLS_LOCAL];
+        kn_cell_layer layer = {.plan = plan, .cells = &model->cells};
+        assert_ok(cells->prepare(&layer, &test_error));
+        uint32_t some = KN_MIN(count, layer.tile_frames) - case_number % 5;
+        size_t bytes = (size_t)some * plan->words * sizeof *wanted;
+        uint32_t *got = poisoned(bytes);
+        uint8_t *exact = copy_of(frames, (size_t)some * plan->pixels);
+        void *scratch = poisoned(layer.scratch_bytes);
+        assert_true(cells->fire_on_pixels(&layer, exact, some, kn_tier_at(plan, KN_MAIN_TIER), got,
+                                          scratch));
+        expect_same(set, got, wanted, bytes);
+        free(scratch);
+        free(exact);
+        free(got);
+        kn_free(layer.prepared);
+    }
+    free(wanted);
+    free(packed);
+    free(frames);
+}
+
+static void test_local_cells_on_pixels(void **state) {
+    (void)state;
+    static const uint32_t sides[][2] = {{28, 28}, {8, 8}, {32, 9}, {17, 40}, {31, 13}};
+    for (size_t i = 0; i < KN_COUNT(sides); i++) {
+        kn_network network;
+        kn_model *model;
+        case_number = (uint32_t)i;
+        kn_network_defaults(&network, sizeof network, KN_NET_EDGE);
+        network.width = sides[i][0];
+        network.height = sides[i][1];
+        network.shifts = 5 - i % 3 * 2;
+        network.cells = 500;
+        network.deskew = 0;
+        assert_ok(kn_model_allocate(&network, &model, &test_error));
+        check_firing_on_pixels(model, i % 2 ? 400 : 512);
+        kn_model_free(model);
+    }
+}
+
 static void test_paper_cells(void **state) {
     (void)state;
     check_cells(KN_NET_PAPER);
@@ -334,7 +385,8 @@ static void for_each_activity(output_check *check) {
 
 static kn_tier draw_tier(const kn_plan *plan) {
     uint32_t cut = between(0, plan->padded_cells / KN_CELL_TILE - 1) * KN_CELL_TILE;
-    return ONE_OF(kn_tier, {0, plan->padded_cells}, {cut, plan->padded_cells}, {0, cut + KN_CELL_TILE});
+    return ONE_OF(kn_tier, {0, plan->padded_cells}, {cut, plan->padded_cells},
+                  {0, cut + KN_CELL_TILE});
 }
 
 static void check_score(const kn_model *model, const uint32_t *activity, uint32_t classes) {
@@ -458,6 +510,7 @@ int main(void) {
         cmocka_unit_test(test_binarize_edges),
         cmocka_unit_test(test_local_cells),
         cmocka_unit_test(test_local_cells_on_edges),
+        cmocka_unit_test(test_local_cells_on_pixels),
         cmocka_unit_test(test_paper_cells),
         cmocka_unit_test(test_thresholds),
         cmocka_unit_test(test_score),

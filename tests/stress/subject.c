@@ -20,6 +20,8 @@ static const struct {
     {"local-lag-0", SMALL_LOCAL "cells=300", KN_NET_LOCAL, 0, 200, 42},
     {"paper-lag-0", SMALL "cells=300", KN_NET_PAPER, 0, 200, 32},
     {"local-lag-7", SMALL_LOCAL "cells=1030 deskew=0", KN_NET_LOCAL, 7, 300, 53},
+    {"edge-early", SMALL_LOCAL "cells=1100 early-cells=512 early-lead=0.5", KN_NET_EDGE, 32, 600,
+     32},
 };
 
 static kn_model *untaught_model(const subject *self) {

@@ -4,7 +4,7 @@
 
 #include "tests/support/rig.h"
 
-enum { SUBJECTS = 5, SUBJECT_CLASSES = 10 };
+enum { SUBJECTS = 6, SUBJECT_CLASSES = 10 };
 
 typedef struct subject {
     const char *name;

@@ -35,6 +35,10 @@ kn_model *small_model(kn_net net) {
     kn_model *model;
     kn_network_defaults(&network, sizeof network, net);
     network.cells = 512;
+    if (net == KN_NET_EDGE) {
+        network.cells += network.early_cells = 512;
+        network.early_lead = 0.5;
+    }
     assert_ok(kn_model_create(&network, drawn_frame(0), 300, NULL, 0, &model, &test_error));
     return model;
 }

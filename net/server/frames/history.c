@@ -87,8 +87,8 @@ void kn_history_admit(kn_history *history, const uint8_t *frames, size_t frame_b
     for (size_t i = 0; i < count; i++, history->admitted++) {
         kn_history_entry *entry = kn_history_at(history, history->admitted);
         kn_annotation_release(entry->annotation);
-        *entry =
-            (kn_history_entry){.tag = tags[i], .annotation = annotation, .is_packed = are_packed && !are_edges};
+        *entry = (kn_history_entry){
+            .tag = tags[i], .annotation = annotation, .is_packed = are_packed && !are_edges};
         if (history->admitted < history->pictures_from)
             continue;
         uint8_t *picture = picture_at(history, history->admitted);

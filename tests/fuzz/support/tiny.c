@@ -35,7 +35,7 @@ kn_model *tiny_model(kn_net cell_kind, kn_net rule) {
     if (!body->size)
         condition(cell_kind, rule, body);
     kn_model *model;
-    REQUIRE(kn_model_decode(body->data, body->size, &model, NULL) == KN_OK);
+    REQUIRE(kn_model_decode(1, body->data, body->size, &model, NULL) == KN_OK);
     return model;
 }
 

@@ -75,9 +75,10 @@ template <class Workload> KN_DEVICE uint32_t items_of(const Workload &, const kn
 // One warp. Thread l keeps lane l's cursor, and all help to fill the ready ring.
 template <class Workload> class issuer {
   public:
-    __device__ issuer(const Workload &workload, const queue_launch &launch, dispatcher_words &shared)
-        : workload_(workload), launch_(launch), card_(*launch.card), shared_(shared), lane_(threadIdx.x % 32),
-          is_copy_(lane_ < KN_LANES && launch.copy_lanes >> lane_ & 1),
+    __device__ issuer(const Workload &workload, const queue_launch &launch,
+                      dispatcher_words &shared)
+        : workload_(workload), launch_(launch), card_(*launch.card), shared_(shared),
+          lane_(threadIdx.x % 32), is_copy_(lane_ < KN_LANES && launch.copy_lanes >> lane_ & 1),
           runs_items_(lane_ < KN_LANES && !is_copy_),
           cursor_(lane_ < KN_LANES ? card_.cursors[lane_] : lane_cursor{}), tail_(card_.ready_tail),
           emptied_(tail_) {
@@ -263,7 +264,8 @@ template <class Workload> class issuer {
 };
 
 template <class Workload>
-KN_DEVICE void dispatch(const Workload &workload, const queue_launch &launch, dispatcher_words &shared) {
+KN_DEVICE void dispatch(const Workload &workload, const queue_launch &launch,
+                        dispatcher_words &shared) {
     if (threadIdx.x < KN_LANES) {
         const lane_cursor &cursor = launch.card->cursors[threadIdx.x];
         shared.fetched[threadIdx.x] = shared.done[threadIdx.x] = cursor.done;
