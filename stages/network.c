@@ -21,16 +21,19 @@ const kn_rule *const kn_rules[] = {
 /* The defaults that differ between networks. */
 typedef struct preset {
     uint32_t cell_kind, rule, cells, sample, deskew, threshold, edges, levels, window, on, off;
+    double confidence_lead;
 } preset;
 
 static const preset presets[] = {
     [KN_NET_LOCAL] = {KN_CELLS_LOCAL, KN_RULE_LOCAL, .cells = 16384, .sample = 1000, .deskew = 1,
-                      .threshold = 100, .levels = 1, .window = 12, .on = 4, .off = 8},
+                      .threshold = 100, .levels = 1, .window = 12, .on = 4, .off = 8,
+                      .confidence_lead = 3.85},
     [KN_NET_PAPER] = {KN_CELLS_PAPER, KN_RULE_PAPER, .cells = 50000, .sample = 2048, .deskew = 0,
-                      .threshold = 127, .levels = 1, .window = 12, .on = 4, .off = 8},
+                      .threshold = 127, .levels = 1, .window = 12, .on = 4, .off = 8,
+                      .confidence_lead = 3.85},
     [KN_NET_EDGE] = {KN_CELLS_LOCAL, KN_RULE_LOCAL, .cells = 16384, .sample = 1000, .deskew = 1,
                      .threshold = 100, .edges = 15, .levels = KN_EDGE_PLANES, .window = 16, .on = 3,
-                     .off = 3},
+                     .off = 3, .confidence_lead = 1.8},
 };
 
 void kn_network_defaults(kn_network *network, size_t size, kn_net net) {
@@ -65,7 +68,7 @@ void kn_network_defaults(kn_network *network, size_t size, kn_net net) {
         .guard = 1.02,
         .edges = chosen.edges,
         .early_lead = 4,
-        .confidence_lead = 3.85,
+        .confidence_lead = chosen.confidence_lead,
     };
     kn_network_give(network, size, &defaults);
 }

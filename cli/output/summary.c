@@ -47,14 +47,15 @@ json_t *summary_rewards(const uint64_t rewards[4]) {
 static json_t *result_figures(const stream *s) {
     const tally *t = &s->tally;
     pace run = report_pace(s);
+    bool is_early = stream_answers_early(s);
     kn_statistics counts;
     kn_pipeline_statistics(s->pipeline, &counts, sizeof counts);
     return json_pack("{so so so so so so so so ss so}",
                      "frames", summary_count(t->frames),
-                     "answered_early", summary_count_if(stream_answers_early(s), counts.answered_early),
                      "labelled", summary_count(t->labelled),
                      "correct", summary_count_if(t->labelled > 0, t->correct),
                      "accuracy", summary_accuracy(t->correct, t->labelled),
+                     "answered_early", summary_count_if(is_early, counts.answered_early),
                      "seconds", summary_seconds(run.seconds),
                      "frames_per_second", summary_rate(run.frames_per_second),
                      "next_skip", summary_count_if(s->stopped, s->given->source.skip + s->done),

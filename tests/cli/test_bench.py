@@ -78,6 +78,16 @@ def test_a_row_that_cannot_keep_up_has_no_latency():
     assert column(bench("--schedule", "queue", "--rate", 10**9), "p50_us") == [None]
 
 
+def test_early_answers_are_compared_with_all_cells():
+    options = ("--sweep", "early", "--backend", "cpu", "--seconds", 0.001, "--frames", 100)
+    rows = summarize("bench", *options, "--batch", 50, "--check", 20, "--no-latency")["rows"]
+    assert [(row["early"], row["schedule"]) for row in rows] == [
+        (early, schedule) for early in ("on", "off") for schedule in ("lockstep", "queue")
+    ]
+    assert all(row["check"] == "ok" and row["net"] == "bundled" for row in rows)
+    assert rows[1]["early_share"] > 0.5 and rows[3]["early_share"] == 0
+
+
 @pytest.mark.parametrize("net", ["local", "paper", "edge"])
 def test_learning_gives_what_the_learn_command_does(net):
     source = write_set("a", *shapes(300))
@@ -223,7 +233,7 @@ def test_leaves_no_temporary_file():
         ("--batch 1,,2", 2, "--batch takes up to 64 values"),
         ("--batch 0", 2, "1 to 65536, not '0'"),
         ("--lag -1", 2, "not '-1'"),
-        ("--net local,deep", 2, "local or paper, not 'deep'"),
+        ("--net local,deep", 2, "edge or bundled, not 'deep'"),
         ("--memory disk", 2, "pinned, pageable or file"),
         ("--backend tpu", 2, "'tpu'"),
         ("--seconds nan", 2, "0.001 to 3600"),

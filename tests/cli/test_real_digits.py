@@ -19,8 +19,8 @@ pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
 FASHION = Path(os.environ.get("KENYON_FASHION", "/usr/share/datasets/fashion-mnist"))
 FASHION_SETTINGS = (
-    "--passes 5 --lag 1024 --seed 1 --cells 16384 --sample 4000 --deskew 0 --levels 6 "
-    "--threshold 90 --window 8 --on 5 --off 5 --shifts 3 --clip 1023 --average 6 --margin 2"
+    "--net edge --passes 5 --cells 32768 --sample 4000 --deskew 0 --edges 3 --levels 10 "
+    "--threshold 20 --window 8 --on 4 --off 3 --shifts 3 --clip 1023 --average 6 --margin 2"
 )
 
 
@@ -74,7 +74,7 @@ def test_mnist_and_the_calibration_of_confidence(data):
     right = np.array([line["answer"] == line["label"] for line in lines])
     confidence = np.array([line["confidence"] for line in lines])
     assert len(right) == 10_000
-    require("MNIST", right.mean(), 0.992)
+    require("MNIST", right.mean(), 0.9946)
     tenths = np.minimum(confidence * 10, 9).astype(int)
     error = np.abs(np.bincount(tenths, confidence - right)).sum() / len(right)
     print(f"calibration error: {error:.2%}")
@@ -113,7 +113,7 @@ def test_other_writers(data):
     usps = summarize("read", data / "writers/usps/zip.test")
     hwd = summarize("read", *idx_pair(data / "writers/hwd-1000", "hwd"))
     assert (usps["labelled"], hwd["labelled"]) == (2007, 1000)
-    require("USPS", usps["accuracy"], 0.97)
+    require("USPS", usps["accuracy"], 0.976)
     require("HwD-1000", hwd["accuracy"], 0.985)
 
 
@@ -124,4 +124,4 @@ def test_fashion_from_rewards_alone():
     kenyon("learn", *idx_pair(FASHION, "train"), *model, *FASHION_SETTINGS.split(), timeout=1800)
     result = summarize("read", *idx_pair(FASHION, "t10k"), *model)
     assert result["labelled"] == 10_000
-    require("Fashion-MNIST", result["accuracy"], 0.87)
+    require("Fashion-MNIST", result["accuracy"], 0.905)

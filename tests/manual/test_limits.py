@@ -109,9 +109,6 @@ COMMANDS = {
     "A frame's side": [over(LEARN, "--width", 64), ((*LEARN, "--height", 7), "8 to 64")],
     "Inputs": [((*LEARN, *LARGE, "--levels", 3), "8192")],
     "Rows of edge and grey planes": [((*LEARN, *LARGE, "--net", "edge", "--levels", 9), "512")],
-    "The frames that `prune` holds": [
-        (("prune", "pen", "--model", "bundled", "--output", "m", "--frames", 10**7), "1 GiB")
-    ],
     "Cells": [over(LEARN, "--cells", 524288)],
     "Links of `paper` cells": [((*LEARN, *LARGE, "--net", "paper", "--cells", 262145), "262144")],
     "The other network settings": network_ranges,
@@ -129,6 +126,9 @@ COMMANDS = {
     "`--keep`": [over(SERVE, "--keep", 16777216)],
     "All buffers": [((*LEARN, *LARGE, "--batch", 65536, "--depth", 64), "8 GiB")],
     "The frames that live mode keeps": [((*LEARN, *LARGE, "--live", "--keep", 16777216), "8 GiB")],
+    "The frames that `prune` holds": [
+        (("prune", "pen", "--model", "bundled", "--output", "m", "--frames", 10**7), "1 GiB")
+    ],
     "`--passes`": [over(LEARN, "--passes", 10**6)],
     "`--frames` and `--skip`": [over(LEARN, name, 10**18) for name in ("--frames", "--skip")],
     "Options in seconds": [

@@ -13,7 +13,7 @@
 
 #define SIDE 28
 #define PIXELS (SIDE * SIDE)
-#define BUNDLED_HASH UINT64_C(0xfc79908c18ffdece)
+#define BUNDLED_HASH UINT64_C(0xf52d31eb1183fc37)
 
 /* The bundled model is made from these pixels, bit for bit, on any machine. */
 static void distortions_and_rare_forms_are_pinned(void **state) {
@@ -67,6 +67,23 @@ static void the_bundled_model_is_the_documented_one_and_under_two_megabytes(void
     assert_int_equal(kn_model_hash(again), BUNDLED_HASH);
     kn_model_free(again);
     kn_model_free(model);
+}
+
+static void the_model_of_release_0_1_stays_and_both_take_light_ink(void **state) {
+    (void)state;
+    static const char *const names[] = {KN_BUNDLED, KN_BUNDLED_0_1};
+    static const uint64_t hashes[] = {BUNDLED_HASH, UINT64_C(0xfc79908c18ffdece)};
+    kn_model *model;
+    for (size_t i = 0; i < KN_COUNT(names); i++) {
+        uint32_t ink;
+        assert_ok(kn_model_load_builtin(names[i], &model, &test_error));
+        assert_int_equal(kn_model_hash(model), hashes[i]);
+        assert_ok(kn_model_ink(model, &ink, &test_error));
+        assert_int_equal(ink, KN_INK_LIGHT);
+        kn_model_free(model);
+    }
+    assert_refused(kn_model_load_builtin("bundled-9", &model, &test_error), KN_ERR_ARGUMENT,
+                   "not 'bundled-9'");
 }
 
 /* Adds to one 32-bit word of a small model's file, mends its checksum, and reads it. */
@@ -127,6 +144,7 @@ int main(void) {
         cmocka_unit_test(distortions_and_rare_forms_are_pinned),
         cmocka_unit_test(a_distortion_changes_a_digit_and_keeps_it_in_view),
         cmocka_unit_test(the_bundled_model_is_the_documented_one_and_under_two_megabytes),
+        cmocka_unit_test(the_model_of_release_0_1_stays_and_both_take_light_ink),
         cmocka_unit_test(a_tightly_packed_file_is_checked),
         cmocka_unit_test(confidence_rises_with_the_lead_from_a_tie_to_one),
     };

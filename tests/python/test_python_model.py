@@ -186,7 +186,7 @@ def test_creation_takes_the_size_the_classes_and_the_settings(frames):
     [
         ({"cells": 0}, "1 to 524288"),
         ({"colour": 1}, "colour"),
-        ({"net": "deep"}, "'local' or 'paper'"),
+        ({"net": "deep"}, "'local', 'paper' or 'edge'"),
         ({"classes": []}, "one or more"),
         ({"classes": "aa"}, "'a'"),
         ({"frames": np.zeros((5, 30))}, "does not tell a frame's size"),

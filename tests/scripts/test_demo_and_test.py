@@ -104,7 +104,7 @@ def test_demo_learns_from_the_pen_into_a_fresh_model(system):
     assert system.run("demo").returncode == 0
     assert not model.exists()
     assert system.calls("kenyon") == [
-        ["learn", "pen", "--frames", "100000", "--model", str(model)],
+        ["learn", "pen", "--frames", "100000", "--net", "edge", "--model", str(model)],
         ["read", "pen", "--frames", "10000", "--model", str(model), "--format", "none"],
     ]
 

@@ -145,7 +145,7 @@ def test_a_dropped_photo_gives_the_frames_and_boxes_of_read(view, visit):
     )
     reds = np.reshape(shown, (3, 28, 28, 4))[..., 0]
     assert np.abs((reds - reds.min()) * 255 / (255 - reds.min()) - frames).max() < 1
-    expect(page.locator("#fired")).to_have_text(re.compile(r"\d,\d{3} of 47,104 cells fired"))
+    expect(page.locator("#fired")).to_have_text(re.compile(r"\d,\d{3} of 17,408 cells fired"))
     for kind, text in (("WEBP", "2 6"), ("PPM", "8 3")):  # each of which only one side decodes
         drop(page, "other", encoded(printed(text), kind))
         expect_reading(page, f"Read: {text}")

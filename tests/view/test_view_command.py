@@ -207,4 +207,4 @@ def test_ten_drawings_teach_a_symbol_and_spare_the_digits(view, mnist, names):
     accuracy = summarize("read", *mnist, "--model", "m", "--format", "none")["accuracy"]
     print(f"\nof 50 new drawings {right}; MNIST {accuracy:.2%}")
     assert min(right.values()) >= 40
-    assert accuracy > 0.9946 - 0.01  # the bundled model's, which test_real_digits.py checks
+    assert accuracy > 0.9953 - 0.01  # the bundled model's, which test_real_digits.py checks
