@@ -22,14 +22,22 @@ KN_DEVICE void load_strengths(const network &net, uint32_t cell, uint32_t classe
                            : i == classes;
 }
 
+// Four reads at a time, under no condition: each would otherwise wait for the one before. The taps
+// that a cell lacks are 0.
 template <uint32_t most_taps>
 KN_DEVICE bool taps_match(const kn_plan &plan, const uint32_t (&taps)[most_taps],
                           const uint32_t *neighbours) {
+    const uint32_t count = plan.on + plan.off;
     uint32_t matches = ~0u;
 #pragma unroll
-    for (uint32_t tap = 0; tap < most_taps; tap++)
-        if (tap < plan.on + plan.off)
-            matches &= neighbours[taps[tap]] ^ (tap < plan.on ? 0 : ~0u);
+    for (uint32_t first = 0; first < most_taps; first += 4) {
+        if (first >= count)
+            break;
+#pragma unroll
+        for (uint32_t tap = first; tap < first + 4; tap++)
+            matches &=
+                (neighbours[taps[tap]] ^ -uint32_t(tap >= plan.on)) | -uint32_t(tap >= count);
+    }
     return matches != 0;
 }
 
