@@ -21,13 +21,17 @@ def test_the_lead_decides_which_cells_answer():
     read, early = {}, {}
     for lead in (0.01, 1, 4096):
         model = ("--model", f"{lead}.kenyon")
-        kenyon("learn", "pen", "--frames", 1500, "--teach", *TWO_TIERS, "--early-lead", lead, *model)
+        kenyon(
+            "learn", "pen", "--frames", 1500, "--teach", *TWO_TIERS, "--early-lead", lead, *model
+        )
         read[lead] = answers(*DIGITS, *model)
         early[lead] = last_summary()["answered_early"]
     assert 0 == early[4096] < early[1] < early[0.01] <= 600
     assert answers(*DIGITS, "--model", "1.kenyon", "--no-early") == read[4096]
     assert last_summary()["answered_early"] is None
-    for (answer, confidence), by_early, by_main in zip(read[1], read[0.01], read[4096], strict=True):
+    for (answer, confidence), by_early, by_main in zip(
+        read[1], read[0.01], read[4096], strict=True
+    ):
         assert (answer, confidence) == by_main or (answer == by_early[0] and confidence > 0.99)
 
 

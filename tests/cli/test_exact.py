@@ -13,7 +13,7 @@ NETWORKS = {
     "local": ("--cells", 515, "--lag", 16),
     "local at lag 0": ("--cells", 131, "--lag", 0),
     "paper": ("--net", "paper", "--cells", 131),
-    "edge with early cells": ("--net", "edge", "--cells", 700, "--early-cells", 512, "--early-lead", 0.5),
+    "edge, early": ("--net", "edge", "--cells", 700, "--early-cells", 512, "--early-lead", 0.5),
 }
 SCHEDULES = ("lockstep", "pipelined", "queue")
 ARRANGEMENTS = [

@@ -13,7 +13,9 @@ from papers import read_lines
 from python_rig import SMALL
 
 
-@pytest.mark.parametrize(("net", "teach"), [("local", False), ("local", True), ("paper", False), ("edge", False)])
+@pytest.mark.parametrize(
+    ("net", "teach"), [("local", False), ("local", True), ("paper", False), ("edge", False)]
+)
 def test_learning_in_pieces_gives_the_commands_model(net, teach, frames, labels):
     given = (*driver.write_set("a", frames, labels), *driver.SMALL, "--net", net)
     theirs = driver.summarize("learn", *given, *["--teach"] * teach, "--model", "theirs")
@@ -274,3 +276,13 @@ def test_a_learner_that_is_dropped_keeps_its_lessons_and_lets_the_model_go(model
     del learner
     model.partial_fit(frames[:5], labels[:5])
     assert model.sequence == 1510
+
+
+def test_the_built_in_models_by_name_and_without_early_answers(frames):
+    assert kenyon.load("bundled").hash == kenyon.load().hash
+    assert kenyon.load("bundled-0.1").hash == "fc79908c18ffdece"
+    early, late = (kenyon.load(no_early=each).answer(frames) for each in (False, True))
+    assert 0 < np.sum(early.confidence != late.confidence)
+    assert (
+        np.mean(kenyon.load(no_early=True).predict(frames) == kenyon.load().predict(frames)) > 0.99
+    )
