@@ -220,11 +220,11 @@ class Comparison:
             yield Line(what, each["mistakes"], "mistakes", f"{short(rate(each))}/s")
 
 
-PARTS: dict[str, Callable[[Comparison], Iterator[Line]]] = {
-    name: getattr(Comparison, name)
-    for name in "cnn bundled read memory learn latency torch cublas graphs cores vw".split()
-}
 TEST_PARTS = ("cnn", "bundled")
+OTHER_PARTS = ("read", "memory", "learn", "latency", "torch", "cublas", "graphs", "cores", "vw")
+PARTS: dict[str, Callable[[Comparison], Iterator[Line]]] = {
+    name: getattr(Comparison, name) for name in TEST_PARTS + OTHER_PARTS
+}
 USUAL_PARTS = {
     "cpu": "read,memory,learn,latency,torch,cores",
     "cuda": "read,memory,learn,latency,torch,cublas,graphs",

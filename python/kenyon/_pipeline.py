@@ -15,7 +15,17 @@ from kenyon._library import SLICE_MS, assign, call, filled, library, names
 from kenyon.answers import ANSWER, Answers
 from kenyon.frames import Bytes, Frames
 
-OPTIONS = tuple("backend schedule kernels output threads batch depth lag no_early".split())
+OPTIONS = (
+    "backend",
+    "schedule",
+    "kernels",
+    "output",
+    "threads",
+    "batch",
+    "depth",
+    "lag",
+    "no_early",
+)
 
 _FEW_FRAMES = 4096
 _FIRST_PROCESS = os.getpid()

@@ -278,11 +278,10 @@ def test_a_learner_that_is_dropped_keeps_its_lessons_and_lets_the_model_go(model
     assert model.sequence == 1510
 
 
-def test_the_built_in_models_by_name_and_without_early_answers(frames):
+def test_the_built_in_models_by_name_and_without_early_answers():
     assert kenyon.load("bundled").hash == kenyon.load().hash
     assert kenyon.load("bundled-0.1").hash == "fc79908c18ffdece"
-    early, late = (kenyon.load(no_early=each).answer(frames) for each in (False, True))
-    assert 0 < np.sum(early.confidence != late.confidence)
-    assert (
-        np.mean(kenyon.load(no_early=True).predict(frames) == kenyon.load().predict(frames)) > 0.99
-    )
+    digits = next(kenyon.Source("pen", limit=1000)).frames
+    early, late = (kenyon.load(no_early=each) for each in (False, True))
+    assert np.any(early.answer(digits).confidence != late.answer(digits).confidence)
+    assert np.mean(early.predict(digits) == late.predict(digits)) > 0.99
