@@ -87,6 +87,21 @@ void kn_transcoder_close(kn_transcoder *transcoder);
 size_t kn_transcode(const kn_transcoder *transcoder, const uint8_t *bytes, size_t size, char **out,
                     size_t room);
 
+typedef struct kn_choice_list {
+    char text[128];
+} kn_choice_list;
+
+/* "a, b or c", for a message. `names` ends with NULL. */
+static inline kn_choice_list kn_list_choices(const char *const *names) {
+    kn_choice_list list = {""};
+    for (size_t i = 0; names[i]; i++) {
+        const char *joint = i == 0 ? "" : names[i + 1] ? ", " : " or ";
+        size_t used = strlen(list.text);
+        snprintf(list.text + used, sizeof list.text - used, "%s%s", joint, names[i]);
+    }
+    return list;
+}
+
 static inline uint64_t kn_hash_text(uint64_t hash, const char *text) {
     for (; *text; text++)
         hash = kn_mix(hash ^ (uint8_t)*text);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/text.h"
 
 static const struct {
     const char *name;
@@ -51,16 +52,10 @@ static kn_status check_number(axis which, const char *value, kn_error *error) {
 }
 
 static kn_status check_choice(axis which, const char *value, kn_error *error) {
-    const char *const *choices = rules[which].choices;
     if (choice_of(which, value) >= 0)
         return KN_OK;
-    char list[VALUE_SIZE] = "";
-    for (int i = 0; choices[i]; i++) {
-        const char *joint = i == 0 ? "" : choices[i + 1] ? ", " : " or ";
-        snprintf(list + strlen(list), sizeof list - strlen(list), "%s%s", joint, choices[i]);
-    }
-    return KN_FAIL(error, KN_ERR_ARGUMENT, "--%s takes %s, not '%s'", rules[which].name, list,
-                   value);
+    return KN_FAIL(error, KN_ERR_ARGUMENT, "--%s takes %s, not '%s'", rules[which].name,
+                   kn_list_choices(rules[which].choices).text, value);
 }
 
 /* A schedule may be for one back end only, so those are left to each row. */

@@ -2,9 +2,9 @@
 #include "pipeline/backend/settings.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "base/sized.h"
+#include "base/text.h"
 
 const char *const kn_backend_names[] = {"auto", "scalar", "cpu", "cuda", NULL};
 const char *const kn_schedule_names[] = {"auto",         "lockstep", "pipelined", "queue",
@@ -31,14 +31,11 @@ void kn_pipeline_defaults(kn_pipeline_settings *settings, size_t size) {
 
 static kn_status choose(const char *setting, const char *name, const char *const *names,
                         uint32_t *index, kn_error *error) {
-    char list[128] = "";
-    for (*index = 0; names[*index]; ++*index) {
+    for (*index = 0; names[*index]; ++*index)
         if (!name || strcmp(name, names[*index]) == 0)
             return KN_OK;
-        const char *joint = *index == 0 ? "" : names[*index + 1] ? ", " : " or ";
-        snprintf(list + strlen(list), sizeof list - strlen(list), "%s%s", joint, names[*index]);
-    }
-    return KN_FAIL(error, KN_ERR_ARGUMENT, "%s must be %s, not '%s'", setting, list, name);
+    return KN_FAIL(error, KN_ERR_ARGUMENT, "%s must be %s, not '%s'", setting,
+                   kn_list_choices(names).text, name);
 }
 
 static kn_status at_most(const char *setting, uint64_t value, uint32_t most, kn_error *error) {
