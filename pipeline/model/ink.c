@@ -8,6 +8,7 @@
 #include "base/system.h"
 #include "producers/arrays/polarity.h"
 #include "producers/pen/pen.h"
+#include "stages/answering.h"
 #include "stages/network.h"
 
 /* Learning never changes the cells. A test holds these to the built-in files. */
@@ -59,13 +60,8 @@ static void fire_on_dark_digits(const trial *t, uint32_t digits[TRIALS]) {
 
 static uint32_t answer(const trial *t, size_t frame) {
     const kn_plan *plan = &t->model->plan;
-    int32_t scores[KN_MAX_CLASSES];
-    uint32_t classes = t->model->classes.count, winner = 0;
-    t->ops.score(plan, kn_tier_at(plan, KN_MAIN_TIER), t->activity + frame * plan->words, t->table,
-                 classes, scores);
-    for (uint32_t i = 1; i < classes; i++)
-        winner = scores[i] > scores[winner] ? i : winner;
-    return winner;
+    kn_scorer scorer = {plan, &t->ops, t->table, t->model->classes.count, false};
+    return kn_score_tier(&scorer, KN_MAIN_TIER, t->activity + frame * plan->words, 0).winner;
 }
 
 /* More right answers than its ancestor's, or classes of the user's, come from dark lessons. */

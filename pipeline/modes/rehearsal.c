@@ -12,6 +12,7 @@
 #include "pipeline/modes/mode.h"
 #include "producers/pen/pen.h"
 #include "producers/source/augment.h"
+#include "stages/answering.h"
 
 enum { TRIED_DIGITS = 32 };
 enum { ROUNDS = 32, DIGITS_PER_ROUND = 15 }; /* docs/live-mode.md tells how they were chosen */
@@ -83,16 +84,12 @@ static kn_status teach_round(rehearsal *self, uint32_t round, kn_error *error) {
 }
 
 static uint32_t count_digits_read(rehearsal *self, kn_probe *probe, const int16_t *weights) {
-    uint32_t classes = self->flow->classes.count, right = 0;
+    kn_scorer scorer = {self->plan, &probe->ops, weights, self->flow->classes.count, false};
+    uint32_t right = 0;
     for (uint32_t index = 0; index < TRIED_DIGITS; index++) {
-        uint32_t digit = draw_digit(self, index), winner = 0;
-        int32_t scores[KN_MAX_CLASSES];
+        uint32_t digit = draw_digit(self, index);
         kn_probe_encode(probe, self->frame);
-        probe->ops.score(self->plan, kn_tier_at(self->plan, KN_MAIN_TIER), probe->activity, weights,
-                         classes, scores);
-        for (uint32_t other = 1; other < classes; other++)
-            winner = scores[other] > scores[winner] ? other : winner;
-        right += winner == digit;
+        right += kn_score_tier(&scorer, KN_MAIN_TIER, probe->activity, 0).winner == digit;
     }
     return right;
 }
