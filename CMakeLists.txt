@@ -65,10 +65,11 @@ set(kenyon_include_folders ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 add_library(kenyon_core OBJECT)
 target_include_directories(kenyon_core
   PUBLIC ${kenyon_include_folders} ${ZMQ_INCLUDE_DIR} ${JANSSON_INCLUDE_DIR}
-  PRIVATE ${LZ4_INCLUDE_DIR})
+  PRIVATE ${ISAL_INCLUDE_DIR} ${LZ4_INCLUDE_DIR})
 target_compile_definitions(kenyon_core PRIVATE KN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kenyon_core PUBLIC Threads::Threads ZLIB::ZLIB PNG::PNG JPEG::JPEG
-                      ${LZ4_LIBRARY} ${ZMQ_LIBRARY} ${JANSSON_LIBRARY} ${CMAKE_DL_LIBS} m)
+                      ${ISAL_LIBRARY} ${LZ4_LIBRARY} ${ZMQ_LIBRARY} ${JANSSON_LIBRARY}
+                      ${CMAKE_DL_LIBS} m)
 if(KENYON_OPENMP AND OpenMP_C_FOUND)
   target_link_libraries(kenyon_core PUBLIC OpenMP::OpenMP_C)
 endif()

@@ -36,7 +36,7 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 set_property(TARGET kenyon_installed_command APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 kenyon_link_as_installed(kenyon_installed_command)
 kenyon_link_as_installed(kenyon ${ZLIB_LIBRARIES} ${PNG_LIBRARIES} ${JPEG_LIBRARIES} ${LZ4_LIBRARY}
-                         ${ZMQ_LIBRARY} ${JANSSON_LIBRARY})
+                         ${ISAL_LIBRARY} ${ZMQ_LIBRARY} ${JANSSON_LIBRARY})
 
 install(TARGETS kenyon EXPORT kenyon
         LIBRARY COMPONENT runtime NAMELINK_COMPONENT development

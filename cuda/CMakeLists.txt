@@ -5,6 +5,7 @@ endif()
 
 target_sources(kenyon_core PRIVATE
   card.cu
+  device_frames.cu
   graph_schedule.cu
   queue_schedule.cu
   runner.cu

@@ -35,3 +35,32 @@ kn_status kn_cuda_capacity(kn_capacity *capacity, kn_error *error) {
     (void)capacity;
     return KN_FAIL(error, KN_ERR_UNAVAILABLE, "%s", reason);
 }
+
+void kn_cuda_start(uint64_t device) {
+    (void)device;
+}
+
+kn_status kn_cuda_locate(const void *address, size_t bytes, uint64_t *device, kn_error *error) {
+    (void)address, (void)bytes;
+    *device = 0;
+    return KN_FAIL(error, KN_ERR_UNAVAILABLE, "%s", reason);
+}
+
+kn_status kn_cuda_await_stream(uint64_t device, void *stream, kn_error *error) {
+    (void)device, (void)stream;
+    return KN_FAIL(error, KN_ERR_UNAVAILABLE, "%s", reason);
+}
+
+kn_status kn_cuda_download(uint64_t device, void *to, const void *from, size_t bytes, size_t stride,
+                           size_t count, void *stream, kn_error *error) {
+    (void)device, (void)to, (void)from, (void)bytes, (void)stride, (void)count, (void)stream;
+    return KN_FAIL(error, KN_ERR_UNAVAILABLE, "%s", reason);
+}
+
+kn_status kn_cuda_screen_frames(uint64_t device, const uint8_t *frames, size_t count,
+                                kn_frame_screen screen, void *stream, bool *all_pass,
+                                kn_error *error) {
+    (void)device, (void)frames, (void)count, (void)screen, (void)stream;
+    *all_pass = false;
+    return KN_FAIL(error, KN_ERR_UNAVAILABLE, "%s", reason);
+}

@@ -24,7 +24,6 @@ static uint32_t *find_knob(tuning &knobs, const char *name, size_t length) {
                 {"mapped_kib", &knobs.mapped_kib},
                 {"items_a_block", &knobs.items_a_block},
                 {"fuse", &knobs.fuse},
-                {"upload_once", &knobs.upload_once},
                 {"jitter_ns", &knobs.jitter_ns},
                 {"wrap_bits", &knobs.wrap_bits},
                 {"wrap_in", &knobs.wrap_in}};
@@ -61,7 +60,7 @@ kn_status find_driver(kn_error *error) {
     return KN_OK;
 }
 
-static kn_status why_no_card(cudaError_t code, kn_error *error) {
+kn_status why_no_card(cudaError_t code, kn_error *error) {
     int driver = 0;
     cudaDriverGetVersion(&driver);
     cudaGetLastError();
@@ -71,6 +70,31 @@ static kn_status why_no_card(cudaError_t code, kn_error *error) {
                        "no GPU: the NVIDIA driver is for CUDA %d, and this build needs CUDA %d",
                        driver / 1000, CUDART_VERSION / 1000);
     return KN_FAIL(error, KN_ERR_UNAVAILABLE, "no GPU: %s", cudaGetErrorString(code));
+}
+
+kn_status choose_card(uint64_t device, int *index, kn_error *error) {
+    int count;
+    if (const cudaError_t code = device ? cudaGetDeviceCount(&count) : cudaGetDevice(index))
+        return why_no_card(code, error);
+    if (!device)
+        return KN_OK;
+    *index = card_index(device);
+    if (*index >= count)
+        return KN_FAIL(error, KN_ERR_UNAVAILABLE, "there is no GPU %d: CUDA sees %d, from 0", *index,
+                       count);
+    return KN_OK;
+}
+
+// Since CUDA 12, making a card current also makes its context, which takes time and memory.
+bool has_context(int index) {
+    static const auto get_state = [] {
+        void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NODELETE);
+        using function = int (*)(int device, unsigned *flags, int *is_active);
+        return driver ? function(dlsym(driver, "cuDevicePrimaryCtxGetState")) : nullptr;
+    }();
+    unsigned flags;
+    int is_active;
+    return !get_state || get_state(index, &flags, &is_active) != 0 || is_active;
 }
 
 kn_status find_card(card *found, kn_error *error) {

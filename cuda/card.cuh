@@ -2,10 +2,11 @@
 #pragma once
 
 #include "cuda/prelude.cuh"
+#include "kenyon/pipeline.h"
 
 namespace kn {
 
-// KENYON_CUDA_TUNING sets these, as "name=value,...". Only upload_once can change a result.
+// KENYON_CUDA_TUNING sets these, as "name=value,...". None can change a result.
 struct tuning {
     uint32_t idle_us = 2000;       // the persistent kernel retires after this long without work
     uint32_t residence_us = 50000; // and after this long in any case
@@ -15,8 +16,6 @@ struct tuning {
     uint32_t mapped_kib = 128;  // batches up to this size are read in place, not copied first
     uint32_t items_a_block = 2; // cells are cut into at least this many items for each block
     uint32_t fuse = 1; // when reading, one item does all stages: 0 never, 1 for batch 1, 2 always
-    // For timing the card without the bus: a full buffer is copied once, and must never change.
-    uint32_t upload_once = 0;
     // For stress tests.
     uint32_t jitter_ns = 0;
     uint32_t wrap_bits = 0, wrap_in = 0;
@@ -37,6 +36,17 @@ struct card {
 };
 
 kn_status find_driver(kn_error *error);
+
+// Explains a fault of the process's first call into CUDA. KN_ERR_UNAVAILABLE.
+kn_status why_no_card(cudaError_t code, kn_error *error);
+
+// CUDA's number for a KN_CARD.
+inline int card_index(uint64_t device) {
+    return int(device - KN_CARD(0));
+}
+
+// The index for a device as in kn_pipeline_settings, once it is known to exist.
+kn_status choose_card(uint64_t device, int *index, kn_error *error);
 
 // The calling thread's current card. KN_ERR_UNAVAILABLE says why there is none that will do.
 kn_status find_card(card *found, kn_error *error);

@@ -33,7 +33,10 @@ static inline kn_status checked(cudaError_t code, const char *doing, kn_error *e
     return KN_FAIL(error, status, "the GPU failed while %s: %s", doing, cudaGetErrorString(code));
 }
 
-// The current card belongs to the calling thread, so a call borrows ours and gives theirs back.
+bool has_context(int index);
+
+// The current card belongs to the calling thread, so a call borrows ours and gives theirs back,
+// unless the process has never used that one.
 class on_card {
   public:
     explicit on_card(int card) : ours_(card) {
@@ -42,7 +45,7 @@ class on_card {
             cudaSetDevice(ours_);
     }
     ~on_card() {
-        if (theirs_ != ours_)
+        if (theirs_ != ours_ && has_context(theirs_))
             cudaSetDevice(theirs_);
     }
 

@@ -29,7 +29,7 @@ static void note_labels(void *context, const kn_origin *origins, size_t count) {
 
 static void show_picture(void *server, const kn_picture *picture, const kn_found *found,
                          uint32_t part, uint64_t index) {
-    kn_previews_offer(&((kn_server *)server)->previews, picture, found,
+    kn_previews_offer(&((kn_server *)server)->previews, picture, *found,
                       part * KN_PART_TAGS + index);
 }
 

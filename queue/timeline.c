@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/system.h"
+#include "queue/workers.h"
 
 /* The stretch's events, by start. */
 typedef struct timeline {
@@ -72,22 +73,28 @@ kn_status kn_stretch_costs(const kn_stretch *stretch, kn_costs *costs, kn_error 
 static const char *const groups[] = {
     [KN_TRACED_CPU_ITEM] = "CPU workers",   [KN_TRACED_GPU_ITEM] = "GPU, by SM",
     [KN_TRACED_COPY] = "copies to the GPU", [KN_TRACED_LAUNCH] = "launches",
-    [KN_TRACED_WAIT] = "host waits",        [KN_TRACED_CALLER] = "producer and reward"};
+    [KN_TRACED_WAIT] = "host waits",        [KN_TRACED_CALLER] = "producer and reward",
+    [KN_TRACED_WORKER] = "input and output workers"};
+
+enum { LANE_NAMES, CALLER_NAMES, WORKER_NAMES, NAME_LISTS };
 
 typedef struct trace_writer {
     FILE *file;
     const kn_stretch *stretch;
-    char *names[2][UINT8_MAX + 1]; /* the lanes' and the caller's, as JSON, once they are needed */
+    char *names[NAME_LISTS][UINT8_MAX + 1]; /* as JSON, once they are needed */
 } trace_writer;
 
 /* NULL when out of memory. */
 static const char *quoted_name(trace_writer *writer, const kn_trace_event *event) {
-    bool is_callers = event->kind == KN_TRACED_CALLER;
-    char **quoted = &writer->names[is_callers][event->lane];
+    size_t list = event->kind == KN_TRACED_CALLER   ? CALLER_NAMES
+                  : event->kind == KN_TRACED_WORKER ? WORKER_NAMES
+                                                    : LANE_NAMES;
+    char **quoted = &writer->names[list][event->lane];
     if (!*quoted) {
         const kn_stretch *stretch = writer->stretch;
-        json_t *name =
-            kn_json_string((is_callers ? stretch->caller_names : stretch->lane_names)[event->lane]);
+        const char *const *lists[] = {stretch->lane_names, stretch->caller_names,
+                                      kn_worker_stage_names};
+        json_t *name = kn_json_string(lists[list][event->lane]);
         *quoted = json_dumps(name, JSON_ENCODE_ANY);
         json_decref(name);
     }
@@ -101,13 +108,17 @@ static bool write_event(trace_writer *writer, const kn_trace_event *event) {
     if (!name)
         return false;
     bool is_item = event->kind == KN_TRACED_CPU_ITEM || event->kind == KN_TRACED_GPU_ITEM;
+    /* Several threads may be a pool's worker 0, but seldom in one stage. */
+    int track = is_item                                          ? event->worker
+                : event->kind == KN_TRACED_WORKER && event->worker ? KN_WORKER_STAGES + event->worker
+                                                                   : event->lane;
     uint64_t start = event->start - writer->stretch->from;
     uint64_t length = event->end - KN_MIN(event->start, event->end);
     fprintf(writer->file,
             ",\n{\"ph\":\"X\",\"name\":%s,\"pid\":%d,\"tid\":%d,"
             "\"ts\":%" PRIu64 ".%03d,\"dur\":%" PRIu64 ".%03d",
             name, event->kind + 1,
-            event->kind * 10000 + 10000 + (is_item ? event->worker : event->lane), start / 1000,
+            event->kind * 10000 + 10000 + track, start / 1000,
             (int)(start % 1000), length / 1000, (int)(length % 1000));
     if (is_item || event->kind == KN_TRACED_COPY)
         fprintf(writer->file, ",\"args\":{\"%s\":%u}", is_item ? "item" : "bytes", event->amount);
@@ -129,10 +140,9 @@ static bool write_timeline(FILE *file, const kn_stretch *stretch, const timeline
     for (const kn_trace_event *event = line->first; is_written && event < line->end; event++)
         is_written = write_event(&writer, event);
     fputs("\n]}\n", file);
-    for (size_t lane = 0; lane <= UINT8_MAX; lane++) {
-        free(writer.names[0][lane]);
-        free(writer.names[1][lane]);
-    }
+    for (size_t list = 0; list < NAME_LISTS; list++)
+        for (size_t lane = 0; lane <= UINT8_MAX; lane++)
+            free(writer.names[list][lane]);
     return is_written && !ferror(file);
 }
 

@@ -12,6 +12,7 @@ root=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
         "cmake has_command cmake"
         "ninja-build has_command ninja make"
         "zlib1g-dev has_header zlib.h"
+        "libisal-dev has_header isa-l/igzip_lib.h"
         "liblz4-dev has_header lz4.h"
         "libpng-dev has_header png.h"
         "libjpeg-dev has_header jpeglib.h"

@@ -6,6 +6,7 @@ target_sources(kenyon_core PRIVATE
   grey_planes.c
   local_cells.c
   local_rule.c
+  local_team.c
   model.c
   network.c
   ops.c

@@ -5,14 +5,14 @@
 #include "base/error.h"
 #include "base/system.h"
 #include "stages/answering.h"
-#include "stages/network.h"
+#include "stages/local_team.h"
 
-enum { BINARIZE_FRAMES = 256, OUTPUT_FRAMES = 64, BRIEF_FRAMES = 8 };
+enum { BINARIZE_FRAMES = 256, OUTPUT_FRAMES = 64, BRIEF_FRAMES = 8, TEAM_FRAMES = 128 };
 
 /* Items a thread that the cells are cut into, at least, so that threads finish together. */
 enum { CELL_ITEMS_A_THREAD = 4 };
 
-typedef enum cpu_op { BINARIZE, CELLS, OUTPUT, EARLY, LEARN, GROW, AWAIT_ENCODER, NOTHING } cpu_op;
+typedef enum cpu_op { BINARIZE, CELLS, OUTPUT, EARLY, LEARN, LEARN_TOGETHER, GROW, AWAIT_ENCODER, NOTHING } cpu_op;
 
 typedef struct cpu_engine {
     kn_engine base;
@@ -21,6 +21,8 @@ typedef struct cpu_engine {
     kn_ops ops;
     kn_cell_layer layer;
     kn_learner learner;
+    kn_team *team; /* NULL unless `team_size` is over 1 */
+    uint32_t team_size;
     uint64_t *packed[KN_MAX_SLOTS];
     uint32_t *activity[KN_MAX_SLOTS];
     bool fuses_early_answers;
@@ -166,6 +168,10 @@ static const kn_error *run_item(void *context, const kn_task *task, uint32_t ite
     case LEARN:
         learn_item(engine, span);
         break;
+    case LEARN_TOGETHER:
+        kn_team_learn(engine->team, item, &engine->learner, span, activity_of(engine, span, 0),
+                      engine->base.slots[span.slot].lessons + span.first);
+        break;
     case GROW:
         grow_item(&engine->learner, span.classes - 1);
         break;
@@ -252,8 +258,13 @@ static kn_status answer(kn_engine *base, kn_span span, kn_ticket after, kn_ticke
 
 static kn_status learn(kn_engine *base, kn_span span, kn_ticket after, kn_ticket also_after,
                        kn_ticket *ticket, kn_error *error) {
-    return post(base, KN_LANE_LEARN, kn_span_task(LEARN, 1, span, after, also_after),
-                span.count <= BRIEF_FRAMES, ticket, error);
+    const cpu_engine *engine = (const cpu_engine *)base;
+    /* Under `pipelined` the lanes' threads outnumber the cores, and a team would wait for its own. */
+    bool is_shared =
+        engine->team && span.count >= TEAM_FRAMES && engine->settings.schedule != KN_PIPELINED;
+    kn_task task = kn_span_task(is_shared ? LEARN_TOGETHER : LEARN,
+                                is_shared ? engine->team_size : 1, span, after, also_after);
+    return post(base, KN_LANE_LEARN, task, span.count <= BRIEF_FRAMES, ticket, error);
 }
 
 static kn_status grow(kn_engine *base, kn_span span, kn_ticket after, kn_ticket also_after,
@@ -301,6 +312,7 @@ static void close_engine(kn_engine *base) {
     for (int array = 0; array < KN_ARRAYS; array++)
         kn_free(arrays[array]);
     kn_free(engine->layer.prepared);
+    kn_free(engine->team);
     free(engine);
 }
 
@@ -364,6 +376,9 @@ static kn_status set_up(cpu_engine *engine, kn_error *error) {
     for (int array = 0; array < KN_ARRAYS; array++)
         if (!allocate_array(engine, (kn_array)array))
             return KN_FAIL_MEMORY(error, "the weights");
+    engine->team_size = settings->learn && !is_scalar ? kn_team_size(engine->plan, settings->threads) : 1;
+    if (engine->team_size > 1 && !(engine->team = kn_team_open(engine->plan, engine->team_size)))
+        return KN_FAIL_MEMORY(error, "the learners");
     return reschedule(&engine->base, settings->schedule, error);
 }
 

@@ -65,6 +65,8 @@ typedef struct kn_slot {
     kn_lesson *lessons;
     const uint64_t *packed; /* what `encode` made of them; NULL unless frames are kept so */
     uint32_t *activity;     /* only from an engine that `encodes_only` */
+    /* Set before `encode`: NULL, or where on the engine's `device` the frames lie instead. */
+    const void *device_frames;
 } kn_slot;
 
 typedef struct kn_engine kn_engine;
@@ -80,6 +82,7 @@ typedef struct kn_engine_settings {
     kn_engine
         *encoder;    /* CPU: binarize and cells run there. It is closed with this, or on failure */
     kn_trace *trace; /* may be NULL */
+    uint64_t device; /* GPU: as in kn_pipeline_settings */
 } kn_engine_settings;
 
 /* Posts a step that starts after two earlier ones, and gives the ticket of its end. */
@@ -103,6 +106,7 @@ struct kn_engine {
     kn_schedule *schedule;
     const char *kernels;
     kn_engine *encoder; /* may be NULL */
+    uint64_t device;    /* KN_CARD of the card whose frames it reads in place, or 0 */
     kn_slot slots[KN_MAX_SLOTS];
 };
 

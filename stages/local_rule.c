@@ -13,8 +13,28 @@ static void nudge(const kn_plan *plan, kn_tier tier, const uint32_t *activity, k
     }
 }
 
+static void overlap(const kn_plan *plan, kn_tier tier, const uint32_t *activity, uint32_t frame,
+                    uint32_t *shared) {
+    for (uint32_t earlier = 0; earlier < frame; earlier++) {
+        shared[earlier] = 0;
+        for (uint32_t cell = tier.first; cell < tier.end; cell++)
+            shared[earlier] += kn_bit(activity + (size_t)earlier * plan->words, cell) &&
+                               kn_bit(activity + (size_t)frame * plan->words, cell);
+    }
+}
+
 static void fill_reference(kn_ops *ops) {
     ops->nudge = nudge;
+    ops->overlap = overlap;
+}
+
+kn_lesson kn_local_decide(const kn_plan *plan, uint64_t sequence, const int32_t *scores,
+                          uint32_t classes, uint32_t active, kn_lesson lesson) {
+    uint32_t subject = kn_local_subject(lesson);
+    uint32_t rival = kn_local_rival(plan, sequence, scores, 1, classes, subject);
+    if (kn_local_is_due(lesson, scores[subject] - scores[rival], kn_local_margin(plan, active)))
+        return kn_local_update(lesson, rival);
+    return (kn_lesson){KN_NO_CLASS, KN_NO_CLASS};
 }
 
 static void learn_frame(const kn_learner *learner, kn_tier tier, uint64_t sequence,
@@ -23,17 +43,17 @@ static void learn_frame(const kn_learner *learner, kn_tier tier, uint64_t sequen
     int16_t *weights = learner->arrays[KN_WEIGHTS];
     int32_t scores[KN_MAX_CLASSES];
     uint32_t active = learner->ops->score(plan, tier, activity, weights, classes, scores);
-    uint32_t subject = kn_local_subject(lesson);
-    uint32_t rival = kn_local_rival(plan, sequence, scores, 1, classes, subject);
-    if (kn_local_is_due(lesson, scores[subject] - scores[rival], kn_local_margin(plan, active)))
-        learner->ops->nudge(plan, tier, activity, kn_local_update(lesson, rival), weights);
+    kn_lesson update = kn_local_decide(plan, sequence, scores, classes, active, lesson);
+    if (!kn_lesson_is_empty(update))
+        learner->ops->nudge(plan, tier, activity, update, weights);
 }
 
-static void tick(const kn_learner *learner, uint64_t number, size_t count) {
+void kn_local_tick(const kn_learner *learner, kn_span span, size_t first, size_t count) {
     int16_t *weights = learner->arrays[KN_WEIGHTS];
     int32_t *average = learner->arrays[KN_AVERAGE];
-    int32_t clip = learner->plan->clip, shift = kn_average_shift(learner->plan, number);
-    for (size_t at = 0; at < count; at++) {
+    int32_t clip = learner->plan->clip;
+    int32_t shift = kn_average_shift(learner->plan, (span.sequence + span.count) / KN_TICK);
+    for (size_t at = first; at < first + count; at++) {
         weights[at] = (int16_t)kn_clamp(weights[at], -clip, clip);
         average[at] = kn_average_step(average[at], weights[at], shift);
     }
@@ -48,7 +68,7 @@ static void learn(const kn_learner *learner, kn_span span, const uint32_t *activ
             learn_frame(learner, kn_tier_at(plan, tier), span.sequence + i, span.classes, activity,
                         lessons[i]);
     if (kn_span_ends_tick(span))
-        tick(learner, (span.sequence + span.count) / KN_TICK, kn_weight_count(plan, span.classes));
+        kn_local_tick(learner, span, 0, kn_weight_count(plan, span.classes));
 }
 
 /* The average as the next tick would leave it, so that the frames since the last one count too. */
@@ -77,6 +97,7 @@ const kn_rule kn_local_rule = {
     .default_lag = 1024, /* it works its scores out afresh, so stale answers do no harm */
     .has_average = true,
     .can_rehearse = true,
+    .learns_by_overlap = true,
     .learn = learn,
     .read_table = read_table,
     .weight_bound = weight_bound,

@@ -65,6 +65,7 @@ typedef struct kn_rule {
     bool label_punishes_winner; /* a label that names another class also counts as "wrong" */
     bool guards_rewards;        /* a winner that is far enough ahead is not rewarded */
     bool can_rehearse;          /* lessons stop changing weights once a frame is learned */
+    bool learns_by_overlap;     /* so several threads can learn at once: see local_team.h */
     bool answers_ahead; /* few frames give a lesson, so at lag 0 the GPU answers several at once */
     /* Or NULL. Gives a new model's weights their first values, in place of zeros. */
     void (*start)(kn_model *model);
@@ -133,5 +134,14 @@ void kn_network_give(kn_network *theirs, size_t size, const kn_network *ours);
 
 /* `network` has passed kn_network_check. */
 void kn_plan_make(const kn_network *network, kn_plan *plan);
+
+/* --- The steps of the `local` rule that a team of learners takes too --- */
+
+/* The update that a lesson comes to, on these scores; empty if none is due. */
+kn_lesson kn_local_decide(const kn_plan *plan, uint64_t sequence, const int32_t *scores,
+                          uint32_t classes, uint32_t active, kn_lesson lesson);
+
+/* Clips and averages `count` weights, at the tick that the span ends with. */
+void kn_local_tick(const kn_learner *learner, kn_span span, size_t first, size_t count);
 
 #endif

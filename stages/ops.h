@@ -46,6 +46,9 @@ typedef struct kn_ops {
     /* `local`: adds one to the active weights of update.up, and takes one from update.down's. */
     void (*nudge)(const kn_plan *plan, kn_tier tier, const uint32_t *activity, kn_lesson update,
                   int16_t *weights);
+    /* `local`: counts the active cells that a frame shares with each of the frames before it. */
+    void (*overlap)(const kn_plan *plan, kn_tier tier, const uint32_t *activity, uint32_t frame,
+                    uint32_t *shared);
     /* `paper`: steps one class's weights, and keeps `table` at their tanh, where it must start. */
     void (*reinforce)(const kn_plan *plan, const uint32_t *activity, uint64_t key,
                       uint32_t class_index, bool rewarded, const int16_t *tanh_table,

@@ -153,7 +153,7 @@ static outcome take_flag(parser *p, const char *flag) {
 }
 
 static void set_defaults(options *given, unsigned groups) {
-    *given = (options){.net = NOT_GIVEN, .format = NOT_GIVEN, .pictures.reconnect = NOT_GIVEN};
+    *given = (options){.net = NOT_GIVEN, .format = NOT_GIVEN, .device = NOT_GIVEN, .pictures.reconnect = NOT_GIVEN};
     kn_source_defaults(&given->source, sizeof given->source);
     kn_pipeline_defaults(&given->pipeline, sizeof given->pipeline);
     serve_options_default(&given->serve);
@@ -184,10 +184,17 @@ outcome options_parse(options *given, const char *command_name, unsigned groups,
     if (given->pictures.reconnect != NOT_GIVEN)
         given->source.reconnect_ms = given->pictures.reconnect * 1000;
     given->pipeline.no_early = given->no_early;
-    return given->help ? DONE : serve_options_settle(given, groups);
+    given->pipeline.device = given->device == NOT_GIVEN ? 0 : KN_CARD(given->device);
+    if (given->help)
+        return DONE;
+    kn_error error;
+    TRY(check(kn_workers_open(given->pipeline.threads, &given->workers, &error), &error));
+    given->source.workers = given->pipeline.workers = given->workers;
+    return serve_options_settle(given, groups);
 }
 
 void options_free(options *given) {
+    kn_workers_close(given->workers);
     free((void *)given->operands.items);
     free((void *)given->labels.items);
     free((void *)given->serve.subscribe.items);

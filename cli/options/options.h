@@ -92,6 +92,8 @@ typedef struct options {
     const char *model, *from, *classes, *condition, *summary, *trace;
     uint32_t net;    /* kn_net, or NOT_GIVEN */
     uint32_t format; /* answer_format, or NOT_GIVEN */
+    uint32_t device; /* or NOT_GIVEN */
+    kn_workers *workers; /* which the settings below name too */
     uint32_t teach, no_early, quiet, help;
     double min_confidence;
     picture_options pictures;

@@ -8,12 +8,16 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/arith.h"
 #include "cli/output/tally.h"
 #include "display/text.h"
 
-enum { FLUSH_AT = 1 << 18, NUMBERS_SIZE = 256, LONGEST_PIECE = 6 * PATH_MAX + 64 };
+enum { FLUSH_AT = 1 << 18, NUMBERS_SIZE = 256 };
+enum { LONGEST_PIECE = 6 * PATH_MAX + 64 }; /* of those to come: a class, or a file in a folder */
+enum { RUN_LINES = 256, MOST_RUNS = 16, LINES_SIZE = 1 << 22 };
 
 /* NULL is no text. */
 typedef struct layout {
@@ -77,6 +81,7 @@ struct printer {
     namer names;
     uint32_t class_count;
     char *buffer, *end;
+    char *lines; /* LINES_SIZE bytes for the workers, once they are needed */
     int error;
     size_t longest_piece, piece_count;
     piece *sources, *unsure, *classes, *labels; /* within `pieces` */
@@ -136,10 +141,9 @@ outcome printer_open(printer **opened, answer_format format, double min_confiden
     p->input = in;
     p->min_confidence = min_confidence;
     p->names = names;
-    p->longest_piece = LONGEST_PIECE; /* of those to come: a class, or a file in a folder */
     TRY(add_pieces(p, in));
     /* Four pieces: the fourth covers the layout's own text before the id. */
-    size_t longest_line = 4 * p->longest_piece + KN_ID_SIZE + NUMBERS_SIZE;
+    size_t longest_line = 4 * KN_MAX(p->longest_piece, LONGEST_PIECE) + KN_ID_SIZE + NUMBERS_SIZE;
     if (!(p->buffer = malloc(FLUSH_AT + longest_line)))
         return FAIL_MEMORY();
     if (in->info.has_pictures && !(p->picture = calloc(1, sizeof *p->picture)))
@@ -185,15 +189,30 @@ static char *put_box(const layout *l, char *at, const kn_origin *origin) {
                          : put_text(at, l->no_track);
 }
 
+static void write_all(printer *p, struct iovec *parts, size_t count) {
+    for (size_t done = 0; !p->error;) {
+        for (; count && done >= parts->iov_len; count--)
+            done -= parts++->iov_len;
+        if (!count)
+            return;
+        *parts = (struct iovec){(char *)parts->iov_base + done, parts->iov_len - done};
+        ssize_t written = writev(STDOUT_FILENO, parts, (int)count);
+        done = written > 0 ? (size_t)written : 0;
+        if (written < 0 && errno == EAGAIN) /* whoever shares it has made it non-blocking */
+            poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
+        else if (written < 0 && errno != EINTR)
+            p->error = errno;
+    }
+}
+
 static void flush_if_full(printer *p) {
     if (p->end - p->buffer >= FLUSH_AT)
         printer_flush(p);
 }
 
-static void add_line(printer *p, const piece *source, const kn_answer *answer,
-                     const kn_origin *origin) {
+static char *put_line(const printer *p, char *at, const piece *source, const kn_answer *answer,
+                      const kn_origin *origin) {
     const layout *l = p->layout;
-    char *at = p->end;
     if (l->before_id) {
         at = stpcpy(at, l->before_id);
         p->names.id(p->names.owner, answer->sequence, at);
@@ -205,9 +224,54 @@ static void add_line(printer *p, const piece *source, const kn_answer *answer,
     at = put_confidence(at, answer->confidence);
     at = origin->label == KN_NO_LABEL ? put_text(at, l->no_label)
                                       : put_piece(at, &p->labels[origin->label]);
-    p->end = put_text(p->picture ? put_box(l, at, origin) : at, l->line_end);
+    return put_text(p->picture ? put_box(l, at, origin) : at, l->line_end);
+}
+
+static void add_line(printer *p, const piece *source, const kn_answer *answer,
+                     const kn_origin *origin) {
+    p->end = put_line(p, p->end, source, answer, origin);
     flush_if_full(p);
 }
+
+/* --- Many lines at once, by the workers --- */
+
+/* Each run of lines has room of its own, and they are written together. */
+typedef struct formatting {
+    const printer *printer;
+    const kn_answer *answers;
+    const kn_origin *origins;
+    size_t longest_line;
+    struct iovec runs[MOST_RUNS];
+} formatting;
+
+/* It stops at a class that has no piece yet. */
+static size_t format_range(void *context, size_t first, size_t end) {
+    formatting *self = context;
+    const printer *p = self->printer;
+    char *start = p->lines + first * self->longest_line, *at = start;
+    size_t line = first;
+    for (; line < end && self->answers[line].class_index < p->class_count; line++)
+        at = put_line(p, at, &p->sources[self->origins[line].part], &self->answers[line],
+                      &self->origins[line]);
+    self->runs[first / RUN_LINES] = (struct iovec){start, (size_t)(at - start)};
+    return line;
+}
+
+/* Gives the number of lines that it has written; 0 leaves them to the caller. */
+static size_t write_lines(printer *p, const kn_answer *answers, const kn_origin *origins,
+                          size_t count) {
+    formatting job = {p, answers, origins, .longest_line = 3 * p->longest_piece + KN_ID_SIZE + NUMBERS_SIZE};
+    count = KN_MIN(count, KN_MIN(LINES_SIZE / job.longest_line, (size_t)MOST_RUNS * RUN_LINES));
+    if (count < RUN_LINES || (!p->lines && !(p->lines = malloc(LINES_SIZE))))
+        return 0;
+    count = kn_workers_spread(p->input->workers, KN_WORK_FORMAT, count, RUN_LINES, format_range,
+                              &job);
+    printer_flush(p);
+    write_all(p, job.runs, count ? (count - 1) / RUN_LINES + 1 : 0);
+    return count;
+}
+
+/* --- Pictures --- */
 
 /* A video's rows are printed when they change, or when other digits have taken their place. */
 static bool is_news(printer *p) {
@@ -272,7 +336,10 @@ static void end_picture(printer *p) {
 }
 
 void printer_add(printer *p, const kn_answer *answers, const kn_origin *origins, size_t count) {
-    for (size_t i = 0; i < count; i++) {
+    size_t i = 0;
+    for (size_t written = !p->picture && p->format != FORMAT_NONE; written; i += written)
+        written = write_lines(p, answers + i, origins + i, count - i);
+    for (; i < count; i++) {
         if (answers[i].class_index >= p->class_count && add_classes(p) != DONE) {
             p->error = ENOMEM;
             return;
@@ -295,15 +362,7 @@ void printer_finish(printer *p) {
 }
 
 void printer_flush(printer *p) {
-    for (const char *at = p->buffer; at < p->end && !p->error;) {
-        ssize_t written = write(STDOUT_FILENO, at, (size_t)(p->end - at));
-        if (written >= 0)
-            at += written;
-        else if (errno == EAGAIN) /* whoever shares the descriptor has made it non-blocking */
-            poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
-        else if (errno != EINTR)
-            p->error = errno;
-    }
+    write_all(p, &(struct iovec){p->buffer, (size_t)(p->end - p->buffer)}, 1);
     p->end = p->buffer;
 }
 
@@ -321,5 +380,6 @@ void printer_close(printer *p) {
     free(p->picture);
     free(p->last_rows);
     free(p->buffer);
+    free(p->lines);
     free(p);
 }

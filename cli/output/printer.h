@@ -6,7 +6,8 @@
 
 typedef struct printer printer;
 
-/* Whoever knows the classes and the ids: a pipeline, or a client of one. */
+/* Whoever knows the classes and the ids: a pipeline, or a client of one. Many threads may call
+ * `id` at once. */
 typedef struct namer {
     void *owner;
     const char *(*class_name)(void *owner, uint32_t class_index);

@@ -1,10 +1,12 @@
 #include "cli/output/report.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <string.h>
 
 #include "display/text.h"
 
-enum { SCREEN_WIDTH = 120, LABEL_WIDTH = 5, SHARE_WIDTH = 8, MISTAKES_LISTED = 10 };
+enum { SCREEN_WIDTH = 120, NAME_WIDTH = 10, LABEL_WIDTH = 5, SHARE_WIDTH = 8, MISTAKES_LISTED = 10 };
 
 typedef struct mistake {
     const char *label;
@@ -112,18 +114,57 @@ static uint32_t busiest_stage(kn_pipeline *pipeline) {
     return busiest;
 }
 
+/* The producer waits for the workers' stages, and the reward stage for formatting. */
+static uint32_t stage_served_by(uint32_t worker_stage) {
+    return worker_stage == KN_WORK_FORMAT ? KN_STAGE_REWARD : KN_STAGE_PRODUCER;
+}
+
+/* Which of the workers' stages takes most of a pipeline stage's time, or WORKER_STAGES. */
+static uint32_t busiest_within(uint32_t stage, kn_stage_time time, const stage_times *workers) {
+    uint32_t busiest = WORKER_STAGES;
+    double most = 0, covered = 0;
+    for (uint32_t each = 0; each < WORKER_STAGES; each++) {
+        if (stage_served_by(each) != stage)
+            continue;
+        covered += workers->of[each].working;
+        if (workers->of[each].thread_seconds > most) {
+            most = workers->of[each].thread_seconds;
+            busiest = each;
+        }
+    }
+    return 2 * covered > time.working ? busiest : WORKER_STAGES;
+}
+
+static void print_stage(const char *indent, const char *name, double seconds, double whole) {
+    double working = whole > 0 ? fmin(100 * seconds / whole, 100) : 0;
+    fprintf(stderr, "%s%-*s %7.1f%% %7.1f%%", indent, NAME_WIDTH - (int)strlen(indent), name,
+            working, 100 - working);
+}
+
+static void print_with_workers(uint32_t stage, kn_stage_time time, const stage_times *workers,
+                               bool is_busiest) {
+    double whole = time.working + time.waiting;
+    uint32_t cause = is_busiest ? busiest_within(stage, time, workers) : WORKER_STAGES;
+    print_stage("", time.name, time.working, whole);
+    fputs(is_busiest ? "  <- busiest\n" : "\n", stderr);
+    for (uint32_t each = 0; whole > 0 && each < WORKER_STAGES; each++) {
+        const kn_worker_time *part = &workers->of[each];
+        if (stage_served_by(each) != stage || part->working <= 0)
+            continue;
+        print_stage("  ", part->name, part->working, whole);
+        fprintf(stderr, "  on %.1f threads%s\n", part->thread_seconds / part->working,
+                each == cause ? "  <- most of it" : "");
+    }
+}
+
 static void print_stages(const stream *s) {
     uint32_t busiest = busiest_stage(s->pipeline);
-    fprintf(stderr, "\n%-10s %8s %8s\n", "stage", "working", "waiting");
+    stage_times workers = stage_times_of_workers(s->given->workers, &s->before);
+    fprintf(stderr, "\n%-*s %8s %8s\n", NAME_WIDTH, "stage", "working", "waiting");
     kn_stage_time time;
-    for (uint32_t stage = 0; kn_pipeline_stage_time(s->pipeline, stage, &time) == KN_OK; stage++) {
-        if (stage == KN_STAGE_LEARN && !s->given->pipeline.learn)
-            continue;
-        double whole = time.working + time.waiting;
-        double working = whole > 0 ? 100 * time.working / whole : 0;
-        fprintf(stderr, "%-10s %7.1f%% %7.1f%%%s\n", time.name, working, 100 - working,
-                stage == busiest ? "  <- busiest" : "");
-    }
+    for (uint32_t stage = 0; kn_pipeline_stage_time(s->pipeline, stage, &time) == KN_OK; stage++)
+        if (stage != KN_STAGE_LEARN || s->given->pipeline.learn)
+            print_with_workers(stage, time, &workers, stage == busiest);
 }
 
 static void print_pictures(const stream *s) {

@@ -38,7 +38,7 @@ void tally_add(tally *t, const kn_answer *answers, const kn_origin *origins, siz
     if (t->min_confidence > 0)
         count_unsure(t, answers, origins, count);
     uint64_t labelled = 0, correct = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; t->labels && i < count; i++) {
         if (origins[i].label == KN_NO_LABEL)
             continue;
         tally_row *row = &t->rows[origins[i].label];

@@ -78,6 +78,7 @@ outcome input_open(input *in, kn_source_settings settings, const kn_network *net
     settings.on_picture = see_picture;
     settings.on_frames = see_frames;
     settings.context = in;
+    in->workers = settings.workers;
     stop_watch(&in->source);
     kn_error error;
     kn_status status = kn_source_open(in->parts, in->count, &settings, &in->source, &error);

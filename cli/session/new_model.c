@@ -93,6 +93,7 @@ static outcome open_sample(input *sample, const options *given, const kn_network
     kn_source_settings settings;
     kn_source_defaults(&settings, sizeof settings);
     settings.training = 1;
+    settings.workers = given->workers;
     settings.normalise = given->source.normalise;
     settings.ink = given->source.ink;
     settings.transpose = given->source.transpose;

@@ -29,6 +29,23 @@ outcome stream_check_outputs(const options *given) {
     return summary_check(given);
 }
 
+/* Pictures and video come far slower than the CPU answers them, so they count as one frame. */
+static uint64_t expected_frames(const input *in) {
+    if (!in->source)
+        return 0;
+    if (in->info.has_pictures || in->info.frames == 0)
+        return 1;
+    return in->info.frames >= KN_UNCOUNTED ? 0 : in->info.frames;
+}
+
+/* So that it starts while the source is opened and the cells are conditioned. */
+static void start_device(stream *s, uint64_t frames) {
+    kn_pipeline_settings settings = s->given->pipeline;
+    settings.expected_frames = frames;
+    if (!s->starter)
+        s->starter = kn_device_start(&settings);
+}
+
 outcome stream_plan(stream *s) {
     TRY(input_plan(&s->input, s->given));
 
@@ -101,9 +118,12 @@ outcome stream_open_input(stream *s, const kn_network *network, uint64_t sequenc
     if (!s->given->pipeline.learn && settings.normalise == KN_NORMALISE_NEVER)
         settings.normalise = KN_NORMALISE_OTHER_SIZES;
     kn_error error;
+    start_device(s, 1);
     if (s->model)
         TRY(check(kn_model_ink(s->model, &settings.model_ink, &error), &error));
-    return input_open(&s->input, settings, network);
+    TRY(input_open(&s->input, settings, network));
+    start_device(s, expected_frames(&s->input));
+    return DONE;
 }
 
 static void announce(const kn_pipeline *pipeline) {
@@ -125,15 +145,6 @@ static void announce(const kn_pipeline *pipeline) {
          used.batch, lag, *fallback ? "; using the CPU: " : "", fallback);
 }
 
-/* Pictures and video come far slower than the CPU answers them, so they count as one frame. */
-static uint64_t expected_frames(const input *in) {
-    if (!in->source)
-        return 0;
-    if (in->info.has_pictures || in->info.frames == 0)
-        return 1;
-    return in->info.frames >= KN_UNCOUNTED ? 0 : in->info.frames;
-}
-
 outcome stream_open_pipeline(stream *s) {
     if (s->given->pipeline.learn && s->given->model)
         TRY(stream_claim_model(s));
@@ -143,6 +154,7 @@ outcome stream_open_pipeline(stream *s) {
     settings.expected_frames = expected_frames(&s->input);
     kn_error error;
     TRY(check_blame(kn_pipeline_open(s->model, &settings, &s->pipeline, &error), &error));
+    s->before = stage_times_of_workers(s->given->workers, NULL);
     announce(s->pipeline);
     return DONE;
 }
@@ -291,4 +303,5 @@ void stream_close(stream *s) {
     if (s->model)
         kn_model_free(s->model);
     input_close(&s->input);
+    kn_device_await(s->starter);
 }

@@ -5,12 +5,15 @@
 
 #include "cli/output/printer.h"
 #include "cli/output/progress.h"
+#include "cli/output/stage_times.h"
 
 typedef struct stream {
     const options *given;
     input input;
     kn_model *model;
+    kn_device_starter *starter;
     kn_pipeline *pipeline;
+    stage_times before; /* the workers' times as the pipeline opened */
     kn_server *server; /* NULL unless the stages are linked by ZeroMQ */
     tally tally;
     printer *printer; /* NULL when no answers are printed */

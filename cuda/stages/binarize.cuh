@@ -139,9 +139,11 @@ KN_DEVICE void binarize(const network &net, const kn_span &span, uint32_t item, 
     const bool in_place = span.flags & span_in_place;
     if (span.flags & KN_SPAN_EARLY && item == 0 && threadIdx.x == 0)
         net.unsure_counts[span.slot] = 0;
-    const uint8_t *frames =
-        stage_bytes((in_place ? net.host_frames : net.frames) + frame_offset(net, span, first),
-                    count * bytes, in_place, shared);
+    const uint8_t *source =
+        span.flags & span_at_address
+            ? reinterpret_cast<const uint8_t *>(span.sequence) + size_t{first} * bytes
+            : (in_place ? net.host_frames : net.frames) + frame_offset(net, span, first);
+    const uint8_t *frames = stage_bytes(source, count * bytes, in_place, shared);
     for (uint32_t i = threadIdx.x / 32; i < count; i += block_warps) {
         const size_t row = frame_index(net, span, first + i);
         if (span.flags & KN_SPAN_PACKED)

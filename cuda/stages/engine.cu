@@ -85,6 +85,7 @@ class cuda_engine : public kn_engine {
             KN_TRY(open_learner(settings, error));
         fuses_ = net_.is_single || (card_.knobs.fuse > 1 && net_.fused_frames && !settings.learn &&
                                     !settings.encodes_only);
+        device = fuses_ ? 0 : KN_CARD(card_.index);
         for (uint32_t slot = 0; slot < settings.depth; slot++) {
             kn_span span = {};
             span.slot = slot;
@@ -157,10 +158,6 @@ class cuda_engine : public kn_engine {
             tasks.span.flags |= span_in_place;
             return KN_OK;
         }
-        if (is_resident_[tasks.span.slot])
-            return KN_OK;
-        is_resident_[tasks.span.slot] =
-            card_.knobs.upload_once && tasks.span.count == net_.slot_frames;
         const kn_task upload = kn_copy_task(net_.frames + offset, net_.host_frames + offset, bytes);
         return schedule->post(schedule, KN_LANE_UPLOAD, &upload, uploaded, tasks.error);
     }
@@ -170,10 +167,16 @@ class cuda_engine : public kn_engine {
         encoded_[tasks.span.slot] = tasks.span;
         if (fuses_)
             return KN_OK;
-        kn_ticket uploaded;
-        KN_TRY(post_upload(tasks, &uploaded));
+        kn_ticket uploaded = 0;
+        if (const void *address = slots[tasks.span.slot].device_frames) {
+            tasks.span.flags |= span_at_address;
+            tasks.span.sequence = uintptr_t(address);
+        } else {
+            KN_TRY(post_upload(tasks, &uploaded));
+        }
         KN_TRY(tasks.post(KN_LANE_BINARIZE, op_binarize, kn_ceil_div(frames, net_.binarize_frames),
                           uploaded));
+        tasks.span = encoded_[tasks.span.slot];
         return tasks.post(KN_LANE_CELLS, net_.cells_op,
                           cell_kind_of(net_.plan).items(net_, card_, tasks.span));
     }
@@ -216,7 +219,6 @@ class cuda_engine : public kn_engine {
     bool fuses_ = false;
     single_reader *single_ = nullptr; // the same as `schedule`, if any
     kn_span encoded_[KN_MAX_SLOTS] = {};
-    bool is_resident_[KN_MAX_SLOTS] = {};
     std::unique_ptr<gpu_learner> learner_; // if it learns
 };
 
@@ -241,8 +243,17 @@ void kn_cuda_describe(kn_machine *machine) {
         strcpy(machine->gpu_kernels, kn::is_hopper(found) ? "hopper" : "portable");
 }
 
+void kn_cuda_start(uint64_t device) {
+    int index;
+    if (kn::choose_card(device, &index, nullptr) == KN_OK)
+        kn::checked(cudaSetDevice(index), "starting", nullptr);
+}
+
 kn_status kn_cuda_engine_open(const kn_engine_settings *settings, kn_engine **opened,
                               kn_error *error) {
+    int index;
+    KN_TRY(kn::choose_card(settings->device, &index, error));
+    kn::on_card current(index);
     kn::card found;
     KN_TRY(kn::find_card(&found, error));
     auto *engine = new (std::nothrow) kn::cuda_engine(found);

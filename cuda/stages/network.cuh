@@ -35,6 +35,8 @@ enum network_op : uint32_t {
 
 // Beside kn_span_flag: the frames are read from pinned memory, and were not copied.
 constexpr uint32_t span_in_place = 1u << 31;
+// For binarize, which needs no sequence: that holds the address of a caller's frames on the card.
+constexpr uint32_t span_at_address = 1u << 29;
 // With KN_SPAN_EARLY: the main cells, for the frames that the early ones were unsure of.
 constexpr uint32_t span_late = 1u << 30;
 

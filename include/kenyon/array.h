@@ -4,6 +4,7 @@
 #define KENYON_ARRAY_H
 
 #include "kenyon/picture.h"
+#include "kenyon/workers.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -47,6 +48,7 @@ typedef struct kn_array_settings {
     uint32_t width, height; /* default 28 */
     uint32_t threshold;     /* as in kn_network; default 100 */
     uint32_t model_ink;     /* from kn_model_ink. If light, frames that look dark are inverted */
+    kn_workers *workers;    /* to share the work on many frames; may be NULL */
 } kn_array_settings;
 
 typedef struct kn_array_report {

@@ -6,6 +6,7 @@
 #include "kenyon/break_even.h"
 #include "kenyon/bundled.h"
 #include "kenyon/client.h"
+#include "kenyon/device.h"
 #include "kenyon/finder.h"
 #include "kenyon/graph.h"
 #include "kenyon/journal.h"
@@ -20,5 +21,6 @@
 #include "kenyon/server.h"
 #include "kenyon/source.h"
 #include "kenyon/status.h"
+#include "kenyon/workers.h"
 
 #endif

@@ -7,6 +7,7 @@
 #define KENYON_PIPELINE_H
 
 #include "kenyon/model.h"
+#include "kenyon/workers.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -14,13 +15,14 @@ extern "C" {
 
 #define KN_MAX_BATCH 65536
 #define KN_MAX_DEPTH 64
-#define KN_MAX_THREADS 256
 #define KN_MAX_LAG 1048576
 #define KN_MAX_KEEP 16777216
 #define KN_MAX_TRACE 16777216
 #define KN_MODEL_LAG UINT32_MAX
 #define KN_FOREVER (-1)
 #define KN_ID_SIZE 40
+#define KN_MAX_CARDS 1024
+#define KN_CARD(number) ((uint64_t)(number) + 1)
 
 typedef struct kn_pipeline kn_pipeline;
 
@@ -54,6 +56,11 @@ typedef struct kn_pipeline_settings {
     /* 1: the main cells answer every frame, also where the early cells are sure. Exact mode never
      * answers early. */
     uint64_t no_early;
+    /* For kn_run_frames, rehearsal and a server's pictures, and traced with the pipeline. With NULL
+     * it has a pool of its own, of `threads`. */
+    kn_workers *workers;
+    /* KN_CARD(n) runs the cuda back end on CUDA's device n. 0 is the calling thread's current one. */
+    uint64_t device;
 } kn_pipeline_settings;
 
 KN_API void kn_pipeline_defaults(kn_pipeline_settings *settings, size_t size);
@@ -98,6 +105,13 @@ KN_API kn_status kn_pipeline_submit(kn_pipeline *pipeline, size_t count, kn_erro
 /* The same for a buffer whose `frames` hold packed frames, one after another. It has room for
  * `capacity` of those too. Bits past the frame's width are cleared. */
 KN_API kn_status kn_pipeline_submit_packed(kn_pipeline *pipeline, size_t count, kn_error *error);
+
+/* The same for frames that lie on a card, one after another, instead of in the buffer. It first
+ * waits for what is queued on `stream`, a cudaStream_t. They must stay as they are until they have
+ * been answered. The cuda back end reads its own card's frames in place; they are copied into the
+ * buffer for any other back end or card, for live mode, a recording or a batch of 1. */
+KN_API kn_status kn_pipeline_submit_device(kn_pipeline *pipeline, const void *frames, size_t count,
+                                           void *stream, kn_error *error);
 
 /* No more frames will come: after the last answer, poll gives KN_ENDED, as acquire does at once. */
 KN_API void kn_pipeline_finish(kn_pipeline *pipeline);

@@ -46,6 +46,8 @@ typedef struct kn_frame_run {
     const int32_t *classes;
     uint64_t teach;             /* as in kn_run_settings */
     size_t submitted, answered; /* the library's */
+    uint64_t on_device;         /* 1: `frames` and `stream` are for kn_pipeline_submit_device */
+    void *stream;
 } kn_frame_run;
 
 /* Produces and judges on the caller's thread, which must be the pipeline's only one. KN_OK when all

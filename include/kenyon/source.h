@@ -10,6 +10,7 @@
 #include "kenyon/model.h"
 #include "kenyon/picture.h"
 #include "kenyon/status.h"
+#include "kenyon/workers.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -115,6 +116,9 @@ typedef struct kn_source_settings {
     double value_low, value_high;
     uint32_t ink, transpose;
     uint32_t threshold, model_ink;
+    /* They share the work of each read, and work ahead of it. With NULL it is all done by the
+     * thread that reads. */
+    kn_workers *workers;
 } kn_source_settings;
 
 typedef struct kn_source_info {

@@ -44,7 +44,8 @@ typedef enum kn_trace_kind {
     KN_TRACED_COPY,   /* by the card's copy engines; `amount` is in bytes */
     KN_TRACED_LAUNCH, /* the host's time in the driver, to start a kernel or a graph */
     KN_TRACED_WAIT,   /* the host's time waiting for a task */
-    KN_TRACED_CALLER  /* work outside the schedule; `lane` is the caller's own number */
+    KN_TRACED_CALLER, /* work outside the schedule; `lane` is the caller's own number */
+    KN_TRACED_WORKER  /* `lane` is a kn_worker_stage */
 } kn_trace_kind;
 
 typedef struct kn_trace_event {

@@ -2,10 +2,12 @@ target_sources(kenyon_core PRIVATE
   judges.c
   labels.c
   loop.c
+  pending.c
   requests.c
   rewards.c
   server.c
   stats.c
+  turns.c
   watch.c)
 
 add_subdirectory(frames)

@@ -3,9 +3,10 @@
 
 #include "net/server/requests.h"
 #include "net/server/server.h"
+#include "net/server/turns.h"
 #include "pipeline/core/deadline.h"
 
-enum { IDLE_MS = 20, BUSY_MS = 1, STOP_PATIENCE_MS = 2000, MOST_POLLED = KN_MAX_SUBSCRIPTIONS + 3 };
+enum { IDLE_MS = 20, BUSY_MS = 1, STOP_PATIENCE_MS = 2000, MOST_POLLED = KN_MAX_SUBSCRIPTIONS + 4 };
 
 #define READ_AT_MOST (KN_MILLISECOND / 2)
 #define UPKEEP_EVERY (10 * KN_MILLISECOND)
@@ -54,15 +55,18 @@ typedef struct loop {
     uint64_t turns, upkeep_at;
     uint64_t checked_at; /* when check_end last ran: the sockets have been read since */
     uint64_t answers_seen;
-    bool publishers_have_more, is_ending;
+    bool publishers_have_more, pending_have_more, is_ending;
 } loop;
 
 /* --- Taking in --- */
 
-/* Leaving requests unread holds their senders back, fairly. Exact mode cannot: its frames wait for
- * rewards, which come by the same socket. */
 static bool may_read(const kn_server *server) {
-    return server->mode->waits_for_rewards || !server->intake.waiting;
+    return kn_server_takes_frames(server) && !kn_pending_is_full(&server->pending);
+}
+
+static bool may_read_publishers(const kn_server *server) {
+    return !server->intake.waiting && !server->must_stop &&
+           kn_pending_takes_published(&server->pending);
 }
 
 static kn_status read_router(kn_server *server, kn_error *error) {
@@ -86,7 +90,7 @@ static kn_status read_publishers(loop *self, kn_error *error) {
     kn_subscriptions_drain(&server->subscriptions);
     self->publishers_have_more = true;
     uint64_t end = kn_now() + READ_AT_MOST;
-    while (self->publishers_have_more && !server->intake.waiting && kn_now() < end) {
+    while (self->publishers_have_more && may_read_publishers(server) && kn_now() < end) {
         self->publishers_have_more =
             kn_subscriptions_serve(&server->subscriptions, kn_server_handle_published, server);
         KN_TRY(kn_intake_admit(&server->intake, error));
@@ -104,11 +108,15 @@ static kn_status take_in(loop *self, kn_error *error) {
         kn_log_trouble(&server->log, KN_TROUBLE_KEY, "a client was turned away",
                        "its key is not listed");
     KN_TRY(kn_intake_admit(&server->intake, error));
+    KN_TRY(kn_server_take_turns(server, &self->pending_have_more, error));
+    uint64_t held = server->pending.count;
     if (publishers_first)
         KN_TRY(read_publishers(self, error));
     KN_TRY(read_router(server, error));
     if (!publishers_first)
         KN_TRY(read_publishers(self, error));
+    if (server->pending.count > held) /* those that have just come */
+        self->pending_have_more = true;
     return kn_intake_flush(&server->intake, error);
 }
 
@@ -135,11 +143,13 @@ static kn_status wait_on_sockets(loop *self, kn_error *error) {
         items[count++] = (zmq_pollitem_t){server->router.socket, 0, ZMQ_POLLIN, 0};
     if (server->guard.socket)
         items[count++] = (zmq_pollitem_t){server->guard.socket, 0, ZMQ_POLLIN, 0};
+    if (server->pending.on_workers)
+        items[count++] = (zmq_pollitem_t){NULL, server->pending.wake, ZMQ_POLLIN, 0};
     if (kn_intake_in_flight(&server->intake) > 0) {
         items[count] = (zmq_pollitem_t){.events = ZMQ_POLLIN};
         KN_TRY(kn_pipeline_descriptor(server->pipeline, &items[count++].fd, error));
     }
-    bool is_busy = server->intake.filler.filled || !may_read(server) || self->is_ending;
+    bool is_busy = server->intake.filler.filled || !may_read(server) || self->is_ending || server->is_saving;
     if (!catches_next_request(self, items, count))
         kn_socket_wait(items, count, is_busy ? BUSY_MS : IDLE_MS);
     return KN_OK;
@@ -149,7 +159,7 @@ static kn_status wait_on_sockets(loop *self, kn_error *error) {
  * what arrives meanwhile makes the next batch. */
 static kn_status await_work(loop *self, kn_error *error) {
     kn_server *server = self->server;
-    if (self->publishers_have_more && !server->intake.waiting && !server->must_stop)
+    if (self->pending_have_more || (self->publishers_have_more && may_read_publishers(server)))
         return kn_server_collect(server, 0, error);
     if (kn_intake_in_flight(&server->intake) > 0 &&
         !kn_pipeline_backlog(server->pipeline).holds_stream_up)
@@ -207,7 +217,7 @@ static kn_status check_end(loop *self, kn_error *error) {
     if (!is_held_up || self->is_ending != was_ending)
         self->deadline = (kn_reward_deadline){0};
     if (!is_held_up)
-        return self->is_ending && !has_frames ? KN_ENDED : KN_OK;
+        return self->is_ending && !has_frames && !server->pending.queues ? KN_ENDED : KN_OK;
     uint64_t progress =
         server->log.counts.answers + server->judges.arrivals + self->mode->reward_progress(server);
     kn_reward_deadline_since(&self->deadline, progress);
@@ -250,6 +260,7 @@ kn_status kn_server_run(kn_server *server, kn_error *error) {
     kn_pipeline_lend_deadline(server->pipeline, true);
     kn_status status = serve(server, error);
     kn_pipeline_lend_deadline(server->pipeline, false);
+    kn_server_abandon_pending(server);
     kn_server_await_checkpoint(server);
     if (status == KN_ENDED || status == KN_ERR_DEADLINE) {
         kn_status synced = sync_model(server, error);

@@ -8,15 +8,7 @@
 
 enum { MOST_HEADER_BYTES = 1 << 20 };
 
-typedef struct request {
-    kn_requester requester;
-    zmq_msg_t *parts;
-    size_t count;
-    kn_wire_header binary;
-    json_t *json; /* NULL in the binary form */
-} request;
-
-static kn_status check_parts(const request *self, size_t wanted, const char *what,
+static kn_status check_parts(const kn_parsed *self, size_t wanted, const char *what,
                              kn_error *error) {
     if (self->count != wanted)
         return KN_FAIL(error, KN_ERR_FORMAT, "%s, but this message has %zu part%s", what,
@@ -28,23 +20,25 @@ static kn_status check_parts(const request *self, size_t wanted, const char *wha
     return KN_OK;
 }
 
-static void keep_for_showing(kn_server *server, const kn_job *job) {
-    if (job->wants_frames)
-        kn_history_keep_pictures(&server->history);
-    if (!job->is_picture)
-        return;
-    const kn_box *boxes = job->annotation ? job->annotation->boxes : NULL;
-    kn_previews_offer(&server->previews, &server->reader.pixels.picture,
-                      &(kn_found){job->count, job->frames, boxes}, job->first);
-}
-
-static kn_status take_frames(kn_server *server, request *self, kn_error *error) {
+static kn_status check_frames(const kn_server *server, const kn_parsed *self, kn_error *error) {
     KN_TRY(check_parts(self, 2, "frames come in two parts, a header and the bytes", error));
     if (server->must_stop && !server->source)
         return KN_FAIL(error, KN_ENDED, "the server is stopping");
     if (server->source && (!self->requester.route || self->requester.route->connection >= 0))
         return KN_FAIL(error, KN_ERR_ARGUMENT,
                        "this server reads a source of its own, and takes only rewards");
+    return KN_OK;
+}
+
+kn_status kn_server_add_job(kn_server *server, kn_job *job, kn_error *error) {
+    KN_TRY(kn_intake_add(&server->intake, job, error));
+    if (job->wants_frames)
+        kn_history_keep_pictures(&server->history);
+    return KN_OK;
+}
+
+static kn_status take_frames(kn_server *server, kn_parsed *self, kn_error *error) {
+    KN_TRY(check_frames(server, self, error));
     kn_job *job = kn_job_create(self->requester, &self->parts[1]);
     if (!job)
         return KN_FAIL_MEMORY(error, "a request");
@@ -53,28 +47,30 @@ static kn_status take_frames(kn_server *server, request *self, kn_error *error) 
                                                      kn_view_of(self->parts), error)
                                   : kn_job_read_binary(job, &server->reader, &self->binary, error);
     if (status == KN_OK)
-        status = kn_intake_add(&server->intake, job, error);
-    if (status == KN_OK)
-        keep_for_showing(server, job);
-    else
+        status = kn_server_add_job(server, job, error);
+    if (status != KN_OK)
         kn_job_free(job);
+    else if (job->is_picture)
+        kn_previews_offer(&server->previews, &server->reader.pixels.picture, kn_job_found(job),
+                          job->first);
     server->framing += kn_now() - start;
     return status;
 }
 
-static kn_status check_routed(const request *self, kn_error *error) {
+static kn_status check_routed(const kn_parsed *self, kn_error *error) {
     if (!self->requester.route)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "a publisher may send only frames");
     return KN_OK;
 }
 
-static kn_status handle_binary(kn_server *server, request *self, kn_error *error) {
+static kn_status parse_binary(kn_parsed *self, kn_error *error) {
     kn_status status = kn_wire_read_header(kn_view_of(self->parts), &self->binary, error);
     if (self->binary.magic[0])
         self->requester.ref = self->binary.ref;
-    KN_TRY(status);
-    if (self->binary.kind == KN_WIRE_PIXELS || self->binary.kind == KN_WIRE_PACKED)
-        return take_frames(server, self, error);
+    return status;
+}
+
+static kn_status reward_binary(kn_server *server, const kn_parsed *self, kn_error *error) {
     if (self->binary.kind != KN_WIRE_REWARDS)
         return KN_FAIL(error, KN_ERR_FORMAT, "a request's kind is 1, 2 or 3, not %u",
                        self->binary.kind);
@@ -84,7 +80,7 @@ static kn_status handle_binary(kn_server *server, request *self, kn_error *error
                             kn_view_of(&self->parts[1]), error);
 }
 
-static kn_status parse_json(request *self, kn_error *error) {
+static kn_status parse_json(kn_parsed *self, kn_error *error) {
     kn_view text = kn_view_of(self->parts);
     if (text.size > MOST_HEADER_BYTES)
         return KN_FAIL(error, KN_ERR_LIMIT, "a JSON header may have %d bytes, not %zu",
@@ -101,52 +97,50 @@ static kn_status parse_json(request *self, kn_error *error) {
 
 /* --- The requests that are one JSON object with an "op" --- */
 
-static kn_status reward(kn_server *server, const request *self, kn_error *error) {
+static kn_status reward(kn_server *server, const kn_parsed *self, kn_error *error) {
     return kn_reward_json(&server->rewards, self->requester, self->json, error);
 }
 
 /* A REQ socket takes one reply for a request, and would lose the deliveries. */
-static kn_status judge(kn_server *server, const request *self, kn_error *error) {
+static kn_status judge(kn_server *server, const kn_parsed *self, kn_error *error) {
     const char *type = zmq_msg_gets(self->parts, "Socket-Type");
     if (type && strcmp(type, "REQ") == 0)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "a judge needs a DEALER socket, not REQ");
     return kn_judges_attach(&server->judges, self->requester, self->json, error);
 }
 
-static kn_status leave(kn_server *server, const request *self, kn_error *error) {
+static kn_status leave(kn_server *server, const kn_parsed *self, kn_error *error) {
     (void)error;
     kn_judges_leave(&server->judges, self->requester);
     return KN_OK;
 }
 
-static kn_status save(kn_server *server, const request *self, kn_error *error) {
-    (void)self;
-    if (!server->checkpointer.path)
-        return KN_FAIL(error, KN_ERR_ARGUMENT, "this server saves no model");
-    kn_server_await_checkpoint(server);
-    return kn_checkpointer_save(&server->checkpointer, error);
+/* One that can be done is held until it is written, and never comes here. */
+static kn_status refuse_save(kn_server *server, const kn_parsed *self, kn_error *error) {
+    (void)server, (void)self;
+    return KN_FAIL(error, KN_ERR_ARGUMENT, "this server saves no model");
 }
 
-static kn_status watch(kn_server *server, const request *self, kn_error *error) {
+static kn_status watch(kn_server *server, const kn_parsed *self, kn_error *error) {
     (void)error;
     kn_watch(&server->watcher, self->requester, server->judges.count > 0);
     return KN_OK;
 }
 
-static kn_status cells(kn_server *server, const request *self, kn_error *error) {
+static kn_status cells(kn_server *server, const kn_parsed *self, kn_error *error) {
     return kn_show_cells(&server->watcher, self->requester, self->json, error);
 }
 
 /* One without `describe` replies as it acts. */
 static const struct operation {
     const char *name;
-    kn_status (*act)(kn_server *server, const request *self, kn_error *error);
+    kn_status (*act)(kn_server *server, const kn_parsed *self, kn_error *error);
     json_t *(*describe)(kn_server *server);
 } operations[] = {
     {"reward", reward, NULL},
     {"judge", judge, NULL},
     {"leave", leave, NULL},
-    {"save", save, kn_describe_saved},
+    {"save", refuse_save, NULL},
     {"watch", watch, NULL},
     {"cells", cells, NULL},
     {"hello", NULL, kn_describe_hello},
@@ -154,7 +148,7 @@ static const struct operation {
     {"ping", NULL, kn_describe_pong},
 };
 
-static kn_status operate(kn_server *server, const request *self, const char *name,
+static kn_status operate(kn_server *server, const kn_parsed *self, const char *name,
                          kn_error *error) {
     for (size_t i = 0; name && i < KN_COUNT(operations); i++) {
         if (strcmp(name, operations[i].name) != 0)
@@ -173,20 +167,53 @@ static kn_status operate(kn_server *server, const request *self, const char *nam
 
 /* --- Any request --- */
 
-static kn_status handle_json(kn_server *server, request *self, kn_error *error) {
-    KN_TRY(parse_json(self, error));
-    const json_t *op = json_object_get(self->json, "op");
-    if (!op)
-        return take_frames(server, self, error);
-    KN_TRY(check_routed(self, error));
-    KN_TRY(check_parts(self, 1, "an op is one part", error));
-    return operate(server, self, json_string_value(op), error);
+bool kn_request_has_frames(const kn_parsed *self) {
+    if (self->json)
+        return !json_object_get(self->json, "op");
+    return self->binary.kind == KN_WIRE_PIXELS || self->binary.kind == KN_WIRE_PACKED;
 }
 
-static void handle(kn_server *server, request self) {
-    bool is_binary = kn_wire_is_binary(kn_view_of(self.parts));
+static const char *op_of(const kn_parsed *self) {
+    return json_string_value(json_object_get(self->json, "op"));
+}
+
+kn_status kn_server_execute(kn_server *server, kn_parsed *self, kn_error *error) {
+    if (kn_request_has_frames(self))
+        return take_frames(server, self, error);
+    if (!self->json)
+        return reward_binary(server, self, error);
+    KN_TRY(check_routed(self, error));
+    KN_TRY(check_parts(self, 1, "an op is one part", error));
+    return operate(server, self, op_of(self), error);
+}
+
+/* A request that will be refused waits for nothing but its turn. */
+static kn_wait wait_of(kn_server *server, const kn_parsed *self) {
+    if (!self->json)
+        return KN_WAITS_ITS_TURN;
+    if (kn_request_has_frames(self))
+        return check_frames(server, self, NULL) == KN_OK &&
+                       kn_pixels_are_slow(&server->reader.pixels, self->json,
+                                          kn_view_of(&self->parts[1]))
+                   ? KN_WAITS_FOR_WORKER
+                   : KN_WAITS_ITS_TURN;
+    bool is_save = op_of(self) && strcmp(op_of(self), "save") == 0;
+    return is_save && self->requester.route && self->count == 1 && server->checkpointer.path
+               ? KN_WAITS_FOR_SAVE
+               : KN_WAITS_ITS_TURN;
+}
+
+static kn_status execute_or_hold(kn_server *server, kn_parsed *self, kn_error *error) {
+    KN_TRY((kn_wire_is_binary(kn_view_of(self->parts)) ? parse_binary : parse_json)(self, error));
+    kn_wait wait = wait_of(server, self);
+    if (wait != KN_WAITS_ITS_TURN || kn_pending_queue_of(&server->pending, self->requester.route))
+        return kn_pending_hold(&server->pending, self, wait, error);
+    return kn_server_execute(server, self, error);
+}
+
+static void handle(kn_server *server, kn_parsed self) {
     kn_error cause;
-    if ((is_binary ? handle_binary : handle_json)(server, &self, &cause) != KN_OK)
+    if (execute_or_hold(server, &self, &cause) != KN_OK)
         kn_refuse(&server->replies, self.requester, &cause);
     json_decref(self.json);
 }
@@ -213,7 +240,7 @@ void kn_server_handle(kn_server *server, kn_request *received) {
     if (ignore_if_backed_up(server, requester))
         return;
     if (kn_router_admit(&server->router, &received->route)) {
-        handle(server, (request){requester, received->parts, .count = received->count});
+        handle(server, (kn_parsed){requester, received->parts, .count = received->count});
         return;
     }
     kn_error cause;
@@ -223,5 +250,5 @@ void kn_server_handle(kn_server *server, kn_request *received) {
 }
 
 void kn_server_handle_published(void *server, kn_message *message) {
-    handle(server, (request){{NULL, KN_NO_REF}, message->parts, .count = message->total});
+    handle(server, (kn_parsed){{NULL, KN_NO_REF}, message->parts, .count = message->total});
 }

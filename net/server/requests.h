@@ -3,11 +3,19 @@
 #ifndef KN_NET_SERVER_REQUESTS_H
 #define KN_NET_SERVER_REQUESTS_H
 
-#include "net/server/io/router.h"
+#include "net/server/pending.h"
 
 void kn_server_handle(kn_server *server, kn_request *received);
 
 /* `server` is a kn_server. */
 void kn_server_handle_published(void *server, kn_message *message);
+
+/* For a request whose turn has come. The caller tells the client of an error. */
+kn_status kn_server_execute(kn_server *server, kn_parsed *self, kn_error *error);
+
+bool kn_request_has_frames(const kn_parsed *self);
+
+/* On success the server owns the job. */
+kn_status kn_server_add_job(kn_server *server, kn_job *job, kn_error *error);
 
 #endif

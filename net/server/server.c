@@ -108,7 +108,8 @@ static kn_status adopt_pipeline(kn_server *server, kn_error *error) {
     if (keeps_journal(server))
         KN_TRY(recover_journal(server, error));
     reader->run = kn_pipeline_run_number(server->pipeline);
-    KN_TRY(kn_pixel_reader_open(&reader->pixels, model, server->settings.max_pixels, error));
+    KN_TRY(kn_pixel_reader_open(&reader->pixels, model, server->settings.max_pixels,
+kn_pipeline_workers(server->pipeline), error));
     kn_model_network(model, &reader->network, sizeof reader->network);
     return kn_history_open(&server->history, &reader->network, server->used,
                            kn_model_sequence(model), error);
@@ -130,6 +131,7 @@ static void wire_parts(kn_server *server) {
                                  settings->latency_us * UINT64_C(1000),
                                  kn_queue_bytes(settings),
                                  .filler = {.pipeline = pipeline}};
+    server->pending = (kn_pending){kn_pipeline_workers(pipeline), &server->reader, &server->previews, &server->router, .most_bytes = kn_queue_bytes(settings)};
     server->rewards = (kn_rewards){pipeline, history, writer, .replies = replies};
     server->judges = (kn_judges){pipeline, history, writer, .replies = replies};
     server->watcher =
@@ -159,6 +161,7 @@ static kn_status set_up(kn_server *server, const kn_server_settings *asked, kn_e
     KN_TRY(take_settings(asked, &server->settings, error));
     KN_TRY(adopt_pipeline(server, error));
     wire_parts(server);
+    KN_TRY(kn_pending_open(&server->pending, error));
     KN_TRY(open_sockets(server, error));
     if (!server->settings.record)
         return KN_OK;
@@ -201,6 +204,7 @@ void kn_server_close(kn_server *server) {
     kn_recorder_close(server->recorder, NULL);
     kn_journal_close(&server->checkpointer.journal);
     close_sockets(server);
+    kn_pending_close(&server->pending);
     kn_watcher_close(&server->watcher);
     kn_judges_close(&server->judges);
     kn_rewards_close(&server->rewards);
@@ -279,7 +283,8 @@ static void log_checkpoint(kn_log *log, kn_status status, const kn_error *cause)
 
 static void collect_checkpoint(kn_server *server, bool may_wait) {
     kn_error cause;
-    log_checkpoint(&server->log, kn_checkpointer_collect(&server->checkpointer, may_wait, &cause),
+    if (!server->is_saving)
+        log_checkpoint(&server->log, kn_checkpointer_collect(&server->checkpointer, may_wait, &cause),
                    &cause);
 }
 

@@ -1,6 +1,6 @@
 /* A server's parts, for the files that wire them: server.c opens them, loop.c runs them, and
- * requests.c and stats.c call on them. No part includes this. One thread owns them all, and both
- * ends of the pipeline:
+ * requests.c, turns.c and stats.c call on them. No part includes this. One thread owns them all, and both
+ * ends of the pipeline. Slow requests go by way of `pending` and the workers.
  *
  *   sockets -> requests -> intake -> pipeline -> history -> replies, judges, publisher
  *                      \-> rewards -> pipeline */
@@ -13,6 +13,7 @@
 #include "net/server/io/publisher.h"
 #include "net/server/io/subscriptions.h"
 #include "net/server/judges.h"
+#include "net/server/pending.h"
 #include "net/server/rewards.h"
 #include "net/server/watch.h"
 #include "pipeline/core/internal.h"
@@ -41,6 +42,7 @@ struct kn_server {
     kn_answer_writer writer;
     kn_previews previews;
     kn_intake intake;
+    kn_pending pending;
 
     kn_rewards rewards;
     kn_judges judges;
@@ -52,10 +54,17 @@ struct kn_server {
     kn_source *source;          /* its own, if it has one */
 
     bool has_run;
+    bool is_saving; /* the checkpointer's write is for a request */
     uint64_t opened_at;
     uint64_t framing; /* nanoseconds spent on turning messages into frames */
     kn_answer polled[KN_POLLED_AT_ONCE];
 };
+
+/* Leaving frames unread holds their senders back, fairly. Exact mode cannot: its frames wait for
+ * rewards, which come by the same socket. */
+static inline bool kn_server_takes_frames(const kn_server *server) {
+    return server->mode->waits_for_rewards || !server->intake.waiting;
+}
 
 /* Catches up with who has connected, left or been refused. */
 void kn_server_watch_sockets(kn_server *server);

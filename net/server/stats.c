@@ -131,6 +131,15 @@ static json_t *describe_stages(kn_server *server) {
     return list;
 }
 
+static json_t *describe_workers(kn_workers *workers) {
+    json_t *list = json_array();
+    kn_worker_time time;
+    for (uint32_t each = 0; kn_workers_time(workers, each, &time) == KN_OK; each++)
+        json_array_append_new(list, json_pack("{ss sf sf}", "name", time.name, "working",
+                                              time.working, "thread_seconds", time.thread_seconds));
+    return list;
+}
+
 static json_t *count_rewards(const kn_server_counts *counts) {
     json_t *rewards = json_object();
     uint64_t received = 0;
@@ -175,6 +184,8 @@ json_t *kn_describe_stats(kn_server *server) {
     json_object_set_new(reply, "seconds", json_real(seconds));
     json_object_set_new(reply, "curve", describe_curve(&server->rewards.curve));
     json_object_set_new(reply, "stages", describe_stages(server));
+    json_object_set_new(reply, "worker_stages", describe_workers(server->pending.workers));
+    put_count(reply, "pending", server->pending.count);
     return reply;
 }
 
@@ -187,7 +198,7 @@ json_t *kn_describe_pong(kn_server *server) {
 json_t *kn_describe_saved(kn_server *server) {
     const kn_model *model = kn_pipeline_model(server->pipeline);
     json_t *reply = json_pack("{ss}", "status", "saved");
-    put_hex(reply, "model_hash", kn_model_hash(model));
+    put_hex(reply, "model_hash", server->checkpointer.model_hash);
     put_count(reply, "model_sequence", kn_model_sequence(model));
     return reply;
 }

@@ -2,4 +2,5 @@ target_sources(kenyon_core PRIVATE
   auto.c
   backend.c
   break_even.c
+  device.c
   settings.c)

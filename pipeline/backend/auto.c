@@ -16,6 +16,10 @@
 /* An allowance for a card's start-up, which could be measured only by paying it. */
 #define GPU_START_SECONDS 0.3
 
+/* Frames a second, with the usual networks. */
+#define CORE_READS_AT_BEST 1e6
+#define CORE_LEARNS_AT_BEST 1e5
+
 /* Trying schedules costs about this many buffers' time, and must be under 5% of the run. */
 #define SCHEDULE_TRIAL_BUFFERS 40
 #define CLEAR_WIN 0.85
@@ -37,6 +41,9 @@ typedef struct kn_speed {
 
 /* The CPU's kernels are quicker on frames that repeat within a tile, so a tile's are distinct. */
 enum { DISTINCT_FRAMES = 512, TRIES = 3 };
+
+/* A trial has at most this share of a short stream's frames. */
+enum { TRIAL_SHARE = 64 };
 
 static void draw_frames(kn_backend *backend, uint32_t slots, uint32_t frames) {
     const kn_plan *plan = &backend->model->plan;
@@ -147,6 +154,8 @@ static kn_status open_and_measure(kn_backend *backend, kn_choices *chosen, uint3
     chosen->backend = kind;
     KN_TRY(kn_backend_open_engine(backend, chosen, error));
     uint32_t frames = kind == KN_CUDA ? KN_MAX_BATCH : 128 * backend->settings.threads;
+    if (chosen->settings.expected_frames)
+        frames = (uint32_t)KN_MIN(frames, 2 + chosen->settings.expected_frames / TRIAL_SHARE);
     KN_TRY(time_speed(backend, frames, speed, error));
     explain(backend, "%s: %.1f us a batch + %.3f us a frame, so about %.0f frames/s\n",
             backend->settings.backend, speed->pace.a_batch * 1e6, speed->pace.a_frame * 1e6,
@@ -233,6 +242,16 @@ static kn_status choose_all(kn_backend *backend, kn_choices *chosen, kn_error *e
     for (uint32_t lane = 0; lane < KN_ENGINE_LANES; lane++)
         backend->trial_times[lane] = kn_lane_time(backend->engine, lane);
     return KN_OK;
+}
+
+bool kn_will_start_gpu(const kn_choices *chosen) {
+    const kn_pipeline_settings *settings = &chosen->settings;
+    if (chosen->backend != KN_AUTO)
+        return chosen->backend == KN_CUDA;
+    uint32_t threads = settings->threads ? settings->threads : kn_default_threads();
+    double cpu_at_best = threads * (settings->learn ? CORE_LEARNS_AT_BEST : CORE_READS_AT_BEST);
+    return !settings->expected_frames ||
+           (double)settings->expected_frames > cpu_at_best * GPU_START_SECONDS;
 }
 
 kn_status kn_backend_open(kn_backend *backend, const kn_model *model,

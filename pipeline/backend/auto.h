@@ -9,4 +9,7 @@ kn_status kn_backend_open(kn_backend *backend, const kn_model *model,
                           const kn_pipeline_settings *asked, kn_error *error);
 void kn_backend_close(kn_backend *backend);
 
+/* True if that is sure to try the GPU, whatever the model. */
+bool kn_will_start_gpu(const kn_choices *chosen);
+
 #endif

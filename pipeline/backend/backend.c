@@ -95,7 +95,8 @@ kn_status kn_backend_open_engine(kn_backend *backend, const kn_choices *chosen, 
         .threads = settings->threads,
         .learn = settings->learn,
         .has_no_lag = backend->mode->waits_for_rewards && settings->lag == 0,
-        .trace = backend->trace};
+        .trace = backend->trace,
+.device = settings->device};
     KN_TRY(is_split ? open_split(wanted, &backend->engine, error)
                     : (on_gpu ? kn_cuda_engine_open : kn_cpu_engine_open)(&wanted, &backend->engine,
                                                                           error));

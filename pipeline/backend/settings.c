@@ -62,6 +62,8 @@ static kn_status match_backend(kn_choices *chosen, kn_error *error) {
                                kn_kernel_names[chosen->kernels], "kernels", error));
     if (chosen->schedule == 1 + KN_GRAPH)
         KN_TRY(require_backend(chosen, KN_CUDA, "graph", "schedule", error));
+    if (chosen->settings.device)
+        KN_TRY(require_backend(chosen, KN_CUDA, "GPU", "device", error));
     if (chosen->output == KN_OUTPUT_ON_GPU)
         KN_TRY(require_backend(chosen, KN_CUDA, "gpu", "output stage", error));
     return KN_OK;
@@ -92,6 +94,8 @@ kn_status kn_choices_take(const kn_pipeline_settings *asked, kn_choices *chosen,
     KN_TRY(at_most("batch", settings->batch, KN_MAX_BATCH, error));
     KN_TRY(at_most("depth", settings->depth, KN_MAX_DEPTH, error));
     KN_TRY(at_most("threads", settings->threads, KN_MAX_THREADS, error));
+    if (settings->device)
+        KN_TRY(at_most("device", settings->device - KN_CARD(0), KN_MAX_CARDS - 1, error));
     if (settings->lag != KN_MODEL_LAG)
         KN_TRY(at_most("lag", settings->lag, KN_MAX_LAG, error));
     choose_mode(chosen);

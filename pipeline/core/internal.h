@@ -9,6 +9,7 @@
 kn_model *kn_pipeline_model(const kn_pipeline *pipeline);
 const kn_pipeline_settings *kn_pipeline_settings_of(const kn_pipeline *pipeline);
 const kn_mode_traits *kn_pipeline_mode(const kn_pipeline *pipeline);
+kn_workers *kn_pipeline_workers(const kn_pipeline *pipeline);
 
 /* The number that starts each id. */
 uint64_t kn_pipeline_run_number(const kn_pipeline *pipeline);

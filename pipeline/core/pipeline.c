@@ -5,6 +5,7 @@
 
 #include "base/sized.h"
 #include "pipeline/backend/auto.h"
+#include "queue/workers.h"
 
 static const kn_mode_ops *const modes[] = {[KN_MODE_READING] = &kn_reading_mode,
                                            [KN_MODE_EXACT] = &kn_exact_mode,
@@ -20,10 +21,22 @@ static kn_status start_run(kn_pipeline *pipeline, kn_error *error) {
     return pipeline->mode->load(&pipeline->flow, error);
 }
 
+/* The GPU's engine has one thread unless it is told otherwise, but the workers have all cores. */
+static kn_status adopt_workers(kn_pipeline *pipeline, const kn_pipeline_settings *asked, kn_error *error) {
+    kn_choices chosen;
+    KN_TRY(kn_choices_take(asked, &chosen, error));
+    kn_workers **workers = &pipeline->flow.workers;
+    if (!(*workers = kn_workers_share(chosen.settings.workers)))
+        KN_TRY(kn_workers_open(chosen.settings.threads, workers, error));
+    kn_workers_attach_trace(*workers, pipeline->backend.trace);
+    return KN_OK;
+}
+
 static kn_status set_up(kn_pipeline *pipeline, kn_model *model,
                         const kn_pipeline_settings *settings, kn_error *error) {
     KN_TRY(kn_backend_open(&pipeline->backend, model, settings, error));
     KN_TRY(kn_flow_open(&pipeline->flow, model, &pipeline->backend, error));
+    KN_TRY(adopt_workers(pipeline, settings, error));
     pipeline->mode = modes[pipeline->backend.mode->kind];
     if (pipeline->mode->open)
         KN_TRY(pipeline->mode->open(&pipeline->flow, error));
@@ -54,6 +67,9 @@ void kn_pipeline_close(kn_pipeline *pipeline) {
     kn_rehearser_close(&pipeline->rehearser);
     if (pipeline->flow.mode_state)
         pipeline->mode->close(pipeline->flow.mode_state);
+    if (pipeline->flow.workers)
+        kn_workers_detach_trace(pipeline->flow.workers, pipeline->backend.trace);
+    kn_workers_close(pipeline->flow.workers);
     kn_backend_close(&pipeline->backend);
     kn_flow_close(&pipeline->flow);
     pthread_cond_destroy(&pipeline->slot_freed);
@@ -72,6 +88,10 @@ const kn_pipeline_settings *kn_pipeline_settings_of(const kn_pipeline *pipeline)
 
 const kn_mode_traits *kn_pipeline_mode(const kn_pipeline *pipeline) {
     return pipeline->backend.mode;
+}
+
+kn_workers *kn_pipeline_workers(const kn_pipeline *pipeline) {
+    return pipeline->flow.workers;
 }
 
 void kn_pipeline_describe(const kn_pipeline *pipeline, kn_pipeline_settings *settings,

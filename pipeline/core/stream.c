@@ -1,5 +1,6 @@
 /* Frames in and answers out. */
 #include "base/error.h"
+#include "cuda/backend.h"
 #include "pipeline/core/pipeline.h"
 #include "stages/network.h"
 
@@ -91,8 +92,8 @@ static kn_status encode_batch(kn_pipeline *pipeline, uint32_t slot, kn_error *er
     return KN_OK;
 }
 
-static kn_status submit(kn_pipeline *pipeline, size_t count, bool is_packed, kn_error *error) {
-    kn_flow *flow = &pipeline->flow;
+static kn_status check_submission(const kn_pipeline *pipeline, size_t count, kn_error *error) {
+    const kn_flow *flow = &pipeline->flow;
     if (pipeline->finished)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "frames were submitted after the stream finished");
     if (flow->submitted_batches == flow->acquired_batches)
@@ -100,7 +101,15 @@ static kn_status submit(kn_pipeline *pipeline, size_t count, bool is_packed, kn_
     if (count > flow->settings->batch)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "%zu frames do not fit a buffer of %u", count,
                        flow->settings->batch);
+    return KN_OK;
+}
+
+static kn_status submit(kn_pipeline *pipeline, size_t count, bool is_packed,
+                        const void *device_frames, kn_error *error) {
+    kn_flow *flow = &pipeline->flow;
+    KN_TRY(check_submission(pipeline, count, error));
     uint32_t slot = kn_flow_slot(flow, flow->submitted_batches++);
+    flow->engine->slots[slot].device_frames = device_frames;
     if (flow->submitted_batches == flow->acquired_batches)
         kn_stopwatch_stop(pipeline, KN_STAGE_PRODUCER);
     kn_batch *batch = &flow->batches[slot];
@@ -120,12 +129,41 @@ static kn_status submit(kn_pipeline *pipeline, size_t count, bool is_packed, kn_
 
 kn_status kn_pipeline_submit(kn_pipeline *pipeline, size_t count, kn_error *error) {
     KN_TRY(kn_pipeline_enter(pipeline, error));
-    return kn_pipeline_leave(pipeline, submit(pipeline, count, false, error));
+    return kn_pipeline_leave(pipeline, submit(pipeline, count, false, NULL, error));
 }
 
 kn_status kn_pipeline_submit_packed(kn_pipeline *pipeline, size_t count, kn_error *error) {
     KN_TRY(kn_pipeline_enter(pipeline, error));
-    return kn_pipeline_leave(pipeline, submit(pipeline, count, true, error));
+    return kn_pipeline_leave(pipeline, submit(pipeline, count, true, NULL, error));
+}
+
+/* Gives the buffer that the frames must be copied into, or NULL if they can stay on that card. */
+static kn_status find_download(kn_pipeline *pipeline, size_t count, uint64_t device,
+                               uint8_t **buffer, kn_error *error) {
+    const kn_flow *flow = &pipeline->flow;
+    bool host_needs_them = flow->taps || pipeline->mode->keep;
+    *buffer = device == flow->engine->device && !host_needs_them
+                  ? NULL
+                  : flow->engine->slots[kn_flow_slot(flow, flow->submitted_batches)].frames;
+    return check_submission(pipeline, count, error);
+}
+
+/* It waits for the card without the mutex, so that the judge goes on. */
+kn_status kn_pipeline_submit_device(kn_pipeline *pipeline, const void *frames, size_t count,
+                                    void *stream, kn_error *error) {
+    if (count == 0 || count > pipeline->flow.settings->batch)
+        return kn_pipeline_submit(pipeline, count, error);
+    size_t bytes = count * pipeline->flow.model->plan.pixels;
+    uint64_t device;
+    uint8_t *buffer;
+    KN_TRY(kn_cuda_locate(frames, bytes, &device, error));
+    KN_TRY(kn_pipeline_enter(pipeline, error));
+    KN_TRY(kn_pipeline_leave(pipeline, find_download(pipeline, count, device, &buffer, error)));
+    KN_TRY(buffer ? kn_cuda_download(device, buffer, frames, bytes, bytes, 1, stream, error)
+                  : kn_cuda_await_stream(device, stream, error));
+    KN_TRY(kn_pipeline_enter(pipeline, error));
+    return kn_pipeline_leave(pipeline,
+                             submit(pipeline, count, false, buffer ? NULL : frames, error));
 }
 
 void kn_pipeline_finish(kn_pipeline *pipeline) {

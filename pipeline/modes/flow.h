@@ -38,6 +38,7 @@ typedef struct kn_flow {
     kn_model *model;
     kn_engine *engine;
     const kn_pipeline_settings *settings;
+    kn_workers *workers;
     uint32_t early_flag; /* for the spans of buffers */
 
     kn_batch batches[KN_MAX_DEPTH];

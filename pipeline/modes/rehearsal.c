@@ -17,6 +17,7 @@
 enum { TRIED_DIGITS = 32 };
 enum { ROUNDS = 32, DIGITS_PER_ROUND = 15 }; /* docs/live-mode.md tells how they were chosen */
 enum { DRAW_EXAMPLE, DRAW_CLASS };
+enum { MOST_LESSONS = ROUNDS * (2 + DIGITS_PER_ROUND), MADE_AT_ONCE = 16 };
 
 typedef struct rehearsal {
     kn_flow *flow;
@@ -26,69 +27,78 @@ typedef struct rehearsal {
     int16_t others[KN_MAX_CLASSES]; /* the classes that have examples */
     uint32_t other_count;
     bool reads_digits;
-    uint8_t frame[KN_MAX_SIDE * KN_MAX_SIDE];
+    uint64_t first; /* the learner's count at the first lesson */
+    uint8_t *frames;
+    kn_lesson lessons[MOST_LESSONS];
 } rehearsal;
 
-static uint32_t draw_below(const rehearsal *self, uint32_t index, uint64_t bound) {
-    uint64_t key = kn_key(self->plan->seed, KN_FOR_REHEARSAL, kn_live_next_lesson(self->flow));
-    return kn_draw_below(key, index, (uint32_t)bound);
+static uint32_t draw_below(const rehearsal *self, uint64_t number, uint32_t index, uint64_t bound) {
+    return kn_draw_below(kn_key(self->plan->seed, KN_FOR_REHEARSAL, number), index, (uint32_t)bound);
 }
 
-static kn_status teach(rehearsal *self, kn_lesson lesson, kn_error *error) {
-    const kn_plan *plan = self->plan;
-    kn_augment(plan->seed, kn_live_next_lesson(self->flow), plan->width, plan->height, self->frame);
-    return kn_live_add_lesson(self->flow, self->frame, false, lesson, error);
-}
-
-static kn_status teach_example(rehearsal *self, const uint64_t *stored, int16_t class_index,
-                               kn_error *error) {
-    kn_example_draw(self->plan, stored, self->frame);
-    return teach(self, (kn_lesson){class_index, KN_NO_CLASS}, error);
-}
-
-static kn_status teach_kept(rehearsal *self, int16_t class_index, kn_error *error) {
+static kn_lesson draw_kept(const rehearsal *self, uint64_t number, int16_t class_index,
+                           uint8_t *frame) {
     const kn_examples *examples = kn_live_examples(self->flow);
     uint64_t kept = KN_MIN(examples->offered[class_index], KN_EXAMPLES_PER_CLASS);
     const uint64_t *stored = kn_example_at(examples, self->plan, (uint32_t)class_index,
-                                           draw_below(self, DRAW_EXAMPLE, kept));
-    return teach_example(self, stored, class_index, error);
+                                           draw_below(self, number, DRAW_EXAMPLE, kept));
+    kn_example_draw(self->plan, stored, frame);
+    return (kn_lesson){class_index, KN_NO_CLASS};
 }
 
 /* Gives the class that has the digit's name, or the count of classes. */
-static uint32_t draw_digit(rehearsal *self, uint64_t index) {
+static uint32_t draw_digit(const rehearsal *self, uint64_t index, uint8_t *frame) {
     const kn_plan *plan = self->plan;
-    uint32_t digit = kn_pen_draw(plan->seed, index, plan->width, plan->height, self->frame);
+    uint32_t digit = kn_pen_draw(plan->seed, index, plan->width, plan->height, frame);
     return kn_classes_find(&self->flow->classes, (const char[]){(char)('0' + digit), '\0'});
 }
 
-/* To a model that does not read digits, whose "7" may be a shoe, it says only what is not `other`.
- */
-static kn_status teach_digit(rehearsal *self, int16_t other, kn_error *error) {
-    int16_t digit = (int16_t)draw_digit(self, kn_live_next_lesson(self->flow));
+/* To a model that does not read digits, whose "7" may be a shoe, it says only what is not the
+ * subject. */
+static kn_lesson draw_digit_lesson(const rehearsal *self, uint64_t number, uint8_t *frame) {
+    int16_t digit = (int16_t)draw_digit(self, number, frame);
     if (self->reads_digits && digit < (int16_t)self->flow->classes.count)
-        return teach(self, (kn_lesson){digit, KN_NO_CLASS}, error);
-    return teach(self, (kn_lesson){KN_NO_CLASS, digit == other ? KN_NO_CLASS : other}, error);
+        return (kn_lesson){digit, KN_NO_CLASS};
+    return (kn_lesson){KN_NO_CLASS, digit == self->subject ? KN_NO_CLASS : self->subject};
 }
 
-static kn_status teach_round(rehearsal *self, uint32_t round, kn_error *error) {
-    if (round % 4 == 0)
-        KN_TRY(teach_example(self, self->newest, self->subject, error));
-    else
-        KN_TRY(teach_kept(self, self->subject, error));
-    if (self->other_count > 0)
-        KN_TRY(
-            teach_kept(self, self->others[draw_below(self, DRAW_CLASS, self->other_count)], error));
-    for (int i = 0; i < DIGITS_PER_ROUND; i++)
-        KN_TRY(teach_digit(self, self->subject, error));
-    return KN_OK;
+static size_t round_length(const rehearsal *self) {
+    return 1 + (self->other_count > 0) + DIGITS_PER_ROUND;
+}
+
+/* A round has the subject, then another class if there is one, and then digits. */
+static kn_lesson draw_lesson(const rehearsal *self, size_t index, uint8_t *frame) {
+    size_t round = index / round_length(self), place = index % round_length(self);
+    uint64_t number = self->first + index;
+    if (place == 0 && round % 4 == 0) {
+        kn_example_draw(self->plan, self->newest, frame);
+        return (kn_lesson){self->subject, KN_NO_CLASS};
+    }
+    if (place == 0)
+        return draw_kept(self, number, self->subject, frame);
+    if (place == 1 && self->other_count > 0)
+        return draw_kept(self, number,
+                         self->others[draw_below(self, number, DRAW_CLASS, self->other_count)], frame);
+    return draw_digit_lesson(self, number, frame);
+}
+
+static size_t make_lessons(void *context, size_t first, size_t end) {
+    rehearsal *self = context;
+    const kn_plan *plan = self->plan;
+    for (size_t i = first; i < end; i++) {
+        uint8_t *frame = self->frames + i * plan->pixels;
+        self->lessons[i] = draw_lesson(self, i, frame);
+        kn_augment(plan->seed, self->first + i, plan->width, plan->height, frame);
+    }
+    return end;
 }
 
 static uint32_t count_digits_read(rehearsal *self, kn_probe *probe, const int16_t *weights) {
     kn_scorer scorer = {self->plan, &probe->ops, weights, self->flow->classes.count, false};
     uint32_t right = 0;
     for (uint32_t index = 0; index < TRIED_DIGITS; index++) {
-        uint32_t digit = draw_digit(self, index);
-        kn_probe_encode(probe, self->frame);
+        uint32_t digit = draw_digit(self, index, self->frames);
+        kn_probe_encode(probe, self->frames);
         right += kn_score_tier(&scorer, KN_MAIN_TIER, probe->activity, 0).winner == digit;
     }
     return right;
@@ -108,14 +118,18 @@ static kn_status try_digits(rehearsal *self, kn_rehearser *rehearser, kn_error *
 
 static kn_status rehearse(kn_rehearser *rehearser, kn_flow *flow, kn_error *error) {
     const kn_examples *examples = kn_live_examples(flow);
-    rehearsal self = {flow, &flow->model->plan, .subject = rehearser->subject.class_index};
+    rehearsal self = {flow, &flow->model->plan, .subject = rehearser->subject.class_index,
+.first = kn_live_next_lesson(flow), .frames = rehearser->frames};
     kn_example_store(examples, self.plan, rehearser->subject, self.newest);
     for (int16_t other = 0; other < (int16_t)flow->classes.count; other++)
         if (other != self.subject && examples->offered[other])
             self.others[self.other_count++] = other;
     KN_TRY(try_digits(&self, rehearser, error));
-    for (uint32_t round = 0; round < ROUNDS; round++)
-        KN_TRY(teach_round(&self, round, error));
+    size_t count = kn_workers_spread(flow->workers, KN_WORK_DRAW, ROUNDS * round_length(&self),
+                                     MADE_AT_ONCE, make_lessons, &self);
+    for (size_t i = 0; i < count; i++)
+        KN_TRY(kn_live_add_lesson(flow, self.frames + i * self.plan->pixels, false, self.lessons[i],
+                                  error));
     return kn_live_mode.after_rewards(flow, error);
 }
 
@@ -126,6 +140,9 @@ kn_status kn_rehearsal_prepare(kn_rehearser *rehearser, const kn_flow *flow, uin
                        "frame %" PRIu64 " is not kept, or no reward has given it a class",
                        sequence);
     KN_TRY(kn_probe_open(&rehearser->probe, flow->model, error));
+    if (!rehearser->frames &&
+        !(rehearser->frames = kn_alloc((size_t)MOST_LESSONS * flow->model->plan.pixels)))
+        return KN_FAIL_MEMORY(error, "a rehearsal's frames");
     rehearser->weights = kn_alloc(kn_weight_count(&flow->model->plan, flow->classes.count) *
                                   sizeof *rehearser->weights);
     return rehearser->weights ? KN_OK : KN_FAIL_MEMORY(error, "a copy of the weights");
@@ -143,4 +160,5 @@ kn_status kn_rehearsal_run(kn_rehearser *rehearser, kn_flow *flow, uint32_t *les
 
 void kn_rehearser_close(kn_rehearser *rehearser) {
     kn_probe_close(&rehearser->probe);
+    kn_free(rehearser->frames);
 }

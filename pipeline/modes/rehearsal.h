@@ -10,6 +10,7 @@
 typedef struct kn_rehearser {
     kn_probe probe;
     kn_example subject;
+    uint8_t *frames;  /* those that are made up */
     int16_t *weights; /* between `prepare` and `run` */
 } kn_rehearser;
 

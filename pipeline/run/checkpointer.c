@@ -55,8 +55,7 @@ static kn_status sync_model(kn_checkpointer *checkpointer, kn_error *error) {
     return kn_pipeline_sync(checkpointer->pipeline, error);
 }
 
-static void *write_model(void *argument) {
-    kn_checkpointer *checkpointer = argument;
+static void write_model(kn_checkpointer *checkpointer) {
     kn_error *outcome = &checkpointer->outcome;
     kn_journal_before_save(&checkpointer->journal);
     outcome->status =
@@ -64,6 +63,12 @@ static void *write_model(void *argument) {
     if (outcome->status == KN_OK)
         kn_journal_trim(&checkpointer->journal);
     checkpointer->written_at = kn_now();
+}
+
+static void *write_in_background(void *argument) {
+    kn_checkpointer *checkpointer = argument;
+    write_model(checkpointer);
+    checkpointer->model_hash = kn_model_hash(kn_pipeline_model(checkpointer->pipeline));
     checkpointer->is_written = true;
     return NULL;
 }
@@ -95,7 +100,7 @@ kn_status kn_checkpointer_start(kn_checkpointer *checkpointer, kn_error *error) 
     KN_TRY(sync_model(checkpointer, error));
     checkpointer->is_written = false;
     /* The outcome is the thread's once it runs. */
-    if (kn_thread_start(&checkpointer->writer, write_model, checkpointer, &checkpointer->outcome))
+    if (kn_thread_start(&checkpointer->writer, write_in_background, checkpointer, &checkpointer->outcome))
         return conclude(checkpointer, error);
     checkpointer->is_writing = true;
     return KN_OK;

@@ -21,6 +21,7 @@ typedef struct kn_checkpointer {
     bool is_writing;
     atomic_bool is_written;
     uint64_t written_at;
+    uint64_t model_hash; /* of the last model that the thread wrote */
     kn_error outcome;
 } kn_checkpointer;
 

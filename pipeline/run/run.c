@@ -9,8 +9,9 @@
 #include "pipeline/run/checkpointer.h"
 #include "pipeline/run/driver.h"
 #include "pipeline/run/leftovers.h"
+#include "producers/source/source.h"
 
-enum { IDLE_CALL_MS = 100 };
+enum { IDLE_CALL_MS = 100, TAGGED_AT_ONCE = 2048 };
 
 typedef struct run {
     kn_pipeline *pipeline;
@@ -36,14 +37,26 @@ void kn_run_defaults(kn_run_settings *settings, size_t size) {
     kn_settings_give(settings, size, &defaults, sizeof defaults);
 }
 
+typedef struct tagging {
+    uint64_t *tags;
+    const kn_origin *origins;
+} tagging;
+
+static size_t tag_range(void *context, size_t first, size_t end) {
+    const tagging *self = context;
+    for (size_t i = first; i < end; i++)
+        self->tags[i] = self->origins[i].index;
+    return end;
+}
+
 static kn_status produce(void *context, kn_filler *filler, kn_error *error) {
     run *self = context;
     kn_origin *origins = self->origins + self->produced_batch * self->batch;
     KN_TRY(kn_filler_reserve(filler, false, KN_FOREVER, error));
     KN_TRY(kn_source_read(self->source, filler->buffer.frames, origins, self->batch,
                           &filler->filled, error));
-    for (size_t i = 0; i < filler->filled; i++)
-        filler->buffer.tags[i] = origins[i].index;
+    kn_workers_spread(self->source->context.workers, KN_WORK_READ, filler->filled, TAGGED_AT_ONCE,
+                      tag_range, &(tagging){filler->buffer.tags, origins});
     self->batch_sizes[self->produced_batch] = filler->filled;
     self->produced_batch = (self->produced_batch + 1) % self->origin_batches;
     return kn_filler_submit(filler, error);

@@ -7,7 +7,6 @@
 #include "base/arith.h"
 #include "base/sized.h"
 #include "kenyon/network.h"
-#include "producers/arrays/convert.h"
 #include "producers/arrays/scale.h"
 
 static const kn_array_settings defaults = {
@@ -77,19 +76,26 @@ static kn_status refuse_shape(const kn_ndarray *array, const kn_array_settings *
                        : "");
 }
 
-kn_status kn_array_to_frames(const kn_ndarray *array, const kn_array_settings *settings,
-                             uint8_t *room, kn_array_report *report, size_t size, kn_error *error) {
+kn_status kn_array_plan(const kn_ndarray *array, const kn_array_settings *settings,
+                        kn_conversion *conversion, kn_error *error) {
     kn_array_settings ours;
     kn_dtype type;
     kn_axis all[KN_MAX_RANK];
-    kn_conversion conversion;
     KN_TRY(kn_array_settings_take(&ours, settings, error));
     KN_TRY(kn_array_describe(array, &type, all, error));
-    if (!kn_conversion_plan(&conversion, &ours, type, all, array->rank))
+    if (!kn_conversion_plan(conversion, &ours, type, all, array->rank))
         return refuse_shape(array, &ours, error);
+    return KN_OK;
+}
+
+kn_status kn_array_to_frames(const kn_ndarray *array, const kn_array_settings *settings,
+                             uint8_t *room, kn_array_report *report, size_t size, kn_error *error) {
+    kn_conversion conversion;
+    KN_TRY(kn_array_plan(array, settings, &conversion, error));
+    const kn_array_settings *ours = &conversion.settings;
     kn_array_report found = {.count = conversion.axes.frames.length};
     KN_TRY(kn_convert(&conversion, array->elements, found.count, room, true, &found.frames, error));
-    found.warning = kn_finding_warning(kn_survey_finding(&conversion.survey, &ours), ours.spelling);
+    found.warning = kn_finding_warning(kn_survey_finding(&conversion.survey, ours), ours->spelling);
     kn_sized_give(report, size, &found, sizeof found);
     return KN_OK;
 }

@@ -7,11 +7,14 @@
 #include "base/error.h"
 #include "producers/arrays/polarity.h"
 #include "producers/arrays/scale.h"
+#include "queue/workers.h"
 
 enum {
     AHEAD = 16, /* frames that are prefetched */
     GLANCE = 48 /* bytes around a frame's centre, which fit in the smallest */
 };
+
+enum { GLANCED_AT_ONCE = 1024, CONVERTED_AT_ONCE = 64 }; /* frames */
 
 bool kn_conversion_plan(kn_conversion *conversion, const kn_array_settings *settings, kn_dtype type,
                         const kn_axis *all, size_t rank) {
@@ -76,22 +79,23 @@ static bool is_on_byte_scale(const kn_conversion *c, const uint8_t *frame) {
     return peak == 0 || peak > KN_SMALL_VALUE;
 }
 
-/* The darkest paper whose frames are inverted unasked; over 255 for none. */
-static uint32_t least_paper(const kn_conversion *c) {
+uint32_t kn_conversion_least_paper(const kn_conversion *c) {
     if (c->settings.ink == KN_INK_AUTO && c->settings.model_ink == KN_INK_LIGHT)
         return KN_GREY_PAPER;
     return c->settings.ink == KN_INK_AUTO && c->inverts_white ? KN_WHITE_PAPER : UINT8_MAX + 1;
 }
 
-/* How many frames from the first on need no change. */
+bool kn_conversion_may_be_ready(const kn_conversion *c, size_t count) {
+    return c->settings.ink != KN_INK_DARK && has_plain_bytes(c) &&
+           (count <= 1 || c->axes.frames.stride == (ptrdiff_t)pixels_of(c));
+}
+
+/* How many such frames from the first on need no change. */
 static size_t count_ready(const kn_conversion *c, const uint8_t *frame, size_t count) {
     const size_t width = c->settings.width, height = c->settings.height, pixels = pixels_of(c);
     const size_t centre = centre_of(c);
-    const uint32_t least = least_paper(c);
+    const uint32_t least = kn_conversion_least_paper(c);
     const bool may_invert = least <= UINT8_MAX;
-    if (c->settings.ink == KN_INK_DARK || !has_plain_bytes(c) ||
-        (count > 1 && c->axes.frames.stride != (ptrdiff_t)pixels))
-        return 0;
     if (!may_invert && kn_scale_is_declared(&c->settings))
         return count;
     for (size_t i = 0; i < count; i++, frame += pixels) {
@@ -150,13 +154,72 @@ static kn_status scale_frame(const kn_conversion *c, const uint8_t *elements, si
     return KN_OK;
 }
 
-static void make_ink_light(kn_conversion *c, uint8_t *frame) {
+/* True if it has inverted the frame unasked. */
+static bool make_ink_light(const kn_conversion *c, uint8_t *frame) {
     uint32_t paper = kn_light_paper(frame, c->settings.width, c->settings.height);
     bool is_asked = c->settings.ink == KN_INK_DARK;
-    if (!is_asked && paper < least_paper(c))
-        return;
+    if (!is_asked && paper < kn_conversion_least_paper(c))
+        return false;
     kn_invert(frame, pixels_of(c), paper);
-    c->has_inverted |= !is_asked;
+    return !is_asked;
+}
+
+/* --- One call, which the workers share --- */
+
+typedef struct converting {
+    const kn_conversion *conversion;
+    const uint8_t *elements;
+    uint8_t *room;
+    size_t ready; /* frames at the start that need no change */
+    atomic_bool has_inverted;
+} converting;
+
+static size_t find_unready(void *context, size_t first, size_t end) {
+    const converting *self = context;
+    const kn_conversion *c = self->conversion;
+    return first + count_ready(c, self->elements + first * pixels_of(c), end - first);
+}
+
+/* Room for each colour's plane, and then for a frame of bytes. */
+static float *allocate_values(const kn_conversion *c) {
+    return malloc((c->axes.colours.length * sizeof(float) + 1) * pixels_of(c));
+}
+
+/* With NULL for `frame` it only checks. */
+static kn_status convert_frame(converting *self, size_t index, float *values, uint8_t *frame,
+                               kn_error *error) {
+    KN_TRY(scale_frame(self->conversion, self->elements, index, values, frame, error));
+    if (frame && make_ink_light(self->conversion, frame) && !self->has_inverted)
+        self->has_inverted = true;
+    return KN_OK;
+}
+
+/* Its items are the frames after those that are ready. */
+static size_t convert_range(void *context, size_t first, size_t end) {
+    converting *self = context;
+    float *values = allocate_values(self->conversion);
+    for (; values && first < end; first++) {
+        size_t index = self->ready + first;
+        uint8_t *frame = self->room ? self->room + index * pixels_of(self->conversion) : NULL;
+        if (convert_frame(self, index, values, frame, NULL) != KN_OK)
+            break;
+    }
+    free(values);
+    return first;
+}
+
+static kn_status convert_rest(converting *self, size_t count, float *values, kn_error *error) {
+    const kn_conversion *c = self->conversion;
+    if (self->room && self->room != self->elements)
+        kn_workers_copy(c->settings.workers, self->room, self->elements,
+                        self->ready * pixels_of(c));
+    size_t stop =
+        self->ready + kn_workers_spread(c->settings.workers, KN_WORK_CONVERT, count - self->ready,
+                                        CONVERTED_AT_ONCE, convert_range, self);
+    if (stop == count)
+        return KN_OK;
+    KN_TRY(convert_frame(self, stop, values, NULL, error));
+    return KN_FAIL_MEMORY(error, "a frame");
 }
 
 /* The index of the survey's n-th frame among `count`; `count` or more past its last. */
@@ -164,39 +227,36 @@ static size_t nth_sample(size_t n, size_t count) {
     return count <= KN_SURVEY_FRAMES ? n : (size_t)((uint64_t)n * count / KN_SURVEY_FRAMES);
 }
 
-static kn_status convert_rest(kn_conversion *c, const uint8_t *elements, size_t first, size_t count,
-                              uint8_t *room, bool surveys, float *values, kn_error *error) {
-    size_t pixels = pixels_of(c), sampled = 0;
-    while (nth_sample(sampled, count) < first)
-        sampled++;
-    uint8_t *spare = (uint8_t *)(values + c->axes.colours.length * pixels);
-    for (size_t i = first; i < count; i++) {
-        bool is_sampled = surveys && i == nth_sample(sampled, count);
-        sampled += is_sampled;
-        uint8_t *frame = room ? room + i * pixels : is_sampled ? spare : NULL;
-        KN_TRY(scale_frame(c, elements, i, values, frame, error));
-        if (frame)
-            make_ink_light(c, frame);
-        if (is_sampled)
-            kn_survey_add(&c->survey, frame, &c->settings);
+/* After the frames have passed their check. */
+static void survey_sample(converting *self, size_t count, float *values, kn_survey *survey) {
+    const kn_conversion *c = self->conversion;
+    size_t pixels = pixels_of(c);
+    for (size_t n = 0, index; (index = nth_sample(n, count)) < count; n++) {
+        if (index < self->ready || self->room) {
+            kn_survey_add(survey, (index < self->ready ? self->elements : self->room) + index * pixels,
+                          &c->settings);
+            continue;
+        }
+        uint8_t *spare = (uint8_t *)(values + c->axes.colours.length * pixels);
+        convert_frame(self, index, values, spare, NULL);
+        kn_survey_add(survey, spare, &c->settings);
     }
-    return KN_OK;
 }
 
 kn_status kn_convert(kn_conversion *c, const uint8_t *elements, size_t count, uint8_t *room,
                      bool surveys, const uint8_t **frames, kn_error *error) {
-    size_t pixels = pixels_of(c), ready = count_ready(c, elements, count);
-    for (size_t n = 0; surveys && nth_sample(n, count) < ready; n++)
-        kn_survey_add(&c->survey, elements + nth_sample(n, count) * pixels, &c->settings);
-    *frames = ready == count ? elements : room;
-    if (ready == count)
-        return KN_OK;
-    if (room && room != elements)
-        memcpy(room, elements, ready * pixels);
-    float *values = malloc((c->axes.colours.length * sizeof *values + 1) * pixels);
-    if (!values)
+    converting self = {c, elements, .room = room};
+    if (kn_conversion_may_be_ready(c, count))
+        self.ready = kn_workers_spread(c->settings.workers, KN_WORK_CONVERT, count, GLANCED_AT_ONCE,
+                                       find_unready, &self);
+    *frames = self.ready == count ? elements : room;
+    float *values = self.ready < count ? allocate_values(c) : NULL;
+    if (self.ready < count && !values)
         return KN_FAIL_MEMORY(error, "a frame");
-    kn_status status = convert_rest(c, elements, ready, count, room, surveys, values, error);
+    kn_status status = values ? convert_rest(&self, count, values, error) : KN_OK;
+    if (status == KN_OK && surveys)
+        survey_sample(&self, count, values, &c->survey);
+    c->has_inverted |= self.has_inverted;
     free(values);
     return status;
 }

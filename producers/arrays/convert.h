@@ -22,6 +22,12 @@ typedef struct kn_conversion {
 bool kn_conversion_plan(kn_conversion *conversion, const kn_array_settings *settings, kn_dtype type,
                         const kn_axis *all, size_t rank);
 
+/* True if the frames lie as a buffer's do, so that only their values can call for a change. */
+bool kn_conversion_may_be_ready(const kn_conversion *conversion, size_t count);
+
+/* The darkest paper whose frames are inverted unasked; over 255 for none. */
+uint32_t kn_conversion_least_paper(const kn_conversion *conversion);
+
 /* `room` may be `elements`, if those are bytes without gaps; or NULL, to check them only. With
  * `surveys`, a sample of the frames is added to the survey. `*frames` is `elements` if nothing had
  * to change, and otherwise `room`. */

@@ -31,6 +31,7 @@ kn_status kn_array_settings_of_source(const kn_source_settings *source, kn_array
     given.transpose = source->transpose;
     given.threshold = source->threshold;
     given.model_ink = source->model_ink;
+    given.workers = source->workers;
     return kn_array_settings_take(settings, &given, error);
 }
 

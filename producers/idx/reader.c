@@ -74,7 +74,8 @@ kn_status kn_idx_reader_open(kn_input *input, kn_reader **reader, kn_error *erro
                              .width = width,
                              .height = height,
                              .access = access_of(input),
-                             .kind = "IDX frames"};
+                             .kind = "IDX frames",
+.gunzip = input->gunzip};
     *reader = &made->base;
     return KN_OK;
 }

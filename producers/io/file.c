@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "queue/workers.h"
 
 kn_status kn_stop_open(kn_stop *stop, kn_error *error) {
     atomic_init(&stop->asked, false);
@@ -110,13 +111,35 @@ static ssize_t read_pipe(const kn_file *file, uint8_t *bytes, size_t most, bool 
     return -1;
 }
 
+typedef struct region {
+    int descriptor;
+    uint64_t offset;
+    uint8_t *bytes;
+} region;
+
+static size_t read_range(void *context, size_t first, size_t end) {
+    const region *self = context;
+    ssize_t size =
+        pread(self->descriptor, self->bytes + first, end - first, (off_t)(self->offset + first));
+    return first + (size > 0 ? (size_t)size : 0);
+}
+
+/* As pread. Where the workers get nothing, one more call finds the end or the fault. */
+static ssize_t read_regular(const kn_file *file, uint64_t offset, uint8_t *bytes, size_t most) {
+    region wanted = {file->descriptor, file->start + offset, bytes};
+    size_t size = most > KN_COPY_GRAIN ? kn_workers_spread(file->workers, KN_WORK_READ, most,
+                                                           KN_COPY_GRAIN, read_range, &wanted)
+                                       : 0;
+    return size ? (ssize_t)size : pread(file->descriptor, bytes, most, (off_t)wanted.offset);
+}
+
 kn_status kn_file_read(kn_file *file, uint64_t offset, uint8_t *bytes, size_t most, bool wait,
                        size_t *got, kn_error *error) {
     *got = 0;
     while (!atomic_load(&file->stop->asked)) {
         ssize_t size = file->pipe
                            ? read_pipe(file, bytes, most, wait)
-                           : pread(file->descriptor, bytes, most, (off_t)(file->start + offset));
+                           : read_regular(file, offset, bytes, most);
         if (size >= 0) {
             *got = (size_t)size;
             return size ? KN_OK : KN_ENDED;

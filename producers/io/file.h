@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "kenyon/status.h"
+#include "kenyon/workers.h"
 
 /* Inside producers/, KN_ENDED is the end of the data, and this is a stop that was asked for. */
 #define KN_STOPPED KN_AGAIN
@@ -27,6 +27,7 @@ void kn_stop_ask(kn_stop *stop);
 typedef struct kn_file {
     char *name; /* as messages give it */
     kn_stop *stop;
+    kn_workers *workers; /* NULL at first; with a pool, large reads are spread over it */
     int descriptor;
     bool pipe;            /* or anything else that can be read only once */
     bool inherited;       /* it has no path to be opened by again */

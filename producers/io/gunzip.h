@@ -1,14 +1,10 @@
-/* Inflates a gzip file of one or more members, and checks each one's CRC and length. */
+/* A gzip file's content, in a queue of blocks that a worker may fill ahead of the reader. */
 #ifndef KN_PRODUCERS_IO_GUNZIP_H
 #define KN_PRODUCERS_IO_GUNZIP_H
 
-#include "producers/io/file.h"
-
-#define KN_GZIP_MAGIC_BYTES 2
+#include "producers/io/gzip_stream.h"
 
 typedef struct kn_gunzip kn_gunzip;
-
-bool kn_is_gzip(const uint8_t *head, size_t size);
 
 /* For a file whose magic bytes have been read already. */
 kn_status kn_gunzip_open(kn_file *file, kn_gunzip **gunzip, kn_error *error);
@@ -16,6 +12,10 @@ void kn_gunzip_close(kn_gunzip *gunzip);
 
 /* Not for pipes. */
 void kn_gunzip_rewind(kn_gunzip *gunzip);
+
+/* From now on one of the file's workers keeps so many bytes ready. Nothing happens for a pipe, or
+ * with one thread. */
+void kn_gunzip_read_ahead(kn_gunzip *gunzip, size_t bytes);
 
 /* As kn_file_read on a pipe. What was inflated before a fault comes before its error. */
 kn_status kn_gunzip_read(kn_gunzip *gunzip, uint8_t *bytes, size_t most, bool wait, size_t *got,

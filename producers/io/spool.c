@@ -10,6 +10,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "queue/workers.h"
 
 static const char *temporary_folder(void) {
     const char *folder = getenv("TMPDIR");
@@ -63,7 +64,7 @@ kn_status kn_spool_append(kn_spool *spool, const uint8_t *bytes, size_t size, co
     if (share) {
         if (!reserve(spool, (size_t)spool->size + share))
             return KN_FAIL_MEMORY(error, name);
-        memcpy(spool->memory + spool->size, bytes, share);
+        kn_workers_copy(spool->workers, spool->memory + spool->size, bytes, share);
     }
     if (!append_to_file(spool, bytes + share, size - share))
         return KN_FAIL_SYSTEM(error, errno,
@@ -73,19 +74,39 @@ kn_status kn_spool_append(kn_spool *spool, const uint8_t *bytes, size_t size, co
     return KN_OK;
 }
 
-kn_status kn_spool_read(const kn_spool *spool, uint64_t offset, uint8_t *bytes, size_t size,
-                        kn_error *error) {
-    size_t done = memory_share(spool, offset, size);
-    if (done)
-        memcpy(bytes, spool->memory + offset, done);
-    while (done < size) {
-        ssize_t got = pread(spool->descriptor, bytes + done, size - done,
-                            (off_t)(offset + done - spool->allowance));
-        if (got == 0 || (got < 0 && errno != EINTR))
-            return KN_FAIL_SYSTEM(error, got ? errno : EIO, "cannot read a temporary file in %s",
-                                  temporary_folder());
+typedef struct reading {
+    const kn_spool *spool;
+    uint64_t offset;
+    uint8_t *bytes;
+} reading;
+
+/* If it stops early, errno says why. */
+static size_t read_range(void *context, size_t first, size_t end) {
+    const reading *self = context;
+    const kn_spool *spool = self->spool;
+    size_t done = first + memory_share(spool, self->offset + first, end - first);
+    if (done > first)
+        memcpy(self->bytes + first, spool->memory + self->offset + first, done - first);
+    while (done < end) {
+        errno = EIO;
+        ssize_t got = pread(spool->descriptor, self->bytes + done, end - done,
+                            (off_t)(self->offset + done - spool->allowance));
+        if (got <= 0 && errno != EINTR)
+            break;
         done += (size_t)KN_MAX(got, 0);
     }
+    return done;
+}
+
+kn_status kn_spool_read(const kn_spool *spool, uint64_t offset, uint8_t *bytes, size_t size,
+                        kn_error *error) {
+    reading wanted = {spool, offset, bytes};
+    size_t done = size > KN_COPY_GRAIN ? kn_workers_spread(spool->workers, KN_WORK_READ, size,
+                                                           KN_COPY_GRAIN, read_range, &wanted)
+                                       : 0;
+    if (read_range(&wanted, done, size) < size)
+        return KN_FAIL_SYSTEM(error, errno, "cannot read a temporary file in %s",
+                              temporary_folder());
     return KN_OK;
 }
 
@@ -93,5 +114,5 @@ void kn_spool_clear(kn_spool *spool) {
     free(spool->memory);
     if (spool->has_file)
         close(spool->descriptor);
-    *spool = (kn_spool){.allowance = spool->allowance};
+    *spool = (kn_spool){.allowance = spool->allowance, .workers = spool->workers};
 }

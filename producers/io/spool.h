@@ -6,13 +6,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "kenyon/status.h"
+#include "kenyon/workers.h"
 
 #define KN_MEBIBYTE ((size_t)1 << 20)
 
 /* Zero it and set `allowance`; nothing is taken until the first append. */
 typedef struct kn_spool {
     size_t allowance; /* bytes that may stay in memory */
+    kn_workers *workers; /* may be NULL */
     uint64_t size;
     uint8_t *memory;
     size_t capacity; /* of `memory`, which grows up to the allowance */

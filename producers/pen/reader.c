@@ -9,20 +9,36 @@
 typedef struct pen_reader {
     kn_reader base;
     uint64_t seed, first;
+    kn_workers *workers;
 } pen_reader;
+
+enum { DRAWN_AT_ONCE = 32 };
+
+typedef struct drawing {
+    const pen_reader *pen;
+    uint64_t index;
+    kn_room room;
+} drawing;
+
+static size_t draw_range(void *context, size_t first, size_t end) {
+    const drawing *self = context;
+    const pen_reader *pen = self->pen;
+    uint32_t width = pen->base.width, height = pen->base.height;
+    for (size_t i = first; i < end; i++) {
+        uint32_t digit = kn_pen_draw(pen->seed, pen->first + self->index + i, width, height,
+                                     self->room.frames + i * width * height);
+        if (self->room.origins)
+            self->room.origins[i].label = (int32_t)digit;
+    }
+    return end;
+}
 
 static kn_status draw_frames(kn_reader *reader, uint64_t index, kn_room room, size_t *count,
                              kn_error *error) {
     (void)error;
     const pen_reader *pen = (pen_reader *)reader;
-    size_t pixels = (size_t)reader->width * reader->height;
-    for (size_t i = 0; i < room.capacity; i++) {
-        uint32_t digit = kn_pen_draw(pen->seed, pen->first + index + i, reader->width,
-                                     reader->height, room.frames + i * pixels);
-        if (room.origins)
-            room.origins[i].label = (int32_t)digit;
-    }
-    *count = room.capacity;
+    *count = kn_workers_spread(pen->workers, KN_WORK_DRAW, room.capacity, DRAWN_AT_ONCE, draw_range,
+                               &(drawing){pen, index, room});
     return KN_OK;
 }
 
@@ -30,8 +46,9 @@ static void close_pen(kn_reader *reader) {
     free(reader);
 }
 
-kn_status kn_pen_reader_open(uint64_t seed, uint64_t first, uint32_t width, uint32_t height,
-                             kn_reader **reader, kn_error *error) {
+kn_status kn_pen_reader_open(const kn_context *context, uint64_t first, kn_reader **reader,
+                             kn_error *error) {
+    uint32_t width = context->width, height = context->height;
     KN_TRY(kn_reader_check_sides("pen", width, height, error));
     pen_reader *pen = malloc(sizeof *pen);
     if (!pen)
@@ -45,8 +62,9 @@ kn_status kn_pen_reader_open(uint64_t seed, uint64_t first, uint32_t width, uint
                                  .own_labels = KN_PEN_DIGITS,
                                  .access = KN_ACCESS_ANY,
                                  .kind = "drawn digits"},
-                        .seed = seed,
-                        .first = first};
+                        .seed = context->settings->seed,
+                        .first = first,
+.workers = context->workers};
     *reader = &pen->base;
     return KN_OK;
 }

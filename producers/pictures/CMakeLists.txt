@@ -11,5 +11,6 @@ target_sources(kenyon_core PRIVATE
   png.c
   pnm.c
   raw.c
+  searches.c
   splitter.c
   stretch.c)

@@ -2,54 +2,53 @@
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "producers/pictures/searches.h"
 
-static kn_status find_digits(kn_feed *feed, kn_error *error) {
-    kn_context *context = feed->context;
-    const kn_picture *picture = &context->picture;
-    bool normalises = context->settings->normalise == KN_NORMALISE_ALWAYS;
-    KN_TRY(kn_framer_find(&context->framer, picture,
-                          normalises ? KN_FRAMING_NORMALISED : KN_FRAMING_AUTO, feed->base.width,
-                          feed->base.height, &feed->found, error));
-    feed->whole = (kn_box){.width = picture->width, .height = picture->height};
-    if (!feed->found.boxes)
-        feed->found.boxes = &feed->whole;
+/* One picture that is damaged, or too much for the finder, does not end a folder or a video. */
+static kn_status report_fault(kn_feed *feed, const kn_searched *searched, kn_error *error) {
+    const kn_reader *reader = &feed->base;
+    kn_error fault = searched->outcome;
+    if (fault.status <= KN_ENDED)
+        return fault.status;
+    if (searched->is_decoded)
+        kn_error_write(&fault, fault.status, 0, "%s: %s",
+                       reader->picture_name ? reader->picture_name(reader, searched->item.number)
+                                            : reader->name,
+                       searched->outcome.message);
+    if (!searched->item.is_lost)
+        return kn_error_copy(error, &fault);
+    kn_notify(feed->context, KN_NOTICE_SKIPPED, "%s", fault.message);
     return KN_OK;
 }
 
-/* One picture that is too much for the finder does not end a folder or a video. */
-static kn_status search(kn_feed *feed, kn_error *error) {
-    const kn_reader *reader = &feed->base;
-    kn_error fault;
-    kn_status status = find_digits(feed, &fault);
-    if (status == KN_OK)
-        return KN_OK;
-    const char *name =
-        reader->picture_name ? reader->picture_name(reader, feed->origin.picture) : reader->name;
-    feed->found.count = 0;
-    if (status != KN_ERR_LIMIT || reader->is_one_picture || !feed->context->framer.finder)
-        return KN_FAIL(error, status, "%s: %s", name, fault.message);
-    kn_notify(feed->context, KN_NOTICE_SKIPPED, "%s: %s", name, fault.message);
-    return KN_OK;
+static void announce(kn_feed *feed, const kn_searched *searched) {
+    kn_context *context = feed->context;
+    const kn_picture *picture = &searched->item.picture;
+    context->pictures++;
+    feed->found = searched->found;
+    feed->origin.picture = searched->item.number;
+    feed->origin.label = searched->item.label;
+    feed->origin.digits = (uint16_t)feed->found.count;
+    if (context->on_found)
+        context->on_found(context->on_found_context, picture, &feed->found, feed->origin.part,
+                          feed->first);
+    if (context->settings->on_picture)
+        context->settings->on_picture(context->settings->context, picture, &feed->origin);
 }
 
 static kn_status advance(kn_feed *feed, kn_error *error) {
-    kn_context *context = feed->context;
     feed->first += feed->found.count;
     feed->found.count = 0;
-    if (atomic_load(&context->stop.asked))
+    if (atomic_load(&feed->context->stop.asked))
         return KN_STOPPED;
-    kn_status status = feed->next(feed, error);
-    if (status == KN_ENDED)
+    const kn_searched *searched = kn_searches_next(feed);
+    if (!searched)
+        return KN_FAIL_MEMORY(error, feed->base.name);
+    if (searched->outcome.status == KN_ENDED)
         feed->base.frames = feed->first;
-    KN_TRY(status);
-    KN_TRY(search(feed, error));
-    context->pictures++;
-    feed->origin.digits = (uint16_t)feed->found.count;
-    if (context->on_found)
-        context->on_found(context->on_found_context, &context->picture, &feed->found,
-                          feed->origin.part, feed->first);
-    if (context->settings->on_picture)
-        context->settings->on_picture(context->settings->context, &context->picture, &feed->origin);
+    KN_TRY(report_fault(feed, searched, error));
+    if (searched->is_decoded)
+        announce(feed, searched);
     return KN_OK;
 }
 
@@ -82,7 +81,7 @@ static kn_status read_digits(kn_reader *reader, uint64_t index, kn_room room, si
 }
 
 void kn_feed_init(kn_feed *feed, kn_context *context, const char *name, const char *kind,
-                  kn_status (*next)(kn_feed *, kn_error *), void (*close)(kn_reader *)) {
+                  kn_feed_next *next, void (*close)(kn_reader *)) {
     *feed = (kn_feed){
         .base = {.read = read_digits,
                  .close = close,

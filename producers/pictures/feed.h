@@ -2,25 +2,40 @@
 #ifndef KN_PRODUCERS_PICTURES_FEED_H
 #define KN_PRODUCERS_PICTURES_FEED_H
 
+#include "producers/pictures/splitter.h"
 #include "producers/source/reader.h"
+
+/* One picture of a feed: decoded already, or left for a worker as a path or as bytes. */
+typedef struct kn_feed_item {
+    uint64_t number; /* kn_origin's `picture` */
+    int32_t label;
+    kn_picture picture;
+    const char *path; /* which lasts as long as the feed */
+    kn_encoded encoded;
+    bool is_lost; /* with an error: only this picture has failed, and the feed goes on */
+} kn_feed_item;
 
 /* The first member of each kind's own struct. */
 typedef struct kn_feed kn_feed;
+
+/* Fills in the next item, or gives KN_ENDED. A feed that `is_at_hand` is asked ahead of its reader,
+ * so it gives no notices itself. */
+typedef kn_status kn_feed_next(kn_feed *feed, kn_feed_item *item, kn_error *error);
+
 struct kn_feed {
     kn_reader base;
-    /* Puts the next picture in `context->picture`, and sets `origin`'s picture and, if there is
-     * one, its label. Or gives KN_ENDED. */
-    kn_status (*next)(kn_feed *feed, kn_error *error);
+    kn_feed_next *next;
     kn_context *context;
-    kn_origin origin; /* what the digits of the latest picture share */
+    kn_feed *following; /* the next part, if that is a feed too */
+    bool is_exhausted;  /* `next` has ended or failed */
+    kn_origin origin;   /* what the digits of the latest picture share */
     kn_found found;
     uint64_t first; /* the index of the first that was found there */
-    kn_box whole;   /* the box of a picture that is one digit */
 };
 
 /* `name` must last as long as the feed. */
 void kn_feed_init(kn_feed *feed, kn_context *context, const char *name, const char *kind,
-                  kn_status (*next)(kn_feed *, kn_error *), void (*close)(kn_reader *));
+                  kn_feed_next *next, void (*close)(kn_reader *));
 
 /* True for a picture, and for an MJPEG stream as a server sends it. */
 bool kn_holds_pictures(kn_input *input);

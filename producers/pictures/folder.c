@@ -9,7 +9,6 @@
 
 #include "base/error.h"
 #include "producers/pictures/feed.h"
-#include "producers/pictures/splitter.h"
 
 #define MAX_FILES 10000000
 #define MAX_DEPTH 32
@@ -109,22 +108,15 @@ static kn_status visit(folder *self, const char *path, const trail *above, kn_er
     return status;
 }
 
-static kn_status next_picture(kn_feed *feed, kn_error *error) {
+static kn_status next_picture(kn_feed *feed, kn_feed_item *item, kn_error *error) {
+    (void)error;
     folder *self = (folder *)feed;
-    kn_context *context = feed->context;
-    while (self->next < self->listed.count) {
-        const kn_folder_file *file = &self->listed.files[self->next];
-        feed->origin.picture = self->next++;
-        feed->origin.label = file->label;
-        kn_error fault;
-        kn_status status = kn_picture_load(&context->picture, file->path, &context->stop, &fault);
-        if (status == KN_OK || status == KN_STOPPED)
-            return status;
-        if (status == KN_ERR_MEMORY)
-            return kn_error_copy(error, &fault);
-        kn_notify(context, KN_NOTICE_SKIPPED, "%s", fault.message);
-    }
-    return KN_ENDED;
+    if (self->next == self->listed.count)
+        return KN_ENDED;
+    item->path = self->listed.files[self->next].path;
+    item->label = self->listed.files[self->next].label;
+    item->number = self->next++;
+    return KN_OK;
 }
 
 static const char *picture_name(const kn_reader *reader, uint64_t picture) {

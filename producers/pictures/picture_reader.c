@@ -20,20 +20,19 @@ static void let_go(picture_reader *self) {
     kn_splitter_clear(&self->splitter);
 }
 
-static kn_status next_picture(kn_feed *feed, kn_error *error) {
+static kn_status next_picture(kn_feed *feed, kn_feed_item *item, kn_error *error) {
     picture_reader *self = (picture_reader *)feed;
-    kn_context *context = feed->context;
     kn_splitter *splitter = &self->splitter;
-    if (!splitter->input)
-        return splitter->taken++
-                   ? KN_ENDED
-                   : kn_picture_load(&context->picture, self->name, &context->stop, error);
-    kn_error fault;
-    kn_status status;
-    while ((status = kn_splitter_next(splitter, &context->picture, &fault)) && splitter->has_lost)
-        kn_notify(context, KN_NOTICE_SKIPPED, "%s", fault.message);
-    feed->origin.picture = splitter->taken - 1;
-    return status > KN_ENDED ? kn_error_copy(error, &fault) : status;
+    if (!splitter->input) {
+        item->path = self->name;
+        return splitter->taken++ ? KN_ENDED : KN_OK;
+    }
+    kn_status status = KN_OK;
+    if (!feed->base.is_at_hand || !kn_splitter_hand_over(splitter, &item->encoded))
+        status = kn_splitter_next(splitter, &item->picture, error);
+    item->number = splitter->taken - 1;
+    item->is_lost = status != KN_OK && splitter->has_lost;
+    return status;
 }
 
 static void close_reader(kn_reader *reader) {

@@ -104,9 +104,10 @@ static uint8_t *take(raw *self, size_t count) {
 }
 
 /* Cameras with fewer bits call their pictures gray16 too, so its depth is left to be found. */
-static kn_status convert_deep(const raw *self, const uint8_t *pixels, kn_error *error) {
+static kn_status convert_deep(const raw *self, const uint8_t *pixels, kn_picture *picture,
+ kn_error *error) {
     const raw_format *format = self->format;
-    kn_canvas canvas = {.picture = &self->feed.context->picture,
+    kn_canvas canvas = {.picture = picture,
                         .name = self->file.name,
                         .depth = format->depth < 16 ? format->depth : 0};
     kn_status status = kn_canvas_begin(&canvas, self->width, self->height, false, error);
@@ -118,17 +119,17 @@ static kn_status convert_deep(const raw *self, const uint8_t *pixels, kn_error *
     return kn_canvas_end(&canvas, status, error);
 }
 
-static kn_status next_picture(kn_feed *feed, kn_error *error) {
+static kn_status next_picture(kn_feed *feed, kn_feed_item *item, kn_error *error) {
     raw *self = (raw *)feed;
     const raw_format *format = self->format;
     KN_TRY(fill(self, error));
-    feed->origin.picture = self->taken;
+    item->number = self->taken;
     uint8_t *pixels = take(self, 1);
     if (format->depth)
-        return convert_deep(self, pixels, error);
+        return convert_deep(self, pixels, &item->picture, error);
     for (size_t i = 0; format->packed && i < self->record / 2; i++)
         pixels[i] = pixels[2 * i + format->packed - 1];
-    return kn_picture_convert(&feed->context->picture, pixels, self->width, self->height,
+    return kn_picture_convert(&item->picture, pixels, self->width, self->height,
                               format->packed ? kn_round_up(self->width, 2) : 0, format->pixels,
                               error);
 }
@@ -148,6 +149,20 @@ static kn_status read_frames(kn_reader *reader, uint64_t index, kn_room room, si
     *count = KN_MIN(room.capacity, (self->end - self->start) / self->record);
     memcpy(room.frames, take(self, *count), *count * self->record);
     return KN_OK;
+}
+
+static kn_status read_file(kn_reader *reader, uint64_t index, kn_room room, size_t *count,
+                           kn_error *error) {
+    raw *self = (raw *)reader;
+    size_t wanted = (size_t)KN_MIN(room.capacity, reader->frames - index) * self->record, done = 0;
+    kn_status status = wanted ? KN_OK : KN_ENDED;
+    for (size_t got; status == KN_OK && done < wanted; done += got)
+        status = kn_file_read(&self->file, index * self->record + done, room.frames + done,
+                              wanted - done, true, &got, error);
+    *count = done / self->record;
+    if (status == KN_ENDED && wanted && !*count)
+        return refuse_rest(self, done, error);
+    return *count ? KN_OK : status;
 }
 
 static void close_raw(kn_reader *reader) {
@@ -180,7 +195,10 @@ static raw *make(const raw_format *format, uint32_t width, uint32_t height) {
 static kn_status start(raw *self, kn_context *context, kn_error *error) {
     if (self->file.size % self->record)
         return refuse_rest(self, self->file.size % self->record, error);
+    if (!self->file.pipe && !self->file.size)
+        return KN_FAIL(error, KN_ERR_FORMAT, "%s: is empty", self->file.name);
     kn_reader *base = &self->feed.base;
+    self->file.workers = context->workers;
     kn_feed_init(&self->feed, context, self->file.name, "raw video", next_picture, close_raw);
     self->feed.origin.flags |= KN_FROM_VIDEO;
     base->is_at_hand = !self->file.pipe;
@@ -189,6 +207,11 @@ static kn_status start(raw *self, kn_context *context, kn_error *error) {
         base->read = read_frames;
         base->kind = "raw frames";
         base->has_pictures = false;
+        if (!self->file.pipe) {
+            base->read = read_file;
+            base->frames = self->file.size / self->record;
+            base->access = KN_ACCESS_ANY;
+        }
     }
     return KN_OK;
 }
@@ -240,7 +263,7 @@ kn_status kn_raw_reader_assume(kn_input *input, kn_context *context, kn_reader *
     kn_reader *made = &self->feed.base;
     kn_status status = start(self, context, error);
     if (status == KN_OK && input->head[0] >= LIGHT)
-        status = kn_reader_normalise(&made, self->width, self->height, error);
+        status = kn_reader_normalise(context, &made, error);
     if (status != KN_OK) {
         free(self);
         return status;

@@ -287,42 +287,77 @@ static size_t unpadded_length(const kn_splitter *self) {
 }
 
 /* FFmpeg keeps a pixel's shape in a JFIF header, as densities without a unit. */
-static double pixel_aspect(const kn_splitter *self) {
+static double pixel_aspect(const uint8_t *bytes, size_t size) {
     enum { NAME = 6, UNIT = 13, ACROSS = 14, DOWN = 16, SIZE = 18 };
-    const uint8_t *bytes = self->bytes;
-    if (self->length < SIZE || bytes[0] != MARK || memcmp(bytes + NAME, "JFIF", 5) != 0 ||
-        bytes[UNIT])
+    if (size < SIZE || bytes[0] != MARK || memcmp(bytes + NAME, "JFIF", 5) != 0 || bytes[UNIT])
         return 0;
     double down = (double)kn_number_at(bytes + DOWN, 2, true);
     return down > 0 ? (double)kn_number_at(bytes + ACROSS, 2, true) / down : 0;
 }
 
-static kn_status decode(kn_splitter *self, kn_picture *picture, const char *name, kn_error *error) {
-    KN_TRY(measure(self, error));
-    kn_status status = kn_picture_decode(picture, self->bytes, unpadded_length(self), name, error);
-    if (status == KN_OK && self->is_video)
-        status = kn_picture_stretch(picture, pixel_aspect(self), name, error);
-    self->has_lost = self->is_video && (status == KN_ERR_FORMAT || status == KN_ERR_LIMIT);
-    if (status == KN_OK)
-        keep_signature(self);
+kn_status kn_encoded_decode(const kn_encoded *encoded, kn_picture *picture, kn_error *error) {
+    char name[sizeof error->message];
+    snprintf(name, sizeof name, "%s, picture %" PRIu64, encoded->video, encoded->number);
+    KN_TRY(kn_picture_decode(picture, encoded->bytes, encoded->size, name, error));
+    return kn_picture_stretch(picture, pixel_aspect(encoded->bytes, encoded->size), name, error);
+}
+
+void kn_encoded_clear(kn_encoded *encoded) {
+    free(encoded->bytes);
+    *encoded = (kn_encoded){0};
+}
+
+/* The picture that has been measured, where it lies. */
+static kn_encoded measured(const kn_splitter *self) {
+    return (kn_encoded){self->bytes, unpadded_length(self), name_of(self), self->taken};
+}
+
+static void pass_picture(kn_splitter *self) {
     self->taken++;
     drop(self, self->length);
     self->length = 0;
+}
+
+static kn_status decode(kn_splitter *self, kn_picture *picture, kn_error *error) {
+    KN_TRY(measure(self, error));
+    kn_encoded next = measured(self);
+    kn_status status = self->is_video
+                           ? kn_encoded_decode(&next, picture, error)
+                           : kn_picture_decode(picture, next.bytes, next.size, name_of(self), error);
+    self->has_lost = self->is_video && kn_is_damage(status);
+    if (status == KN_OK)
+        keep_signature(self);
+    pass_picture(self);
     return status;
 }
 
 kn_status kn_splitter_next(kn_splitter *self, kn_picture *picture, kn_error *error) {
     if (!self->is_video)
-        return self->taken ? KN_ENDED : decode(self, picture, name_of(self), error);
-    char name[sizeof error->message];
-    snprintf(name, sizeof name, "%s, picture %" PRIu64, name_of(self), self->taken);
+        return self->taken ? KN_ENDED : decode(self, picture, error);
     /* What follows a damaged picture may be the rest of it, and a stream may start anywhere. */
     bool expects_remains = self->has_lost || !self->taken;
     self->has_lost = !self->length && cross_gap(self) && !expects_remains;
     if (!self->has_lost)
-        return decode(self, picture, name, error);
-    self->taken++;
-    return KN_FAIL(error, KN_ERR_FORMAT, "%s: is damaged at its start", name);
+        return decode(self, picture, error);
+    return KN_FAIL(error, KN_ERR_FORMAT, "%s, picture %" PRIu64 ": is damaged at its start",
+                   name_of(self), self->taken++);
+}
+
+/* Its decoding would tell whether to keep its signature, and what a gap after it means. */
+bool kn_splitter_hand_over(kn_splitter *self, kn_encoded *encoded) {
+    if (!self->is_video || !starts_picture(self, 0) || measure(self, NULL) != KN_OK ||
+        !starts_picture(self, self->length) || self->length < KN_SIGNATURE_BYTES ||
+        memcmp(self->bytes, self->signature, KN_SIGNATURE_BYTES) != 0)
+        return false;
+    kn_encoded next = measured(self);
+    uint8_t *copy = malloc(next.size);
+    if (!copy)
+        return false;
+    next.bytes = memcpy(copy, next.bytes, next.size);
+    *encoded = next;
+    self->has_lost = false;
+    pass_picture(self);
+    return true;
 }
 
 /* A photo's trailer may hold other pictures, so past anything but padding, only a picture that

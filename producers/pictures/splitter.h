@@ -37,6 +37,25 @@ bool kn_starts_as_multipart(const uint8_t *head, size_t size);
 /* Decodes the next picture, or gives KN_ENDED. */
 kn_status kn_splitter_next(kn_splitter *self, kn_picture *picture, kn_error *error);
 
+/* True if a decoder's fault costs a video only that picture. */
+static inline bool kn_is_damage(kn_status status) {
+    return status == KN_ERR_FORMAT || status == KN_ERR_LIMIT;
+}
+
+/* A video's picture, for another thread to decode. Zero it before its first use. */
+typedef struct kn_encoded {
+    uint8_t *bytes;
+    size_t size;
+    const char *video; /* its name, which lasts as long as the splitter's input */
+    uint64_t number;
+} kn_encoded;
+
+/* Instead of kn_splitter_next, for an input that is never waited for. False if the pictures after
+ * this one could be split otherwise, were it damaged: it must then be decoded first. */
+bool kn_splitter_hand_over(kn_splitter *self, kn_encoded *encoded);
+kn_status kn_encoded_decode(const kn_encoded *encoded, kn_picture *picture, kn_error *error);
+void kn_encoded_clear(kn_encoded *encoded);
+
 /* Reads on to the second picture's start, to tell whether there is one, and sets `is_video`. */
 kn_status kn_splitter_has_several(kn_splitter *self, bool *several, kn_error *error);
 

@@ -5,14 +5,37 @@
 #include "base/error.h"
 #include "producers/arrays/reader.h"
 
-#define BUFFER_BYTES ((size_t)1 << 17)
+#define BUFFER_BYTES ((size_t)1 << 19)
+
+enum { NORMALISED_AT_ONCE = 16 };
 
 typedef struct normaliser {
     kn_reader base;
     kn_reader *inner;
-    kn_finder *finder;
+    kn_workers *workers;
+    kn_finder *finder; /* for the first run of each read */
+    uint8_t *normalised;
     uint8_t frames[BUFFER_BYTES];
 } normaliser;
+
+/* Only memory can fail it. */
+static size_t normalise_range(void *context, size_t first, size_t end) {
+    const normaliser *self = context;
+    const kn_reader *inner = self->inner, *reader = &self->base;
+    kn_finder *finder = self->finder;
+    if (first > 0 && kn_finder_open(reader->width, reader->height, &finder, NULL) != KN_OK)
+        return first;
+    for (; first < end; first++) {
+        kn_grey digit = {self->frames + first * inner->width * inner->height, inner->width,
+                         inner->height, inner->width};
+        uint8_t *frame = self->normalised + first * reader->width * reader->height;
+        if (kn_finder_normalise(finder, &digit, frame, NULL) != KN_OK)
+            break;
+    }
+    if (finder != self->finder)
+        kn_finder_close(finder);
+    return first;
+}
 
 static kn_status read_frames(kn_reader *reader, uint64_t index, kn_room room, size_t *count,
                              kn_error *error) {
@@ -22,12 +45,11 @@ static kn_status read_frames(kn_reader *reader, uint64_t index, kn_room room, si
     kn_room theirs = {self->frames, room.origins, KN_MIN(room.capacity, BUFFER_BYTES / pixels)};
     kn_status status = inner->read(inner, index, theirs, count, error);
     reader->frames = inner->frames;
-    for (size_t i = 0; status == KN_OK && i < *count; i++) {
-        kn_grey digit = {self->frames + i * pixels, inner->width, inner->height, inner->width};
-        status = kn_finder_normalise(self->finder, &digit,
-                                     room.frames + i * reader->width * reader->height, error);
-    }
-    return status;
+    KN_TRY(status);
+    self->normalised = room.frames;
+    size_t done = kn_workers_spread(self->workers, KN_WORK_CONVERT, *count, NORMALISED_AT_ONCE,
+                                    normalise_range, self);
+    return done == *count ? KN_OK : KN_FAIL_MEMORY(error, "a digit finder");
 }
 
 static void close_reader(kn_reader *reader) {
@@ -37,8 +59,8 @@ static void close_reader(kn_reader *reader) {
     free(self);
 }
 
-kn_status kn_reader_normalise(kn_reader **reader, uint32_t width, uint32_t height,
-                              kn_error *error) {
+kn_status kn_reader_normalise(const kn_context *context, kn_reader **reader, kn_error *error) {
+    uint32_t width = context->width, height = context->height;
     normaliser *self = malloc(sizeof *self);
     kn_status status = self ? kn_finder_open(width, height, &self->finder, error)
                             : KN_FAIL_MEMORY(error, "a reader");
@@ -47,6 +69,7 @@ kn_status kn_reader_normalise(kn_reader **reader, uint32_t width, uint32_t heigh
         return status;
     }
     self->inner = *reader;
+    self->workers = context->workers;
     self->base = **reader;
     self->base.read = read_frames;
     self->base.close = close_reader;
@@ -75,5 +98,5 @@ kn_status kn_reader_fit(kn_context *context, kn_reader **reader, kn_error *error
     const kn_reader *file = *reader;
     kn_notify(context, KN_NOTICE_CHOICE, "%s: its frames of %ux%u are normalised to %ux%u",
               file->name, file->width, file->height, context->width, context->height);
-    return kn_reader_normalise(reader, context->width, context->height, error);
+    return kn_reader_normalise(context, reader, error);
 }

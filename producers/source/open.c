@@ -8,12 +8,17 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "base/sized.h"
+#include "base/system.h"
+#include "producers/pictures/searches.h"
 #include "producers/source/labels.h"
 #include "producers/video/video.h"
 
 /* Memory for kept frames, over all parts; the rest go to temporary files. MNIST fits the first. */
 #define MEMORY_FOR_ALL (48 * KN_MEBIBYTE)
 #define MEMORY_FOR_SAMPLE (8 * KN_MEBIBYTE)
+
+/* The most that is kept so as not to inflate it again for each pass. */
+#define MEMORY_FOR_PASSES (512 * KN_MEBIBYTE)
 
 static const kn_source_settings defaults = {.size = sizeof defaults,
                                             .limit = KN_ENDLESS,
@@ -101,8 +106,7 @@ static kn_status open_reader(kn_source *source, const kn_source_part *named, kn_
                              kn_error *error) {
     kn_context *context = &source->context;
     if (is_pen(named))
-        return kn_pen_reader_open(source->settings.seed, source->first_sequence + source->finite,
-                                  context->width, context->height, reader, error);
+        return kn_pen_reader_open(context, source->first_sequence + source->finite, reader, error);
     KN_TRY(kn_reader_open(named->name, context, reader, error));
     return kn_reader_fit(context, reader, error);
 }
@@ -159,6 +163,7 @@ static kn_status open_part(kn_source *source, const kn_source_part *named, kn_pa
     if (!(part->name = kn_address_without_password(named->name)))
         return KN_FAIL_MEMORY(error, "a file's name");
     source->context.part = (uint32_t)(part - source->parts);
+    part->kept.workers = source->context.workers;
     source->context.label_path = named->labels;
     KN_TRY(open_reader(source, named, &part->reader, error));
     const kn_reader *reader = part->reader;
@@ -188,6 +193,13 @@ static void warn_of_unreached(kn_source *source) {
                   part->name, kn_file_name(part[1].name), later ? " and what follows" : "");
         return;
     }
+}
+
+/* So that the workers go on from one part's pictures to the next one's. */
+static void link_feeds(kn_source *source) {
+    for (kn_part *part = source->parts; part + 1 < source->parts + source->part_count; part++)
+        if (part->reader->has_pictures && part[1].reader->has_pictures)
+            ((kn_feed *)part->reader)->following = (kn_feed *)part[1].reader;
 }
 
 static void summarise(kn_source *source) {
@@ -228,6 +240,25 @@ static kn_status plan_range(kn_source *source, kn_error *error) {
     else if (source->endless)
         source->info.frames = KN_UNCOUNTED;
     return KN_OK;
+}
+
+static bool is_gzip_file(const kn_reader *reader) {
+    return reader->gunzip && reader->access == KN_ACCESS_FORWARD;
+}
+
+/* Gzip files that are read more than once are inflated only once, if all of them fit. */
+static void plan_cache(kn_source *source) {
+    if (source->endless || source->end - source->position <= source->finite)
+        return;
+    uint64_t bytes = 0;
+    for (const kn_part *part = source->parts; part < source->parts + source->part_count; part++)
+        if (is_gzip_file(part->reader))
+            bytes += part->reader->frames * part->reader->width * part->reader->height;
+    if (!bytes || bytes > KN_MIN(MEMORY_FOR_PASSES, kn_free_memory() / 4))
+        return;
+    for (kn_part *part = source->parts; part < source->parts + source->part_count; part++)
+        if (is_gzip_file(part->reader))
+            kn_part_keep(part, KN_KEEP_ALL, MEMORY_FOR_PASSES);
 }
 
 /* A shuffle of plain files costs a system call a frame, so they too are kept if all fits. */
@@ -272,12 +303,14 @@ static kn_status open_parts(kn_source *source, const kn_source_part *parts, size
     for (size_t i = 0; i < count; i++)
         KN_TRY(open_part(source, &parts[i], &source->parts[i], error));
     source->context.label_path = NULL;
+    link_feeds(source);
     finish_table(source);
     warn_of_unreached(source);
     summarise(source);
     KN_TRY(plan_order(source, error));
     KN_TRY(plan_range(source, error));
     plan_keeping(source);
+    plan_cache(source);
     return KN_OK;
 }
 
@@ -313,6 +346,7 @@ kn_status kn_source_open(const kn_source_part *parts, size_t count,
 void kn_source_close(kn_source *source) {
     if (!source)
         return;
+    kn_searches_close(&source->context);
     for (size_t i = 0; i < source->part_count; i++)
         kn_part_close(&source->parts[i]);
     free(source->parts);

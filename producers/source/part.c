@@ -40,18 +40,23 @@ static uint64_t kept_frames(const kn_part *part) {
     return part->kept.size / pixels_of(part);
 }
 
+/* Reads the next frames into `room`, which has origins if the reader sets any, and keeps them. */
+static kn_status keep_through(kn_part *part, kn_room room, size_t *count, kn_error *error) {
+    kn_reader *reader = part->reader;
+    KN_TRY(reader->read(reader, kept_frames(part), room, count, error));
+    if (sets_origins(part))
+        KN_TRY(kn_spool_append(&part->kept_origins, (const uint8_t *)room.origins,
+                               *count * sizeof *room.origins, reader->name, error));
+    return kn_spool_append(&part->kept, room.frames, *count * pixels_of(part), reader->name, error);
+}
+
 /* Keeps 1 to `most` more frames. */
 static kn_status keep_more(kn_part *part, uint64_t most, kn_error *error) {
     uint8_t frames[8 * KN_MAX_RECORD];
     kn_origin origins[KEPT_AT_ONCE];
-    kn_reader *reader = part->reader;
     size_t fit = KN_MIN(sizeof frames / pixels_of(part), KEPT_AT_ONCE), count;
     kn_room room = {frames, sets_origins(part) ? origins : NULL, (size_t)KN_MIN(fit, most)};
-    KN_TRY(reader->read(reader, kept_frames(part), room, &count, error));
-    if (room.origins)
-        KN_TRY(kn_spool_append(&part->kept_origins, (const uint8_t *)origins,
-                               count * sizeof *origins, reader->name, error));
-    return kn_spool_append(&part->kept, frames, count * pixels_of(part), reader->name, error);
+    return keep_through(part, room, &count, error);
 }
 
 static kn_status read_kept(const kn_part *part, uint64_t index, kn_room room, size_t *count,
@@ -70,6 +75,8 @@ kn_status kn_part_read(kn_part *part, uint64_t index, kn_room room, size_t *coun
         drop_kept(part);
         return part->reader->read(part->reader, index, room, count, error);
     }
+    if (index == kept_frames(part) && !sets_origins(part))
+        return keep_through(part, room, count, error);
     while (index >= kept_frames(part))
         KN_TRY(keep_more(part, index - kept_frames(part) + room.capacity, error));
     return read_kept(part, index, room, count, error);

@@ -9,22 +9,24 @@
 #include "base/error.h"
 #include "producers/idx/idx.h"
 #include "producers/io/bytes.h"
-#include "producers/pictures/feed.h"
+#include "producers/pictures/searches.h"
 #include "producers/recording/recording.h"
 #include "producers/source/foreign.h"
 #include "producers/tables/tables.h"
 #include "producers/video/video.h"
+#include "queue/workers.h"
 
 kn_status kn_context_open(kn_context *context, const kn_source_settings *settings,
                           kn_error *error) {
     *context =
         (kn_context){.settings = settings, .width = settings->width, .height = settings->height};
+    context->workers = kn_workers_share(settings->workers);
     return kn_stop_open(&context->stop, error);
 }
 
 void kn_context_close(kn_context *context) {
-    kn_framer_close(&context->framer);
-    kn_picture_clear(&context->picture);
+    kn_searches_close(context);
+    kn_workers_close(context->workers);
     kn_stop_close(&context->stop);
 }
 
@@ -80,6 +82,7 @@ kn_status kn_reader_open(const char *path, kn_context *context, kn_reader **read
         return kn_raw_reader_open(path, context, reader, error);
     kn_input *input;
     KN_TRY(kn_input_open(path, &context->stop, &input, error));
+    input->file.workers = context->workers;
     kn_status status = open_by_content(input, context, reader, error);
     if (status != KN_OK)
         kn_input_close(input);

@@ -5,9 +5,9 @@
 
 #include <string.h>
 
+#include "kenyon/finder.h"
 #include "kenyon/source.h"
 #include "producers/io/input.h"
-#include "producers/pictures/framer.h"
 
 /* A picture and all that was found in it. `index` is that of the first digit, within the part. */
 typedef void (*kn_found_hook)(void *context, const kn_picture *picture, const kn_found *found,
@@ -22,9 +22,8 @@ typedef struct kn_context {
     bool has_address;       /* a part before that one is a URL or a camera */
     size_t part_count;
     uint32_t width, height; /* of the frames: the settings', until a part has set them */
-    /* Parts with pictures are read one after another, so one of each serves them all. */
-    kn_framer framer;
-    kn_picture picture;
+    kn_workers *workers;          /* may be NULL */
+    struct kn_searches *searches; /* from the first picture on */
     kn_found_hook on_found; /* may be NULL; set it while nobody reads */
     void *on_found_context;
     uint32_t told; /* a bit for each notice about frames that has been given */
@@ -73,6 +72,7 @@ struct kn_reader {
     const struct kn_strings *keys;  /* the same for ids or file names */
     const char *(*picture_name)(const kn_reader *reader, uint64_t picture);
     uint64_t named_pictures; /* how many that names */
+    kn_gunzip *gunzip;       /* of a gzip file that is inflated as it is read */
     bool has_pictures;       /* `read` sets all of each origin but its index and part */
     bool is_one_picture;
     bool is_table;   /* or a NumPy array */
@@ -99,8 +99,8 @@ static inline const char *kn_reader_noun(const kn_reader *reader) {
 kn_status kn_reader_open(const char *path, kn_context *context, kn_reader **reader,
                          kn_error *error);
 
-/* Replaces `*reader` by one that owns it, and makes each frame anew in this size. */
-kn_status kn_reader_normalise(kn_reader **reader, uint32_t width, uint32_t height, kn_error *error);
+/* Replaces `*reader` by one that owns it, and makes each frame anew in the context's size. */
+kn_status kn_reader_normalise(const kn_context *context, kn_reader **reader, kn_error *error);
 
 /* Wraps `*reader` in whatever the settings and the model call for. */
 kn_status kn_reader_fit(kn_context *context, kn_reader **reader, kn_error *error);
@@ -114,7 +114,6 @@ kn_status kn_reader_check_sides(const char *name, uint32_t width, uint32_t heigh
 kn_status kn_idx_reader_open(kn_input *input, kn_reader **reader, kn_error *error);
 
 /* Its index-th frame is the seed's digit number `first + index`. */
-kn_status kn_pen_reader_open(uint64_t seed, uint64_t first, uint32_t width, uint32_t height,
-                             kn_reader **reader, kn_error *error);
+kn_status kn_pen_reader_open(const kn_context *context, uint64_t first, kn_reader **reader, kn_error *error);
 
 #endif

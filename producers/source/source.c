@@ -12,6 +12,13 @@
 #define GATHERING (20 * KN_MILLISECOND)
 #define MAX_BLANKS 65536 /* that a sample passes over */
 
+/* Bytes that are inflated ahead in the file that is being read, and in each of the next ones. */
+#define AHEAD_IN_FILE (8 * KN_MEBIBYTE)
+#define AHEAD_OF_FILE (48 * KN_MEBIBYTE)
+
+enum { MOST_FILES_AHEAD = 10 };
+enum { ORIGINS_AT_ONCE = 2048, DISTORTED_AT_ONCE = 16 };
+
 static size_t pixels_of(const kn_source *source) {
     return (size_t)source->info.width * source->info.height;
 }
@@ -52,21 +59,57 @@ static kn_part *part_at(const kn_source *source, uint64_t place) {
     return &source->parts[low];
 }
 
-static kn_status fill_origins(const kn_source *source, const kn_part *part, uint64_t index,
-                              kn_origin *origins, size_t count, kn_error *error) {
-    const kn_labels *labels = &source->labels;
+typedef struct frames_read {
+    const kn_source *source;
+    const kn_part *part;
+    uint64_t index;
+    kn_origin *origins;
+} frames_read;
+
+static kn_status fill_origins(const frames_read *read, size_t first, size_t end, kn_error *error) {
+    const kn_labels *labels = &read->source->labels;
+    const kn_part *part = read->part;
     const kn_reader *reader = part->reader;
-    for (size_t i = 0; i < count; i++) {
+    kn_origin *origins = read->origins;
+    for (size_t i = first; i < end; i++) {
         int32_t own = reader->own_labels ? origins[i].label : KN_NO_LABEL;
         if (!reader->has_pictures)
             origins[i] = (kn_origin){0};
-        origins[i].index = index + i;
-        origins[i].part = (uint32_t)(part - source->parts);
+        origins[i].index = read->index + i;
+        origins[i].part = (uint32_t)(part - read->source->parts);
         origins[i].label = own == KN_NO_LABEL ? own : labels->class_of_code[part->own_codes[own]];
     }
     if (!part->has_label_list)
         return KN_OK;
-    return kn_labels_give(labels, part->first_label + index, origins, count, error);
+    return kn_labels_give(labels, part->first_label + read->index + first, origins + first,
+                          end - first, error);
+}
+
+/* Only a list of labels can fail it, and then it may be done again. */
+static size_t fill_origin_range(void *context, size_t first, size_t end) {
+    return fill_origins(context, first, end, NULL) == KN_OK ? end : first;
+}
+
+static kn_status give_origins(frames_read read, size_t count, kn_error *error) {
+    size_t done = kn_workers_spread(read.source->context.workers, KN_WORK_READ, count,
+                                    ORIGINS_AT_ONCE, fill_origin_range, &read);
+    return done < count ? fill_origins(&read, done, count, error) : KN_OK;
+}
+
+/* One gzip stream cannot be shared out, so the workers start on the files that follow too. */
+static void inflate_ahead(kn_source *source, const kn_part *part) {
+    const kn_part *end = source->parts + source->placed;
+    source->current = part;
+    if (part->reader->gunzip)
+        kn_gunzip_read_ahead(part->reader->gunzip, AHEAD_IN_FILE);
+    size_t files = KN_MIN(kn_workers_threads(source->context.workers) - 1, MOST_FILES_AHEAD);
+    for (size_t share = 0; files-- && ++part < end && part->first < source->end;) {
+        if (!part->reader->gunzip)
+            continue;
+        if (!share)
+            share = (size_t)KN_MIN(AHEAD_OF_FILE, kn_free_memory() / 4 / (files + 1));
+        kn_gunzip_read_ahead(part->reader->gunzip, share);
+    }
 }
 
 /* Reads frames of one part, from `place` on; or none, if it finds that the part has ended. */
@@ -75,6 +118,8 @@ static kn_status read_place(kn_source *source, uint64_t place, kn_room room, siz
     kn_part *part = part_at(source, place);
     uint64_t index = place - part->first, left = part->reader->frames - index;
     room.capacity = (size_t)KN_MIN(room.capacity, left);
+    if (part != source->current && !source->loaded)
+        inflate_ahead(source, part);
     kn_status status = kn_part_read(part, index, room, count, error);
     if (status == KN_ENDED) {
         *count = 0;
@@ -85,14 +130,18 @@ static kn_status read_place(kn_source *source, uint64_t place, kn_room room, siz
     KN_TRY(status);
     if (source->reading && !source->info.shuffled && *count == left)
         source->unchecked = part;
-    return room.origins ? fill_origins(source, part, index, room.origins, *count, error) : KN_OK;
+    if (!room.origins)
+        return KN_OK;
+    return give_origins((frames_read){source, part, index, room.origins}, *count, error);
 }
 
 /* A shuffle needs every frame at hand, so it finds a fault before it gives any. */
 static kn_status load_parts(kn_source *source, kn_error *error) {
-    for (size_t i = 0; !source->loaded && i < source->part_count; i++)
+    for (size_t i = 0; !source->loaded && i < source->part_count; i++) {
+        inflate_ahead(source, &source->parts[i]);
         if (source->parts[i].reader->frames != KN_ENDLESS)
             KN_TRY(kn_part_finish(&source->parts[i], error));
+    }
     source->loaded = true;
     return KN_OK;
 }
@@ -172,10 +221,19 @@ static kn_status check_part_end(kn_source *source, kn_error *error) {
     return kn_part_finish(part, error);
 }
 
-static void augment(const kn_source *source, uint8_t *frames, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        kn_augment(source->settings.seed, source->first_sequence + source->position + i,
-                   source->info.width, source->info.height, frames + i * pixels_of(source));
+typedef struct distortion {
+    const kn_source *source;
+    uint64_t sequence; /* of the first frame */
+    uint8_t *frames;
+} distortion;
+
+static size_t distort_range(void *context, size_t first, size_t end) {
+    const distortion *self = context;
+    const kn_source *source = self->source;
+    for (size_t i = first; i < end; i++)
+        kn_augment(source->settings.seed, self->sequence + i, source->info.width,
+                   source->info.height, self->frames + i * pixels_of(source));
+    return end;
 }
 
 /* Small pictures share a batch, but no answer waits long for the search of later ones. */
@@ -196,8 +254,6 @@ static kn_status deliver(kn_source *source, kn_room room, size_t *count, kn_erro
         rest.capacity = (size_t)KN_MIN(rest.capacity, source->end - source->position);
         size_t got;
         KN_TRY(read_position(source, source->position, rest, &got, error));
-        if (source->settings.augment)
-            augment(source, rest.frames, got);
         source->position += got;
         *count += got;
     } while (!*count || (*count < room.capacity && may_go_on(source, started)));
@@ -211,9 +267,13 @@ kn_status kn_source_read(kn_source *source, uint8_t *frames, kn_origin *origins,
         return KN_FAIL(error, KN_ERR_ARGUMENT, "a read needs room for at least one frame");
     if (!source->reading)
         start_reading(source);
+    distortion read = {source, source->first_sequence + source->position, frames};
     if (source->outcome.status == KN_OK)
         source->outcome.status =
             deliver(source, (kn_room){frames, origins, capacity}, count, &source->outcome);
+    if (source->settings.augment)
+        kn_workers_spread(source->context.workers, KN_WORK_DISTORT, *count, DISTORTED_AT_ONCE,
+                          distort_range, &read);
     if (*count && source->settings.on_frames)
         source->settings.on_frames(source->settings.context, frames, *count);
     return *count ? KN_OK : give_outcome(source, error);

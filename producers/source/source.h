@@ -27,6 +27,7 @@ struct kn_source {
     bool loaded;             /* every part can be read in any order */
     bool reading;            /* kn_source_read has been called */
     kn_part *unchecked;      /* a part whose last frame has been read, but not what follows it */
+    const kn_part *current;  /* the one that was read last, in order */
     kn_error outcome;        /* once it is not KN_OK, every call gives it */
 };
 

@@ -13,12 +13,12 @@ kn_content kn_content_of(kn_input *input, bool in_order) {
                         .stop = input->file.stop,
                         .input = input,
                         .copies = input->file.pipe || (input->gunzip && !in_order),
-                        .copy.allowance = MEMORY};
+                        .copy = {MEMORY, input->file.workers}};
 }
 
 kn_content kn_content_empty(const kn_content *beside) {
     return (kn_content){
-        .name = beside->name, .stop = beside->stop, .copies = true, .copy.allowance = MEMORY};
+        .name = beside->name, .stop = beside->stop, .copies = true, .copy = {MEMORY, beside->copy.workers}};
 }
 
 void kn_content_clear(kn_content *content) {

@@ -11,6 +11,7 @@
 #include "producers/tables/rows.h"
 
 #define BLOCK_BYTES (4 * KN_MEBIBYTE) /* holds the longest row */
+#define CHECKED_ROWS 1024
 
 typedef struct array_rows {
     kn_rows base;
@@ -127,9 +128,23 @@ static kn_status find_axes(array_rows *self, kn_error *error) {
 }
 
 /* Bytes that lie as frames do are read straight from the file. */
-static bool is_ready(const array_rows *self) {
+static bool is_ready(const array_rows *self, const kn_context *context) {
+    bool is_flat_frame = self->base.columns == (size_t)context->width * context->height;
     return kn_dtype_is_byte(self->base.type) && !self->array->is_fortran &&
-           self->axes.colours.length == 1 && self->base.width;
+           self->axes.colours.length == 1 && (self->base.width || is_flat_frame);
+}
+
+/* The first rows are checked as a table's are, for a label that has taken a pixel's place. */
+static kn_status check_flat_rows(array_rows *self, kn_store *store, kn_error *error) {
+    uint64_t count = self->count;
+    self->count = KN_MIN(count, CHECKED_ROWS);
+    KN_TRY(kn_rows_store(&self->base, store, error));
+    kn_content_clear(&store->made);
+    self->count = count;
+    self->base.width = store->base.width;
+    self->base.height = store->base.height;
+    store->base.is_scaled = false;
+    return KN_OK;
 }
 
 static kn_status store_rows(array_rows *self, kn_store *store, kn_error *error) {
@@ -140,8 +155,10 @@ static kn_status store_rows(array_rows *self, kn_store *store, kn_error *error) 
         rows->width = (uint32_t)self->axes.across.length;
         rows->height = (uint32_t)self->axes.down.length;
     }
-    if (!is_ready(self))
+    if (!is_ready(self, store->context))
         return kn_rows_store(rows, store, error);
+    if (!rows->width)
+        KN_TRY(check_flat_rows(self, store, error));
     store->frames = self->array->content;
     store->offset = self->array->offset;
     store->base.is_table = true;

@@ -1,6 +1,8 @@
 #include "producers/tables/zip.h"
 
-#include <zlib.h>
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
+#include <stdlib.h>
 
 #include "base/arith.h"
 #include "base/error.h"
@@ -84,17 +86,17 @@ kn_status kn_zip_next(kn_zip *zip, kn_zip_member *member, kn_error *error) {
 typedef struct unpacking {
     const kn_zip *zip;
     const kn_zip_member *member;
-    z_stream stream;
+    struct inflate_state stream;
     uint64_t offset, left; /* of the packed bytes */
     uint8_t packed[STEP], plain[STEP];
 } unpacking;
 
 /* Puts the next bytes in `plain`. None means that the member has no more. */
 static kn_status unpack_some(unpacking *u, size_t *got, kn_error *error) {
-    z_stream *stream = &u->stream;
+    struct inflate_state *stream = &u->stream;
     bool is_stored = u->member->method == STORED;
-    int verdict = Z_OK;
-    for (*got = 0; !*got && verdict == Z_OK;) {
+    *got = 0;
+    for (bool may_go_on = true; !*got && may_go_on;) {
         size_t size = stream->avail_in ? 0 : (size_t)KN_MIN(u->left, STEP);
         KN_TRY(kn_content_read(u->zip->file, u->offset, is_stored ? u->plain : u->packed, size,
                                error));
@@ -104,10 +106,11 @@ static kn_status unpack_some(unpacking *u, size_t *got, kn_error *error) {
         if (is_stored)
             break;
         stream->next_in = size ? u->packed : stream->next_in;
-        stream->avail_in += (uInt)size;
+        stream->avail_in += (uint32_t)size;
         stream->next_out = u->plain;
         stream->avail_out = STEP;
-        verdict = inflate(stream, Z_NO_FLUSH);
+        may_go_on = isal_inflate(stream) == ISAL_DECOMP_OK &&
+                    stream->block_state != ISAL_BLOCK_FINISH && (u->left || stream->avail_in);
         *got = STEP - stream->avail_out;
     }
     return KN_OK;
@@ -115,11 +118,11 @@ static kn_status unpack_some(unpacking *u, size_t *got, kn_error *error) {
 
 static kn_status unpack(unpacking *u, uint64_t most, kn_content *into, kn_error *error) {
     uint64_t done = 0, size = u->member->size;
-    uLong checksum = 0;
+    uint32_t checksum = 0;
     for (size_t got = 1; got && done < KN_MIN(most, size); done += got) {
         KN_TRY(unpack_some(u, &got, error));
         KN_TRY(kn_content_append(into, u->plain, got, error));
-        checksum = crc32(checksum, u->plain, (uInt)got);
+        checksum = crc32_gzip_refl(checksum, u->plain, got);
     }
     bool is_sound = most < size ? done >= most : done == size && checksum == u->member->checksum;
     return is_sound ? KN_OK : refuse(u->zip, "a member's length or checksum is wrong", error);
@@ -134,14 +137,15 @@ kn_status kn_zip_unpack(const kn_zip *zip, const kn_zip_member *member, uint64_t
                        zip->file->name, member->name);
     KN_TRY(kn_content_check_size(zip->file->name, KN_MIN(most, member->size), error));
     KN_TRY(kn_content_read(zip->file, member->offset, header, sizeof header, error));
-    unpacking u = {.zip = zip,
-                   .member = member,
-                   .offset = member->offset + LOCAL_HEADER + kn_little16(header + 26) +
-                             kn_little16(header + 28),
-                   .left = member->packed_size};
-    if (inflateInit2(&u.stream, -MAX_WBITS) != Z_OK)
+    unpacking *u = malloc(sizeof *u);
+    if (!u)
         return KN_FAIL_MEMORY(error, zip->file->name);
-    kn_status status = unpack(&u, most, into, error);
-    inflateEnd(&u.stream);
+    u->zip = zip;
+    u->member = member;
+    u->offset = member->offset + LOCAL_HEADER + kn_little16(header + 26) + kn_little16(header + 28);
+    u->left = member->packed_size;
+    isal_inflate_init(&u->stream);
+    kn_status status = unpack(u, most, into, error);
+    free(u);
     return status;
 }

@@ -182,7 +182,7 @@ static void tell_news(kn_capture *capture) {
     pthread_mutex_lock(&capture->mutex);
 }
 
-kn_status kn_capture_take(kn_capture *capture, uint64_t *number, kn_error *error) {
+kn_status kn_capture_take(kn_capture *capture, kn_picture *picture, uint64_t *number, kn_error *error) {
     pthread_mutex_lock(&capture->mutex);
     for (tell_news(capture); !capture->is_waiting && capture->end.status == KN_OK &&
                              !kn_player_is_stopped(capture->player);
@@ -190,7 +190,7 @@ kn_status kn_capture_take(kn_capture *capture, uint64_t *number, kn_error *error
         kn_condition_wait(&capture->changed, &capture->mutex, kn_now() + STOP_CHECK);
     kn_status status = capture->end.status == KN_OK ? KN_STOPPED : capture->end.status;
     if (capture->is_waiting) {
-        swap(&capture->newest, &capture->context->picture);
+        swap(&capture->newest, picture);
         capture->is_waiting = false;
         *number = capture->arrived - 1;
         status = KN_OK;

@@ -9,7 +9,7 @@
 #include "kenyon/status.h"
 
 #define KN_VIDEO_MODULE_FILE "libkenyon-video.so"
-#define KN_VIDEO_MODULE_SYMBOL "kn_video_module_2" /* the number changes with this header */
+#define KN_VIDEO_MODULE_SYMBOL "kn_video_module_3" /* the number changes with this header */
 
 typedef struct kn_decoder kn_decoder;
 
@@ -36,6 +36,7 @@ typedef struct kn_decoder_input {
     bool is_camera;
     bool is_transport_stream; /* from mid-packet, FFmpeg may take one for the bare video in it */
     kn_connection_settings *settings;
+    uint32_t threads; /* with more than one, pictures come late and damage gives KN_AGAIN */
     int64_t size; /* of what `read` gives, or -1 if it can be read only in order */
     /* Gives 1 to `most` bytes; 0 at the end, and -1 for a fault. */
     int (*read)(void *context, uint64_t offset, uint8_t *bytes, int most);
@@ -71,7 +72,7 @@ typedef enum kn_extent {
 typedef struct kn_video_module {
     /* `input` must outlast the decoder. NULL for a fault, which must be zeroed before. */
     kn_decoder *(*open)(const kn_decoder_input *input, kn_decoder_fault *fault);
-    /* KN_OK, KN_ENDED, or KN_ERR_FORMAT with the fault. */
+    /* KN_OK, KN_ENDED, or KN_ERR_FORMAT with the fault. After KN_AGAIN it can only be closed. */
     kn_status (*next)(kn_decoder *decoder, kn_decoded *picture, kn_decoder_fault *fault);
     /* Instead of `next`, for a body that was claimed: as the input's `read`. */
     int (*fetch)(kn_decoder *decoder, uint8_t *bytes, int most, kn_decoder_fault *fault);

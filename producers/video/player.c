@@ -110,6 +110,7 @@ kn_status kn_player_connect(kn_player *player, kn_error *error) {
                                        .is_transport_stream = player->is_transport_stream,
                                        .settings = &player->settings,
                                        .claims_body = claims_body,
+                                       .threads = player->threads,
                                        .size = has_size ? (int64_t)player->file->file.size : -1,
                                        .read = read_file,
                                        .should_stop = should_stop,
@@ -142,6 +143,24 @@ static kn_status split_next(kn_player *player, kn_picture *picture, kn_error *er
     return status;
 }
 
+/* How threads conceal damage depends on their timing, so one thread decodes such a file again. */
+static kn_status decode_next(kn_player *player, kn_decoded *decoded, kn_decoder_fault *fault,
+                             kn_error *error) {
+    kn_status status = player->module->next(player->decoder, decoded, fault);
+    if (status == KN_AGAIN) {
+        kn_player_disconnect(player);
+        player->threads = 1;
+        KN_TRY(kn_player_connect(player, error));
+        status = KN_OK;
+        for (uint64_t i = 0; i <= player->decoded && status == KN_OK; i++)
+            status = player->module->next(player->decoder, decoded, fault);
+    }
+    player->decoded += status == KN_OK;
+    bool is_clean_end = status == KN_ENDED && player->has_played && !should_stop(player) &&
+                        player->file_fault.status == KN_OK;
+    return status == KN_OK || is_clean_end ? status : explain(player, fault, error);
+}
+
 kn_status kn_player_next(kn_player *player, kn_picture *picture, double *seconds, kn_error *error) {
     kn_decoder_fault fault = {.text = "it has no picture"};
     kn_decoded decoded;
@@ -149,11 +168,7 @@ kn_status kn_player_next(kn_player *player, kn_picture *picture, double *seconds
     start_waiting(player);
     if (player->splitter.fetch)
         return split_next(player, picture, error);
-    kn_status status = player->module->next(player->decoder, &decoded, &fault);
-    bool is_clean_end = status == KN_ENDED && player->has_played && !should_stop(player) &&
-                        player->file_fault.status == KN_OK;
-    if (status != KN_OK)
-        return is_clean_end ? KN_ENDED : explain(player, &fault, error);
+    KN_TRY(decode_next(player, &decoded, &fault, error));
     player->has_played = true;
     *seconds = decoded.seconds;
     kn_canvas canvas = {

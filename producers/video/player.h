@@ -14,7 +14,9 @@ typedef struct kn_player {
     const char *address; /* a URL or a camera */
     bool is_camera, is_transport_stream;
     kn_connection_settings settings;
+    uint32_t threads; /* for the next connection; more than one only for a plain file */
     kn_decoder *decoder;
+    uint64_t decoded; /* pictures */
     /* Pictures that come over HTTP are decoded here, as a file's are. */
     kn_splitter splitter;
     kn_extent extent;

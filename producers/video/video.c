@@ -13,6 +13,7 @@
 #include "base/system.h"
 #include "producers/pictures/feed.h"
 #include "producers/video/capture.h"
+#include "queue/workers.h"
 
 /* --- Addresses --- */
 
@@ -59,7 +60,7 @@ typedef struct video {
     char *name, *address;
     uint64_t taken;
     bool is_followed; /* by another part */
-    bool has_started;
+    bool has_started, has_ended;
     uint64_t opened_at, warn_at;
 } video;
 
@@ -86,49 +87,52 @@ static void warn_if_endless(video *self) {
         self->name);
 }
 
-static kn_status take_in_order(video *self, kn_error *error) {
+static kn_status take_in_order(video *self, kn_feed_item *item, kn_error *error) {
     kn_player *player = &self->player;
-    kn_context *context = self->feed.context;
     if (!player->decoder)
         KN_TRY(kn_player_connect(player, error));
     warn_if_endless(self);
-    for (;;) {
-        double seconds;
-        self->feed.origin.picture = self->taken++;
-        kn_status status = kn_player_next(player, &context->picture, &seconds, error);
-        if (status == KN_OK || !kn_player_has_lost(player))
-            return status;
-        kn_notify(context, KN_NOTICE_SKIPPED, "%s", error->message);
-    }
+    /* The waits for a pipe or a server are no work. */
+    kn_workers *workers = self->feed.base.is_at_hand ? self->feed.context->workers : NULL;
+    uint64_t entered_at = kn_workers_enter(workers, KN_WORK_DECODE);
+    double seconds;
+    item->number = self->taken++;
+    kn_status status = kn_player_next(player, &item->picture, &seconds, error);
+    item->is_lost = status != KN_OK && kn_player_has_lost(player);
+    kn_workers_leave(workers, KN_WORK_DECODE, 0, entered_at);
+    return status;
 }
 
-static kn_status take_newest(video *self, kn_error *error) {
+static kn_status take_newest(video *self, kn_feed_item *item, kn_error *error) {
     kn_context *context = self->feed.context;
     bool may_end = self->player.file || self->is_followed;
     if (!self->capture)
         KN_TRY(kn_capture_open(&self->player, context, may_end, &self->capture, error));
-    kn_status status = kn_capture_take(self->capture, &self->feed.origin.picture, error);
+    kn_status status = kn_capture_take(self->capture, &item->picture, &item->number, error);
     if (status <= KN_ENDED || !self->is_followed || self->player.file)
         return status;
     kn_notify(context, KN_NOTICE_SKIPPED, "%s", error->message);
     return KN_ENDED;
 }
 
-static kn_status next_picture(kn_feed *feed, kn_error *error) {
+static kn_status next_picture(kn_feed *feed, kn_feed_item *item, kn_error *error) {
     video *self = (video *)feed;
     kn_player *player = &self->player;
-    kn_error fault;
+    if (self->has_ended)
+        return KN_ENDED;
     if (!self->has_started)
         start_turn(self);
-    kn_status status = (feed->base.is_real_time ? take_newest : take_in_order)(self, &fault);
+    kn_status status = (feed->base.is_real_time ? take_newest : take_in_order)(self, item, error);
     if (status != KN_ENDED)
-        return status > KN_ENDED ? kn_error_copy(error, &fault) : status;
+        return status;
     bool is_finite = player->extent != KN_EXTENT_LIVE;
-    if (is_finite && player->decoder && player->module->met_damage(player->decoder))
-        kn_notify(feed->context, KN_NOTICE_SKIPPED,
-                  "%s: is damaged or cut off; some of its pictures were lost", self->name);
+    item->is_lost = is_finite && player->decoder && player->module->met_damage(player->decoder);
+    self->has_ended = true;
     kn_player_disconnect(player);
-    return KN_ENDED;
+    if (!item->is_lost)
+        return KN_ENDED;
+    return KN_FAIL(error, KN_ERR_FORMAT, "%s: is damaged or cut off; some of its pictures were lost",
+                   self->name);
 }
 
 static void close_video(kn_reader *reader) {
@@ -212,6 +216,7 @@ static kn_status connect_video(video *self, kn_context *context, kn_error *error
     /* A decoder holds much memory, and a file can wait for its turn without one. */
     if (player->input.size >= 0)
         kn_player_disconnect(player);
+    player->threads = self->feed.base.is_at_hand ? kn_workers_threads(context->workers) : 1;
     return KN_OK;
 }
 

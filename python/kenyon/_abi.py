@@ -41,6 +41,7 @@ KN_NO_LABEL = -1
 KN_MAX_CLASSES = 256
 KN_MAX_NAME = 63
 KN_MAX_SIDE = 64
+KN_MAX_CARDS = 1024
 KN_MAX_RECORDS = 65536
 KN_ID_SIZE = 40
 KN_UNCOUNTED = 2**64 - 2
@@ -76,6 +77,8 @@ class kn_pipeline_settings(Structure):
         *_all(c_uint32, "learn lag batch depth threads reward_deadline_ms live keep"),
         ("output", c_char_p),
         *_all(c_uint64, "expected_frames trace no_early"),
+        ("workers", c_void_p),
+        ("device", c_uint64),
     )
 
 
@@ -93,6 +96,8 @@ class kn_frame_run(Structure):
         *_all(c_void_p, "frames answers classes"),
         ("teach", c_uint64),
         *_all(c_size_t, "submitted answered"),
+        ("on_device", c_uint64),
+        ("stream", c_void_p),
     )
 
 
@@ -119,6 +124,7 @@ class kn_array_settings(Structure):
         ("size", c_size_t),
         *_all(c_double, "value_low value_high"),
         *_all(c_uint32, "ink transpose bgr spelling width height threshold model_ink"),
+        ("workers", c_void_p),
     )
 
 
@@ -169,6 +175,7 @@ class kn_source_settings(Structure):
         *_all(c_uint32, "tls_check reserved"),
         *_all(c_double, "value_low value_high"),
         *_all(c_uint32, "ink transpose threshold model_ink"),
+        ("workers", c_void_p),
     )
 
 
@@ -237,6 +244,11 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "kn_pipeline_id": (None, _at, _u64, _text),
     "kn_pipeline_sync": (_status, _at, _at),
     "kn_run_frames": (_status, _at, _at, c_int, _at),
+    "kn_workers_open": (_status, _u32, _at, _at),
+    "kn_workers_close": (None, _at),
+    "kn_device_locate": (_status, _at, _at, _at),
+    "kn_device_download": (_status, _at, _at, _size, _at, _at),
+    "kn_device_check_frames": (_status, _at, _at, _at, _at, _size, _at),
     "kn_array_defaults": (None, _at, _size),
     "kn_array_to_frames": (_status, _at, _at, _at, _at, _size, _at),
     "kn_array_to_picture": (_status, _at, _at, _at, _at),

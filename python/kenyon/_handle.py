@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from kenyon import errors
-from kenyon._library import call, library
+from kenyon._library import call, library, whole_number
 
 # Held while a model is written to, so that no child inherits half of that.
 fork_lock = threading.RLock()
@@ -46,8 +46,19 @@ class Handle:
         call(opener, *arguments, ctypes.byref(self._as_parameter_))
 
     @property
+    def address(self) -> int | None:
+        return self._as_parameter_.value
+
+    @property
     def is_inherited(self) -> bool:
         return self._process not in (None, os.getpid())
+
+
+def open_workers(threads: int | None) -> Handle:
+    """A pool whose threads start when there is work. By default there is one for each core."""
+    return Handle(
+        "kn_workers_open", "kn_workers_close", whole_number("threads", threads or 0, 0, 2**32 - 1)
+    )
 
 
 class Turns:

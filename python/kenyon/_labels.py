@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kenyon import _abi
+from kenyon._device import on_host
 from kenyon._library import warn
 from kenyon.errors import ArgumentError
 
@@ -49,7 +50,7 @@ def _order(name: str) -> tuple[bool, int, str]:
 
 def one_each(given: Any, count: int, what: str) -> NDArray[Any]:
     # In a list of names, NumPy would turn a NaN into the name "nan".
-    array = np.asarray(given, object if isinstance(given, list | tuple) else None)
+    array = np.asarray(on_host(given), object if isinstance(given, list | tuple) else None)
     if array.shape in ((count,), (count, 1)) or (array.ndim == 0 and count == 1):
         return array.reshape(count)
     raise ArgumentError(f"{count} frames need {count} {what}, not an array of shape {array.shape}")
@@ -89,7 +90,7 @@ class Labels:
 
     @classmethod
     def of(cls, given: ArrayLike, count: int) -> "Labels":
-        array = one_each(_from_one_hot(given, count), count, "labels")
+        array = one_each(_from_one_hot(on_host(given), count), count, "labels")
         values, places = (
             (array, np.arange(count))
             if array.dtype == object

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from kenyon import _abi
 from kenyon._handle import Handle, fork_lock
 from kenyon._labels import Labels
-from kenyon._library import SLICE_MS, assign, call, filled, library, names
+from kenyon._library import SLICE_MS, assign, call, filled, library, names, whole_number
 from kenyon.answers import ANSWER, Answers
 from kenyon.frames import Bytes, Frames
 
@@ -25,6 +25,7 @@ OPTIONS = (
     "depth",
     "lag",
     "no_early",
+    "device",
 )
 
 _FEW_FRAMES = 4096
@@ -33,10 +34,12 @@ _FIRST_PROCESS = os.getpid()
 
 def pipeline_settings(values: Mapping[str, Any]) -> _abi.kn_pipeline_settings:
     settings = filled(_abi.kn_pipeline_settings, "kn_pipeline_defaults")
-    assign(settings, values)
+    assign(settings, {**values, "device": None})
+    if (device := values.get("device")) is not None:
+        settings.device = 1 + whole_number("device", device, 0, _abi.KN_MAX_CARDS - 1)
     # "auto" would take longer over its measurements than the CPU over so few frames.
     choices = {settings.backend, settings.schedule, settings.kernels, settings.output}
-    if 0 < settings.expected_frames <= _FEW_FRAMES and choices == {b"auto"}:
+    if 0 < settings.expected_frames <= _FEW_FRAMES and choices == {b"auto"} and device is None:
         settings.backend = b"cpu"
     # Lock-step uses OpenMP on the caller's thread, whose team is gone after a fork: libgomp would
     # wait for it for ever. The results are the same on any schedule.
@@ -44,6 +47,14 @@ def pipeline_settings(values: Mapping[str, Any]) -> _abi.kn_pipeline_settings:
         settings.schedule = b"pipelined"
     call("kn_pipeline_check", ctypes.byref(settings))
     return settings
+
+
+def beside(frames: Frames, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options, with the GPU that holds the frames unless they name another place to run."""
+    is_open = options.get("device") is None and options.get("backend") in (None, "auto", "cuda")
+    if frames.on_device and is_open and options.get("kernels") not in ("avx2", "avx512"):
+        return {**options, "device": frames.on_device.device - 1}
+    return dict(options)
 
 
 class Pipeline:
@@ -70,15 +81,30 @@ class Pipeline:
     def answer(self, frames: Frames, labels: Labels | None = None, teach: bool = False) -> Answers:
         records = np.empty(len(frames), ANSWER)
         truth = None if labels is None else self.add_classes(labels)
+        if array := frames.on_device:
+            run = _abi.kn_frame_run(frames=array.address, on_device=True, stream=array.stream)
+            self._run(run, records, truth, teach)
+            return Answers(records, self.classes, self.run)
         for first, piece in frames.pieces():
-            run = _abi.kn_frame_run(ctypes.sizeof(_abi.kn_frame_run), len(piece), teach=bool(teach))
-            run.frames, run.answers = piece.ctypes.data, records[first:].ctypes.data
-            run.classes = None if truth is None else truth[first:].ctypes.data
-            while call("kn_run_frames", self.handle, ctypes.byref(run), SLICE_MS) == _abi.KN_AGAIN:
-                pass
+            part = slice(first, first + len(piece))
+            run = _abi.kn_frame_run(frames=piece.ctypes.data)
+            self._run(run, records[part], None if truth is None else truth[part], teach)
             if first:
-                records["tag"][first : first + len(piece)] += np.uint64(first)
+                records["tag"][part] += np.uint64(first)
         return Answers(records, self.classes, self.run)
+
+    def _run(
+        self,
+        run: _abi.kn_frame_run,
+        records: NDArray[Any],
+        truth: NDArray[np.int32] | None,
+        teach: bool,
+    ) -> None:
+        run.size, run.count, run.teach = ctypes.sizeof(run), len(records), bool(teach)
+        run.answers = records.ctypes.data
+        run.classes = None if truth is None else truth.ctypes.data
+        while call("kn_run_frames", self.handle, ctypes.byref(run), SLICE_MS) == _abi.KN_AGAIN:
+            pass
 
     def offer(self, rewards: NDArray[Any]) -> Bytes:
         outcomes = np.empty(len(rewards), np.uint8)

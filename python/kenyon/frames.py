@@ -3,14 +3,15 @@
 import ctypes
 import math
 from collections.abc import Iterator
-from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kenyon import _abi
-from kenyon._library import call, choose, filled, in_background, warn
+from kenyon._device import DeviceArray, on_host
+from kenyon._handle import Handle
+from kenyon._library import call, choose, filled, warn
 from kenyon.errors import ArgumentError
 
 Bytes = NDArray[np.uint8]
@@ -22,8 +23,6 @@ AS_THEY_ARE: dict[str, Any] = {"ink": "light", "value_range": (0, 255), "warns":
 
 _PIECE_BYTES = 16 << 20  # what is converted at once
 _CACHED_VALUES = 1 << 17  # what is scaled at once, so that each step finds it in the cache
-_THREAD_BYTES, _MOST_THREADS = 16 << 20, 8
-_SURVEYED = 64  # frames that the library looks at for its warnings
 _INKS = {"auto": _abi.KN_INK_AUTO, "light": _abi.KN_INK_LIGHT, "dark": _abi.KN_INK_DARK}
 _TRANSPOSES = {
     None: _abi.KN_TRANSPOSE_WARN,
@@ -45,7 +44,7 @@ class Target(NamedTuple):
 
 
 def numbers(given: ArrayLike, what: str) -> NDArray[Any]:
-    array = np.asarray(given)
+    array = np.asarray(on_host(given))
     if array.dtype.kind not in "buif":
         found = f"an array of {array.dtype}" if array.ndim else type(given).__name__
         raise TypeError(f"{what} must be an array of numbers, not {found}")
@@ -112,14 +111,17 @@ def array_settings(**declared: Any) -> _abi.kn_array_settings:
     return settings
 
 
-def convert(name: str, array: NDArray[Any], settings: _abi.kn_array_settings, *rest: Any) -> None:
-    """Calls kn_array_to_frames or kn_array_to_picture on the array where it lies."""
-    sides = (ctypes.c_size_t * array.ndim)(*array.shape)
-    strides = (ctypes.c_ssize_t * array.ndim)(*array.strides)
+def convert(
+    name: str, array: NDArray[Any] | DeviceArray, settings: _abi.kn_array_settings, *rest: Any
+) -> None:
+    """Calls a function such as kn_array_to_frames on the array where it lies."""
+    rank = len(array.shape)
+    sides = (ctypes.c_size_t * rank)(*array.shape)
+    strides = (ctypes.c_ssize_t * rank)(*array.strides)
     described = _abi.kn_ndarray(
-        array.ctypes.data,
+        array.address if isinstance(array, DeviceArray) else array.ctypes.data,
         array.dtype.str.encode(),
-        array.ndim,
+        rank,
         ctypes.addressof(sides),
         ctypes.addressof(strides),
     )
@@ -127,44 +129,57 @@ def convert(name: str, array: NDArray[Any], settings: _abi.kn_array_settings, *r
 
 
 class Frames:
-    """A caller's array, checked whole and converted piece by piece."""
+    """A caller's array, checked whole and converted piece by piece.
+
+    With `_workers` it is for a pipeline, and frames on a GPU that need no change stay `on_device`.
+    """
 
     def __init__(
-        self, given: ArrayLike, target: Target, *, warns: bool = True, **declared: Any
+        self,
+        given: ArrayLike,
+        target: Target,
+        _workers: Handle | None = None,
+        *,
+        warns: bool = True,
+        **declared: Any,
     ) -> None:
-        array, self._shape = numbers(given, "frames"), target.shape
+        self._shape, self._workers = target.shape, _workers
         settings = self._settings = array_settings(**declared)
         settings.height, settings.width = target.shape
         settings.threshold, settings.model_ink = target.threshold, target.ink
-        if array.shape == (0,):
-            array = array.reshape(0, math.prod(target.shape))
-        threads = min(array.size // _THREAD_BYTES, _MOST_THREADS) if array.dtype == np.uint8 else 1
-        if threads > 1 and array[0].size == math.prod(target.shape):
-            self._array, self._is_ready = array, self._are_ready(array, threads)
-            report = self._convert(array[:: len(array) // _SURVEYED], None)
-        else:
-            report = self._convert(array, None)
-            self._is_ready = bool(report.frames)
-            self._array = array[None] if report.count != len(array) else array
+        settings.workers = _workers.address if _workers else None
+        found = DeviceArray.of(given) if _workers else None
+        report = self._check_on_device(found) if found and 0 not in found.shape else None
+        self.on_device = found if report and report.frames else None
+        if not report or not self.on_device:
+            report = self._check_on_host(numbers(found.download() if found else given, "frames"))
+        self._count: int = report.count
         self.warning = report.warning.decode() if report.warning else None
         if warns and self.warning:
             warn(self.warning)
 
     def __len__(self) -> int:
-        return len(self._array)
+        return self._count
+
+    def _check_on_device(self, array: DeviceArray) -> _abi.kn_array_report:
+        report = _abi.kn_array_report()
+        outputs = array.stream, ctypes.byref(report), ctypes.sizeof(report)
+        convert("kn_device_check_frames", array, self._settings, *outputs)
+        return report
+
+    def _check_on_host(self, array: NDArray[Any]) -> _abi.kn_array_report:
+        if array.shape == (0,):
+            array = array.reshape(0, math.prod(self._shape))
+        report = self._convert(array, None)
+        self._is_ready = bool(report.frames)
+        self._array = array[None] if report.count != len(array) else array
+        return report
 
     def _convert(self, array: NDArray[Any], room: int | None) -> _abi.kn_array_report:
         report = _abi.kn_array_report()
         outputs = room, ctypes.byref(report), ctypes.sizeof(report)
         convert("kn_array_to_frames", array, self._settings, *outputs)
         return report
-
-    def _are_ready(self, array: Bytes, threads: int) -> bool:
-        """A glance at each frame waits for memory, and alone would hold a GPU up."""
-        parts = np.array_split(array, threads)
-        checks = [in_background(partial(self._convert, part, None)) for part in parts]
-        reports = [check.result() for check in checks]
-        return array.flags.c_contiguous and all(report.frames for report in reports)
 
     def _frames(self, part: NDArray[Any]) -> Bytes:
         if not self._is_ready:

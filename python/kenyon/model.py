@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kenyon import _abi, _network
-from kenyon._handle import Handle, Turns
+from kenyon._handle import Handle, Turns, open_workers
 from kenyon._labels import Labels
 from kenyon._library import FilePath, call, encode, filled, library, names
-from kenyon._pipeline import OPTIONS, Pipeline, pipeline_settings
+from kenyon._pipeline import OPTIONS, Pipeline, beside, pipeline_settings
 from kenyon._reader import Reader
 from kenyon.answers import Answers, Outcome, rewards_for
 from kenyon.errors import ClosedError, Error
@@ -42,7 +42,7 @@ class Model(Reader):
     """Get one from load(), Model.create() or Model.from_bytes(). Threads may share it.
 
     Those take the pipeline's options: backend, schedule, kernels, output, threads, batch, depth,
-    lag and no_early. Only the last two change results.
+    device, lag and no_early. Only the last two change results.
     """
 
     def __init__(self, handle: Handle, options: dict[str, Any]) -> None:
@@ -56,6 +56,7 @@ class Model(Reader):
         call("kn_model_ink", handle, ctypes.byref(ink))
         self._ink = ink.value  # once, so that it does not change between calls that learn
         self._turns = Turns()
+        self._pool: Handle | None = None
         self._idle: Pipeline | None = None  # kept from the last call, as opening one takes time
         self._live: Pipeline | None = None  # a Learner's
         self._learner: Callable[[], Learner | None] = lambda: None
@@ -135,13 +136,11 @@ class Model(Reader):
     # --- Answering and learning ---
 
     def answer(self, frames: ArrayLike, **declared: Any) -> Answers:
-        checked = Frames(frames, self._target(), **declared)
+        checked = self._check(frames, declared)
         with self._current() as handle:
             if self._live:  # a learning pipeline needs its model to itself
-                return self._open(_from_bytes(_to_bytes(handle)), max(len(checked), 1)).answer(
-                    checked
-                )
-            with self._pipeline(handle, len(checked), learn=False) as pipeline:
+                return self._open_for(_from_bytes(_to_bytes(handle)), checked).answer(checked)
+            with self._pipeline(handle, checked, learn=False) as pipeline:
                 return pipeline.answer(checked)
 
     def partial_fit(
@@ -152,12 +151,12 @@ class Model(Reader):
         With `teach` it is told the label itself. A new label becomes a class, and None teaches
         nothing. Gives the answers. After an error or Ctrl-C the model is as it was before the call.
         """
-        checked = Frames(frames, self._target(), **declared)
+        checked = self._check(frames, declared)
         named = Labels.of(labels, len(checked))
         named.warn_if_sorted()
         with self._current() as handle:
             self._refuse_second_learner()
-            with self._pipeline(handle, len(checked), learn=True) as pipeline:
+            with self._pipeline(handle, checked, learn=True) as pipeline:
                 answers = pipeline.answer(checked, named, teach)
                 pipeline.sync()
         return answers
@@ -167,14 +166,14 @@ class Model(Reader):
         with self._current() as handle:
             self._refuse_second_learner()
             self._idle = None
-            self._live = self._open(handle, 0, learn=True, live=True, keep=keep)
+            self._live = self._open(handle, self._options, learn=True, live=True, keep=keep)
             learner = Learner(self, self._live.run)
             self._learner = weakref.ref(learner)
             return learner
 
     def close(self) -> None:
         """Frees its memory and its threads now. A call that is running still finishes."""
-        self._handle = self._idle = self._live = None
+        self._handle = self._idle = self._live = self._pool = None
 
     # --- Pipelines ---
 
@@ -206,25 +205,44 @@ class Model(Reader):
         if self._live:
             raise Error("the model has a live learner: reward through it, or close it first")
 
-    def _open(self, handle: Handle, count: int, **mode: object) -> Pipeline:
-        return Pipeline(handle, {**self._options, "expected_frames": count, **mode})
+    def _workers(self) -> Handle:
+        pool = self._pool
+        if not pool or pool.is_inherited:
+            pool = open_workers(self._options.get("threads"))
+            self._pool = pool if self._handle else None
+        return pool
+
+    def _check(self, frames: ArrayLike, declared: dict[str, Any]) -> Frames:
+        return Frames(frames, self._target(), self._workers(), **declared)
+
+    def _open(self, handle: Handle, options: dict[str, Any], **mode: object) -> Pipeline:
+        pool = self._workers()
+        return Pipeline(handle, {**options, "workers": pool.address, **mode})
+
+    def _open_for(self, handle: Handle, frames: Frames, *, learn: bool = False) -> Pipeline:
+        options = beside(frames, self._options)
+        return self._open(handle, options, expected_frames=max(len(frames), 1), learn=learn)
+
+    def _suits(self, settings: _abi.kn_pipeline_settings, frames: Frames, learn: bool) -> bool:
+        device = beside(frames, self._options).get("device")
+        return bool(
+            settings.learn == learn
+            and len(frames) <= _GROWTH * settings.expected_frames
+            and device in (None, settings.device - 1)
+        )
 
     @contextmanager
-    def _pipeline(self, handle: Handle, count: int, *, learn: bool) -> Iterator[Pipeline]:
+    def _pipeline(self, handle: Handle, frames: Frames, *, learn: bool) -> Iterator[Pipeline]:
         pipeline, self._idle = self._idle, None
-        if not pipeline or not _suits(pipeline.settings, count, learn):
+        if not pipeline or not self._suits(pipeline.settings, frames, learn):
             pipeline = None
-            pipeline = self._open(handle, max(count, 1), learn=learn)
+            pipeline = self._open_for(handle, frames, learn=learn)
         try:
             yield pipeline
         except BaseException:
             pipeline.handle.free()  # with what it has half learned; the traceback would keep it
             raise
         self._idle = pipeline if self._handle else None
-
-
-def _suits(settings: _abi.kn_pipeline_settings, count: int, learn: bool) -> bool:
-    return bool(settings.learn == learn and count <= _GROWTH * settings.expected_frames)
 
 
 class Learner(Reader):
@@ -245,7 +263,7 @@ class Learner(Reader):
         return self.model._target()
 
     def answer(self, frames: ArrayLike, **declared: Any) -> Answers:
-        checked = Frames(frames, self._target(), **declared)
+        checked = self.model._check(frames, declared)
         with self._pipeline() as pipeline:
             return pipeline.answer(checked)
 

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kenyon import _abi
-from kenyon._handle import Closable, Handle, Turns
+from kenyon._handle import Closable, Handle, Turns, open_workers
 from kenyon._library import (
     FilePath,
     assign,
@@ -85,7 +85,8 @@ def _parts(sources: Paths, labels: Paths | None) -> "ctypes.Array[_abi.kn_source
     return (_abi.kn_source_part * len(parts))(*parts)
 
 
-def _open(parts: "ctypes.Array[Any]", settings: _abi.kn_source_settings) -> Handle:
+def _open(parts: "ctypes.Array[Any]", settings: _abi.kn_source_settings, workers: Handle) -> Handle:
+    settings.workers = workers.address
     arguments = parts, len(parts), ctypes.byref(settings)
     return Handle("kn_source_open", "kn_source_close", *arguments, needs=settings)
 
@@ -146,6 +147,7 @@ class Source(Closable):
         camera_rate: float | str | None = None,
         tls_ca: FilePath | None = None,
         tls_check: bool | None = None,
+        threads: int | None = None,
         _target: Target | None = None,
     ) -> None:
         self._room = whole_number("batch", batch, 1, 1 << 24)
@@ -167,12 +169,12 @@ class Source(Closable):
         if _target:
             settings.threshold, settings.model_ink = _target.threshold, _target.ink
         self._declares_ink = ink != "auto"
-        self._start(_parts(sources, labels), settings)
+        self._start(_parts(sources, labels), settings, open_workers(threads))
 
-    def _start(self, parts: "ctypes.Array[Any]", settings: _abi.kn_source_settings) -> None:
+    def _start(self, parts: "ctypes.Array[Any]", settings: _abi.kn_source_settings, workers: Handle) -> None:
         notices: deque[tuple[int, bytes]] = deque()
         settings.on_notice = _abi.kn_notice_hook(lambda _, *notice: notices.append(notice))
-        handle = in_background(partial(_open, parts, settings)).result()
+        handle = in_background(partial(_open, parts, settings, workers)).result()
         self._handle: Handle | None = handle
         self._interrupt = weakref.finalize(self, _interrupt, handle)
         self._notices, self._turns = notices, Turns()

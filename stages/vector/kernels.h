@@ -17,6 +17,7 @@ static void fill_ops(kn_ops *ops) {
         .set_thresholds = set_thresholds,
         .score = score,
         .nudge = nudge,
+        .overlap = overlap,
         .reinforce = reinforce,
     };
 }

@@ -79,6 +79,29 @@ static void nudge(const kn_plan *plan, kn_tier tier, const uint32_t *activity, k
     }
 }
 
+INLINE uint32_t shared_in_tile(const uint32_t *one, const uint32_t *other) {
+    uint32_t count = 0;
+    UNROLLED
+    for (size_t word = 0; word < KN_CELL_TILE / 32; word += 2) {
+        uint64_t ones, others;
+        memcpy(&ones, one + word, sizeof ones);
+        memcpy(&others, other + word, sizeof others);
+        count += (uint32_t)__builtin_popcountll(ones & others);
+    }
+    return count;
+}
+
+static void overlap(const kn_plan *plan, kn_tier tier, const uint32_t *activity, uint32_t frame,
+                    uint32_t *shared) {
+    const uint32_t *own = activity + (size_t)frame * plan->words;
+    for (uint32_t earlier = 0; earlier < frame; earlier++, activity += plan->words) {
+        uint32_t count = 0;
+        for (uint32_t word = tier.first / 32; word < tier.end / 32; word += KN_CELL_TILE / 32)
+            count += shared_in_tile(own + word, activity + word);
+        shared[earlier] = count;
+    }
+}
+
 /* The lanes whose kn_draw, halved, is under the chance. A chance of 2^31 takes all, 0 none. */
 INLINE uint32_t lanes_drawn(uint64_t key, vec cells, uint32_t chance_q31) {
     vec x = cells * 0x9E3779B1u + (uint32_t)key;

@@ -43,6 +43,11 @@ kn_job *kn_job_create(kn_requester requester, zmq_msg_t *payload);
 void kn_job_shed_frames(kn_job *job);
 void kn_job_free(kn_job *job);
 
+/* A picture's digits. */
+static inline kn_found kn_job_found(const kn_job *job) {
+    return (kn_found){job->count, job->frames, job->annotation ? job->annotation->boxes : NULL};
+}
+
 kn_status kn_job_read_binary(kn_job *job, kn_job_reader *reader, const kn_wire_header *header,
                              kn_error *error);
 kn_status kn_job_read_json(kn_job *job, kn_job_reader *reader, const json_t *header,

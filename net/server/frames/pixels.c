@@ -7,9 +7,13 @@
 #include "kenyon/server.h"
 #include "net/wire/ndarray.h"
 #include "producers/arrays/convert.h"
+#include "queue/workers.h"
+
+/* What the server's own thread reads: a picture's pixels and bytes, and frames that are not bytes. */
+enum { QUICK_PIXELS = 128 * 128, QUICK_PICTURE = 1 << 14, QUICK_FRAMES = 1 << 20 };
 
 kn_status kn_pixel_reader_open(kn_pixel_reader *reader, const kn_model *model, uint64_t max_pixels,
-                               kn_error *error) {
+                               kn_workers *workers, kn_error *error) {
     kn_network network;
     kn_model_network(model, &network, sizeof network);
     kn_array_settings *settings = &reader->settings;
@@ -18,6 +22,7 @@ kn_status kn_pixel_reader_open(kn_pixel_reader *reader, const kn_model *model, u
     settings->width = network.width;
     settings->height = network.height;
     settings->threshold = network.threshold;
+    settings->workers = reader->clock = workers;
     reader->picture.max_pixels = max_pixels;
     return kn_model_ink(model, &settings->model_ink, error);
 }
@@ -55,7 +60,11 @@ static kn_status decode_picture(kn_pixel_reader *reader, kn_view payload, kn_err
     if (!kn_picture_kind(payload.data, payload.size))
         return KN_FAIL(error, KN_ERR_FORMAT,
                        "the header has no shape, and the payload is no JPEG, PNG, BMP or PNM file");
-    return kn_picture_decode(&reader->picture, payload.data, payload.size, "the picture", error);
+    uint64_t entered_at = kn_workers_enter(reader->clock, KN_WORK_DECODE);
+    kn_status status =
+        kn_picture_decode(&reader->picture, payload.data, payload.size, "the picture", error);
+    kn_workers_leave(reader->clock, KN_WORK_DECODE, reader->worker, entered_at);
+    return status;
 }
 
 static kn_framing framing_of(const json_t *header) {
@@ -68,8 +77,11 @@ static kn_framing framing_of(const json_t *header) {
 static kn_status find_digits(kn_pixel_reader *reader, const json_t *header, kn_bytes *converted,
                              kn_pixels *pixels, kn_error *error) {
     kn_found found;
-    KN_TRY(kn_framer_find(&reader->framer, &reader->picture, framing_of(header),
-                          reader->settings.width, reader->settings.height, &found, error));
+    uint64_t entered_at = kn_workers_enter(reader->clock, KN_WORK_FIND);
+    kn_status status = kn_framer_find(&reader->framer, &reader->picture, framing_of(header),
+                          reader->settings.width, reader->settings.height, &found, error);
+    kn_workers_leave(reader->clock, KN_WORK_FIND, reader->worker, entered_at);
+    KN_TRY(status);
     pixels->is_picture = true;
     kn_bytes_free(converted);
     kn_bytes_add(converted, found.frames, found.count * pixels_of(reader));
@@ -119,6 +131,34 @@ kn_status kn_pixels_read_bytes(kn_pixel_reader *reader, kn_bytes *converted, kn_
     return convert_frames(reader, &conversion, pixels->frames, converted, pixels, error);
 }
 
+/* A few bytes may hold a huge picture, which only its decoder can tell. */
+static bool is_large_file(kn_pixel_reader *reader, kn_view payload) {
+    if (payload.size > QUICK_PICTURE)
+        return true;
+    uint64_t limit = reader->picture.max_pixels;
+    reader->picture.max_pixels = QUICK_PIXELS;
+    kn_status status = kn_picture_decode(&reader->picture, payload.data, payload.size, NULL, NULL);
+    reader->picture.max_pixels = limit;
+    return status == KN_ERR_LIMIT;
+}
+
+static bool plan_frames(const kn_array_settings *settings, const kn_sent_array *sent,
+                        kn_conversion *conversion) {
+    return !has_channels(&sent->array) &&
+           kn_conversion_plan(conversion, settings, sent->type, sent->axes, sent->array.rank);
+}
+
+bool kn_pixels_are_slow(kn_pixel_reader *reader, const json_t *header, kn_view payload) {
+    if (!json_object_get(header, "shape"))
+        return is_large_file(reader, payload);
+    kn_sent_array sent;
+    kn_conversion conversion;
+    if (payload.size <= QUICK_PIXELS || kn_ndarray_read(header, payload, &sent, NULL) != KN_OK)
+        return false;
+    return !plan_frames(&reader->settings, &sent, &conversion) ||
+           (!kn_dtype_is_byte(sent.type) && payload.size > QUICK_FRAMES);
+}
+
 kn_status kn_pixels_read(kn_pixel_reader *reader, const json_t *header, kn_view payload,
                          kn_bytes *converted, kn_pixels *pixels, kn_error *error) {
     if (!json_object_get(header, "shape")) {
@@ -130,8 +170,7 @@ kn_status kn_pixels_read(kn_pixel_reader *reader, const json_t *header, kn_view 
     kn_conversion conversion;
     KN_TRY(kn_ndarray_read(header, payload, &sent, error));
     KN_TRY(kn_ndarray_read_settings(header, &settings, error));
-    if (!has_channels(&sent.array) &&
-        kn_conversion_plan(&conversion, &settings, sent.type, sent.axes, sent.array.rank))
+    if (plan_frames(&settings, &sent, &conversion))
         return convert_frames(reader, &conversion, payload.data, kn_bytes_reset(converted), pixels,
                               error);
     KN_TRY(convert_picture(reader, header, &sent.array, error));

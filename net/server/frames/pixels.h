@@ -14,10 +14,12 @@ typedef struct kn_pixel_reader {
     kn_survey recent;           /* of the latest short messages */
     kn_picture picture;
     kn_framer framer;
+    kn_workers *clock; /* whose stages get the time of pictures, as that of its `worker` */
+    uint32_t worker;
 } kn_pixel_reader;
 
 kn_status kn_pixel_reader_open(kn_pixel_reader *reader, const kn_model *model, uint64_t max_pixels,
-                               kn_error *error);
+                               kn_workers *workers, kn_error *error);
 void kn_pixel_reader_close(kn_pixel_reader *reader);
 
 typedef struct kn_pixels {
@@ -27,6 +29,9 @@ typedef struct kn_pixels {
     const kn_box *boxes; /* of a picture's digits, until the next read */
     const char *warning; /* for the reply: static text, or NULL */
 } kn_pixels;
+
+/* True if kn_pixels_read may take longer than about a millisecond. */
+bool kn_pixels_are_slow(kn_pixel_reader *reader, const json_t *header, kn_view payload);
 
 kn_status kn_pixels_read(kn_pixel_reader *reader, const json_t *header, kn_view payload,
                          kn_bytes *converted, kn_pixels *pixels, kn_error *error);

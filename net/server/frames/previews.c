@@ -11,15 +11,15 @@ void kn_previews_open(kn_previews *previews, const kn_network *network) {
     pthread_mutex_init(&previews->mutex, NULL);
 }
 
-static void free_preview(kn_preview *preview) {
+void kn_preview_free(kn_preview *preview) {
     kn_bytes_free(&preview->pixels);
     kn_bytes_free(&preview->frames);
     kn_bytes_free(&preview->boxes);
 }
 
 void kn_previews_close(kn_previews *previews) {
-    free_preview(&previews->newest);
-    free_preview(&previews->held);
+    kn_preview_free(&previews->newest);
+    kn_preview_free(&previews->held);
     pthread_mutex_destroy(&previews->mutex);
 }
 
@@ -55,16 +55,35 @@ static bool copy(kn_preview *preview, const kn_picture *picture, const kn_found 
     return !preview->pixels.failed && !preview->frames.failed && !preview->boxes.failed;
 }
 
-void kn_previews_offer(kn_previews *previews, const kn_picture *picture, const kn_found *found,
-                       uint64_t first) {
+void kn_previews_prepare(kn_previews *previews, const kn_picture *picture, kn_found found,
+                         kn_preview *made) {
     size_t frame_bytes = (size_t)previews->network->width * previews->network->height;
-    kn_preview *preview = &previews->newest;
     pthread_mutex_lock(&previews->mutex);
     uint64_t now = kn_now();
-    if (now < previews->watched_at + WATCHED_FOR || now > preview->seen_at + UNWATCHED_PAUSE) {
-        preview->number = copy(preview, picture, found, frame_bytes) ? ++previews->offered : 0;
-        preview->first = first;
-        preview->seen_at = now;
-    }
+    bool is_wanted =
+        now < previews->watched_at + WATCHED_FOR || now > previews->prepared_at + UNWATCHED_PAUSE;
+    previews->prepared_at = is_wanted ? now : previews->prepared_at;
     pthread_mutex_unlock(&previews->mutex);
+    made->number = is_wanted && copy(made, picture, &found, frame_bytes);
+}
+
+void kn_previews_publish(kn_previews *previews, kn_preview *made, uint64_t first) {
+    if (!made->number)
+        return;
+    pthread_mutex_lock(&previews->mutex);
+    kn_preview newest = *made;
+    newest.number = ++previews->offered;
+    newest.first = first;
+    newest.seen_at = kn_now();
+    *made = previews->newest;
+    previews->newest = newest;
+    pthread_mutex_unlock(&previews->mutex);
+}
+
+void kn_previews_offer(kn_previews *previews, const kn_picture *picture, kn_found found,
+                       uint64_t first) {
+    kn_preview made = {0};
+    kn_previews_prepare(previews, picture, found, &made);
+    kn_previews_publish(previews, &made, first);
+    kn_preview_free(&made);
 }

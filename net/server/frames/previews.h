@@ -26,14 +26,23 @@ typedef struct kn_previews {
     pthread_mutex_t mutex; /* guards all below: a source's thread may offer pictures */
     /* In a busy server the newest is always in flight, so `held` stays until it is answered. */
     kn_preview newest, held;
-    uint64_t offered, watched_at;
+    uint64_t offered, watched_at, prepared_at;
 } kn_previews;
 
 void kn_previews_open(kn_previews *previews, const kn_network *network);
 void kn_previews_close(kn_previews *previews);
 
-/* While nobody watches, it takes one picture a second. `found->boxes` may be NULL. */
-void kn_previews_offer(kn_previews *previews, const kn_picture *picture, const kn_found *found,
+/* Makes a preview in `made`, which is zeroed, on any thread. While nobody watches, it makes one a
+ * second. `found.boxes` may be NULL. */
+void kn_previews_prepare(kn_previews *previews, const kn_picture *picture, kn_found found,
+                         kn_preview *made);
+
+/* If one was made, it changes places with the newest. Free `made` either way. */
+void kn_previews_publish(kn_previews *previews, kn_preview *made, uint64_t first);
+void kn_preview_free(kn_preview *preview);
+
+/* All three in one. */
+void kn_previews_offer(kn_previews *previews, const kn_picture *picture, kn_found found,
                        uint64_t first);
 
 #endif

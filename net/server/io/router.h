@@ -26,6 +26,8 @@ typedef struct kn_request {
 
 typedef struct kn_connection {
     _Atomic uint64_t unread; /* bytes of replies that libzmq still holds */
+    uint64_t held_bytes;     /* of its requests that are pending, */
+    uint32_t held;           /* and their count */
     bool is_open, is_served, was_warned;
 } kn_connection;
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -44,6 +45,8 @@ static kn_import recv_import;
 
 /* By descriptor: what is still to come of the part that has been let in. */
 static _Atomic size_t rest_of_part[KN_MOST_DESCRIPTORS];
+
+static atomic_bool paused[KN_MOST_DESCRIPTORS];
 
 static _Atomic uint64_t last_read_at; /* of a large part */
 
@@ -110,8 +113,10 @@ static bool may_start_part(int connection, void *buffer, size_t size) {
  * would take a call of ours that fills libzmq's buffers for a race. */
 static ssize_t receive_in_turn(int connection, void *buffer, size_t size, int flags) {
     static _Thread_local int first_waiting = -1;
-    bool is_large = size >= LEAST_READ && connection >= 0 && connection < KN_MOST_DESCRIPTORS;
-    if (is_large && size != rest_of_part[connection] && !may_start_part(connection, buffer, size)) {
+    bool is_known = connection >= 0 && connection < KN_MOST_DESCRIPTORS;
+    bool is_large = is_known && size >= LEAST_READ;
+    if (is_large ? size != rest_of_part[connection] && !may_start_part(connection, buffer, size)
+                 : is_known && paused[connection]) {
         if (first_waiting == connection)
             usleep(PAUSE_US);
         if (first_waiting < 0)
@@ -183,6 +188,11 @@ void kn_throttle_release(kn_throttle *self, kn_message *message) {
         if (connection >= 0 && connection < KN_MOST_DESCRIPTORS)
             release_part(self, connection);
     }
+}
+
+void kn_throttle_pause(int connection, bool is_paused) {
+    if (connection >= 0 && connection < KN_MOST_DESCRIPTORS)
+        paused[connection] = is_paused;
 }
 
 /* Connections are read in turn, so after that many small messages no large one is waiting. */

@@ -22,6 +22,9 @@ void kn_throttle_close(kn_throttle *self);
 /* Frees the room of a message that has been received. */
 void kn_throttle_release(kn_throttle *self, kn_message *message);
 
+/* While a connection is paused, libzmq starts on no further message of it. */
+void kn_throttle_pause(int connection, bool is_paused);
+
 /* Call it now and then, with whether the sockets have no message waiting. It frees the room of
  * parts whose senders are slow or gone, so that they hold nobody up. */
 void kn_throttle_watch(kn_throttle *self, bool is_idle);

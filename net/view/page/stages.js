@@ -10,11 +10,27 @@ function measure(stats) {
   while (history.length > 1 && history[1].seconds < stats.seconds - WINDOW_SECONDS) history.shift();
   const then = history[0] ?? stats, seconds = stats.seconds - then.seconds || 1;
   history.push(stats);
-  return stats.stages.map((stage, place) => ({
-    ...stage,
-    rate: Math.max(0, stage.frames - then.stages[place].frames) / seconds,
-    busy: Math.min(1, Math.max(0, stage.working - then.stages[place].working) / seconds),
+  const spent = (list, place, key) => Math.max(0, stats[list][place][key] - then[list][place][key]) / seconds;
+  const workers = (stats.worker_stages ?? []).map(({ name }, place) => ({
+    name,
+    busy: Math.min(1, spent("worker_stages", place, "working")),
+    threads: spent("worker_stages", place, "thread_seconds"),
   }));
+  const stages = stats.stages.map((stage, place) => ({
+    ...stage,
+    rate: spent("stages", place, "frames"),
+    busy: Math.min(1, spent("stages", place, "working")),
+  }));
+  stages[0].busy = Math.max(stages[0].busy, ...workers.map(({ busy }) => busy)); // they work for the producer
+  return { stages, workers };
+}
+
+function showWorkers(workers) {
+  const parts = workers
+    .filter(({ busy }) => busy > 0)
+    .sort((a, b) => b.threads - a.threads)
+    .map(({ name, busy, threads }) => `${name} ${percent(busy)} busy on ${(threads / busy).toFixed(1)} threads`);
+  setText($("workers"), parts.length ? `Workers: ${parts.join(" · ")}` : "");
 }
 
 /** If no stage has much to do, all wait: for a reward in exact mode, and otherwise for frames. */
@@ -41,8 +57,9 @@ function showStage(card, stage, reason) {
 }
 
 export function showStages(stats) {
-  const stages = measure(stats), [slowest, reason] = bottleneckOf(stages, stats.mode);
+  const { stages, workers } = measure(stats), [slowest, reason] = bottleneckOf(stages, stats.mode);
   const cards = $("stages").children;
   while (cards.length < stages.length) $("stages").append($("stage").content.cloneNode(true));
   stages.forEach((stage, place) => showStage(cards[place], stage, stage === slowest ? reason : ""));
+  showWorkers(workers);
 }

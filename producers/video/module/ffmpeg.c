@@ -11,6 +11,9 @@
 
 #define CAMERA_NAP_MICROSECONDS 2000
 
+enum { MOST_THREADS = 16 }; /* FFmpeg advises no more */
+enum { LEAST_THREADED_PIXELS = 320 * 240, MOST_THREADED_PIXELS = 1 << 27 };
+
 struct kn_decoder {
     kn_demuxer demuxer;
     AVStream *stream;
@@ -23,6 +26,16 @@ struct kn_decoder {
     int last_fault; /* what ended the reading, if not its end */
     bool met_damage;
 };
+
+/* Each thread holds pictures of its own. */
+static int threads_for(const kn_decoder *self) {
+    const AVCodecParameters *video = self->stream->codecpar;
+    int64_t pixels = (int64_t)video->width * video->height;
+    if (pixels < LEAST_THREADED_PIXELS)
+        return 1;
+    int64_t most = FFMIN(MOST_THREADS, MOST_THREADED_PIXELS / pixels);
+    return (int)FFMAX(FFMIN(self->demuxer.input->threads, most), 1);
+}
 
 static int open_codec(kn_decoder *self) {
     const AVCodec *kind;
@@ -37,6 +50,10 @@ static int open_codec(kn_decoder *self) {
         return AVERROR(ENOMEM);
     int code = avcodec_parameters_to_context(self->codec, self->stream->codecpar);
     self->codec->max_pixels = KN_MAX_PICTURE_PIXELS;
+    self->codec->thread_count = threads_for(self);
+    /* So that damage is told before any picture that depends on it comes out. */
+    if (self->codec->thread_count > 1)
+        self->codec->err_recognition |= AV_EF_EXPLODE;
     return code < 0 ? code : avcodec_open2(self->codec, kind, NULL);
 }
 
@@ -127,6 +144,9 @@ static kn_status next_picture(kn_decoder *self, kn_decoded *picture, kn_decoder_
         self->met_damage |= code != AVERROR(EAGAIN);
         send_packet(self);
     }
+    self->met_damage |= code >= 0 && self->frame->decode_error_flags != 0;
+    if (self->met_damage && self->codec->thread_count > 1)
+        return KN_AGAIN;
     if (code == AVERROR_EOF && !self->last_fault)
         return KN_ENDED;
     code = code < 0 ? self->last_fault : kn_make_grey(&self->greying, self->frame, picture);
@@ -135,7 +155,6 @@ static kn_status next_picture(kn_decoder *self, kn_decoded *picture, kn_decoder_
         return KN_ERR_FORMAT;
     }
     keep_time(self);
-    self->met_damage |= self->frame->decode_error_flags != 0;
     picture->seconds = self->seconds;
     picture->pixel_aspect =
         av_q2d(av_guess_sample_aspect_ratio(self->demuxer.format, self->stream, self->frame));
@@ -159,5 +178,5 @@ static bool met_damage(const kn_decoder *self) {
     return self->met_damage;
 }
 
-KN_API const kn_video_module kn_video_module_2 = {open_decoder, next_picture, fetch,
+KN_API const kn_video_module kn_video_module_3 = {open_decoder, next_picture, fetch,
                                                   extent,       met_damage,   close_decoder};

@@ -1,0 +1,239 @@
+#include "producers/pictures/searches.h"
+
+#include <stdlib.h>
+
+#include "base/arith.h"
+#include "base/error.h"
+#include "base/system.h"
+#include "producers/pictures/framer.h"
+#include "queue/workers.h"
+
+/* For each thread. Pictures take unequal times, and the quick ones wait for their turn. */
+enum { QUEUED_A_THREAD = 4, HELD_BYTES_A_THREAD = 16 << 20 };
+
+/* A decoder's most, with a progressive JPEG's coefficients. */
+enum { BYTES_A_PIXEL = 8 };
+
+typedef enum progress { WAITING, PUT_OFF, SEARCHED } progress;
+
+typedef struct search {
+    kn_work work;
+    struct kn_searches *queue;
+    const kn_feed *feed;
+    kn_searched result;
+    _Atomic progress progress;
+    bool is_posted;
+    size_t held_bytes;
+    kn_box *digits; /* their boxes, and then their frames */
+    size_t digit_room;
+} search;
+
+struct kn_searches {
+    kn_context *context;
+    uint32_t threads, size;
+    uint64_t taken, queued; /* free-running; the one before `taken` is still the reader's */
+    kn_feed *asked;         /* the feed of the last that was queued */
+    atomic_size_t held_bytes; /* of decoded pictures */
+    uint64_t most_pixels;     /* that each worker can afford at once; the reader does larger ones */
+    kn_framer *framers;       /* by worker */
+    search ring[];
+};
+
+typedef struct kn_searches queue;
+
+static queue *open_queue(kn_context *context) {
+    uint32_t threads = kn_workers_threads(context->workers);
+    uint32_t size = threads > 1 ? QUEUED_A_THREAD * threads : 1;
+    queue *self = calloc(1, sizeof *self + size * sizeof(search));
+    kn_framer *framers = self ? calloc(threads + 1, sizeof *framers) : NULL;
+    if (!framers) {
+        free(self);
+        return NULL;
+    }
+    *self = (queue){context, threads, size, .framers = framers};
+    return self;
+}
+
+static search *search_at(queue *self, uint64_t number) {
+    return &self->ring[number % self->size];
+}
+
+static bool is_full(const queue *self) {
+    return self->held_bytes > (size_t)self->threads * HELD_BYTES_A_THREAD;
+}
+
+/* --- One picture, on any thread --- */
+
+static void hold(search *self, size_t bytes) {
+    self->queue->held_bytes += bytes - self->held_bytes;
+    self->held_bytes = bytes;
+}
+
+static kn_status decode(search *self, uint32_t worker, kn_error *error) {
+    kn_context *context = self->queue->context;
+    kn_feed_item *item = &self->result.item;
+    if (!item->path && !item->encoded.size)
+        return KN_OK;
+    uint64_t entered_at = kn_workers_enter(context->workers, KN_WORK_DECODE);
+    item->picture.max_pixels = worker ? self->queue->most_pixels : 0;
+    kn_status status = item->path
+                           ? kn_picture_load(&item->picture, item->path, &context->stop, error)
+                           : kn_encoded_decode(&item->encoded, &item->picture, error);
+    item->picture.max_pixels = 0;
+    item->is_lost = item->path ? !self->feed->base.is_one_picture && status != KN_ERR_MEMORY
+                               : kn_is_damage(status);
+    hold(self, item->picture.capacity);
+    kn_workers_leave(context->workers, KN_WORK_DECODE, worker, entered_at);
+    return status;
+}
+
+/* The framer goes on to another picture. One that is a single digit is its own box. */
+static kn_status keep_digits(search *self, kn_found found, kn_error *error) {
+    const kn_picture *picture = &self->result.item.picture;
+    size_t pixels = (size_t)self->feed->base.width * self->feed->base.height;
+    if (found.count >= self->digit_room) {
+        free(self->digits);
+        self->digits = malloc((found.count + 1) * (sizeof(kn_box) + pixels));
+        self->digit_room = self->digits ? found.count + 1 : 0;
+    }
+    if (!self->digits)
+        return KN_FAIL_MEMORY(error, "the digits");
+    kn_box whole = {.width = picture->width, .height = picture->height};
+    memcpy(self->digits, found.boxes ? found.boxes : &whole, found.count * sizeof whole);
+    memcpy(self->digits + found.count, found.frames, found.count * pixels);
+    self->result.found =
+        (kn_found){found.count, (const uint8_t *)(self->digits + found.count), self->digits};
+    return KN_OK;
+}
+
+static kn_status find_digits(search *self, uint32_t worker, kn_error *error) {
+    kn_context *context = self->queue->context;
+    const kn_reader *reader = &self->feed->base;
+    bool normalises = context->settings->normalise == KN_NORMALISE_ALWAYS;
+    kn_found found;
+    uint64_t entered_at = kn_workers_enter(context->workers, KN_WORK_FIND);
+    kn_status status = kn_framer_find(&self->queue->framers[worker], &self->result.item.picture,
+                                      normalises ? KN_FRAMING_NORMALISED : KN_FRAMING_AUTO,
+                                      reader->width, reader->height, &found, error);
+    kn_workers_leave(context->workers, KN_WORK_FIND, worker, entered_at);
+    self->result.item.is_lost =
+        status == KN_ERR_LIMIT && !reader->is_one_picture && self->queue->framers[worker].finder;
+    return status == KN_OK ? keep_digits(self, found, error) : status;
+}
+
+/* A fault that may be due to the other workers' needs is left for the reader to meet again. */
+static void run_search(kn_work *work, uint32_t worker) {
+    search *self = (search *)work;
+    kn_searched *result = &self->result;
+    bool needs_room = !self->held_bytes && is_full(self->queue);
+    if (worker && (needs_room || atomic_load(&self->queue->context->stop.asked))) {
+        self->progress = PUT_OFF;
+        return;
+    }
+    kn_status status = decode(self, worker, &result->outcome);
+    result->is_decoded = status == KN_OK;
+    result->outcome.status = status == KN_OK ? find_digits(self, worker, &result->outcome) : status;
+    if (!worker || (status == KN_OK && result->outcome.status != KN_ERR_MEMORY))
+        self->progress = SEARCHED;
+}
+
+/* --- The reader's side --- */
+
+static bool may_run_ahead(const queue *self, const kn_feed *feed) {
+    return self->threads > 1 && feed && feed->base.is_at_hand;
+}
+
+static void post(queue *self, search *added) {
+    if (!self->most_pixels)
+        self->most_pixels = 1 + kn_free_memory() / 2 / BYTES_A_PIXEL / self->threads;
+    added->progress = WAITING;
+    added->is_posted = true;
+    kn_workers_post(self->context->workers, &added->work);
+}
+
+static void enqueue(queue *self, kn_feed *feed) {
+    search *added = search_at(self, self->queued++);
+    kn_searched *result = &added->result;
+    kn_feed_item *item = &result->item;
+    added->work.run = run_search;
+    added->queue = self;
+    added->feed = self->asked = feed;
+    item->path = NULL;
+    item->encoded.size = item->number = result->found.count = 0;
+    item->label = KN_NO_LABEL;
+    item->is_lost = result->is_decoded = false;
+    kn_status status = result->outcome.status = feed->next(feed, item, &result->outcome);
+    feed->is_exhausted = status != KN_OK && !item->is_lost;
+    added->progress = status == KN_OK ? WAITING : SEARCHED;
+    if (status == KN_OK && !item->path && !item->encoded.size)
+        hold(added, item->picture.capacity);
+    bool is_only_picture = feed->base.is_one_picture && self->context->part_count == 1;
+    if (status == KN_OK && may_run_ahead(self, feed) && !is_only_picture)
+        post(self, added);
+}
+
+/* A video is decoded here, so this stops once there is a picture to give. */
+static void run_ahead(queue *self) {
+    enum { LEAST_ADDED = 2 };
+    const search *oldest = search_at(self, self->taken);
+    for (uint64_t at = self->taken; at < self->queued && !is_full(self); at++)
+        if (search_at(self, at)->progress == PUT_OFF)
+            post(self, search_at(self, at));
+    for (int added = 0; self->queued - self->taken < self->size && !is_full(self); added++) {
+        kn_feed *feed = self->asked->is_exhausted ? self->asked->following : self->asked;
+        if (!may_run_ahead(self, feed) || feed->is_exhausted ||
+            (added >= LEAST_ADDED && oldest->progress == SEARCHED))
+            return;
+        enqueue(self, feed);
+    }
+}
+
+static void release(queue *self, search *spent) {
+    kn_feed_item *item = &spent->result.item;
+    hold(spent, 0);
+    if (self->size > 1 && item->picture.capacity > HELD_BYTES_A_THREAD / QUEUED_A_THREAD)
+        kn_picture_clear(&item->picture);
+    kn_encoded_clear(&item->encoded);
+}
+
+static void withdraw(queue *self, search *each) {
+    if (each->is_posted)
+        kn_workers_cancel(self->context->workers, &each->work);
+    each->is_posted = false;
+}
+
+const kn_searched *kn_searches_next(kn_feed *feed) {
+    kn_context *context = feed->context;
+    if (!context->searches && !(context->searches = open_queue(context)))
+        return NULL;
+    queue *self = context->searches;
+    if (self->taken > 0)
+        release(self, search_at(self, self->taken - 1));
+    if (self->taken == self->queued)
+        enqueue(self, feed);
+    run_ahead(self);
+    search *oldest = search_at(self, self->taken++);
+    withdraw(self, oldest);
+    if (oldest->progress != SEARCHED)
+        run_search(&oldest->work, 0);
+    return &oldest->result;
+}
+
+void kn_searches_close(kn_context *context) {
+    queue *self = context->searches;
+    if (!self)
+        return;
+    /* The newest first, so that no worker starts another meanwhile. */
+    for (uint64_t at = self->queued; at > self->taken; at--)
+        withdraw(self, search_at(self, at - 1));
+    for (search *each = self->ring; each < self->ring + self->size; each++) {
+        kn_picture_clear(&each->result.item.picture);
+        kn_encoded_clear(&each->result.item.encoded);
+        free(each->digits);
+    }
+    for (uint32_t worker = 0; worker <= self->threads; worker++)
+        kn_framer_close(&self->framers[worker]);
+    free(self->framers);
+    free(self);
+    context->searches = NULL;
+}
