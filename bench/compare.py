@@ -171,8 +171,6 @@ class Comparison:
         with tempfile.TemporaryDirectory() as folder:
             cases = {"reading": ("", test), "no early answers": ("--early off", test)}
             cases["noise"] = ("", write_noise(Path(folder)))
-            if self.on_gpu:
-                cases["frames on the card"] = ("--tuning upload_once=1", test)
             for what, (settings, digits) in cases.items():
                 row = self.best(f"--net bundled {settings}", digits)
                 basis = f"{described(row)}, {row['early_share']:.1%} early"

@@ -28,11 +28,11 @@ static kn_status read_frames(digits *data, kn_source *source, size_t most, kn_er
     return data->count ? KN_OK : KN_FAIL(error, KN_ERR_FORMAT, "the source has no frames");
 }
 
-kn_status digits_load(digits *data, kn_source *source, size_t most, kn_error *error) {
+kn_status digits_load(digits *data, kn_source *source, size_t most, bool needs_labels, kn_error *error) {
     kn_source_info info;
     kn_source_describe(source, &info, sizeof info);
     *data = (digits){.width = info.width, .height = info.height, .classes = info.labels};
-    if (!info.labelled)
+    if (needs_labels && !info.labelled)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "a file of frames needs --labels FILE, to train on");
     data->pixels = (size_t)info.width * info.height;
     data->frames = malloc(most * data->pixels);
@@ -91,16 +91,29 @@ static kn_status write_idx(scratch *file, const digits *data, bool of_frames, kn
     return KN_OK;
 }
 
-kn_status digits_open_files(digits *data, size_t count, kn_source **source, kn_error *error) {
+static kn_status open_parts(const kn_source_part *parts, size_t part_count, uint64_t count,
+                            kn_workers *workers, kn_source **source, kn_error *error) {
+    kn_source_settings settings;
+    kn_source_defaults(&settings, sizeof settings);
+    settings.limit = count;
+    settings.workers = workers;
+    return kn_source_open(parts, part_count, &settings, source, error);
+}
+
+kn_status digits_open_source(const digits *data, uint64_t count, kn_workers *workers,
+                             kn_source **source, kn_error *error) {
+    if (!data->parts)
+        return KN_FAIL(error, KN_ERR_UNAVAILABLE, "a pipe or a live source cannot be read again");
+    return open_parts(data->parts, data->part_count, count, workers, source, error);
+}
+
+kn_status digits_open_files(digits *data, size_t count, kn_workers *workers, kn_source **source, kn_error *error) {
     if (!data->frame_file.file) {
         KN_TRY(write_idx(&data->frame_file, data, true, error));
         KN_TRY(write_idx(&data->label_file, data, false, error));
     }
     kn_source_part part = {data->frame_file.path, data->label_file.path};
-    kn_source_settings settings;
-    kn_source_defaults(&settings, sizeof settings);
-    settings.limit = count;
-    return kn_source_open(&part, 1, &settings, source, error);
+    return open_parts(&part, 1, count, workers, source, error);
 }
 
 kn_status scratch_save_model(const kn_model *model, scratch *saved, kn_error *error) {

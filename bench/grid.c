@@ -21,7 +21,7 @@ static const struct {
     [AXIS_KERNELS] = {"kernels", {0}, 0, 0},
     [AXIS_OUTPUT] = {"output-on", {0}, 0, 0},
     [AXIS_THREADS] = {"threads", {0}, 1, KN_MAX_THREADS},
-    [AXIS_MEMORY] = {"memory", {"pinned", "pageable", "file"}, 0, 0},
+    [AXIS_MEMORY] = {"memory", {"pinned", "pageable", "file", "source"}, 0, 0},
     [AXIS_INPUT] = {"input", {"bytes", "packed"}, 0, 0},
     [AXIS_LINK] = {"link", {"ring", "zmq"}, 0, 0},
     [AXIS_TUNING] = {"tuning", {0}, 0, 0},

@@ -23,6 +23,7 @@ typedef struct measurement {
     kn_pipeline_settings settings;
     sampler samples;
     double working[STAGES], worked_seconds;
+    const char *busiest_worker_stage;
     size_t frames; /* in a pass */
     rig rig;
 } measurement;
@@ -58,11 +59,18 @@ static bool is_in_place(const measurement *m) {
            (!settings->learn || (size_t)settings->batch * settings->depth >= m->frames);
 }
 
+static bool is_from_files(const bench_config *asked) {
+    return asked->memory == MEMORY_FILE || asked->memory == MEMORY_SOURCE;
+}
+
 static kn_status run_pass(measurement *m, bool keep, flow_result *result, kn_error *error) {
-    if (m->asked->memory == MEMORY_FILE) {
+    if (is_from_files(m->asked)) {
+        file_run plan = {m->frames, m->asked->memory == MEMORY_SOURCE, m->asked->over_zmq};
+        if (plan.from_source && !m->settings.learn)
+            plan.frames = m->rig.data->source_limit;
         if (m->settings.learn || m->asked->over_zmq)
             KN_TRY(open_rig(m, error));
-        return rig_run_files(&m->rig, m->frames, m->asked->over_zmq, result, error);
+        return rig_run_files(&m->rig, plan, result, error);
     }
     flow plan = {.frames = m->frames, .in_place = is_in_place(m), .keep = keep};
     if (plan.in_place)
@@ -73,7 +81,7 @@ static kn_status run_pass(measurement *m, bool keep, flow_result *result, kn_err
 /* Warms up on ever longer passes, and keeps the longest of which a few fit the budget. */
 static kn_status warm_up_passes(measurement *m, kn_error *error) {
     size_t whole = m->rig.data->count, divisor = 1;
-    while (whole / (divisor * 4) >= SHORTEST_PASS)
+    while (m->asked->memory != MEMORY_SOURCE && whole / (divisor * 4) >= SHORTEST_PASS)
         divisor *= 4;
     for (;; divisor /= 4) {
         flow_result result;
@@ -91,6 +99,7 @@ static void add_work(measurement *m, const flow_result *result) {
     for (int stage = 0; stage < STAGES; stage++)
         m->working[stage] += result->working[stage];
     m->worked_seconds += result->seconds;
+    m->busiest_worker_stage = result->busiest_worker_stage;
 }
 
 /* Only a sync shows when learning ends, and after it there is no way back to fresh weights. So one
@@ -115,8 +124,8 @@ static kn_status time_passes(measurement *m, kn_error *error) {
         KN_TRY(run_pass(m, false, &result, error));
         add_work(m, &result);
         sampler_add(&m->samples, (double)result.frames, result.seconds);
+        m->figures->frames = (double)result.frames;
     } while (!sampler_is_done(&m->samples, m->how->budget) && timing_now() < end);
-    m->figures->frames = (double)m->frames;
     return KN_OK;
 }
 
@@ -235,11 +244,14 @@ static void note_figures(const measurement *m, report_row *figures) {
     figures->samples = (double)m->samples.count;
     figures->seconds = m->samples.seconds;
     row_note_work(figures, m->working, m->worked_seconds);
+    if (m->asked->memory == MEMORY_SOURCE && m->busiest_worker_stage &&
+        strcmp(figures->limit, "producer") == 0)
+        KN_SET_TEXT(figures->limit, m->busiest_worker_stage);
     row_note_answers(figures, &m->rig);
 }
 
 static kn_status measure(measurement *m, kn_error *error) {
-    bool learn = m->settings.learn, from_file = m->asked->memory == MEMORY_FILE;
+    bool learn = m->settings.learn, from_file = is_from_files(m->asked);
     bool hold_pass = learn && m->asked->memory == MEMORY_PINNED && !m->settings.depth;
     KN_TRY(hold_pass ? open_to_hold_pass(m, error) : open_rig(m, error));
     KN_TRY(learn || from_file ? time_passes(m, error) : time_stream(m, error));
@@ -258,7 +270,7 @@ kn_status measure_row(fixture_cache *all, const bench_config *asked, const metho
     *figures = report_blank_row();
     if (kn_pipeline_check(&asked->pipeline, error) != KN_OK)
         return KN_ERR_UNAVAILABLE;
-    if (asked->packed && asked->memory == MEMORY_FILE)
+    if (asked->packed && is_from_files(asked))
         return KN_FAIL(error, KN_ERR_UNAVAILABLE, "a file's frames cannot be packed input");
     if (asked->over_zmq && asked->memory != MEMORY_FILE)
         return KN_FAIL(error, KN_ERR_UNAVAILABLE, "the zmq link takes its frames from a file");

@@ -39,6 +39,7 @@ typedef struct bench_request {
     uint32_t frames;  /* in a pass */
     uint32_t checked; /* frames that `scalar` answers too */
     uint32_t no_latency, costs;
+    uint64_t device; /* as in kn_pipeline_settings */
 } bench_request;
 
 #endif

@@ -28,7 +28,10 @@ kn_status rig_open(rig *self, kn_model *model, const kn_pipeline_settings *setti
     rig_close(self);
     if (self->tuning)
         setenv(TUNING_VARIABLE, self->tuning, 1);
-    kn_status status = kn_pipeline_open(model, settings, &self->pipeline, error);
+    kn_pipeline_settings wanted = *settings;
+    KN_TRY(kn_workers_open(settings->threads, &self->workers, error));
+    wanted.workers = self->workers;
+    kn_status status = kn_pipeline_open(model, &wanted, &self->pipeline, error);
     KN_TRY(status == KN_ERR_ARGUMENT || status == KN_ERR_LIMIT ? KN_ERR_UNAVAILABLE : status);
     self->model = model;
     kn_model_network(model, &self->network, sizeof self->network);
@@ -41,6 +44,8 @@ void rig_close(rig *self) {
         kn_pipeline_close(self->pipeline);
     if (self->packer)
         kn_packer_close(self->packer);
+    kn_workers_close(self->workers);
+    self->workers = NULL;
     self->pipeline = NULL;
     self->packer = NULL;
     self->acquired = 0;
@@ -248,7 +253,12 @@ static kn_status observe(void *context, const kn_answer *answers, const kn_origi
                          size_t count, kn_error *error) {
     (void)error;
     stream *s = context;
-    check_answers(s->rig, answers, count);
+    /* A source's tags start again with each part, and it may go on past the frames that are known. */
+    for (size_t i = 0; i < count && s->result->frames + i < s->rig->data->count; i++) {
+        kn_answer answer = answers[i];
+        answer.tag = s->result->frames + i;
+        check_answers(s->rig, &answer, 1);
+    }
     for (size_t i = 0; s->rig->settings.learn && i < count; i++)
         s->result->right += (int32_t)answers[i].class_index == origins[i].label;
     s->result->frames += count;
@@ -268,23 +278,44 @@ static kn_status run_server(rig *self, kn_source *source, const kn_run_settings 
     return status;
 }
 
-kn_status rig_run_files(rig *self, size_t frames, bool over_zmq, flow_result *result,
-                        kn_error *error) {
+/* The stage with the most thread time since `before`, which it then brings up to date. */
+static const char *busiest_since(kn_workers *workers, kn_worker_time before[KN_WORK_FORMAT]) {
+    const char *busiest = NULL;
+    double most = 0;
+    for (uint32_t stage = 0; stage < KN_WORK_FORMAT; stage++) {
+        double earlier = before[stage].thread_seconds;
+        kn_workers_time(workers, stage, &before[stage]);
+        if (before[stage].thread_seconds - earlier > most) {
+            most = before[stage].thread_seconds - earlier;
+            busiest = before[stage].name;
+        }
+    }
+    return busiest;
+}
+
+kn_status rig_run_files(rig *self, file_run plan, flow_result *result, kn_error *error) {
     *result = (flow_result){0};
-    stream s = {.rig = self, .plan = &(flow){.frames = frames}, .result = result};
+    stream s = {.rig = self, .plan = &(flow){.frames = plan.frames}, .result = result};
     kn_run_settings settings = {.size = sizeof settings, .observer = observe, .context = &s};
+    kn_worker_time worked[KN_WORK_FORMAT] = {0};
     kn_source *source;
-    KN_TRY(digits_open_files(self->data, frames, &source, error));
+    busiest_since(self->workers, worked);
+    double opened_at = timing_now();
+    KN_TRY(plan.from_source ? digits_open_source(self->data, plan.frames, self->workers, &source, error)
+                            : digits_open_files(self->data, plan.frames, self->workers, &source, error));
     add_working(self, -1, result);
-    double start = timing_now();
-    kn_status status = over_zmq ? run_server(self, source, &settings, error)
-                                : kn_run(self->pipeline, source, &settings, error);
+    double start = timing_now(), opening = plan.from_source ? start - opened_at : 0;
+    kn_status status = plan.over_zmq ? run_server(self, source, &settings, error)
+                                     : kn_run(self->pipeline, source, &settings, error);
     /* A new pipeline's own clock leaves out the sync's copying. A server takes a while to wind up,
      * so there the time stands that the observer took at the last answer. */
-    if (!over_zmq)
-        result->seconds = self->settings.learn ? pipeline_seconds(self) : timing_now() - start;
+    if (!plan.over_zmq)
+        result->seconds =
+            opening + (self->settings.learn ? pipeline_seconds(self) : timing_now() - start);
     kn_source_close(source);
     KN_TRY(status);
     add_working(self, 1, result);
-    return self->settings.learn || over_zmq ? KN_OK : kn_pipeline_revert(self->pipeline, error);
+    result->working[KN_STAGE_PRODUCER] += opening;
+    result->busiest_worker_stage = busiest_since(self->workers, worked);
+    return self->settings.learn || plan.over_zmq ? KN_OK : kn_pipeline_revert(self->pipeline, error);
 }

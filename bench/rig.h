@@ -16,6 +16,7 @@ typedef struct rig {
     expected_results *expected; /* may be NULL */
     const char *tuning;         /* for TUNING_VARIABLE; NULL leaves it be */
     bool packed;
+    kn_workers *workers;
     kn_packer *packer;
     kn_model *model;
     kn_network network;
@@ -48,6 +49,7 @@ typedef struct flow_result {
     double seconds; /* from the first submit to the last answer and reward */
     double tail;    /* from there to the last learning, which only a sync reveals */
     double working[STAGES];
+    const char *busiest_worker_stage; /* of a run from files; may be NULL */
 } flow_result;
 
 /* `data`, `expected`, `tuning` and `packed` are set already. Closes the pipeline that the rig had.
@@ -66,9 +68,15 @@ kn_status rig_stream(rig *self, const flow *plan, flow_result *result, kn_error 
 kn_status rig_single_frames(rig *self, float *times, size_t *count, double seconds,
                             kn_error *error);
 
-/* kn_run over plain IDX files, or the same through a server in this process. A learning pipeline
- * syncs. For that, and for a server, the pipeline must be new. */
-kn_status rig_run_files(rig *self, size_t frames, bool over_zmq, flow_result *result,
+/* Where a run's frames come from, and how. */
+typedef struct file_run {
+    uint64_t frames; /* at most */
+    bool from_source; /* the user's, whose opening counts too; or else plain IDX files */
+    bool over_zmq;    /* through a server in this process */
+} file_run;
+
+/* kn_run over files. A learning pipeline syncs. For that, and for a server, it must be new. */
+kn_status rig_run_files(rig *self, file_run plan, flow_result *result,
                         kn_error *error);
 
 #endif

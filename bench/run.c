@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/arith.h"
 #include "base/error.h"
@@ -82,19 +83,52 @@ kn_status bench_plan(bench_run *run, kn_error *error) {
     kn_machine_describe(&run->machine, sizeof run->machine);
     choose_method(run);
     KN_TRY(choose_sweeps(run, error));
-    for (size_t i = 0; i < run->chosen_count; i++)
+    for (size_t i = 0; i < run->chosen_count; i++) {
         KN_TRY(parse_axes(run, run->chosen[i], error));
+        run->needs_labels |= grid_has(&run->axes, AXIS_TASK, "learn") ||
+                             !grid_has(&run->axes, AXIS_NET, "bundled") ||
+                             run->axes.counts[AXIS_NET] > 1 || run->chosen[i]->traits & SWEEP_PAPER;
+    }
     view_open_report(&run->results, run->fits);
     report_machine(&run->results, &run->machine);
     return KN_OK;
 }
 
-kn_status bench_load(bench_run *run, kn_source *source, const char *name, const char *suffix,
+static bool is_pipe(const char *name) {
+    struct stat facts;
+    return name && (strcmp(name, "-") == 0 || (stat(name, &facts) == 0 && !S_ISREG(facts.st_mode) &&
+                                               !S_ISDIR(facts.st_mode)));
+}
+
+static kn_status load_frames(bench_run *run, const kn_source_part *parts, size_t count,
+                             kn_workers *workers, kn_error *error) {
+    digits *data = &run->data, named = {.parts = parts, .part_count = count};
+    size_t most = run->asked.frames ? run->asked.frames : USUAL_FRAMES;
+    kn_source *source;
+    kn_source_info info;
+    KN_TRY(digits_open_source(&named, KN_ENDLESS, workers, &source, error));
+    kn_source_describe(source, &info, sizeof info);
+    kn_status status = digits_load(data, source, most, run->needs_labels, error);
+    kn_source_close(source);
+    data->parts = info.live ? NULL : parts;
+    data->part_count = count;
+    data->source_limit = run->asked.frames || info.frames == KN_ENDLESS ? most : KN_ENDLESS;
+    for (const kn_source_part *part = parts; part < parts + count; part++)
+        if (is_pipe(part->name) || is_pipe(part->labels))
+            data->parts = NULL;
+    return status;
+}
+
+kn_status bench_load(bench_run *run, const kn_source_part *parts, size_t count, const char *name,
                      kn_error *error) {
     digits *data = &run->data;
-    KN_TRY(digits_load(data, source, run->asked.frames ? run->asked.frames : USUAL_FRAMES, error));
+    kn_workers *workers;
+    KN_TRY(kn_workers_open(0, &workers, error));
+    kn_status status = load_frames(run, parts, count, workers, error);
+    kn_workers_close(workers);
+    KN_TRY(status);
     run->nets = (fixture_cache){.data = data, .checked = run->asked.checked};
-    report_fact(&run->results, "source", "%s%s: %s of %ux%u", name, suffix,
+    report_fact(&run->results, "source", "%s%s: %s of %ux%u", name, count > 1 ? " and more" : "",
                 counted(data->count, "frame").text, data->width, data->height);
     return KN_OK;
 }
@@ -121,9 +155,16 @@ static double seconds_for_row(const bench_run *run, size_t rows_left) {
                 (run->deadline - timing_now()) / (double)rows_left / ROW_OVERHEAD);
 }
 
+static void choose_device(const bench_run *run, bench_config *asked) {
+    const char *backend = asked->pipeline.backend;
+    if (strcmp(backend, "cuda") == 0 || strcmp(backend, "auto") == 0)
+        asked->pipeline.device = run->asked.device;
+}
+
 static kn_status add_row(bench_run *run, bench_config asked, const method *how,
                          report_row *baseline, kn_error *error) {
     report_row figures;
+    choose_device(run, &asked);
     KN_TRY(measure_row(&run->nets, &asked, how, &figures, error));
     if (strcmp(asked.pipeline.schedule, "lockstep") == 0)
         *baseline = figures;
@@ -164,6 +205,7 @@ static bench_config program_config(const bench_run *run, const program *which) {
     asked.pipeline.kernels = asked.pipeline.output = "auto";
     if (which->serial)
         asked.pipeline.threads = 1;
+    choose_device(run, &asked);
     return asked;
 }
 

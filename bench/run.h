@@ -16,6 +16,7 @@ typedef struct bench_run {
     kn_machine machine;
     char tuning[1024]; /* the environment's, before the rows change it */
     method how;
+    bool needs_labels; /* some row learns, or has a model to train */
     double deadline; /* no row starts after it */
     digits data;
     fixture_cache nets;
@@ -27,8 +28,8 @@ typedef struct bench_run {
 /* Refuses a request with a bad list, before any work. */
 kn_status bench_plan(bench_run *run, kn_error *error);
 
-/* Takes the frames to measure with. The report calls them `name`, followed by `suffix`. */
-kn_status bench_load(bench_run *run, kn_source *source, const char *name, const char *suffix,
+/* Takes the frames to measure with. The parts outlast the run. The report calls them `name`. */
+kn_status bench_load(bench_run *run, const kn_source_part *parts, size_t count, const char *name,
                      kn_error *error);
 
 /* Fails if no row could run. The report has the rows so far in any case. */

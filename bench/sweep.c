@@ -45,6 +45,11 @@ const sweep sweeps[] = {
     {"threads", "Threads on the CPU", SWEEP_ALL_CORES, {[AXIS_BACKEND] = "cpu"}, {0}},
     {"cells", "Cells in the network", 0, {[AXIS_CELLS] = "4096,16384,65536,163840"}, {0}},
     {"memory", "Where the frames start", 0, {[AXIS_MEMORY] = "pinned,pageable,file"}, {0}},
+    {"paths",
+     "The whole path, from the source's bytes to answers",
+     0,
+     {[AXIS_NET] = "bundled", [AXIS_MEMORY] = "source", [AXIS_SCHEDULE] = "lockstep,pipelined,queue"},
+     {0}},
     {"binarize",
      "Binarizing in the pipeline, in the producer (pageable, packed) or beforehand (pinned, "
      "packed)",

@@ -122,7 +122,7 @@ static void add_figures(key_list *list, const grid *axes, const method *how) {
         add_keys(list, "early_share");
     if (grid_has(axes, AXIS_TASK, "learn"))
         add_keys(list, "depth memory frames learn_share accuracy model_hash");
-    if (grid_has(axes, AXIS_MEMORY, "file"))
+    if (grid_has(axes, AXIS_MEMORY, "file") || grid_has(axes, AXIS_MEMORY, "source"))
         add_keys(list, how->latency ? "frames offered_per_second" : "frames");
     if (how->latency)
         add_keys(list, "p50_us p99_us");

@@ -10,9 +10,7 @@ static outcome load_digits(bench_run *run, const options *given, input *in) {
     bool drawn = given->operands.count == 0 && given->labels.count == 0;
     TRY(drawn ? input_plan_one(in, "pen") : input_plan(in, given));
     kn_error error;
-    TRY(check_blame(kn_source_open(in->parts, in->count, NULL, &in->source, &error), &error));
-    return check_blame(bench_load(run, in->source, input_title(in->parts[0].name),
-                                  in->count > 1 ? " and more" : "", &error),
+    return check_blame(bench_load(run, in->parts, in->count, input_title(in->parts[0].name), &error),
                        &error);
 }
 
@@ -29,15 +27,17 @@ static outcome measure(bench_run *run) {
 static outcome run_request(bench_run *run, const options *given) {
     kn_error error;
     run->asked = given->bench;
+    run->asked.device = given->pipeline.device;
     run->results.console = report_console_for(given);
     TRY(take_row_seconds(given, &run->asked.seconds));
     TRY(check_usage(bench_plan(run, &error), &error));
     TRY(report_files_check(given));
     input in = {0};
-    outcome loaded = load_digits(run, given, &in);
+    outcome result = load_digits(run, given, &in);
+    if (result == DONE)
+        result = report_files_save(given, &run->results, measure(run));
     input_close(&in);
-    TRY(loaded);
-    return report_files_save(given, &run->results, measure(run));
+    return result;
 }
 
 static outcome run_bench(const options *given) {
@@ -52,7 +52,7 @@ static outcome run_bench(const options *given) {
 
 const command bench_command = {
     .name = "bench",
-    .usage = "[SOURCE --labels FILE] [OPTION...]",
+    .usage = "[SOURCE... [--labels FILE]...] [OPTION...]",
     .brief = "measure the schedules against each other on this machine",
     .description =
         "Times the pipeline on drawn digits, or on a SOURCE. A LIST has commas between its values, "

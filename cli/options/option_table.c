@@ -150,7 +150,7 @@ const option option_table[] = {
      "time each row for this long (default: until the noise is small, up to 0.1)"},
 
     {"sweep", "LIST", GROUP_BENCH, TEXT(bench.sweeps),
-     "schedules (default), costs, rate, depth, lag, threads, cells, memory, binarize, "
+     "schedules (default), costs, rate, depth, lag, threads, cells, memory, paths, binarize, "
      "output, blocks, copy, fusion, early, link, paper or all"},
     {"net", "LIST", GROUP_BENCH, TEXT(bench.lists[AXIS_NET]),
      "local (default), paper, edge, or bundled: that model"},
@@ -173,7 +173,7 @@ const option option_table[] = {
      "threads that compute on the CPU, or auto"},
     {"cells", "LIST", GROUP_BENCH, TEXT(bench.lists[AXIS_CELLS]), "cells in the network, or auto"},
     {"memory", "LIST", GROUP_BENCH, TEXT(bench.lists[AXIS_MEMORY]),
-     "where frames start: pinned (default), pageable or file"},
+     "where frames start: pinned (default), pageable, file, or source: the SOURCE itself, read whole"},
     {"input", "LIST", GROUP_BENCH, TEXT(bench.lists[AXIS_INPUT]),
      "bytes (default), or packed: the producer binarizes"},
     {"link", "LIST", GROUP_BENCH, TEXT(bench.lists[AXIS_LINK]),

@@ -25,7 +25,7 @@ static kn_status load(digits *data, kn_source_part part, const kn_source_setting
                       size_t most, kn_error *error) {
     kn_source *source;
     KN_TRY(kn_source_open(&part, 1, settings, &source, error));
-    kn_status status = digits_load(data, source, most, error);
+    kn_status status = digits_load(data, source, most, true, error);
     kn_source_close(source);
     if (status == KN_OK &&
         (data->width != SIDE || data->height != SIDE || data->classes != CLASSES))
