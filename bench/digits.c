@@ -28,7 +28,8 @@ static kn_status read_frames(digits *data, kn_source *source, size_t most, kn_er
     return data->count ? KN_OK : KN_FAIL(error, KN_ERR_FORMAT, "the source has no frames");
 }
 
-kn_status digits_load(digits *data, kn_source *source, size_t most, bool needs_labels, kn_error *error) {
+kn_status digits_load(digits *data, kn_source *source, size_t most, bool needs_labels,
+                      kn_error *error) {
     kn_source_info info;
     kn_source_describe(source, &info, sizeof info);
     *data = (digits){.width = info.width, .height = info.height, .classes = info.labels};
@@ -107,7 +108,8 @@ kn_status digits_open_source(const digits *data, uint64_t count, kn_workers *wor
     return open_parts(data->parts, data->part_count, count, workers, source, error);
 }
 
-kn_status digits_open_files(digits *data, size_t count, kn_workers *workers, kn_source **source, kn_error *error) {
+kn_status digits_open_files(digits *data, size_t count, kn_workers *workers, kn_source **source,
+                            kn_error *error) {
     if (!data->frame_file.file) {
         KN_TRY(write_idx(&data->frame_file, data, true, error));
         KN_TRY(write_idx(&data->label_file, data, false, error));

@@ -31,7 +31,8 @@ kn_status digits_load(digits *data, kn_source *source, size_t most, bool needs_l
 void digits_free(digits *data);
 
 /* A source of the first `count` frames, read from the files. */
-kn_status digits_open_files(digits *data, size_t count, kn_workers *workers, kn_source **source, kn_error *error);
+kn_status digits_open_files(digits *data, size_t count, kn_workers *workers, kn_source **source,
+                            kn_error *error);
 
 /* The source that they came from, up to its `count`-th frame. */
 kn_status digits_open_source(const digits *data, uint64_t count, kn_workers *workers,

@@ -12,7 +12,12 @@ typedef struct grid {
     size_t counts[AXES];
 } grid;
 
-typedef enum frame_memory { MEMORY_PINNED, MEMORY_PAGEABLE, MEMORY_FILE, MEMORY_SOURCE } frame_memory;
+typedef enum frame_memory {
+    MEMORY_PINNED,
+    MEMORY_PAGEABLE,
+    MEMORY_FILE,
+    MEMORY_SOURCE
+} frame_memory;
 
 enum { NET_BUNDLED = KN_NET_EDGE + 1 };
 

@@ -253,7 +253,8 @@ static kn_status observe(void *context, const kn_answer *answers, const kn_origi
                          size_t count, kn_error *error) {
     (void)error;
     stream *s = context;
-    /* A source's tags start again with each part, and it may go on past the frames that are known. */
+    /* A source's tags start again with each part, and it may go on past the frames that are known.
+     */
     for (size_t i = 0; i < count && s->result->frames + i < s->rig->data->count; i++) {
         kn_answer answer = answers[i];
         answer.tag = s->result->frames + i;
@@ -301,8 +302,9 @@ kn_status rig_run_files(rig *self, file_run plan, flow_result *result, kn_error 
     kn_source *source;
     busiest_since(self->workers, worked);
     double opened_at = timing_now();
-    KN_TRY(plan.from_source ? digits_open_source(self->data, plan.frames, self->workers, &source, error)
-                            : digits_open_files(self->data, plan.frames, self->workers, &source, error));
+    KN_TRY(plan.from_source
+               ? digits_open_source(self->data, plan.frames, self->workers, &source, error)
+               : digits_open_files(self->data, plan.frames, self->workers, &source, error));
     add_working(self, -1, result);
     double start = timing_now(), opening = plan.from_source ? start - opened_at : 0;
     kn_status status = plan.over_zmq ? run_server(self, source, &settings, error)
@@ -317,5 +319,6 @@ kn_status rig_run_files(rig *self, file_run plan, flow_result *result, kn_error 
     add_working(self, 1, result);
     result->working[KN_STAGE_PRODUCER] += opening;
     result->busiest_worker_stage = busiest_since(self->workers, worked);
-    return self->settings.learn || plan.over_zmq ? KN_OK : kn_pipeline_revert(self->pipeline, error);
+    return self->settings.learn || plan.over_zmq ? KN_OK
+                                                 : kn_pipeline_revert(self->pipeline, error);
 }

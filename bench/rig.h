@@ -70,13 +70,12 @@ kn_status rig_single_frames(rig *self, float *times, size_t *count, double secon
 
 /* Where a run's frames come from, and how. */
 typedef struct file_run {
-    uint64_t frames; /* at most */
+    uint64_t frames;  /* at most */
     bool from_source; /* the user's, whose opening counts too; or else plain IDX files */
     bool over_zmq;    /* through a server in this process */
 } file_run;
 
 /* kn_run over files. A learning pipeline syncs. For that, and for a server, it must be new. */
-kn_status rig_run_files(rig *self, file_run plan, flow_result *result,
-                        kn_error *error);
+kn_status rig_run_files(rig *self, file_run plan, flow_result *result, kn_error *error);
 
 #endif

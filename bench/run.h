@@ -17,7 +17,7 @@ typedef struct bench_run {
     char tuning[1024]; /* the environment's, before the rows change it */
     method how;
     bool needs_labels; /* some row learns, or has a model to train */
-    double deadline; /* no row starts after it */
+    double deadline;   /* no row starts after it */
     digits data;
     fixture_cache nets;
     grid axes;

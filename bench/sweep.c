@@ -48,7 +48,9 @@ const sweep sweeps[] = {
     {"paths",
      "The whole path, from the source's bytes to answers",
      0,
-     {[AXIS_NET] = "bundled", [AXIS_MEMORY] = "source", [AXIS_SCHEDULE] = "lockstep,pipelined,queue"},
+     {[AXIS_NET] = "bundled",
+      [AXIS_MEMORY] = "source",
+      [AXIS_SCHEDULE] = "lockstep,pipelined,queue"},
      {0}},
     {"binarize",
      "Binarizing in the pipeline, in the producer (pageable, packed) or beforehand (pinned, "

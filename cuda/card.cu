@@ -80,8 +80,8 @@ kn_status choose_card(uint64_t device, int *index, kn_error *error) {
         return KN_OK;
     *index = card_index(device);
     if (*index >= count)
-        return KN_FAIL(error, KN_ERR_UNAVAILABLE, "there is no GPU %d: CUDA sees %d, from 0", *index,
-                       count);
+        return KN_FAIL(error, KN_ERR_UNAVAILABLE, "there is no GPU %d: CUDA sees %d, from 0",
+                       *index, count);
     return KN_OK;
 }
 

@@ -50,7 +50,7 @@ kn_status find_owner(const void *address, int *owner, kn_error *error) {
 } // namespace kn
 
 kn_status kn_cuda_locate(const void *address, size_t bytes, uint64_t *device, kn_error *error) {
-    int first, last;
+    int first = 0, last = 0;
     KN_TRY(kn::find_owner(address, &first, error));
     if (bytes > 1)
         KN_TRY(kn::find_owner(static_cast<const char *>(address) + bytes - 1, &last, error));
@@ -67,9 +67,9 @@ kn_status kn_cuda_download(uint64_t device, void *to, const void *from, size_t b
                            size_t count, void *stream, kn_error *error) {
     kn::on_card current(kn::card_index(device));
     const cudaStream_t queue = cudaStream_t(stream);
-    KN_CUDA_TRY(count == 1
-                    ? cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, queue)
-                    : cudaMemcpy2DAsync(to, bytes, from, stride, bytes, count, cudaMemcpyDefault, queue),
+    KN_CUDA_TRY(count == 1 ? cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, queue)
+                           : cudaMemcpy2DAsync(to, bytes, from, stride, bytes, count,
+                                               cudaMemcpyDefault, queue),
                 "copying frames to the host");
     return kn::checked(cudaStreamSynchronize(queue), "copying frames to the host", error);
 }

@@ -3,6 +3,7 @@
  *   pipelined  a thread for each lane, a whole task at once, spread by OpenMP
  *   queue      any of a pool of threads, one ready item at a time
  *   queue-follow  as queue, and whoever finishes an item's last input goes straight on to it */
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -14,6 +15,8 @@
 #include "base/system.h"
 #include "queue/schedule.h"
 #include "queue/task_table.h"
+
+#define LINGERING (KN_MILLISECOND / 20)
 
 typedef struct cpu_schedule cpu_schedule;
 
@@ -34,6 +37,7 @@ struct cpu_schedule {
     pthread_cond_t work_ready, task_done;
     kn_task_table table;
     bool stopping;
+    atomic_uint gangs_done;
     const kn_error *_Atomic failure;
     worker poster;
     uint32_t started;
@@ -80,14 +84,28 @@ static uint32_t first_ready_lane(const kn_task_table *table, uint32_t lane, uint
     return lane;
 }
 
-/* In the pool any one thread will do, and it wakes the next; a lane has only its own. */
+/* In the pool any one thread will do, and it wakes the next, but a gang cannot wait for that chain.
+ * A lane has only its own thread. */
 static void wake_workers(cpu_schedule *schedule) {
-    if (first_ready_lane(&schedule->table, 0, KN_LANES) == KN_LANES)
+    uint32_t ready = first_ready_lane(&schedule->table, 0, KN_LANES);
+    if (ready == KN_LANES)
         return;
-    if (schedule->kind != KN_PIPELINED)
+    const kn_lane *lane = &schedule->table.lanes[ready];
+    bool starts_gang = lane->tasks[lane->claimed % KN_LANE_TASKS].is_gang && lane->next_item == 0;
+    if (schedule->kind != KN_PIPELINED && !starts_gang)
         pthread_cond_signal(&schedule->work_ready);
     else
         pthread_cond_broadcast(&schedule->work_ready);
+}
+
+/* A gang's items end together, and the next gang often starts then: other work would make this
+ * thread late for it. Called and returns with the mutex held. */
+static void linger(cpu_schedule *schedule) {
+    uint32_t done = schedule->gangs_done;
+    pthread_mutex_unlock(&schedule->mutex);
+    for (uint64_t end = kn_now() + LINGERING; schedule->gangs_done == done && kn_now() < end;)
+        sched_yield();
+    pthread_mutex_lock(&schedule->mutex);
 }
 
 /* Called and returns with the mutex held. */
@@ -98,11 +116,15 @@ static void serve_lane(const worker *self, uint32_t lane) {
         wake_workers(schedule);
         pthread_mutex_unlock(&schedule->mutex);
         run_items(self, claim);
+        bool was_gang = claim.task->is_gang;
         pthread_mutex_lock(&schedule->mutex);
         kn_claim next = kn_task_table_follow(&schedule->table, claim);
         if (kn_task_table_finish(&schedule->table, claim)) {
+            schedule->gangs_done += was_gang;
             pthread_cond_broadcast(&schedule->task_done);
             wake_workers(schedule);
+        } else if (was_gang) {
+            linger(schedule);
         }
         claim = next;
     }
@@ -229,7 +251,7 @@ kn_status kn_cpu_schedule_open(kn_schedule_kind kind, const kn_cpu_workload *wor
     schedule->workload.scratch_bytes = kn_round_up((uint32_t)workload->scratch_bytes, KN_ALIGNMENT);
     schedule->poster = (worker){
         .schedule = schedule, .most_items = UINT32_MAX, .team = kind == KN_LOCKSTEP ? threads : 1};
-    pthread_mutex_init(&schedule->mutex, NULL);
+    schedule->mutex = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     kn_condition_init(&schedule->work_ready);
     kn_condition_init(&schedule->task_done);
     kn_status status = give_scratch(&schedule->poster, error);

@@ -31,7 +31,8 @@ static void take_runs(kn_work *work, uint32_t worker) {
 void kn_spread_start(kn_spread *self, kn_workers *workers, uint32_t stage, size_t count,
                      size_t grain, kn_range_body body, void *context) {
     grain = KN_MAX(grain, 1);
-    *self = (kn_spread){{.run = take_runs}, workers, stage, count, grain, body, context, .stop = count};
+    *self =
+        (kn_spread){{.run = take_runs}, workers, stage, count, grain, body, context, .stop = count};
     self->is_shared = count > grain && kn_workers_enlist(workers, &self->work, (count - 1) / grain);
 }
 

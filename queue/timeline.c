@@ -70,11 +70,13 @@ kn_status kn_stretch_costs(const kn_stretch *stretch, kn_costs *costs, kn_error 
 }
 
 /* Each kind of event is a process of the timeline. */
-static const char *const groups[] = {
-    [KN_TRACED_CPU_ITEM] = "CPU workers",   [KN_TRACED_GPU_ITEM] = "GPU, by SM",
-    [KN_TRACED_COPY] = "copies to the GPU", [KN_TRACED_LAUNCH] = "launches",
-    [KN_TRACED_WAIT] = "host waits",        [KN_TRACED_CALLER] = "producer and reward",
-    [KN_TRACED_WORKER] = "input and output workers"};
+static const char *const groups[] = {[KN_TRACED_CPU_ITEM] = "CPU workers",
+                                     [KN_TRACED_GPU_ITEM] = "GPU, by SM",
+                                     [KN_TRACED_COPY] = "copies to the GPU",
+                                     [KN_TRACED_LAUNCH] = "launches",
+                                     [KN_TRACED_WAIT] = "host waits",
+                                     [KN_TRACED_CALLER] = "producer and reward",
+                                     [KN_TRACED_WORKER] = "input and output workers"};
 
 enum { LANE_NAMES, CALLER_NAMES, WORKER_NAMES, NAME_LISTS };
 
@@ -109,16 +111,16 @@ static bool write_event(trace_writer *writer, const kn_trace_event *event) {
         return false;
     bool is_item = event->kind == KN_TRACED_CPU_ITEM || event->kind == KN_TRACED_GPU_ITEM;
     /* Several threads may be a pool's worker 0, but seldom in one stage. */
-    int track = is_item                                          ? event->worker
-                : event->kind == KN_TRACED_WORKER && event->worker ? KN_WORKER_STAGES + event->worker
-                                                                   : event->lane;
+    int track = is_item ? event->worker
+                : event->kind == KN_TRACED_WORKER && event->worker
+                    ? KN_WORKER_STAGES + event->worker
+                    : event->lane;
     uint64_t start = event->start - writer->stretch->from;
     uint64_t length = event->end - KN_MIN(event->start, event->end);
     fprintf(writer->file,
             ",\n{\"ph\":\"X\",\"name\":%s,\"pid\":%d,\"tid\":%d,"
             "\"ts\":%" PRIu64 ".%03d,\"dur\":%" PRIu64 ".%03d",
-            name, event->kind + 1,
-            event->kind * 10000 + 10000 + track, start / 1000,
+            name, event->kind + 1, event->kind * 10000 + 10000 + track, start / 1000,
             (int)(start % 1000), length / 1000, (int)(length % 1000));
     if (is_item || event->kind == KN_TRACED_COPY)
         fprintf(writer->file, ",\"args\":{\"%s\":%u}", is_item ? "item" : "bytes", event->amount);

@@ -7,12 +7,22 @@
 #include "stages/answering.h"
 #include "stages/local_team.h"
 
-enum { BINARIZE_FRAMES = 256, OUTPUT_FRAMES = 64, BRIEF_FRAMES = 8, TEAM_FRAMES = 128 };
+enum { BINARIZE_FRAMES = 256, OUTPUT_FRAMES = 64, BRIEF_FRAMES = 8 };
 
 /* Items a thread that the cells are cut into, at least, so that threads finish together. */
 enum { CELL_ITEMS_A_THREAD = 4 };
 
-typedef enum cpu_op { BINARIZE, CELLS, OUTPUT, EARLY, LEARN, LEARN_TOGETHER, GROW, AWAIT_ENCODER, NOTHING } cpu_op;
+typedef enum cpu_op {
+    BINARIZE,
+    CELLS,
+    OUTPUT,
+    EARLY,
+    LEARN,
+    LEARN_TOGETHER,
+    GROW,
+    AWAIT_ENCODER,
+    NOTHING
+} cpu_op;
 
 typedef struct cpu_engine {
     kn_engine base;
@@ -259,11 +269,13 @@ static kn_status answer(kn_engine *base, kn_span span, kn_ticket after, kn_ticke
 static kn_status learn(kn_engine *base, kn_span span, kn_ticket after, kn_ticket also_after,
                        kn_ticket *ticket, kn_error *error) {
     const cpu_engine *engine = (const cpu_engine *)base;
-    /* Under `pipelined` the lanes' threads outnumber the cores, and a team would wait for its own. */
+    /* Under `pipelined` the lanes' threads outnumber the cores, and a team would wait for its own.
+     */
     bool is_shared =
-        engine->team && span.count >= TEAM_FRAMES && engine->settings.schedule != KN_PIPELINED;
+        engine->team && span.count >= KN_TEAM_FRAMES && engine->settings.schedule != KN_PIPELINED;
     kn_task task = kn_span_task(is_shared ? LEARN_TOGETHER : LEARN,
                                 is_shared ? engine->team_size : 1, span, after, also_after);
+    task.is_gang = is_shared;
     return post(base, KN_LANE_LEARN, task, span.count <= BRIEF_FRAMES, ticket, error);
 }
 
@@ -376,7 +388,8 @@ static kn_status set_up(cpu_engine *engine, kn_error *error) {
     for (int array = 0; array < KN_ARRAYS; array++)
         if (!allocate_array(engine, (kn_array)array))
             return KN_FAIL_MEMORY(error, "the weights");
-    engine->team_size = settings->learn && !is_scalar ? kn_team_size(engine->plan, settings->threads) : 1;
+    engine->team_size =
+        settings->learn && !is_scalar ? kn_team_size(engine->plan, settings->threads) : 1;
     if (engine->team_size > 1 && !(engine->team = kn_team_open(engine->plan, engine->team_size)))
         return KN_FAIL_MEMORY(error, "the learners");
     return reschedule(&engine->base, settings->schedule, error);

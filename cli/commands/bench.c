@@ -10,8 +10,8 @@ static outcome load_digits(bench_run *run, const options *given, input *in) {
     bool drawn = given->operands.count == 0 && given->labels.count == 0;
     TRY(drawn ? input_plan_one(in, "pen") : input_plan(in, given));
     kn_error error;
-    return check_blame(bench_load(run, in->parts, in->count, input_title(in->parts[0].name), &error),
-                       &error);
+    return check_blame(
+        bench_load(run, in->parts, in->count, input_title(in->parts[0].name), &error), &error);
 }
 
 static outcome measure(bench_run *run) {

@@ -173,7 +173,8 @@ const option option_table[] = {
      "threads that compute on the CPU, or auto"},
     {"cells", "LIST", GROUP_BENCH, TEXT(bench.lists[AXIS_CELLS]), "cells in the network, or auto"},
     {"memory", "LIST", GROUP_BENCH, TEXT(bench.lists[AXIS_MEMORY]),
-     "where frames start: pinned (default), pageable, file, or source: the SOURCE itself, read whole"},
+     "where frames start: pinned (default), pageable, file, or source: the SOURCE itself, read "
+     "whole"},
     {"input", "LIST", GROUP_BENCH, TEXT(bench.lists[AXIS_INPUT]),
      "bytes (default), or packed: the producer binarizes"},
     {"link", "LIST", GROUP_BENCH, TEXT(bench.lists[AXIS_LINK]),

@@ -153,7 +153,10 @@ static outcome take_flag(parser *p, const char *flag) {
 }
 
 static void set_defaults(options *given, unsigned groups) {
-    *given = (options){.net = NOT_GIVEN, .format = NOT_GIVEN, .device = NOT_GIVEN, .pictures.reconnect = NOT_GIVEN};
+    *given = (options){.net = NOT_GIVEN,
+                       .format = NOT_GIVEN,
+                       .device = NOT_GIVEN,
+                       .pictures.reconnect = NOT_GIVEN};
     kn_source_defaults(&given->source, sizeof given->source);
     kn_pipeline_defaults(&given->pipeline, sizeof given->pipeline);
     serve_options_default(&given->serve);

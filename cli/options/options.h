@@ -90,9 +90,9 @@ typedef struct options {
     words operands, labels;
     words setting_names, setting_values; /* of the network, in pairs */
     const char *model, *from, *classes, *condition, *summary, *trace;
-    uint32_t net;    /* kn_net, or NOT_GIVEN */
-    uint32_t format; /* answer_format, or NOT_GIVEN */
-    uint32_t device; /* or NOT_GIVEN */
+    uint32_t net;        /* kn_net, or NOT_GIVEN */
+    uint32_t format;     /* answer_format, or NOT_GIVEN */
+    uint32_t device;     /* or NOT_GIVEN */
     kn_workers *workers; /* which the settings below name too */
     uint32_t teach, no_early, quiet, help;
     double min_confidence;

@@ -8,7 +8,6 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/arith.h"
@@ -189,18 +188,14 @@ static char *put_box(const layout *l, char *at, const kn_origin *origin) {
                          : put_text(at, l->no_track);
 }
 
-static void write_all(printer *p, struct iovec *parts, size_t count) {
-    for (size_t done = 0; !p->error;) {
-        for (; count && done >= parts->iov_len; count--)
-            done -= parts++->iov_len;
-        if (!count)
-            return;
-        *parts = (struct iovec){(char *)parts->iov_base + done, parts->iov_len - done};
-        ssize_t written = writev(STDOUT_FILENO, parts, (int)count);
-        done = written > 0 ? (size_t)written : 0;
-        if (written < 0 && errno == EAGAIN) /* whoever shares it has made it non-blocking */
+static void write_all(printer *p, const char *at, const char *end) {
+    while (at < end && !p->error) {
+        ssize_t written = write(STDOUT_FILENO, at, (size_t)(end - at));
+        if (written >= 0)
+            at += written;
+        else if (errno == EAGAIN) /* whoever shares the descriptor has made it non-blocking */
             poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
-        else if (written < 0 && errno != EINTR)
+        else if (errno != EINTR)
             p->error = errno;
     }
 }
@@ -235,13 +230,13 @@ static void add_line(printer *p, const piece *source, const kn_answer *answer,
 
 /* --- Many lines at once, by the workers --- */
 
-/* Each run of lines has room of its own, and they are written together. */
+/* Each run of lines has room of its own. */
 typedef struct formatting {
     const printer *printer;
     const kn_answer *answers;
     const kn_origin *origins;
     size_t longest_line;
-    struct iovec runs[MOST_RUNS];
+    piece runs[MOST_RUNS];
 } formatting;
 
 /* It stops at a class that has no piece yet. */
@@ -253,21 +248,24 @@ static size_t format_range(void *context, size_t first, size_t end) {
     for (; line < end && self->answers[line].class_index < p->class_count; line++)
         at = put_line(p, at, &p->sources[self->origins[line].part], &self->answers[line],
                       &self->origins[line]);
-    self->runs[first / RUN_LINES] = (struct iovec){start, (size_t)(at - start)};
+    self->runs[first / RUN_LINES] = (piece){start, (size_t)(at - start)};
     return line;
 }
 
 /* Gives the number of lines that it has written; 0 leaves them to the caller. */
 static size_t write_lines(printer *p, const kn_answer *answers, const kn_origin *origins,
                           size_t count) {
-    formatting job = {p, answers, origins, .longest_line = 3 * p->longest_piece + KN_ID_SIZE + NUMBERS_SIZE};
+    formatting job = {p, answers, origins,
+                      .longest_line = 3 * p->longest_piece + KN_ID_SIZE + NUMBERS_SIZE};
     count = KN_MIN(count, KN_MIN(LINES_SIZE / job.longest_line, (size_t)MOST_RUNS * RUN_LINES));
     if (count < RUN_LINES || (!p->lines && !(p->lines = malloc(LINES_SIZE))))
         return 0;
-    count = kn_workers_spread(p->input->workers, KN_WORK_FORMAT, count, RUN_LINES, format_range,
-                              &job);
+    count =
+        kn_workers_spread(p->input->workers, KN_WORK_FORMAT, count, RUN_LINES, format_range, &job);
     printer_flush(p);
-    write_all(p, job.runs, count ? (count - 1) / RUN_LINES + 1 : 0);
+    for (const piece *run = job.runs; (size_t)(run - job.runs) * RUN_LINES < count; run++)
+        if (run->length)
+            write_all(p, run->text, run->text + run->length);
     return count;
 }
 
@@ -362,7 +360,7 @@ void printer_finish(printer *p) {
 }
 
 void printer_flush(printer *p) {
-    write_all(p, &(struct iovec){p->buffer, (size_t)(p->end - p->buffer)}, 1);
+    write_all(p, p->buffer, p->end);
     p->end = p->buffer;
 }
 

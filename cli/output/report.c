@@ -6,7 +6,13 @@
 
 #include "display/text.h"
 
-enum { SCREEN_WIDTH = 120, NAME_WIDTH = 10, LABEL_WIDTH = 5, SHARE_WIDTH = 8, MISTAKES_LISTED = 10 };
+enum {
+    SCREEN_WIDTH = 120,
+    NAME_WIDTH = 10,
+    LABEL_WIDTH = 5,
+    SHARE_WIDTH = 8,
+    MISTAKES_LISTED = 10
+};
 
 typedef struct mistake {
     const char *label;

@@ -123,9 +123,9 @@ static json_t *worker_figures(const stream *s) {
     stage_times times = stage_times_of_workers(s->given->workers, &s->before);
     json_t *stages = json_object();
     for (const kn_worker_time *time = times.of; time < times.of + WORKER_STAGES; time++)
-        stages = join(stages, json_pack("{s{so so}}", time->name, "working",
-                                        summary_seconds(time->working), "thread_seconds",
-                                        summary_seconds(time->thread_seconds)));
+        stages = join(stages,
+                      json_pack("{s{so so}}", time->name, "working", summary_seconds(time->working),
+                                "thread_seconds", summary_seconds(time->thread_seconds)));
     return json_pack("{so so}", "workers", summary_count(kn_workers_threads(s->given->workers)),
                      "worker_stages", stages);
 }
@@ -138,7 +138,7 @@ static json_t *stream_figures(const void *subject) {
     if (s->server)
         figures = join(figures, server_figures(s->server));
     figures = join(figures, setting_figures(s));
-    return join(join(figures, stage_figures(s->pipeline)), worker_figures(s));
+    return join(join(figures, worker_figures(s)), stage_figures(s->pipeline));
 }
 
 /* With 15 digits, a rounded number is printed without binary noise. */

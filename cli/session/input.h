@@ -10,7 +10,7 @@ typedef struct input {
     kn_source_part *parts;
     size_t count;
     kn_source *source;
-    kn_source_info info;  /* as of the open */
+    kn_source_info info; /* as of the open */
     kn_workers *workers;
     annotator *annotator; /* these two are shown all that is read, once they are open */
     sheet seen;

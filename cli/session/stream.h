@@ -14,7 +14,7 @@ typedef struct stream {
     kn_device_starter *starter;
     kn_pipeline *pipeline;
     stage_times before; /* the workers' times as the pipeline opened */
-    kn_server *server; /* NULL unless the stages are linked by ZeroMQ */
+    kn_server *server;  /* NULL unless the stages are linked by ZeroMQ */
     tally tally;
     printer *printer; /* NULL when no answers are printed */
     progress progress;

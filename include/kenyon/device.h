@@ -1,5 +1,5 @@
-/* Starting a GPU early, and arrays that lie in its memory. docs/gpu.md has an example. A `stream` is
- * a cudaStream_t, whose queued work is done before the memory is read. */
+/* Starting a GPU early, and arrays that lie in its memory. docs/gpu.md has an example. A `stream`
+ * is a cudaStream_t, whose queued work is done before the memory is read. */
 #ifndef KENYON_DEVICE_H
 #define KENYON_DEVICE_H
 
@@ -26,9 +26,9 @@ KN_API kn_status kn_device_locate(const void *address, uint64_t *device, kn_erro
 KN_API kn_status kn_device_download(void *to, const void *from, size_t bytes, void *stream,
                                     kn_error *error);
 
-/* As kn_array_to_frames without room, for an array on a card. The report's `frames` are its elements
- * if they are surely frames already, and so fit kn_pipeline_submit_device. If they are NULL,
- * download the array and convert it. */
+/* As kn_array_to_frames without room, for an array on a card. The report's `frames` are its
+ * elements if they are surely frames already, and so fit kn_pipeline_submit_device. If they are
+ * NULL, download the array and convert it. */
 KN_API kn_status kn_device_check_frames(const kn_ndarray *array, const kn_array_settings *settings,
                                         void *stream, kn_array_report *report, size_t size,
                                         kn_error *error);

@@ -149,7 +149,8 @@ static kn_status wait_on_sockets(loop *self, kn_error *error) {
         items[count] = (zmq_pollitem_t){.events = ZMQ_POLLIN};
         KN_TRY(kn_pipeline_descriptor(server->pipeline, &items[count++].fd, error));
     }
-    bool is_busy = server->intake.filler.filled || !may_read(server) || self->is_ending || server->is_saving;
+    bool is_busy =
+        server->intake.filler.filled || !may_read(server) || self->is_ending || server->is_saving;
     if (!catches_next_request(self, items, count))
         kn_socket_wait(items, count, is_busy ? BUSY_MS : IDLE_MS);
     return KN_OK;

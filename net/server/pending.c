@@ -20,7 +20,8 @@ enum { BYTES_A_PIXEL = 8, FINDER_BYTES = 64 << 20 };
 static uint32_t affordable_workers(const kn_pending *self) {
     uint32_t threads = self->threads;
     uint64_t each = self->model_reader->pixels.picture.max_pixels * BYTES_A_PIXEL + FINDER_BYTES;
-    return (uint32_t)KN_MAX(KN_MIN(threads - (threads > 4 ? 2 : 0), kn_free_memory() / 2 / each), 1);
+    return (uint32_t)KN_MAX(KN_MIN(threads - (threads > 4 ? 2 : 0), kn_free_memory() / 2 / each),
+                            1);
 }
 
 /* One worker is kept for whoever comes next. */
@@ -193,8 +194,9 @@ static kn_held *first_for_worker(const kn_queue *queue) {
 static kn_queue *whose_turn(const kn_pending *self) {
     kn_queue *best = NULL;
     for (kn_queue *each = self->queues; each; each = each->next) {
-        bool is_better = !best || each->on_workers < best->on_workers ||
-                         (each->on_workers == best->on_workers && each->served_at <= best->served_at);
+        bool is_better =
+            !best || each->on_workers < best->on_workers ||
+            (each->on_workers == best->on_workers && each->served_at <= best->served_at);
         if (is_better && each->on_workers < workers_a_client(self) && first_for_worker(each))
             best = each;
     }

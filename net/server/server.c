@@ -109,7 +109,7 @@ static kn_status adopt_pipeline(kn_server *server, kn_error *error) {
         KN_TRY(recover_journal(server, error));
     reader->run = kn_pipeline_run_number(server->pipeline);
     KN_TRY(kn_pixel_reader_open(&reader->pixels, model, server->settings.max_pixels,
-kn_pipeline_workers(server->pipeline), error));
+                                kn_pipeline_workers(server->pipeline), error));
     kn_model_network(model, &reader->network, sizeof reader->network);
     return kn_history_open(&server->history, &reader->network, server->used,
                            kn_model_sequence(model), error);
@@ -131,7 +131,9 @@ static void wire_parts(kn_server *server) {
                                  settings->latency_us * UINT64_C(1000),
                                  kn_queue_bytes(settings),
                                  .filler = {.pipeline = pipeline}};
-    server->pending = (kn_pending){kn_pipeline_workers(pipeline), &server->reader, &server->previews, &server->router, .most_bytes = kn_queue_bytes(settings)};
+    server->pending =
+        (kn_pending){kn_pipeline_workers(pipeline), &server->reader, &server->previews,
+                     &server->router, .most_bytes = kn_queue_bytes(settings)};
     server->rewards = (kn_rewards){pipeline, history, writer, .replies = replies};
     server->judges = (kn_judges){pipeline, history, writer, .replies = replies};
     server->watcher =
@@ -284,8 +286,8 @@ static void log_checkpoint(kn_log *log, kn_status status, const kn_error *cause)
 static void collect_checkpoint(kn_server *server, bool may_wait) {
     kn_error cause;
     if (!server->is_saving)
-        log_checkpoint(&server->log, kn_checkpointer_collect(&server->checkpointer, may_wait, &cause),
-                   &cause);
+        log_checkpoint(&server->log,
+                       kn_checkpointer_collect(&server->checkpointer, may_wait, &cause), &cause);
 }
 
 kn_status kn_server_open_checkpoints(kn_server *server, kn_error *error) {

@@ -1,6 +1,6 @@
 /* A server's parts, for the files that wire them: server.c opens them, loop.c runs them, and
- * requests.c, turns.c and stats.c call on them. No part includes this. One thread owns them all, and both
- * ends of the pipeline. Slow requests go by way of `pending` and the workers.
+ * requests.c, turns.c and stats.c call on them. No part includes this. One thread owns them all,
+ * and both ends of the pipeline. Slow requests go by way of `pending` and the workers.
  *
  *   sockets -> requests -> intake -> pipeline -> history -> replies, judges, publisher
  *                      \-> rewards -> pipeline */

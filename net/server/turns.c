@@ -4,6 +4,8 @@
 #include "net/server/server.h"
 #include "net/server/stats.h"
 
+enum { MANY_DIGITS = 256 };
+
 /* --- Saving. One write serves all who asked before it began. --- */
 
 static void reply_to_savers(kn_server *server, kn_status status, const kn_error *cause) {
@@ -51,20 +53,28 @@ static void start_save(kn_server *server) {
 /* --- Other requests --- */
 
 /* A picture that no worker has taken is refused once the server is stopping. */
-static bool can_go_on(const kn_server *server, const kn_held *held) {
+static bool can_go_on(const kn_server *server, const kn_queue *queue) {
+    const kn_held *held = queue->first;
     if (held->wait == KN_WAITS_FOR_WORKER)
         return server->must_stop;
-    return held->wait == KN_WAITS_ITS_TURN &&
-           (kn_server_takes_frames(server) || !kn_request_has_frames(&held->request));
+    if (held->wait != KN_WAITS_ITS_TURN || !kn_request_has_frames(&held->request))
+        return held->wait == KN_WAITS_ITS_TURN;
+    /* So that another client's frame waits for one page at most. In exact mode the answers may need
+     * a reward that stands behind this request. */
+    return server->mode->waits_for_rewards ||
+           (kn_server_takes_frames(server) && server->history.answered >= queue->large_end);
 }
 
-static kn_status carry_out(kn_server *server, kn_held *held, kn_error *error) {
+static kn_status carry_out(kn_server *server, kn_queue *queue, kn_error *error) {
+    kn_held *held = queue->first;
     if (!held->is_read)
         return kn_server_execute(server, &held->request, error);
     if (!held->job)
         return kn_error_copy(error, &held->outcome);
     KN_TRY(kn_server_add_job(server, held->job, error));
     kn_previews_publish(&server->previews, &held->preview, held->job->first);
+    if (held->job->count > MANY_DIGITS)
+        queue->large_end = held->job->first + held->job->count;
     held->job = NULL;
     return KN_OK;
 }
@@ -81,9 +91,9 @@ kn_status kn_server_take_turns(kn_server *server, bool *has_more, kn_error *erro
     for (kn_queue *queue = pending->queues, *next; queue; queue = next) {
         next = queue->next;
         kn_error cause;
-        if (!can_go_on(server, queue->first))
+        if (!can_go_on(server, queue))
             continue;
-        if (carry_out(server, queue->first, &cause) != KN_OK)
+        if (carry_out(server, queue, &cause) != KN_OK)
             kn_refuse(&server->replies, queue->first->request.requester, &cause);
         *has_more |= kn_pending_drop_first(pending, queue);
         if (server->writer.failure.status != KN_OK)

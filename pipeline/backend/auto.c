@@ -11,14 +11,16 @@
 #include "cuda/backend.h"
 #include "kenyon/break_even.h"
 #include "producers/pen/pen.h"
-#include "stages/network.h"
+#include "stages/local_team.h"
 
-/* An allowance for a card's start-up, which could be measured only by paying it. */
-#define GPU_START_SECONDS 0.3
+/* An allowance for a card's start-up and its end, which could be measured only by paying it. */
+#define GPU_START_SECONDS 0.4
 
 /* Frames a second, with the usual networks. */
 #define CORE_READS_AT_BEST 1e6
 #define CORE_LEARNS_AT_BEST 1e5
+#define GPU_READS_AT_BEST 4e7
+#define GPU_LEARNS_AT_BEST 8e6
 
 /* Trying schedules costs about this many buffers' time, and must be under 5% of the run. */
 #define SCHEDULE_TRIAL_BUFFERS 40
@@ -133,14 +135,23 @@ static bool learns_faster_on_cpu(const kn_backend *backend, const kn_pipeline_se
            !answers_ahead(backend, settings);
 }
 
-/* Seconds a frame in a long stream. On the CPU one core scores every frame again to learn it. */
+/* The CPU scores every frame again to learn it. A team of learners gains about half its size. */
+static double learning_cost(const kn_backend *backend, kn_speed speed) {
+    const kn_pipeline_settings *settings = &backend->settings;
+    if (settings->lag == 0)
+        return 2 * speed.a_score;
+    uint32_t team = settings->lag < KN_TEAM_FRAMES ? 1 : kn_team_size(&backend->model->plan, settings->threads);
+    return speed.a_score / KN_MAX(team / 2.0, 1);
+}
+
+/* Seconds a frame in a long stream. */
 static double steady_cost(const kn_backend *backend, kn_speed speed) {
     const kn_pipeline_settings *settings = &backend->settings;
     double cost = kn_pace_steady(speed.pace, (double)settings->batch * settings->depth);
     if (!settings->learn)
         return cost;
     if (strcmp(settings->output, "cpu") == 0)
-        return KN_MAX(cost, speed.a_score * (settings->lag == 0 ? 2 : 1));
+        return KN_MAX(cost, learning_cost(backend, speed));
     if (!backend->mode->waits_for_rewards)
         return 2 * cost; /* a rewarded frame's cells are computed again */
     if (answers_ahead(backend, settings))
@@ -153,7 +164,7 @@ static kn_status open_and_measure(kn_backend *backend, kn_choices *chosen, uint3
                                   kn_speed *speed, kn_error *error) {
     chosen->backend = kind;
     KN_TRY(kn_backend_open_engine(backend, chosen, error));
-    uint32_t frames = kind == KN_CUDA ? KN_MAX_BATCH : 128 * backend->settings.threads;
+    uint32_t frames = backend->settings.batch;
     if (chosen->settings.expected_frames)
         frames = (uint32_t)KN_MIN(frames, 2 + chosen->settings.expected_frames / TRIAL_SHARE);
     KN_TRY(time_speed(backend, frames, speed, error));
@@ -170,7 +181,8 @@ static kn_status choose_backend(kn_backend *backend, kn_choices *chosen, kn_spee
     if (!kn_cuda_has_driver(kn_cuda_is_built() ? &backend->fallback : NULL))
         return KN_OK;
     double on_cpu = steady_cost(backend, *speed);
-    const kn_pace card_at_best = {.start = GPU_START_SECONDS};
+    const kn_pace card_at_best = {.start = GPU_START_SECONDS,
+                                  .a_frame = 1 / (chosen->settings.learn ? GPU_LEARNS_AT_BEST : GPU_READS_AT_BEST)};
     double pays_from = kn_break_even((kn_pace){.a_frame = on_cpu}, card_at_best, 0);
     double frames = (double)chosen->settings.expected_frames;
     explain(backend, "with %.1f s allowed for its start, the GPU pays from %.0f frames at best\n",
@@ -251,7 +263,7 @@ bool kn_will_start_gpu(const kn_choices *chosen) {
     uint32_t threads = settings->threads ? settings->threads : kn_default_threads();
     double cpu_at_best = threads * (settings->learn ? CORE_LEARNS_AT_BEST : CORE_READS_AT_BEST);
     return !settings->expected_frames ||
-           (double)settings->expected_frames > cpu_at_best * GPU_START_SECONDS;
+           (double)settings->expected_frames > cpu_at_best * 2 * GPU_START_SECONDS;
 }
 
 kn_status kn_backend_open(kn_backend *backend, const kn_model *model,

@@ -96,7 +96,7 @@ kn_status kn_backend_open_engine(kn_backend *backend, const kn_choices *chosen, 
         .learn = settings->learn,
         .has_no_lag = backend->mode->waits_for_rewards && settings->lag == 0,
         .trace = backend->trace,
-.device = settings->device};
+        .device = settings->device};
     KN_TRY(is_split ? open_split(wanted, &backend->engine, error)
                     : (on_gpu ? kn_cuda_engine_open : kn_cpu_engine_open)(&wanted, &backend->engine,
                                                                           error));

@@ -85,7 +85,8 @@ static kn_status screen(kn_conversion *c, const uint8_t *frames, void *stream,
         return KN_OK;
     KN_TRY(survey_on_host(c, device, frames, stream, error));
     found->frames = frames;
-    found->warning = kn_finding_warning(kn_survey_finding(&c->survey, settings), settings->spelling);
+    found->warning =
+        kn_finding_warning(kn_survey_finding(&c->survey, settings), settings->spelling);
     return KN_OK;
 }
 

@@ -22,7 +22,8 @@ static kn_status start_run(kn_pipeline *pipeline, kn_error *error) {
 }
 
 /* The GPU's engine has one thread unless it is told otherwise, but the workers have all cores. */
-static kn_status adopt_workers(kn_pipeline *pipeline, const kn_pipeline_settings *asked, kn_error *error) {
+static kn_status adopt_workers(kn_pipeline *pipeline, const kn_pipeline_settings *asked,
+                               kn_error *error) {
     kn_choices chosen;
     KN_TRY(kn_choices_take(asked, &chosen, error));
     kn_workers **workers = &pipeline->flow.workers;

@@ -1,4 +1,6 @@
 /* Frames in and answers out. */
+#include <stdatomic.h>
+
 #include "base/error.h"
 #include "cuda/backend.h"
 #include "pipeline/core/pipeline.h"
@@ -6,6 +8,8 @@
 
 /* How soon the notifier sees that it is to stop while the engine is stuck. */
 enum { NOTIFIER_PATIENCE_MS = 100 };
+
+enum { COPIED_ALONE = 4096, COPIED_AT_ONCE = 2048 }; /* answers */
 
 /* While a reward is missed. Waking late is how a suspension shows. */
 #define LOOK_EVERY (100 * KN_MILLISECOND)
@@ -176,20 +180,41 @@ void kn_pipeline_finish(kn_pipeline *pipeline) {
     pthread_mutex_unlock(&pipeline->mutex);
 }
 
-/* Needs no lock: the slot is the poller's until `polled` moves on. Returns how many were early. */
-static uint32_t copy_answers(const kn_flow *flow, kn_span span, kn_answer *answers) {
+typedef struct answering {
+    const kn_flow *flow;
+    kn_span span;
+    kn_answer *answers;
+    atomic_size_t early;
+} answering;
+
+static size_t copy_range(void *context, size_t first, size_t end) {
+    answering *self = context;
+    const kn_flow *flow = self->flow;
+    const kn_span span = self->span;
     const kn_result *results = flow->engine->slots[span.slot].results + span.first;
     const uint64_t *tags = flow->batches[span.slot].tags + span.first;
     const kn_plan *plan = &flow->model->plan;
     float unit = kn_rule_of(plan)->confidence_unit(plan, flow->settings->learn, false);
     float early_unit = kn_rule_of(plan)->confidence_unit(plan, flow->settings->learn, true);
-    uint32_t early = 0;
-    for (uint32_t i = 0; i < span.count; i++) {
+    kn_answer *answers = self->answers;
+    size_t early = 0;
+    for (size_t i = first; i < end; i++) {
         float confidence = kn_confidence(results[i].is_early ? early_unit : unit, results[i]);
         answers[i] = (kn_answer){span.sequence + i, tags[i], results[i].winner, confidence};
         early += results[i].is_early;
     }
-    return early;
+    self->early += early;
+    return end;
+}
+
+/* Needs no lock: the slot is the poller's until `polled` moves on. Returns how many were early. */
+static size_t copy_answers(const kn_flow *flow, kn_span span, kn_answer *answers) {
+    answering self = {flow, span, .answers = answers};
+    if (span.count > COPIED_ALONE)
+        kn_workers_spread(flow->workers, KN_WORK_FORMAT, span.count, COPIED_AT_ONCE, copy_range, &self);
+    else
+        copy_range(&self, 0, span.count);
+    return self.early;
 }
 
 static bool has_ended(const kn_pipeline *pipeline) {
@@ -219,7 +244,7 @@ static kn_status fetch(kn_pipeline *pipeline, kn_asked_span asked, kn_answer *an
     pthread_mutex_unlock(&pipeline->mutex);
     kn_status status = schedule->wait(schedule, asked.ticket, deadline, &cause);
     uint64_t arrived_at = kn_now();
-    uint32_t early = status == KN_OK ? copy_answers(flow, asked.span, answers) : 0;
+    size_t early = status == KN_OK ? copy_answers(flow, asked.span, answers) : 0;
     if (status == KN_OK && pipeline->mode->keep)
         pipeline->mode->keep(flow, asked.span);
     uint64_t copying = kn_now() - arrived_at;

@@ -33,7 +33,8 @@ typedef struct rehearsal {
 } rehearsal;
 
 static uint32_t draw_below(const rehearsal *self, uint64_t number, uint32_t index, uint64_t bound) {
-    return kn_draw_below(kn_key(self->plan->seed, KN_FOR_REHEARSAL, number), index, (uint32_t)bound);
+    return kn_draw_below(kn_key(self->plan->seed, KN_FOR_REHEARSAL, number), index,
+                         (uint32_t)bound);
 }
 
 static kn_lesson draw_kept(const rehearsal *self, uint64_t number, int16_t class_index,
@@ -78,7 +79,8 @@ static kn_lesson draw_lesson(const rehearsal *self, size_t index, uint8_t *frame
         return draw_kept(self, number, self->subject, frame);
     if (place == 1 && self->other_count > 0)
         return draw_kept(self, number,
-                         self->others[draw_below(self, number, DRAW_CLASS, self->other_count)], frame);
+                         self->others[draw_below(self, number, DRAW_CLASS, self->other_count)],
+                         frame);
     return draw_digit_lesson(self, number, frame);
 }
 
@@ -93,15 +95,16 @@ static size_t make_lessons(void *context, size_t first, size_t end) {
     return end;
 }
 
-static uint32_t count_digits_read(rehearsal *self, kn_probe *probe, const int16_t *weights) {
+/* True if it reads over half of them. It stops once that is settled. */
+static bool reads_most_digits(rehearsal *self, kn_probe *probe, const int16_t *weights) {
     kn_scorer scorer = {self->plan, &probe->ops, weights, self->flow->classes.count, false};
     uint32_t right = 0;
-    for (uint32_t index = 0; index < TRIED_DIGITS; index++) {
+    for (uint32_t index = 0; 2 * right <= TRIED_DIGITS && 2 * (index - right) < TRIED_DIGITS; index++) {
         uint32_t digit = draw_digit(self, index, self->frames);
         kn_probe_encode(probe, self->frames);
         right += kn_score_tier(&scorer, KN_MAIN_TIER, probe->activity, 0).winner == digit;
     }
-    return right;
+    return 2 * right > TRIED_DIGITS;
 }
 
 /* By the learner's weights and not the model's, so that a sync still changes no result. */
@@ -111,15 +114,14 @@ static kn_status try_digits(rehearsal *self, kn_rehearser *rehearser, kn_error *
     KN_TRY(kn_flow_await_learning(flow, KN_NEVER, error));
     KN_TRY(flow->engine->get(flow->engine, KN_WEIGHTS, rehearser->weights, flow->classes.count,
                              error));
-    self->reads_digits =
-        2 * count_digits_read(self, &rehearser->probe, rehearser->weights) > TRIED_DIGITS;
+    self->reads_digits = reads_most_digits(self, &rehearser->probe, rehearser->weights);
     return KN_OK;
 }
 
 static kn_status rehearse(kn_rehearser *rehearser, kn_flow *flow, kn_error *error) {
     const kn_examples *examples = kn_live_examples(flow);
     rehearsal self = {flow, &flow->model->plan, .subject = rehearser->subject.class_index,
-.first = kn_live_next_lesson(flow), .frames = rehearser->frames};
+                      .first = kn_live_next_lesson(flow), .frames = rehearser->frames};
     kn_example_store(examples, self.plan, rehearser->subject, self.newest);
     for (int16_t other = 0; other < (int16_t)flow->classes.count; other++)
         if (other != self.subject && examples->offered[other])

@@ -38,7 +38,7 @@ struct kn_block_writer {
     pthread_mutex_t mutex; /* guards all below, but for the sealed blocks, which are the thread's */
     pthread_cond_t block_sealed, block_written;
     uint64_t sealed, written, synced; /* block number `sealed` is being filled */
-    bool is_closing;
+    bool has_begun, is_closing;
     kn_error failure;
     block blocks[BLOCKS];
 };
@@ -134,6 +134,8 @@ static void *write_blocks(void *argument) {
     kn_block_writer *self = argument;
     uint64_t flush_at = kn_deadline(KN_FLUSH_MS);
     pthread_mutex_lock(&self->mutex);
+    while (!self->has_begun)
+        pthread_cond_wait(&self->block_sealed, &self->mutex);
     while (!self->is_closing || self->written < self->sealed || open_block(self)->size > 0) {
         if (self->is_closing || kn_now() >= flush_at) {
             flush_at = kn_deadline(KN_FLUSH_MS);
@@ -162,6 +164,26 @@ static void release(kn_block_writer *self) {
     free(self);
 }
 
+static kn_status write_head(const kn_block_writer *self, const void *head, size_t size,
+                            kn_error *error) {
+    KN_TRY(write_packed(
+        self, LZ4F_compressBegin(self->context, self->packed, self->packed_room, &preferences),
+        error));
+    return write_block(self, head, size, error);
+}
+
+void kn_block_writer_begin(kn_block_writer *self, const void *head, size_t head_size,
+                           const kn_error *cause) {
+    kn_error failure = {0};
+    if (head)
+        write_head(self, head, head_size, &failure);
+    pthread_mutex_lock(&self->mutex);
+    self->failure = head ? failure : *cause;
+    self->has_begun = true;
+    pthread_cond_signal(&self->block_sealed);
+    pthread_mutex_unlock(&self->mutex);
+}
+
 static kn_status start(kn_block_writer *self, const char *path, const void *head, size_t head_size,
                        kn_error *error) {
     self->path = strdup(path);
@@ -173,10 +195,9 @@ static kn_status start(kn_block_writer *self, const char *path, const void *head
     self->descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (self->descriptor < 0)
         return cannot_write(self, error);
-    KN_TRY(write_packed(
-        self, LZ4F_compressBegin(self->context, self->packed, self->packed_room, &preferences),
-        error));
-    KN_TRY(write_block(self, head, head_size, error));
+    self->has_begun = head != NULL;
+    if (head)
+        KN_TRY(write_head(self, head, head_size, error));
     return kn_thread_start(&self->thread, write_blocks, self, error);
 }
 

@@ -37,10 +37,21 @@ static kn_status open_file(kn_journal *self, kn_error *error) {
     return kn_recorder_open_lessons(self->pipeline, path.text, &self->recorder, error);
 }
 
+static void begin_file(kn_journal *self) {
+    if (self->unbegun)
+        kn_recorder_begin_lessons(self->unbegun, kn_pipeline_model(self->pipeline));
+    self->unbegun = NULL;
+}
+
 static void start_file(kn_journal *self) {
     size_t model_bytes = kn_model_max_bytes(kn_pipeline_model(self->pipeline));
     self->most_bytes = KN_MAX(model_bytes, LEAST_FILE_BYTES);
     self->failure.status = open_file(self, &self->failure);
+    self->unbegun = self->recorder;
+    if (self->is_save_next)
+        return;
+    begin_file(self);
+    kn_journal_check(self, NULL);
 }
 
 /* It is started before the model is saved, so that some file always starts from the saved one. */
@@ -112,6 +123,7 @@ kn_status kn_journal_check(kn_journal *journal, kn_error *error) {
 }
 
 void kn_journal_before_save(kn_journal *journal) {
+    begin_file(journal);
     journal->is_broken |= kn_recorder_close(journal->ended, NULL) != KN_OK;
     journal->ended = NULL;
 }

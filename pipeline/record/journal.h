@@ -24,6 +24,8 @@ typedef struct kn_journal {
     kn_recorder *recorder; /* NULL while no file on the disk leads up to that sync */
     size_t bytes, most_bytes;
     bool has_gap, may_leave_gaps;
+    bool is_save_next;    /* set for a sync that kn_journal_before_save is sure to follow */
+    kn_recorder *unbegun; /* the recorder, if its header has been left to that call */
 
     /* Before it. */
     kn_recorder *ended;

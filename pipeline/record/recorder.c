@@ -109,12 +109,11 @@ static kn_status open_file(kn_recorder *self, kn_error *error) {
     memcpy(header->magic, KN_RECORDING_MAGIC, sizeof header->magic);
     if (kn_has_content(self->path))
         KN_TRY(kn_set_aside(self->path, kn_spare_name(self->path, ".start").text, error));
-    return kn_block_writer_open(self->path, self->is_journal, header, sizeof *header, &self->writer,
-                                error);
+    return kn_block_writer_open(self->path, self->is_journal, self->is_journal ? NULL : header,
+                                sizeof *header, &self->writer, error);
 }
 
-static kn_status describe_run(const kn_pipeline *pipeline, kn_recording_header *header,
-                              kn_error *error) {
+static void describe_run(const kn_pipeline *pipeline, kn_recording_header *header) {
     const kn_pipeline_settings *settings = kn_pipeline_settings_of(pipeline);
     const kn_model *model = kn_pipeline_model(pipeline);
     uint32_t flags = (model->plan.planes == KN_PLANES_EDGE ? KN_RECORDED_EDGES : 0) |
@@ -128,14 +127,18 @@ static kn_status describe_run(const kn_pipeline *pipeline, kn_recording_header *
                                     .lag = settings->lag,
                                     .keep = settings->keep,
                                     .in_flight = settings->batch * settings->depth,
-                                    .model_hash = kn_model_hash(model),
                                     .sequence = model->sequence};
+}
+
+static kn_status name_model(const kn_model *model, kn_recording_header *header, kn_error *error) {
+    header->model_hash = kn_model_hash(model);
     return kn_model_checksum(model, &header->model_checksum, error);
 }
 
 static kn_status start_run(kn_tap *tap, kn_error *error) {
     kn_recorder *self = (kn_recorder *)tap;
-    KN_TRY(describe_run(self->pipeline, &self->header, error));
+    describe_run(self->pipeline, &self->header);
+    KN_TRY(name_model(kn_pipeline_model(self->pipeline), &self->header, error));
     return open_file(self, error);
 }
 
@@ -175,10 +178,17 @@ kn_status kn_recorder_open(const char *path, uint32_t width, uint32_t height,
 kn_status kn_recorder_open_lessons(const kn_pipeline *pipeline, const char *path,
                                    kn_recorder **recorder, kn_error *error) {
     kn_recording_header header;
-    KN_TRY(describe_run(pipeline, &header, error));
+    describe_run(pipeline, &header);
     header.format = KN_JOURNAL_FORMAT;
     return create((kn_recorder){.path = path, .header = header, .is_journal = true}, recorder,
                   error);
+}
+
+void kn_recorder_begin_lessons(kn_recorder *recorder, const kn_model *model) {
+    kn_recording_header header = recorder->header;
+    kn_error cause;
+    bool is_named = name_model(model, &header, &cause) == KN_OK;
+    kn_block_writer_begin(recorder->writer, is_named ? &header : NULL, sizeof header, &cause);
 }
 
 kn_status kn_recorder_add(kn_recorder *recorder, const uint8_t *frames, const uint64_t *tags,

@@ -6,9 +6,13 @@
 #include "pipeline/modes/tap.h"
 
 /* A recording of lessons and classes, which these calls give it, from the pipeline's model as it
- * was last synced. It reaches the disk with every flush. */
+ * was last synced. It reaches the disk with every flush, once it has begun. */
 kn_status kn_recorder_open_lessons(const kn_pipeline *pipeline, const char *path,
                                    kn_recorder **recorder, kn_error *error);
+
+/* Names that model in the header, which takes milliseconds. Any thread may call it, once, before
+ * the next sync or the close. kn_recorder_check tells of a failure. */
+void kn_recorder_begin_lessons(kn_recorder *recorder, const kn_model *model);
 
 /* Gives the size of the entry's body. */
 size_t kn_recorder_add_lesson(kn_recorder *recorder, const uint8_t *frame, bool is_packed,

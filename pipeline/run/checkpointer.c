@@ -97,11 +97,17 @@ kn_status kn_checkpointer_save(kn_checkpointer *checkpointer, kn_error *error) {
 }
 
 kn_status kn_checkpointer_start(kn_checkpointer *checkpointer, kn_error *error) {
-    KN_TRY(sync_model(checkpointer, error));
+    checkpointer->journal.is_save_next = true;
+    kn_status status = sync_model(checkpointer, error);
+    checkpointer->journal.is_save_next = false;
+    KN_TRY(status);
     checkpointer->is_written = false;
     /* The outcome is the thread's once it runs. */
-    if (kn_thread_start(&checkpointer->writer, write_in_background, checkpointer, &checkpointer->outcome))
+    if (kn_thread_start(&checkpointer->writer, write_in_background, checkpointer,
+                        &checkpointer->outcome)) {
+        kn_journal_before_save(&checkpointer->journal);
         return conclude(checkpointer, error);
+    }
     checkpointer->is_writing = true;
     return KN_OK;
 }

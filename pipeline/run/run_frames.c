@@ -78,7 +78,8 @@ static kn_status fill(kn_pipeline *pipeline, kn_frame_run *run, filling *into, s
 }
 
 static kn_status submit_buffer(kn_pipeline *pipeline, kn_frame_run *run, kn_error *error) {
-    filling into = {.pixels = kn_pipeline_model(pipeline)->plan.pixels, .first_tag = run->submitted};
+    filling into = {.pixels = kn_pipeline_model(pipeline)->plan.pixels,
+                    .first_tag = run->submitted};
     kn_status status = kn_pipeline_acquire(pipeline, &into.buffer, KN_FOREVER, error);
     if (status == KN_ENDED)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "the stream has finished, and takes no more frames");

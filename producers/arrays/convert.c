@@ -14,7 +14,7 @@ enum {
     GLANCE = 48 /* bytes around a frame's centre, which fit in the smallest */
 };
 
-enum { GLANCED_AT_ONCE = 1024, CONVERTED_AT_ONCE = 64 }; /* frames */
+enum { GLANCED_AT_ONCE = 1024, CONVERTED_AT_ONCE = 64, SURVEYED_AT_ONCE = 8 }; /* frames */
 
 bool kn_conversion_plan(kn_conversion *conversion, const kn_array_settings *settings, kn_dtype type,
                         const kn_axis *all, size_t rank) {
@@ -170,7 +170,9 @@ typedef struct converting {
     const kn_conversion *conversion;
     const uint8_t *elements;
     uint8_t *room;
-    size_t ready; /* frames at the start that need no change */
+    size_t count, ready; /* the second are the frames at the start that need no change */
+    float *values;       /* the calling thread's */
+    kn_survey surveys[KN_SURVEY_FRAMES / SURVEYED_AT_ONCE];
     atomic_bool has_inverted;
 } converting;
 
@@ -208,8 +210,9 @@ static size_t convert_range(void *context, size_t first, size_t end) {
     return first;
 }
 
-static kn_status convert_rest(converting *self, size_t count, float *values, kn_error *error) {
+static kn_status convert_rest(converting *self, kn_error *error) {
     const kn_conversion *c = self->conversion;
+    size_t count = self->count;
     if (self->room && self->room != self->elements)
         kn_workers_copy(c->settings.workers, self->room, self->elements,
                         self->ready * pixels_of(c));
@@ -218,45 +221,57 @@ static kn_status convert_rest(converting *self, size_t count, float *values, kn_
                                         CONVERTED_AT_ONCE, convert_range, self);
     if (stop == count)
         return KN_OK;
-    KN_TRY(convert_frame(self, stop, values, NULL, error));
+    KN_TRY(convert_frame(self, stop, self->values, NULL, error));
     return KN_FAIL_MEMORY(error, "a frame");
 }
 
-/* The index of the survey's n-th frame among `count`; `count` or more past its last. */
+/* The index of the survey's n-th frame among `count`. */
 static size_t nth_sample(size_t n, size_t count) {
     return count <= KN_SURVEY_FRAMES ? n : (size_t)((uint64_t)n * count / KN_SURVEY_FRAMES);
 }
 
-/* After the frames have passed their check. */
-static void survey_sample(converting *self, size_t count, float *values, kn_survey *survey) {
+/* Of frames that have passed their check. Those that have no room are converted in `values`. */
+static size_t survey_range(void *context, size_t first, size_t end) {
+    converting *self = context;
     const kn_conversion *c = self->conversion;
     size_t pixels = pixels_of(c);
-    for (size_t n = 0, index; (index = nth_sample(n, count)) < count; n++) {
-        if (index < self->ready || self->room) {
-            kn_survey_add(survey, (index < self->ready ? self->elements : self->room) + index * pixels,
-                          &c->settings);
-            continue;
+    for (size_t n = first; n < end; n++) {
+        size_t index = nth_sample(n, self->count);
+        const uint8_t *frame = self->elements + index * pixels;
+        if (index >= self->ready && self->room) {
+            frame = self->room + index * pixels;
+        } else if (index >= self->ready) {
+            uint8_t *spare = (uint8_t *)(self->values + c->axes.colours.length * pixels);
+            convert_frame(self, index, self->values, spare, NULL);
+            frame = spare;
         }
-        uint8_t *spare = (uint8_t *)(values + c->axes.colours.length * pixels);
-        convert_frame(self, index, values, spare, NULL);
-        kn_survey_add(survey, spare, &c->settings);
+        kn_survey_add(&self->surveys[first / SURVEYED_AT_ONCE], frame, &c->settings);
     }
+    return end;
+}
+
+/* The workers are awake after a large call, and a small one is not worth waking them for. */
+static void survey_sample(converting *self, kn_survey *survey) {
+    bool is_shared = self->count > GLANCED_AT_ONCE && (self->room || self->ready == self->count);
+    kn_workers_spread(is_shared ? self->conversion->settings.workers : NULL, KN_WORK_CONVERT,
+                      KN_MIN(self->count, KN_SURVEY_FRAMES), SURVEYED_AT_ONCE, survey_range, self);
+    for (size_t i = 0; i < KN_COUNT(self->surveys); i++)
+        kn_survey_merge(survey, &self->surveys[i]);
 }
 
 kn_status kn_convert(kn_conversion *c, const uint8_t *elements, size_t count, uint8_t *room,
                      bool surveys, const uint8_t **frames, kn_error *error) {
-    converting self = {c, elements, .room = room};
+    converting self = {c, elements, .room = room, .count = count};
     if (kn_conversion_may_be_ready(c, count))
         self.ready = kn_workers_spread(c->settings.workers, KN_WORK_CONVERT, count, GLANCED_AT_ONCE,
                                        find_unready, &self);
     *frames = self.ready == count ? elements : room;
-    float *values = self.ready < count ? allocate_values(c) : NULL;
-    if (self.ready < count && !values)
+    if (self.ready < count && !(self.values = allocate_values(c)))
         return KN_FAIL_MEMORY(error, "a frame");
-    kn_status status = values ? convert_rest(&self, count, values, error) : KN_OK;
+    kn_status status = self.values ? convert_rest(&self, error) : KN_OK;
     if (status == KN_OK && surveys)
-        survey_sample(&self, count, values, &c->survey);
+        survey_sample(&self, &c->survey);
     c->has_inverted |= self.has_inverted;
-    free(values);
+    free(self.values);
     return status;
 }

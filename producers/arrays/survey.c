@@ -73,6 +73,16 @@ void kn_survey_add(kn_survey *survey, const uint8_t *frame, const kn_array_setti
     }
 }
 
+void kn_survey_merge(kn_survey *survey, const kn_survey *part) {
+    survey->frames += part->frames;
+    survey->empty += part->empty;
+    survey->faint += part->faint;
+    survey->dark += part->dark;
+    survey->full += part->full;
+    survey->wide += part->wide;
+    survey->lying += part->lying;
+}
+
 static bool is_nearly_all(uint32_t part, uint32_t whole) {
     return part && 8 * part >= 7 * whole;
 }

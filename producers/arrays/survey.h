@@ -24,6 +24,7 @@ typedef enum kn_finding {
 } kn_finding;
 
 void kn_survey_add(kn_survey *survey, const uint8_t *frame, const kn_array_settings *settings);
+void kn_survey_merge(kn_survey *survey, const kn_survey *part);
 
 kn_finding kn_survey_finding(const kn_survey *survey, const kn_array_settings *settings);
 

@@ -75,7 +75,7 @@ kn_status kn_idx_reader_open(kn_input *input, kn_reader **reader, kn_error *erro
                              .height = height,
                              .access = access_of(input),
                              .kind = "IDX frames",
-.gunzip = input->gunzip};
+                             .gunzip = input->gunzip};
     *reader = &made->base;
     return KN_OK;
 }

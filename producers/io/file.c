@@ -137,9 +137,8 @@ kn_status kn_file_read(kn_file *file, uint64_t offset, uint8_t *bytes, size_t mo
                        size_t *got, kn_error *error) {
     *got = 0;
     while (!atomic_load(&file->stop->asked)) {
-        ssize_t size = file->pipe
-                           ? read_pipe(file, bytes, most, wait)
-                           : read_regular(file, offset, bytes, most);
+        ssize_t size = file->pipe ? read_pipe(file, bytes, most, wait)
+                                  : read_regular(file, offset, bytes, most);
         if (size >= 0) {
             *got = (size_t)size;
             return size ? KN_OK : KN_ENDED;

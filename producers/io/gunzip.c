@@ -169,7 +169,8 @@ static kn_status await_block(kn_gunzip *self, bool wait, kn_error *error) {
         if (self->first)
             drop_first(self);
         else if (self->end.status != KN_OK)
-            return self->end.status > KN_ENDED ? kn_error_copy(error, &self->end) : self->end.status;
+            return self->end.status > KN_ENDED ? kn_error_copy(error, &self->end)
+                                               : self->end.status;
         else if (self->is_inflating)
             pthread_cond_wait(&self->inflated, &self->mutex);
         else if (!add_block(self, SMALL_BLOCK, wait, 0))

@@ -12,7 +12,7 @@
 
 /* Zero it and set `allowance`; nothing is taken until the first append. */
 typedef struct kn_spool {
-    size_t allowance; /* bytes that may stay in memory */
+    size_t allowance;    /* bytes that may stay in memory */
     kn_workers *workers; /* may be NULL */
     uint64_t size;
     uint8_t *memory;

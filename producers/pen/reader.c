@@ -64,7 +64,7 @@ kn_status kn_pen_reader_open(const kn_context *context, uint64_t first, kn_reade
                                  .kind = "drawn digits"},
                         .seed = context->settings->seed,
                         .first = first,
-.workers = context->workers};
+                        .workers = context->workers};
     *reader = &pen->base;
     return KN_OK;
 }

@@ -105,7 +105,7 @@ static uint8_t *take(raw *self, size_t count) {
 
 /* Cameras with fewer bits call their pictures gray16 too, so its depth is left to be found. */
 static kn_status convert_deep(const raw *self, const uint8_t *pixels, kn_picture *picture,
- kn_error *error) {
+                              kn_error *error) {
     const raw_format *format = self->format;
     kn_canvas canvas = {.picture = picture,
                         .name = self->file.name,

@@ -31,8 +31,8 @@ typedef struct search {
 struct kn_searches {
     kn_context *context;
     uint32_t threads, size;
-    uint64_t taken, queued; /* free-running; the one before `taken` is still the reader's */
-    kn_feed *asked;         /* the feed of the last that was queued */
+    uint64_t taken, queued;   /* free-running; the one before `taken` is still the reader's */
+    kn_feed *asked;           /* the feed of the last that was queued */
     atomic_size_t held_bytes; /* of decoded pictures */
     uint64_t most_pixels;     /* that each worker can afford at once; the reader does larger ones */
     kn_framer *framers;       /* by worker */

@@ -321,9 +321,9 @@ static void pass_picture(kn_splitter *self) {
 static kn_status decode(kn_splitter *self, kn_picture *picture, kn_error *error) {
     KN_TRY(measure(self, error));
     kn_encoded next = measured(self);
-    kn_status status = self->is_video
-                           ? kn_encoded_decode(&next, picture, error)
-                           : kn_picture_decode(picture, next.bytes, next.size, name_of(self), error);
+    kn_status status =
+        self->is_video ? kn_encoded_decode(&next, picture, error)
+                       : kn_picture_decode(picture, next.bytes, next.size, name_of(self), error);
     self->has_lost = self->is_video && kn_is_damage(status);
     if (status == KN_OK)
         keep_signature(self);

@@ -311,6 +311,7 @@ static kn_status open_parts(kn_source *source, const kn_source_part *parts, size
     KN_TRY(plan_range(source, error));
     plan_keeping(source);
     plan_cache(source);
+    kn_source_inflate_ahead(source, source->parts);
     return KN_OK;
 }
 

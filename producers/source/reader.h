@@ -21,10 +21,10 @@ typedef struct kn_context {
     const char *label_path; /* its file of labels, or NULL */
     bool has_address;       /* a part before that one is a URL or a camera */
     size_t part_count;
-    uint32_t width, height; /* of the frames: the settings', until a part has set them */
+    uint32_t width, height;       /* of the frames: the settings', until a part has set them */
     kn_workers *workers;          /* may be NULL */
     struct kn_searches *searches; /* from the first picture on */
-    kn_found_hook on_found; /* may be NULL; set it while nobody reads */
+    kn_found_hook on_found;       /* may be NULL; set it while nobody reads */
     void *on_found_context;
     uint32_t told; /* a bit for each notice about frames that has been given */
     atomic_uint_least64_t pictures, dropped, skipped, reconnections;
@@ -114,6 +114,7 @@ kn_status kn_reader_check_sides(const char *name, uint32_t width, uint32_t heigh
 kn_status kn_idx_reader_open(kn_input *input, kn_reader **reader, kn_error *error);
 
 /* Its index-th frame is the seed's digit number `first + index`. */
-kn_status kn_pen_reader_open(const kn_context *context, uint64_t first, kn_reader **reader, kn_error *error);
+kn_status kn_pen_reader_open(const kn_context *context, uint64_t first, kn_reader **reader,
+                             kn_error *error);
 
 #endif

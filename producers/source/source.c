@@ -96,8 +96,7 @@ static kn_status give_origins(frames_read read, size_t count, kn_error *error) {
     return done < count ? fill_origins(&read, done, count, error) : KN_OK;
 }
 
-/* One gzip stream cannot be shared out, so the workers start on the files that follow too. */
-static void inflate_ahead(kn_source *source, const kn_part *part) {
+void kn_source_inflate_ahead(kn_source *source, const kn_part *part) {
     const kn_part *end = source->parts + source->placed;
     source->current = part;
     if (part->reader->gunzip)
@@ -119,7 +118,7 @@ static kn_status read_place(kn_source *source, uint64_t place, kn_room room, siz
     uint64_t index = place - part->first, left = part->reader->frames - index;
     room.capacity = (size_t)KN_MIN(room.capacity, left);
     if (part != source->current && !source->loaded)
-        inflate_ahead(source, part);
+        kn_source_inflate_ahead(source, part);
     kn_status status = kn_part_read(part, index, room, count, error);
     if (status == KN_ENDED) {
         *count = 0;
@@ -138,7 +137,7 @@ static kn_status read_place(kn_source *source, uint64_t place, kn_room room, siz
 /* A shuffle needs every frame at hand, so it finds a fault before it gives any. */
 static kn_status load_parts(kn_source *source, kn_error *error) {
     for (size_t i = 0; !source->loaded && i < source->part_count; i++) {
-        inflate_ahead(source, &source->parts[i]);
+        kn_source_inflate_ahead(source, &source->parts[i]);
         if (source->parts[i].reader->frames != KN_ENDLESS)
             KN_TRY(kn_part_finish(&source->parts[i], error));
     }

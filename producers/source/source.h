@@ -35,4 +35,8 @@ struct kn_source {
  * are not visited again, so thousands of uncounted parts take linear time. */
 void kn_source_lay_out(kn_source *source, const kn_part *from);
 
+/* Has the workers inflate this part. One gzip stream cannot be shared out, so they start on the
+ * parts that follow too. */
+void kn_source_inflate_ahead(kn_source *source, const kn_part *part);
+
 #endif

@@ -17,8 +17,10 @@ kn_content kn_content_of(kn_input *input, bool in_order) {
 }
 
 kn_content kn_content_empty(const kn_content *beside) {
-    return (kn_content){
-        .name = beside->name, .stop = beside->stop, .copies = true, .copy = {MEMORY, beside->copy.workers}};
+    return (kn_content){.name = beside->name,
+                        .stop = beside->stop,
+                        .copies = true,
+                        .copy = {MEMORY, beside->copy.workers}};
 }
 
 void kn_content_clear(kn_content *content) {

@@ -182,7 +182,8 @@ static void tell_news(kn_capture *capture) {
     pthread_mutex_lock(&capture->mutex);
 }
 
-kn_status kn_capture_take(kn_capture *capture, kn_picture *picture, uint64_t *number, kn_error *error) {
+kn_status kn_capture_take(kn_capture *capture, kn_picture *picture, uint64_t *number,
+                          kn_error *error) {
     pthread_mutex_lock(&capture->mutex);
     for (tell_news(capture); !capture->is_waiting && capture->end.status == KN_OK &&
                              !kn_player_is_stopped(capture->player);

@@ -16,6 +16,7 @@ kn_status kn_capture_open(kn_player *player, kn_context *context, bool may_end,
 void kn_capture_close(kn_capture *capture);
 
 /* Waits for a picture that has not been taken, and swaps it into `picture`. */
-kn_status kn_capture_take(kn_capture *capture, kn_picture *picture, uint64_t *number, kn_error *error);
+kn_status kn_capture_take(kn_capture *capture, kn_picture *picture, uint64_t *number,
+                          kn_error *error);
 
 #endif

@@ -37,7 +37,7 @@ typedef struct kn_decoder_input {
     bool is_transport_stream; /* from mid-packet, FFmpeg may take one for the bare video in it */
     kn_connection_settings *settings;
     uint32_t threads; /* with more than one, pictures come late and damage gives KN_AGAIN */
-    int64_t size; /* of what `read` gives, or -1 if it can be read only in order */
+    int64_t size;     /* of what `read` gives, or -1 if it can be read only in order */
     /* Gives 1 to `most` bytes; 0 at the end, and -1 for a fault. */
     int (*read)(void *context, uint64_t offset, uint8_t *bytes, int most);
     /* Asked during every wait, which ends if it is true. */

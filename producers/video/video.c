@@ -131,8 +131,8 @@ static kn_status next_picture(kn_feed *feed, kn_feed_item *item, kn_error *error
     kn_player_disconnect(player);
     if (!item->is_lost)
         return KN_ENDED;
-    return KN_FAIL(error, KN_ERR_FORMAT, "%s: is damaged or cut off; some of its pictures were lost",
-                   self->name);
+    return KN_FAIL(error, KN_ERR_FORMAT,
+                   "%s: is damaged or cut off; some of its pictures were lost", self->name);
 }
 
 static void close_video(kn_reader *reader) {

@@ -85,7 +85,8 @@ def _parts(sources: Paths, labels: Paths | None) -> "ctypes.Array[_abi.kn_source
     return (_abi.kn_source_part * len(parts))(*parts)
 
 
-def _open(parts: "ctypes.Array[Any]", settings: _abi.kn_source_settings, workers: Handle) -> Handle:
+def _open(parts: "ctypes.Array[Any]", settings: _abi.kn_source_settings, threads: int | None) -> Handle:
+    workers = open_workers(threads)  # which the source keeps
     settings.workers = workers.address
     arguments = parts, len(parts), ctypes.byref(settings)
     return Handle("kn_source_open", "kn_source_close", *arguments, needs=settings)
@@ -169,12 +170,13 @@ class Source(Closable):
         if _target:
             settings.threshold, settings.model_ink = _target.threshold, _target.ink
         self._declares_ink = ink != "auto"
-        self._start(_parts(sources, labels), settings, open_workers(threads))
+        self._threads = threads
+        self._start(_parts(sources, labels), settings)
 
-    def _start(self, parts: "ctypes.Array[Any]", settings: _abi.kn_source_settings, workers: Handle) -> None:
+    def _start(self, parts: "ctypes.Array[Any]", settings: _abi.kn_source_settings) -> None:
         notices: deque[tuple[int, bytes]] = deque()
         settings.on_notice = _abi.kn_notice_hook(lambda _, *notice: notices.append(notice))
-        handle = in_background(partial(_open, parts, settings, workers)).result()
+        handle = in_background(partial(_open, parts, settings, self._threads)).result()
         self._handle: Handle | None = handle
         self._interrupt = weakref.finalize(self, _interrupt, handle)
         self._notices, self._turns = notices, Turns()

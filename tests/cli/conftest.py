@@ -5,23 +5,6 @@ from pathlib import Path
 import pytest
 
 from driver import SMALL, command, kenyon, shapes, write_set
-from needs import lack
-
-
-@pytest.fixture(scope="session")
-def gpu():
-    """What `kenyon info` says of it: its name, or why there is none."""
-    return dict(line.split(maxsplit=1) for line in kenyon("info").out.splitlines()[:4])["gpu"]
-
-
-@pytest.fixture(scope="session")
-def has_gpu(gpu):
-    return not gpu.startswith("none")
-
-
-@pytest.fixture(scope="session")
-def require_gpu(gpu, has_gpu):
-    return lambda: has_gpu or lack("gpu", f"GPU: {gpu}")
 
 
 @pytest.fixture(scope="session")

@@ -234,7 +234,7 @@ def test_leaves_no_temporary_file():
         ("--batch 0", 2, "1 to 65536, not '0'"),
         ("--lag -1", 2, "not '-1'"),
         ("--net local,deep", 2, "edge or bundled, not 'deep'"),
-        ("--memory disk", 2, "pinned, pageable or file"),
+        ("--memory disk", 2, "pinned, pageable, file or source"),
         ("--backend tpu", 2, "'tpu'"),
         ("--seconds nan", 2, "0.001 to 3600"),
         ("--sweep depth,wide", 2, "no sweep 'wide'"),

@@ -206,9 +206,9 @@ def test_a_dark_frames_noise_is_not_stretched(drawn):
         assert np.array_equal(read[:2], frames[:2]) and read[2].max() == 255
 
 
-def test_one_dark_frame_is_found_in_a_large_array(bundled, drawn, monkeypatch):
-    monkeypatch.setattr("kenyon.frames._THREAD_BYTES", 784 * 40)
-    frames = np.tile(drawn[0], (3, 1, 1))
+def test_one_dark_frame_is_found_in_a_large_array(drawn):
+    bundled = kenyon.load(threads=3)
+    frames = np.resize(drawn[0], (5000, 28, 28))
     wanted = bundled.answer(frames).confidence
     frames[-2] = 255 - frames[-2]
     assert np.array_equal(bundled.answer(frames).confidence, wanted)

@@ -7,6 +7,8 @@ static const config configs[] = {
     {"cpu", "queue", "auto", 0, 0, 0, NULL, NULL},
     {"cpu", "queue", "auto", 7, 64, 5, NULL, NULL},
     {"cpu", "queue-follow", "auto", 600, 4, 3, NULL, NULL},
+    {"cpu", "queue", "auto", 999, 3, 7, NULL, NULL},
+    {"cpu", "lockstep", "portable", 1024, 2, 6, NULL, NULL},
     {"auto", "auto", "auto", 0, 0, 0, NULL, NULL},
 };
 

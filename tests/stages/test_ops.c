@@ -421,6 +421,24 @@ static void check_nudge(const kn_model *model, const uint32_t *activity, uint32_
     free(before);
 }
 
+/* The frames before this one are its bits, turned round by a word more each. */
+static void check_overlap(const kn_model *model, const uint32_t *activity, uint32_t classes) {
+    enum { FRAMES = 5 };
+    const kn_plan *plan = &model->plan;
+    uint32_t *frames = poisoned((size_t)FRAMES * plan->words * sizeof *frames);
+    for (uint32_t at = 0; at < FRAMES * plan->words; at++)
+        frames[at] = activity[(at + at / plan->words) % plan->words];
+    uint32_t frame = classes % FRAMES, wanted[FRAMES] = {0};
+    kn_tier tier = draw_tier(plan);
+    reference.overlap(plan, tier, frames, frame, wanted);
+    for (const kn_ops *set = sets; set < sets + set_count; set++) {
+        uint32_t got[FRAMES] = {0};
+        set->overlap(plan, tier, frames, frame, got);
+        expect_same(set, got, wanted, sizeof got);
+    }
+    free(frames);
+}
+
 /* The weights after a reward and a punishment, followed by their table. */
 static int16_t *reinforced(const kn_ops *ops, const kn_model *model, const uint32_t *activity,
                            const int16_t *before, uint32_t classes) {
@@ -470,6 +488,11 @@ static void test_nudge(void **state) {
     for_each_activity(check_nudge);
 }
 
+static void test_overlap(void **state) {
+    (void)state;
+    for_each_activity(check_overlap);
+}
+
 static void test_reinforce(void **state) {
     (void)state;
     for_each_activity(check_reinforce);
@@ -516,6 +539,7 @@ int main(void) {
         cmocka_unit_test(test_score),
         cmocka_unit_test(test_most_cells),
         cmocka_unit_test(test_nudge),
+        cmocka_unit_test(test_overlap),
         cmocka_unit_test(test_reinforce),
         cmocka_unit_test(test_auto_is_the_widest_set),
     };

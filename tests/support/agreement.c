@@ -29,6 +29,8 @@ static const network_case cases[] = {
     {"local_on_wide_frames", "cells=520 width=64 height=47 on=16 off=16 window=30", KN_NET_LOCAL,
      10, 1, 90},
     {"local_with_many_cells", "cells=17000", KN_NET_LOCAL, 10, 64, 130},
+    {"edge_for_a_team", "cells=3600 early-cells=512 clip=9 width=12 height=12 window=6",
+     KN_NET_EDGE, 18, 1024, 2600},
     {"paper_at_lag_0", "cells=1100", KN_NET_PAPER, 8, 0, 400},
     {"paper_with_a_lag", "cells=511 width=9 height=11 beta=3 start-weight=1 p-minus=0.3",
      KN_NET_PAPER, 9, 300, 2300},

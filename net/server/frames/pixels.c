@@ -9,7 +9,8 @@
 #include "producers/arrays/convert.h"
 #include "queue/workers.h"
 
-/* What the server's own thread reads: a picture's pixels and bytes, and frames that are not bytes. */
+/* What the server's own thread reads: a picture's pixels and bytes, and frames that are not bytes.
+ */
 enum { QUICK_PIXELS = 128 * 128, QUICK_PICTURE = 1 << 14, QUICK_FRAMES = 1 << 20 };
 
 kn_status kn_pixel_reader_open(kn_pixel_reader *reader, const kn_model *model, uint64_t max_pixels,
@@ -78,8 +79,9 @@ static kn_status find_digits(kn_pixel_reader *reader, const json_t *header, kn_b
                              kn_pixels *pixels, kn_error *error) {
     kn_found found;
     uint64_t entered_at = kn_workers_enter(reader->clock, KN_WORK_FIND);
-    kn_status status = kn_framer_find(&reader->framer, &reader->picture, framing_of(header),
-                          reader->settings.width, reader->settings.height, &found, error);
+    kn_status status =
+        kn_framer_find(&reader->framer, &reader->picture, framing_of(header),
+                       reader->settings.width, reader->settings.height, &found, error);
     kn_workers_leave(reader->clock, KN_WORK_FIND, reader->worker, entered_at);
     KN_TRY(status);
     pixels->is_picture = true;
