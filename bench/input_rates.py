@@ -114,11 +114,15 @@ class Trial:
             yield f"gzip, {count} of them", self.rate("read", *files, backend="cpu"), "frames/s"
 
     def drawn(self) -> Iterator[Figure]:
-        cases = {"--augment": [self.idx, "--augment"], "pen": ["pen"]}
+        cases: dict[str, list[object]] = {"--augment": [self.idx, "--augment"], "pen": ["pen"]}
         for what, source in cases.items():
             for threads in (1, self.cores):
                 limits = ["--threads", threads, "--frames", 50000 * threads]
-                yield f"{what}, --threads {threads}", self.rate("read", *source, *limits), "frames/s"
+                yield (
+                    f"{what}, --threads {threads}",
+                    self.rate("read", *source, *limits),
+                    "frames/s",
+                )
 
     def photos(self) -> Iterator[Figure]:
         if not self.options.photos:

@@ -121,7 +121,9 @@ def measure(endpoint: str, load: str, seconds: float) -> str:
         raise SystemExit(f"{load}: the busy client failed")
     other.kill()
     p50, p99, most = np.percentile(times, [50, 99, 100])
-    return f"| {load} | {(done.value - before) / seconds:.1f} | {p50:.2f} | {p99:.2f} | {most:.2f} |"
+    return (
+        f"| {load} | {(done.value - before) / seconds:.1f} | {p50:.2f} | {p99:.2f} | {most:.2f} |"
+    )
 
 
 def main() -> None:

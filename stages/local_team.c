@@ -8,16 +8,20 @@
 #include "base/system.h"
 
 enum { BLOCK = 16, PAIRS = BLOCK * (BLOCK - 1) / 2 };
-enum { MOST_MEMBERS = 15, LEAST_SLICE = 2 * KN_CELL_TILE, LOOKS_A_YIELD = 1024 };
+enum { LEAST_THREADS = 6, MOST_SLICES = 16, LEAST_SLICE = 2 * KN_CELL_TILE, LOOKS_A_YIELD = 1024 };
 
-/* Round r applies the updates of block r - 1, and scores block r. The counts are of rounds. */
+/* Round r applies the updates of block r - 1, and scores block r. Then, while the leader decides
+ * that block, it counts the overlaps of the next. The atomics count rounds. */
 typedef struct slice {
-    _Alignas(KN_ALIGNMENT) atomic_uint claimed;
-    kn_tier cells;
+    _Alignas(KN_ALIGNMENT) kn_tier cells;
     uint32_t tier;
-    _Alignas(KN_ALIGNMENT) atomic_uint done;
-    uint32_t active[BLOCK];
-    uint32_t overlaps[PAIRS]; /* each frame's with those before it */
+    atomic_bool has_helper;
+    _Alignas(KN_ALIGNMENT) atomic_uint claimed;
+    _Alignas(KN_ALIGNMENT) atomic_uint scored;
+    _Alignas(KN_ALIGNMENT) atomic_uint ended;
+    _Alignas(
+        KN_ALIGNMENT) uint32_t overlaps[2][PAIRS]; /* by turns; each frame's with those before */
+    _Alignas(KN_ALIGNMENT) uint32_t active[BLOCK];
     int32_t scores[BLOCK * KN_MAX_CLASSES];
 } slice;
 
@@ -25,8 +29,9 @@ struct kn_team {
     _Alignas(KN_ALIGNMENT) atomic_uint round;
     kn_lesson updates[2][BLOCK]; /* by tier; written before `round` moves on */
     _Alignas(KN_ALIGNMENT) atomic_uint departed;
-    uint32_t members, slice_count;
-    slice slices[MOST_MEMBERS + 1]; /* a member's own, and then the early cells' */
+    _Alignas(KN_ALIGNMENT) uint32_t slice_count;
+    slice sums[2];                 /* the leader's, by tier */
+    slice slices[MOST_SLICES + 1]; /* member 1's is the first, and the early cells' the last */
 };
 
 /* One call's arguments. */
@@ -39,13 +44,13 @@ typedef struct lesson_span {
     uint32_t stride; /* of a frame's scores */
 } lesson_span;
 
-/* The other half of the threads fire the cells and answer. */
+/* About half of the threads; the others fire the cells and answer. */
 uint32_t kn_team_size(const kn_plan *plan, uint32_t threads) {
-    if (!kn_rule_of(plan)->learns_by_overlap || !kn_may_spin())
-        return 1;
     uint32_t slices = (plan->padded_cells - plan->early_cells) / LEAST_SLICE;
-    if (getenv("TEAM")) return (uint32_t)atoi(getenv("TEAM"));
-    return KN_MAX(KN_MIN(KN_MIN(threads / 2, slices), MOST_MEMBERS), 1);
+    if (!kn_rule_of(plan)->learns_by_overlap || threads < LEAST_THREADS || slices < 2 ||
+        !kn_may_spin())
+        return 1;
+    return KN_MIN(KN_MIN(threads / 2, slices), MOST_SLICES) + kn_tier_count(plan);
 }
 
 kn_team *kn_team_open(const kn_plan *plan, uint32_t members) {
@@ -53,13 +58,13 @@ kn_team *kn_team_open(const kn_plan *plan, uint32_t members) {
     if (!team)
         return NULL;
     uint32_t first = plan->early_cells, tiles = (plan->padded_cells - first) / KN_CELL_TILE;
-    team->members = members;
-    team->slice_count = members + kn_tier_count(plan) - 1;
-    for (uint32_t i = 0; i < members; i++)
-        team->slices[i].cells = (kn_tier){first + tiles * i / members * KN_CELL_TILE,
-                                          first + tiles * (i + 1) / members * KN_CELL_TILE};
-    team->slices[members].cells = kn_tier_at(plan, KN_EARLY_TIER);
-    team->slices[members].tier = KN_EARLY_TIER;
+    uint32_t parts = members - kn_tier_count(plan);
+    team->slice_count = members - 1;
+    for (uint32_t i = 0; i < parts; i++)
+        team->slices[i].cells = (kn_tier){first + tiles * i / parts * KN_CELL_TILE,
+                                          first + tiles * (i + 1) / parts * KN_CELL_TILE};
+    team->slices[parts].cells = kn_tier_at(plan, KN_EARLY_TIER);
+    team->slices[parts].tier = KN_EARLY_TIER;
     return team;
 }
 
@@ -86,24 +91,29 @@ static void apply_updates(const lesson_span *self, const slice *own, uint32_t bl
                                 updates[i], learner->arrays[KN_WEIGHTS]);
 }
 
-/* Another core wrote it, and the frames lie too far apart for the processor to guess. */
-static void prefetch_activity(const lesson_span *self, kn_tier cells, uint32_t frame) {
-    for (uint32_t cell = cells.first; frame < self->span.count && cell < cells.end;
-         cell += 8 * KN_ALIGNMENT)
-        __builtin_prefetch(activity_at(self, frame) + cell / 32);
+/* Other cores wrote it, and the frames lie too far apart for the processor to guess. */
+static void count_overlaps(const lesson_span *self, slice *own, uint32_t block) {
+    const kn_learner *learner = self->learner;
+    uint32_t first = block * BLOCK, frames = frames_in(self, block);
+    for (uint32_t i = 0; i < frames; i++)
+        for (uint32_t cell = own->cells.first; cell < own->cells.end; cell += 8 * KN_ALIGNMENT)
+            __builtin_prefetch(activity_at(self, first + i) + cell / 32);
+    for (uint32_t i = 0; i < frames; i++)
+        learner->ops->overlap(learner->plan, own->cells, activity_at(self, first), i,
+                              own->overlaps[block % 2] + first_pair(i));
 }
 
+/* The scores are summed apart, since the leader still has the slice's in its cache. */
 static void score_block(const lesson_span *self, slice *own, uint32_t block) {
     const kn_learner *learner = self->learner;
     for (uint32_t i = 0, first = block * BLOCK; i < frames_in(self, block); i++) {
-        prefetch_activity(self, own->cells, first + i + BLOCK);
         if (kn_lesson_is_empty(self->lessons[first + i]))
             continue;
-        own->active[i] = learner->ops->score(learner->plan, own->cells, activity_at(self, first + i),
-                                             learner->arrays[KN_WEIGHTS], self->span.classes,
-                                             own->scores + (size_t)i * self->stride);
-        learner->ops->overlap(learner->plan, own->cells, activity_at(self, first), i,
-                              own->overlaps + first_pair(i));
+        int32_t scores[KN_MAX_CLASSES];
+        own->active[i] =
+            learner->ops->score(learner->plan, own->cells, activity_at(self, first + i),
+                                learner->arrays[KN_WEIGHTS], self->span.classes, scores);
+        memcpy(own->scores + (size_t)i * self->stride, scores, self->stride * sizeof *scores);
     }
 }
 
@@ -123,16 +133,20 @@ static void end_span(const lesson_span *self, kn_tier cells) {
 
 static void try_slice(const lesson_span *self, slice *own, uint32_t round) {
     uint32_t unclaimed = round;
-    if (atomic_load_explicit(&own->claimed, memory_order_relaxed) != round ||
+    if (atomic_load(&own->ended) != round ||
         !atomic_compare_exchange_strong(&own->claimed, &unclaimed, round + 1))
         return;
     if (round > 0)
         apply_updates(self, own, round - 1);
+    else
+        count_overlaps(self, own, 0);
     if (frames_in(self, round) > 0)
         score_block(self, own, round);
     else
         end_span(self, own->cells);
-    atomic_store_explicit(&own->done, round + 1, memory_order_release);
+    atomic_store_explicit(&own->scored, round + 1, memory_order_release);
+    count_overlaps(self, own, round + 1);
+    atomic_store_explicit(&own->ended, round + 1, memory_order_release);
 }
 
 /* Whoever it waits for is running, or else a yield lets it. */
@@ -147,78 +161,112 @@ static uint32_t await_count(const atomic_uint *count, uint32_t least) {
 
 /* --- The leader's --- */
 
-/* Into the tier's first slice. */
-static slice *sum_slices(const lesson_span *self, uint32_t tier, uint32_t frames) {
-    kn_team *team = self->team;
-    slice *restrict sum = &team->slices[tier == KN_EARLY_TIER ? team->members : 0];
-    for (uint32_t member = 1; tier == KN_MAIN_TIER && member < team->members; member++) {
-        const slice *restrict part = &team->slices[member];
-        for (size_t i = 0; i < BLOCK; i++)
-            sum->active[i] += part->active[i];
-        for (size_t i = 0; i < PAIRS; i++)
-            sum->overlaps[i] += part->overlaps[i];
-        /* Unsigned, since the frames without a lesson hold leftovers. */
-        for (size_t i = 0; i < (size_t)frames * self->stride; i++)
-            sum->scores[i] = (int32_t)((uint32_t)sum->scores[i] + (uint32_t)part->scores[i]);
+/* It does the round itself if the helper has not come, or has lost its core. */
+static void await_slice(const lesson_span *self, slice *other, const atomic_uint *count,
+                        uint32_t least, uint32_t round) {
+    for (uint32_t looks = 1; atomic_load_explicit(count, memory_order_acquire) < least; looks++) {
+        if (looks % LOOKS_A_YIELD != 0)
+            continue;
+        try_slice(self, other, round);
+        sched_yield();
     }
-    return sum;
+}
+
+static void add_words(uint32_t *restrict sums, const uint32_t *restrict part, size_t count) {
+    for (size_t at = 0; at < count; at += KN_ALIGNMENT / sizeof *part)
+        __builtin_prefetch(part + at);
+    for (size_t at = 0; at < count; at++)
+        sums[at] += part[at];
+}
+
+static void sum_overlaps(const lesson_span *self, uint32_t round) {
+    kn_team *team = self->team;
+    for (slice *each = team->slices; each < team->slices + team->slice_count; each++) {
+        await_slice(self, each, round ? &each->ended : &each->scored, KN_MAX(round, 1), round);
+        add_words(team->sums[each->tier].overlaps[0], each->overlaps[round % 2], PAIRS);
+    }
+}
+
+/* As unsigned words, since the frames without a lesson hold leftovers. */
+static void sum_scores(const lesson_span *self, uint32_t round) {
+    kn_team *team = self->team;
+    size_t count = (size_t)frames_in(self, round) * self->stride;
+    for (slice *each = team->slices; each < team->slices + team->slice_count; each++) {
+        await_slice(self, each, &each->scored, round + 1, round);
+        __builtin_prefetch(each->active);
+        add_words((uint32_t *)team->sums[each->tier].scores, (const uint32_t *)each->scores, count);
+        add_words(team->sums[each->tier].active, each->active, BLOCK);
+    }
 }
 
 static void decide_block(const lesson_span *self, uint32_t tier, uint32_t block) {
-    uint32_t frames = frames_in(self, block), first = block * BLOCK;
-    slice *sum = sum_slices(self, tier, frames);
+    uint32_t frames = frames_in(self, block), first = block * BLOCK, due[BLOCK], due_count = 0;
+    slice *sum = &self->team->sums[tier];
     kn_lesson updates[BLOCK];
     for (uint32_t i = 0; i < frames; i++) {
         int32_t *scores = sum->scores + (size_t)i * self->stride;
         updates[i] = self->lessons[first + i];
         if (kn_lesson_is_empty(updates[i]))
             continue;
-        for (uint32_t earlier = 0; earlier < i; earlier++) {
-            int32_t shared = (int32_t)sum->overlaps[first_pair(i) + earlier];
-            if (updates[earlier].up != KN_NO_CLASS)
-                scores[updates[earlier].up] += shared;
-            if (updates[earlier].down != KN_NO_CLASS)
-                scores[updates[earlier].down] -= shared;
+        for (const uint32_t *earlier = due; earlier < due + due_count; earlier++) {
+            int32_t shared = (int32_t)sum->overlaps[0][first_pair(i) + *earlier];
+            if (updates[*earlier].up != KN_NO_CLASS)
+                scores[updates[*earlier].up] += shared;
+            if (updates[*earlier].down != KN_NO_CLASS)
+                scores[updates[*earlier].down] -= shared;
         }
         updates[i] = kn_local_decide(self->learner->plan, self->span.sequence + first + i, scores,
                                      self->span.classes, sum->active[i], updates[i]);
+        if (!kn_lesson_is_empty(updates[i]))
+            due[due_count++] = i;
     }
     memcpy(self->team->updates[tier], updates, frames * sizeof *updates);
 }
 
-static void lead(const lesson_span *self, uint32_t last_round) {
+static void start_round(const lesson_span *self, uint32_t round) {
     kn_team *team = self->team;
-    for (uint32_t round = 0;; round++) {
-        for (uint32_t i = 0; i < team->slice_count; i++)
-            try_slice(self, &team->slices[i], round);
-        for (uint32_t i = 0; i < team->slice_count; i++)
-            await_count(&team->slices[i].done, round + 1);
-        if (round == last_round)
-            return;
+    atomic_store_explicit(&team->round, round, memory_order_release);
+    for (slice *sum = team->sums; sum < team->sums + KN_COUNT(team->sums); sum++) {
+        memset(sum->overlaps[0], 0, sizeof sum->overlaps[0]);
+        memset(sum->active, 0, sizeof sum->active);
+        memset(sum->scores, 0, (size_t)BLOCK * self->stride * sizeof *sum->scores);
+    }
+    for (slice *each = team->slices; each < team->slices + team->slice_count; each++)
+        if (!each->has_helper)
+            try_slice(self, each, round);
+}
+
+static void lead(const lesson_span *self, uint32_t last_round) {
+    for (uint32_t round = 0; round <= last_round; round++) {
+        start_round(self, round);
+        sum_overlaps(self, round);
+        sum_scores(self, round);
         for (uint32_t tier = 0; tier < kn_tier_count(self->learner->plan); tier++)
             decide_block(self, tier, round);
-        atomic_store_explicit(&team->round, round + 1, memory_order_release);
     }
 }
 
-static void help(const lesson_span *self, uint32_t member, uint32_t last_round) {
+static void help(const lesson_span *self, slice *own, uint32_t last_round) {
+    own->has_helper = true;
     for (uint32_t round = 0; round <= last_round; round++) {
         round = await_count(&self->team->round, round);
-        try_slice(self, &self->team->slices[member], round);
+        await_count(&own->ended, round); /* if the leader has stood in */
+        try_slice(self, own, round);
     }
 }
 
 void kn_team_learn(kn_team *team, uint32_t member, const kn_learner *learner, kn_span span,
                    const uint32_t *activity, const kn_lesson *lessons) {
-    lesson_span self = {team, learner, span, activity, lessons, kn_round_up(span.classes, KN_CLASS_GROUP)};
+    lesson_span self = {team,     learner, span,
+                        activity, lessons, kn_round_up(span.classes, KN_CLASS_GROUP)};
     uint32_t last_round = kn_ceil_div(span.count, BLOCK);
     if (member == 0)
         lead(&self, last_round);
     else
-        help(&self, member, last_round);
-    if (++team->departed < team->members)
+        help(&self, &team->slices[member - 1], last_round);
+    if (team->departed++ < team->slice_count)
         return;
     team->departed = team->round = 0;
-    for (uint32_t i = 0; i < team->slice_count; i++)
-        team->slices[i].claimed = team->slices[i].done = 0;
+    for (slice *each = team->slices; each < team->slices + team->slice_count; each++)
+        each->claimed = each->scored = each->ended = each->has_helper = 0;
 }

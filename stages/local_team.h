@@ -1,4 +1,5 @@
-/* The `local` rule on several threads, with one thread's bits. Each helper owns a slice of the cells.
+/* The `local` rule on several threads, with one thread's bits. Each helper owns a slice of the
+ * cells.
  *
  * For a block of frames, every slice is scored on the weights as they are, and each pair of frames
  * gets its count of shared active cells. A lesson moves a later frame's scores by just that count,
@@ -19,7 +20,8 @@ uint32_t kn_team_size(const kn_plan *plan, uint32_t threads);
 kn_team *kn_team_open(const kn_plan *plan, uint32_t members);
 
 /* A rule's `learn`, and the copy to the span's table. It is called once for each member, and for
- * member 0 first. That one leads, and does the share of any who come late, so they need not run together. */
+ * member 0 first. That one leads, and does the share of any who come late, so they need not run
+ * together. */
 void kn_team_learn(kn_team *team, uint32_t member, const kn_learner *learner, kn_span span,
                    const uint32_t *activity, const kn_lesson *lessons);
 

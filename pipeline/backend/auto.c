@@ -140,7 +140,8 @@ static double learning_cost(const kn_backend *backend, kn_speed speed) {
     const kn_pipeline_settings *settings = &backend->settings;
     if (settings->lag == 0)
         return 2 * speed.a_score;
-    uint32_t team = settings->lag < KN_TEAM_FRAMES ? 1 : kn_team_size(&backend->model->plan, settings->threads);
+    uint32_t team =
+        settings->lag < KN_TEAM_FRAMES ? 1 : kn_team_size(&backend->model->plan, settings->threads);
     return speed.a_score / KN_MAX(team / 2.0, 1);
 }
 
@@ -181,8 +182,9 @@ static kn_status choose_backend(kn_backend *backend, kn_choices *chosen, kn_spee
     if (!kn_cuda_has_driver(kn_cuda_is_built() ? &backend->fallback : NULL))
         return KN_OK;
     double on_cpu = steady_cost(backend, *speed);
-    const kn_pace card_at_best = {.start = GPU_START_SECONDS,
-                                  .a_frame = 1 / (chosen->settings.learn ? GPU_LEARNS_AT_BEST : GPU_READS_AT_BEST)};
+    const kn_pace card_at_best = {
+        .start = GPU_START_SECONDS,
+        .a_frame = 1 / (chosen->settings.learn ? GPU_LEARNS_AT_BEST : GPU_READS_AT_BEST)};
     double pays_from = kn_break_even((kn_pace){.a_frame = on_cpu}, card_at_best, 0);
     double frames = (double)chosen->settings.expected_frames;
     explain(backend, "with %.1f s allowed for its start, the GPU pays from %.0f frames at best\n",

@@ -211,7 +211,8 @@ static size_t copy_range(void *context, size_t first, size_t end) {
 static size_t copy_answers(const kn_flow *flow, kn_span span, kn_answer *answers) {
     answering self = {flow, span, .answers = answers};
     if (span.count > COPIED_ALONE)
-        kn_workers_spread(flow->workers, KN_WORK_FORMAT, span.count, COPIED_AT_ONCE, copy_range, &self);
+        kn_workers_spread(flow->workers, KN_WORK_FORMAT, span.count, COPIED_AT_ONCE, copy_range,
+                          &self);
     else
         copy_range(&self, 0, span.count);
     return self.early;

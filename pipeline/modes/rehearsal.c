@@ -99,7 +99,8 @@ static size_t make_lessons(void *context, size_t first, size_t end) {
 static bool reads_most_digits(rehearsal *self, kn_probe *probe, const int16_t *weights) {
     kn_scorer scorer = {self->plan, &probe->ops, weights, self->flow->classes.count, false};
     uint32_t right = 0;
-    for (uint32_t index = 0; 2 * right <= TRIED_DIGITS && 2 * (index - right) < TRIED_DIGITS; index++) {
+    for (uint32_t index = 0; 2 * right <= TRIED_DIGITS && 2 * (index - right) < TRIED_DIGITS;
+         index++) {
         uint32_t digit = draw_digit(self, index, self->frames);
         kn_probe_encode(probe, self->frames);
         right += kn_score_tier(&scorer, KN_MAIN_TIER, probe->activity, 0).winner == digit;

@@ -85,7 +85,9 @@ def _parts(sources: Paths, labels: Paths | None) -> "ctypes.Array[_abi.kn_source
     return (_abi.kn_source_part * len(parts))(*parts)
 
 
-def _open(parts: "ctypes.Array[Any]", settings: _abi.kn_source_settings, threads: int | None) -> Handle:
+def _open(
+    parts: "ctypes.Array[Any]", settings: _abi.kn_source_settings, threads: int | None
+) -> Handle:
     workers = open_workers(threads)  # which the source keeps
     settings.workers = workers.address
     arguments = parts, len(parts), ctypes.byref(settings)

@@ -122,6 +122,7 @@ COMMANDS = {
     "`--batch`": [over(LEARN, "--batch", 65536)],
     "`--depth`": [over(LEARN, "--depth", 64)],
     "`--threads`": [over(LEARN, "--threads", 256)],
+    "`--device`": [over(LEARN, "--device", 1023)],
     "`--lag`": [over(LEARN, "--lag", 1048576)],
     "`--keep`": [over(SERVE, "--keep", 16777216)],
     "All buffers": [((*LEARN, *LARGE, "--batch", 65536, "--depth", 64), "8 GiB")],

@@ -86,7 +86,14 @@ def test_gpu_arrays_follow_the_rules_of_arrays(gpu_torch, bundled, digits):
     one_dark, one_faint = tensor.clone(), tensor.clone()
     one_dark[4321] = 255 - one_dark[4321]
     one_faint[4321] //= 32
-    for form in (tensor / 255, (tensor / 255).half(), tensor > 99, tensor[::3], one_dark, one_faint):
+    for form in (
+        tensor / 255,
+        (tensor / 255).half(),
+        tensor > 99,
+        tensor[::3],
+        one_dark,
+        one_faint,
+    ):
         assert_same(bundled.answer(form), bundled.answer(form.cpu().numpy()))
     assert_same(bundled.answer(tensor.mT, transpose=True), bundled.answer(digits))
     with pytest.warns(kenyon.KenyonWarning, match="transposed"):
