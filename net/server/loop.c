@@ -55,6 +55,7 @@ typedef struct loop {
     uint64_t turns, upkeep_at;
     uint64_t checked_at; /* when check_end last ran: the sockets have been read since */
     uint64_t answers_seen;
+    uint64_t needed_at; /* when more than pending requests last kept it from ending */
     bool publishers_have_more, pending_have_more, is_ending;
 } loop;
 
@@ -206,6 +207,14 @@ static kn_status check_deadline(loop *self, bool frames_wait, kn_error *error) {
                : KN_ENDED;
 }
 
+/* Not for ever, since a client that keeps asking would keep the server from ending. */
+static bool awaits_pending(const loop *self) {
+    const kn_pending *pending = &self->server->pending;
+    if (kn_now() < self->needed_at + STOP_PATIENCE_MS * KN_MILLISECOND)
+        return pending->queues != NULL;
+    return pending->on_workers > 0;
+}
+
 /* KN_ENDED when the server is done. */
 static kn_status check_end(loop *self, kn_error *error) {
     kn_server *server = self->server;
@@ -215,10 +224,12 @@ static kn_status check_end(loop *self, kn_error *error) {
     self->is_ending = server->source ? server->source_has_ended : server->must_stop;
     bool is_held_up = has_frames ? kn_pipeline_backlog(server->pipeline).holds_stream_up
                                  : self->is_ending && self->mode->awaits_judges(server);
+    if (!was_ending || has_frames || is_held_up)
+        self->needed_at = kn_now();
     if (!is_held_up || self->is_ending != was_ending)
         self->deadline = (kn_reward_deadline){0};
     if (!is_held_up)
-        return self->is_ending && !has_frames && !server->pending.queues ? KN_ENDED : KN_OK;
+        return self->is_ending && !has_frames && !awaits_pending(self) ? KN_ENDED : KN_OK;
     uint64_t progress =
         server->log.counts.answers + server->judges.arrivals + self->mode->reward_progress(server);
     kn_reward_deadline_since(&self->deadline, progress);

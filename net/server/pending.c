@@ -13,6 +13,9 @@ enum { MOST_HELD = 16384 };
 /* A connection is not read while it has this share of the memory, or so many requests a worker. */
 enum { CONNECTION_SHARE = 8, HELD_A_WORKER = 2 };
 
+/* Parsed JSON can take about this many times the bytes of its text. */
+enum { JSON_GROWTH = 64 };
+
 /* A worker's most: a decoder's bytes for each pixel, and the finder's. */
 enum { BYTES_A_PIXEL = 8, FINDER_BYTES = 64 << 20 };
 
@@ -100,6 +103,8 @@ static void take_over(kn_held *held, kn_parsed *request) {
             zmq_msg_move(&held->parts[i], &request->parts[i]);
         held->bytes += zmq_msg_size(&held->parts[i]);
     }
+    if (held->request.json)
+        held->bytes += JSON_GROWTH * zmq_msg_size(&held->parts[0]);
 }
 
 kn_status kn_pending_hold(kn_pending *self, kn_parsed *request, kn_wait wait, kn_error *error) {
@@ -150,6 +155,13 @@ bool kn_pending_drop_first(kn_pending *self, kn_queue *queue) {
         link = &(*link)->next;
     *link = queue->next;
     free(queue);
+    return false;
+}
+
+bool kn_pending_wants_save(const kn_pending *self) {
+    for (const kn_queue *queue = self->queues; queue; queue = queue->next)
+        if (queue->first->wait == KN_WAITS_FOR_SAVE)
+            return true;
     return false;
 }
 

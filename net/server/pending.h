@@ -83,6 +83,9 @@ void kn_pending_tend(kn_pending *self, bool may_start);
  */
 bool kn_pending_drop_first(kn_pending *self, kn_queue *queue);
 
+/* Whether a save waits for nothing but the checkpointer. */
+bool kn_pending_wants_save(const kn_pending *self);
+
 /* While this is true the sockets are left unread. */
 bool kn_pending_is_full(const kn_pending *self);
 

@@ -219,7 +219,7 @@ static void handle(kn_server *server, kn_parsed self) {
 }
 
 /* The client is told once, after the replies that it has yet to read. */
-static bool ignore_if_backed_up(kn_server *server, kn_requester requester) {
+bool kn_server_drops_request(kn_server *server, kn_requester requester) {
     kn_connection *connection = kn_router_connection(&server->router, requester.route);
     bool was_warned = connection->was_warned;
     if (!(connection->was_warned = kn_router_is_backed_up(&server->router, requester.route)))
@@ -237,7 +237,7 @@ static bool ignore_if_backed_up(kn_server *server, kn_requester requester) {
 
 void kn_server_handle(kn_server *server, kn_request *received) {
     kn_requester requester = {&received->route, KN_NO_REF};
-    if (ignore_if_backed_up(server, requester))
+    if (kn_server_drops_request(server, requester))
         return;
     if (kn_router_admit(&server->router, &received->route)) {
         handle(server, (kn_parsed){requester, received->parts, .count = received->count});

@@ -10,6 +10,9 @@ void kn_server_handle(kn_server *server, kn_request *received);
 /* `server` is a kn_server. */
 void kn_server_handle_published(void *server, kn_message *message);
 
+/* True, and counted, if too many of that client's replies are unread. */
+bool kn_server_drops_request(kn_server *server, kn_requester requester);
+
 /* For a request whose turn has come. The caller tells the client of an error. */
 kn_status kn_server_execute(kn_server *server, kn_parsed *self, kn_error *error);
 

@@ -305,6 +305,8 @@ void kn_server_tend_checkpoints(kn_server *server) {
         kn_log_trouble(&server->log, KN_TROUBLE_JOURNAL,
                        "the journal has stopped, so each reward brings a checkpoint forward",
                        cause.message);
+    if (kn_pending_wants_save(&server->pending)) /* or slow checkpoints would keep it waiting */
+        return;
     bool is_due = server->settings.checkpoint_ms && kn_checkpointer_is_due(checkpointer);
     if (!is_due && !kn_checkpointer_is_due_early(checkpointer))
         return;

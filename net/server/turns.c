@@ -34,15 +34,9 @@ static void collect_save(kn_server *server, bool may_wait) {
 }
 
 static void start_save(kn_server *server) {
-    bool is_wanted = false;
-    for (kn_queue *queue = server->pending.queues; queue; queue = queue->next) {
-        if (queue->first->wait == KN_WAITS_FOR_SAVE) {
+    for (kn_queue *queue = server->pending.queues; queue; queue = queue->next)
+        if (queue->first->wait == KN_WAITS_FOR_SAVE)
             queue->first->wait = KN_WAITS_ON_SAVE;
-            is_wanted = true;
-        }
-    }
-    if (!is_wanted)
-        return;
     kn_error cause;
     kn_status status = kn_checkpointer_start(&server->checkpointer, &cause);
     server->is_saving = status == KN_OK;
@@ -67,6 +61,8 @@ static bool can_go_on(const kn_server *server, const kn_queue *queue) {
 
 static kn_status carry_out(kn_server *server, kn_queue *queue, kn_error *error) {
     kn_held *held = queue->first;
+    if (held->request.requester.route && kn_server_drops_request(server, held->request.requester))
+        return KN_OK;
     if (!held->is_read)
         return kn_server_execute(server, &held->request, error);
     if (!held->job)
@@ -86,7 +82,7 @@ kn_status kn_server_take_turns(kn_server *server, bool *has_more, kn_error *erro
         return KN_OK;
     kn_pending_tend(pending, !server->must_stop);
     collect_save(server, false);
-    if (!server->checkpointer.is_writing)
+    if (!server->checkpointer.is_writing && kn_pending_wants_save(pending))
         start_save(server);
     for (kn_queue *queue = pending->queues, *next; queue; queue = next) {
         next = queue->next;

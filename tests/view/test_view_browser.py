@@ -287,12 +287,15 @@ def test_the_busiest_stage_is_the_bottleneck(view, visit, small):
         for stage, busy in zip(stats["stages"], (0.1, 0.1, 0.9, 0.6, 0), strict=True):
             stage.update(frames=stage["frames"] + 25000, working=stage["working"] + busy)
             stage.update(queued=stage["room"] // 2)
+        find = next(stage for stage in stats["worker_stages"] if stage["name"] == "find")
+        find.update(working=find["working"] + 0.4, thread_seconds=find["thread_seconds"] + 1.2)
         route.fulfill(json=stats)
 
     page.route("**/api/stats", a_second_later)
     slowest = page.locator(".bottleneck")
     expect(slowest).to_contain_text(re.compile(r"cells bottleneck\s*25K frames/s\s*Busy90%"))
     assert slowest.locator(".queue-bar").get_attribute("style") == "width: 50%;"
+    expect(page.locator("#workers")).to_have_text("Workers: find 40% busy on 3.0 threads")
 
 
 def test_a_page_of_another_origin_cannot_send_a_reward(view, visit, small):

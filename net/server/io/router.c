@@ -69,10 +69,11 @@ bool kn_router_is_idle(kn_router *router) {
     return zmq_poll(&(zmq_pollitem_t){router->socket, 0, ZMQ_POLLIN, 0}, 1, 0) == 0;
 }
 
-/* A REQ socket or a proxy ends the envelope with an empty part. A DEALER need not. */
+/* A REQ socket or a proxy ends the envelope with an empty part. A DEALER need not. A request's
+ * first two parts must be among those that were kept. */
 static size_t envelope_parts(kn_message *message, size_t room) {
-    size_t size = 0;
-    for (size_t i = 0; i + 1 < message->count; i++) {
+    size_t size = 0, own_parts = message->total > message->count ? 2 : 1;
+    for (size_t i = 0; i + own_parts < message->count; i++) {
         size_t length = zmq_msg_size(&message->parts[i]);
         size += 1 + length;
         if (length > UINT8_MAX || size > room)
