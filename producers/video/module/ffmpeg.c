@@ -2,7 +2,9 @@
 #include <errno.h>
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
+#include <libavutil/avstring.h>
 #include <libavutil/time.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 #include "kenyon/picture.h"
@@ -25,7 +27,26 @@ struct kn_decoder {
     double seconds;
     int last_fault; /* what ended the reading, if not its end */
     bool met_damage;
+    unsigned complaints_before;
 };
+
+/* A picture that one thread has patched up and another gives out may lose its decode_error_flags,
+ * and then only FFmpeg's log tells of the damage. The log is the whole process's, but another
+ * decoder's complaint costs this one no more than its threads. */
+static atomic_uint complaints;
+
+static void count_complaint(void *context, int level, const char *format, va_list arguments) {
+    if (level <= AV_LOG_ERROR || av_strstart(format, "concealing", NULL))
+        complaints++;
+    av_log_default_callback(context, level, format, arguments);
+}
+
+/* So that damage is told before any picture that depends on it comes out. */
+static void watch_for_damage(kn_decoder *self) {
+    self->codec->err_recognition |= AV_EF_EXPLODE;
+    self->complaints_before = complaints;
+    av_log_set_callback(count_complaint);
+}
 
 /* Each thread holds pictures of its own. */
 static int threads_for(const kn_decoder *self) {
@@ -51,9 +72,8 @@ static int open_codec(kn_decoder *self) {
     int code = avcodec_parameters_to_context(self->codec, self->stream->codecpar);
     self->codec->max_pixels = KN_MAX_PICTURE_PIXELS;
     self->codec->thread_count = threads_for(self);
-    /* So that damage is told before any picture that depends on it comes out. */
     if (self->codec->thread_count > 1)
-        self->codec->err_recognition |= AV_EF_EXPLODE;
+        watch_for_damage(self);
     return code < 0 ? code : avcodec_open2(self->codec, kind, NULL);
 }
 
@@ -145,7 +165,8 @@ static kn_status next_picture(kn_decoder *self, kn_decoded *picture, kn_decoder_
         send_packet(self);
     }
     self->met_damage |= code >= 0 && self->frame->decode_error_flags != 0;
-    if (self->met_damage && self->codec->thread_count > 1)
+    if (self->codec->thread_count > 1 &&
+        (self->met_damage || complaints != self->complaints_before))
         return KN_AGAIN;
     if (code == AVERROR_EOF && !self->last_fault)
         return KN_ENDED;
