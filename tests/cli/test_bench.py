@@ -1,6 +1,7 @@
 """`kenyon bench`: what it measures, checks and writes. No test here depends on speed."""
 
 import csv
+import gzip
 import json
 import os
 import re
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from driver import kenyon, shapes, summarize, write_set
+from driver import idx, kenyon, shapes, summarize, write_set
 
 ROOT = Path(__file__).parents[2]
 QUICK = ("--cells", 256, "--frames", 300, "--seconds", 0.01, "--backend", "cpu")
@@ -120,6 +121,16 @@ def test_costs_come_from_a_traced_run():
 def test_packed_input_gives_the_same_answers():
     report = bench("--sweep", "binarize", "--task", "read,learn", "--batch", 130)
     assert column(report, "input", "check") == [("bytes", "ok"), ("packed", "ok")] * 4
+
+
+def test_whole_paths_read_the_source_itself():
+    Path("frames.gz").write_bytes(gzip.compress(idx(shapes(150)[0])))
+    options = ("--backend", "cpu", "--seconds", 0.001, "--check", 20, "--no-latency")
+    report = summarize("bench", "frames.gz", "frames.gz", "--sweep", "paths", *options)
+    assert column(report, "schedule", "memory", "net", "frames", "check") == [
+        (schedule, "source", "bundled", 300, "ok")
+        for schedule in ("lockstep", "pipelined", "queue")
+    ]
 
 
 def test_zeromq_gives_the_same_answers_and_model():

@@ -1,6 +1,7 @@
 """Each allocation, thread start and write of the command fails in turn. It must end with one error
 that names the cause, or else as usual; and the model is the old one, or a whole newer one."""
 
+import gzip
 import itertools
 import os
 import re
@@ -12,7 +13,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from driver import PATIENCE, PROGRAM, command, kenyon, shapes, summarize, write_set
+from driver import PATIENCE, PROGRAM, command, idx, kenyon, shapes, summarize, write_set
 
 INJECTOR = PROGRAM.parent / "tests/libfault_injector.so"
 STRUCK = "[a fault strikes]\n"
@@ -25,6 +26,9 @@ CAUSES = {
 SPEED = ("--backend", "cpu", "--threads", 1, "--batch", 8, "--depth", 1)
 LEARN = ("learn", "set.images", "--labels", "set.labels", "--model", "model", *SPEED)
 READ = ("read", "--model", "model", *SPEED)
+# A buffer of this size is shared among the workers.
+THREADED = ("read", "--model", "model", "--backend", "cpu", "--threads", 3, "--batch", 600)
+GZIP_AND_PEN = ("long.gz", "long.gz", "pen", "--frames", 1300, "--augment")
 WRITES = ("--record", "recording", "--summary", "summary", "--trace", "trace", "--seen", "seen.png")
 
 pytestmark = pytest.mark.skipif(not INJECTOR.exists(), reason="the C tests are not built")
@@ -37,6 +41,7 @@ def inputs(tmp_path_factory):
     frames = frames.astype(np.uint8)
     arguments = write_set(folder / "set", frames, labels)
     kenyon("learn", *arguments, "--cells", 64, "--sample", 16, "--model", folder / "model")
+    (folder / "long.gz").write_bytes(gzip.compress(idx(np.tile(frames, (30, 1, 1)))))
     np.savez_compressed(folder / "set.npz", x=frames, y=labels)
     np.savetxt(folder / "set.csv", np.c_[labels, frames.reshape(20, -1)], "%d", ",")
     words = ["é" * (1 + label % 2) for label in labels]
@@ -123,6 +128,9 @@ def case(name, kinds, *arguments, marks=()):
         *case("UTF-16", "memory", "info", "words.txt"),
         *case("UCS-4", "memory", "info", "words.npy"),
         *case("pictures", "memory disk", *READ, "pictures", "--annotate", "annotated"),
+        *case("gzip-and-pen", "memory thread", *THREADED, *GZIP_AND_PEN),
+        *case("searches", "memory thread", *THREADED, "pictures"),
+        *case("formatting", "disk pipe", *THREADED, "long.gz", "--format", "jsonl"),
         *case("record", "memory disk", "record", "set.images", "--output", "recording"),
         *case("info", "memory", "info", "model", "set.labels"),
         *case("keygen", "disk", "keygen", "pair"),

@@ -1,1 +1,2 @@
 kenyon_add_test(test_schedule)
+kenyon_add_test(test_workers)
