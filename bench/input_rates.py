@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -108,10 +109,10 @@ class Trial:
             yield "a PyTorch tensor on the card", self.answering_rate(tensor), "frames/s"
 
     def gzip(self) -> Iterator[Figure]:
-        """On the CPU, which is not the limit here, and so is what `auto` takes."""
-        for count in (1, 10):
-            files = [self.options.images] * count
-            yield f"gzip, {count} of them", self.rate("read", *files, backend="cpu"), "frames/s"
+        """With a GPU, the files that follow the first are inflated while CUDA starts."""
+        for count, backend in product((1, 10), dict.fromkeys(("cpu", self.options.backend))):
+            rate = self.rate("read", *[self.options.images] * count, backend=backend)
+            yield f"gzip, {count} of them, --backend {backend}", rate, "frames/s"
 
     def drawn(self) -> Iterator[Figure]:
         cases: dict[str, list[object]] = {"--augment": [self.idx, "--augment"], "pen": ["pen"]}

@@ -19,12 +19,15 @@
 /* Frames a second, with the usual networks. */
 #define CORE_READS_AT_BEST 1e6
 #define CORE_LEARNS_AT_BEST 1e5
-#define GPU_READS_AT_BEST 4e7
+#define GPU_READS_AT_BEST 3e7
 #define GPU_LEARNS_AT_BEST 8e6
 
 /* Trying schedules costs about this many buffers' time, and must be under 5% of the run. */
 #define SCHEDULE_TRIAL_BUFFERS 40
 #define CLEAR_WIN 0.85
+
+/* A stream this many times as long as the GPU needs is not worth a second look at the CPU. */
+#define CLOSE_CALL 2.5
 
 /* A window's round trip on the GPU is about three single-frame batches. Below this lag that costs
  * more than the CPU's learner on the machines measured. */
@@ -175,17 +178,30 @@ static kn_status open_and_measure(kn_backend *backend, kn_choices *chosen, uint3
     return KN_OK;
 }
 
+static double gpu_pays_from(const kn_pipeline_settings *settings, double on_cpu) {
+    double best_rate = settings->learn ? GPU_LEARNS_AT_BEST : GPU_READS_AT_BEST;
+    return kn_break_even((kn_pace){.a_frame = on_cpu},
+                         (kn_pace){.start = GPU_START_SECONDS, .a_frame = 1 / best_rate}, 0);
+}
+
+/* One batch finds the threads asleep, and so makes the CPU seem slower than it is in a stream. */
+static bool is_close_call(const kn_pipeline_settings *settings, double on_cpu) {
+    double frames = (double)settings->expected_frames, pays_from = gpu_pays_from(settings, on_cpu);
+    return !settings->learn && frames >= pays_from && frames < CLOSE_CALL * pays_from &&
+           frames > (double)TRIAL_SHARE * TRIES * settings->batch;
+}
+
 /* Leaves the CPU's engine open unless the GPU pays. */
 static kn_status choose_backend(kn_backend *backend, kn_choices *chosen, kn_speed *speed,
                                 kn_error *error) {
     KN_TRY(open_and_measure(backend, chosen, KN_CPU, speed, error));
     if (!kn_cuda_has_driver(kn_cuda_is_built() ? &backend->fallback : NULL))
         return KN_OK;
-    double on_cpu = steady_cost(backend, *speed);
-    const kn_pace card_at_best = {
-        .start = GPU_START_SECONDS,
-        .a_frame = 1 / (chosen->settings.learn ? GPU_LEARNS_AT_BEST : GPU_READS_AT_BEST)};
-    double pays_from = kn_break_even((kn_pace){.a_frame = on_cpu}, card_at_best, 0);
+    double on_cpu = steady_cost(backend, *speed), streaming = on_cpu;
+    if (is_close_call(&backend->settings, on_cpu))
+        KN_TRY(time_stream(backend, &streaming, error));
+    on_cpu = KN_MIN(on_cpu, streaming);
+    double pays_from = gpu_pays_from(&backend->settings, on_cpu);
     double frames = (double)chosen->settings.expected_frames;
     explain(backend, "with %.1f s allowed for its start, the GPU pays from %.0f frames at best\n",
             GPU_START_SECONDS, pays_from);

@@ -26,6 +26,8 @@ static bool reads_early(const kn_backend *backend) {
     return !backend->mode->learns && kn_backend_early_flag(backend);
 }
 
+enum { LONG_READ = 1 << 23 }; /* frames */
+
 /* Early answers on the CPU keep a tile's bits and activity in a thread's scratch. */
 static uint64_t touched_bytes(const kn_backend *backend, bool on_gpu) {
     if (on_gpu || !reads_early(backend))
@@ -37,8 +39,10 @@ static uint64_t touched_bytes(const kn_backend *backend, bool on_gpu) {
  * its first window soon. */
 static uint32_t usual_batch(const kn_backend *backend, bool on_gpu) {
     const kn_pipeline_settings *settings = &backend->settings;
-    if (on_gpu)
-        return settings->learn ? 4096 : 16384;
+    if (on_gpu && settings->learn)
+        return 4096;
+    if (on_gpu) /* larger buffers take longer to pin, which only a long stream makes up for */
+        return settings->expected_frames >= LONG_READ ? 65536 : 16384;
     uint32_t batch = 1024, tile = reads_early(backend) ? 512 : 256;
     while (batch < tile * settings->threads && batch < 16 * tile)
         batch *= 2;

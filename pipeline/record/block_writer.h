@@ -20,7 +20,7 @@ kn_status kn_block_writer_open(const char *path, bool is_durable, const void *he
 
 /* For a writer that was opened with NULL for its head, and keeps its blocks until this call. With
  * NULL for `head` here too, it fails by `cause`. Any thread may call it, once, before the close. */
-void kn_block_writer_begin(kn_block_writer *writer, const void *head, size_t head_size,
+void kn_block_writer_begin(kn_block_writer *self, const void *head, size_t head_size,
                            const kn_error *cause);
 
 /* Room is taken and filled between these two. */

@@ -18,11 +18,11 @@ bool kn_is_gzip(const uint8_t *head, size_t size);
 kn_gzip_stream *kn_gzip_stream_open(kn_file *file);
 
 /* Not for pipes. */
-void kn_gzip_stream_rewind(kn_gzip_stream *stream);
+void kn_gzip_stream_rewind(kn_gzip_stream *self);
 
 /* As kn_file_read on a pipe, for room of KN_LEAST_INFLATED or more. What was inflated before a
  * fault comes before its error. */
-kn_status kn_gzip_stream_read(kn_gzip_stream *stream, uint8_t *bytes, size_t most, bool wait,
+kn_status kn_gzip_stream_read(kn_gzip_stream *self, uint8_t *bytes, size_t most, bool wait,
                               size_t *got, kn_error *error);
 
 #endif

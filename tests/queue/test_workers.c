@@ -103,8 +103,8 @@ static void a_queued_job_can_be_cancelled_finished_or_posted_again(void **state)
     job holder, twice = {.work.run = run_job}, finished = {.work.run = run_job};
     job cancelled = {.work.run = run_job}, later = {.work.run = run_job};
     occupy_worker(pool, &holder, &gate);
-    job *posted[] = {&twice, &finished, &twice, &cancelled};
-    for (size_t i = 0; i < KN_COUNT(posted); i++)
+    job *posted[] = {&twice, &finished, &twice, &cancelled, NULL};
+    for (size_t i = 0; posted[i]; i++)
         assert_true(kn_workers_post(pool, &posted[i]->work));
     assert_true(kn_workers_cancel(pool, &cancelled.work));
     assert_false(kn_workers_cancel(pool, &cancelled.work));
