@@ -26,9 +26,6 @@
 #define SCHEDULE_TRIAL_BUFFERS 40
 #define CLEAR_WIN 0.85
 
-/* A stream this many times as long as the GPU needs is not worth a second look at the CPU. */
-#define CLOSE_CALL 2.5
-
 /* A window's round trip on the GPU is about three single-frame batches. Below this lag that costs
  * more than the CPU's learner on the machines measured. */
 enum { ROUND_TRIP_BATCHES = 3, SHORT_LAG = 16 };
@@ -41,7 +38,7 @@ enum { FRAMES_A_STEP = 8 };
 /* One core scores a frame in `a_score` seconds. */
 typedef struct kn_speed {
     kn_pace pace;
-    double a_score;
+    double a_score, early_share;
 } kn_speed;
 
 /* The CPU's kernels are quicker on frames that repeat within a tile, so a tile's are distinct. */
@@ -100,7 +97,13 @@ static kn_status time_speed(kn_backend *backend, uint32_t frames, kn_speed *spee
                             kn_error *error) {
     double alone, together;
     frames = KN_MIN(frames, backend->settings.batch);
+    if (kn_backend_early_flag(backend)) /* without weights, no frame would be answered early */
+        KN_TRY(kn_backend_load_table(backend->engine, backend->model, KN_TABLE_NOW,
+                                     kn_model_read_table, error));
     KN_TRY(time_best(backend, 1, frames, &together, error));
+    speed->early_share = 0;
+    for (uint32_t i = 0; i < frames; i++)
+        speed->early_share += backend->engine->slots[0].results[i].is_early / (double)frames;
     uint64_t scoring = kn_lane_time(backend->engine, KN_LANE_OUTPUT);
     KN_TRY(time_best(backend, 1, 1, &alone, error));
     scoring = kn_lane_time(backend->engine, KN_LANE_OUTPUT) - scoring;
@@ -175,6 +178,9 @@ static kn_status open_and_measure(kn_backend *backend, kn_choices *chosen, uint3
     explain(backend, "%s: %.1f us a batch + %.3f us a frame, so about %.0f frames/s\n",
             backend->settings.backend, speed->pace.a_batch * 1e6, speed->pace.a_frame * 1e6,
             1 / steady_cost(backend, *speed));
+    if (kn_backend_early_flag(backend))
+        explain(backend, "that is on drawn digits, of which %.0f%% were answered early\n",
+                100 * speed->early_share);
     return KN_OK;
 }
 
@@ -184,23 +190,13 @@ static double gpu_pays_from(const kn_pipeline_settings *settings, double on_cpu)
                          (kn_pace){.start = GPU_START_SECONDS, .a_frame = 1 / best_rate}, 0);
 }
 
-/* One batch finds the threads asleep, and so makes the CPU seem slower than it is in a stream. */
-static bool is_close_call(const kn_pipeline_settings *settings, double on_cpu) {
-    double frames = (double)settings->expected_frames, pays_from = gpu_pays_from(settings, on_cpu);
-    return !settings->learn && frames >= pays_from && frames < CLOSE_CALL * pays_from &&
-           frames > (double)TRIAL_SHARE * TRIES * settings->batch;
-}
-
 /* Leaves the CPU's engine open unless the GPU pays. */
 static kn_status choose_backend(kn_backend *backend, kn_choices *chosen, kn_speed *speed,
                                 kn_error *error) {
     KN_TRY(open_and_measure(backend, chosen, KN_CPU, speed, error));
     if (!kn_cuda_has_driver(kn_cuda_is_built() ? &backend->fallback : NULL))
         return KN_OK;
-    double on_cpu = steady_cost(backend, *speed), streaming = on_cpu;
-    if (is_close_call(&backend->settings, on_cpu))
-        KN_TRY(time_stream(backend, &streaming, error));
-    on_cpu = KN_MIN(on_cpu, streaming);
+    double on_cpu = steady_cost(backend, *speed);
     double pays_from = gpu_pays_from(&backend->settings, on_cpu);
     double frames = (double)chosen->settings.expected_frames;
     explain(backend, "with %.1f s allowed for its start, the GPU pays from %.0f frames at best\n",

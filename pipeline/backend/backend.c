@@ -1,6 +1,7 @@
 #include "pipeline/backend/backend.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/sized.h"
 #include "cuda/backend.h"
@@ -26,8 +27,6 @@ static bool reads_early(const kn_backend *backend) {
     return !backend->mode->learns && kn_backend_early_flag(backend);
 }
 
-enum { LONG_READ = 1 << 23 }; /* frames */
-
 /* Early answers on the CPU keep a tile's bits and activity in a thread's scratch. */
 static uint64_t touched_bytes(const kn_backend *backend, bool on_gpu) {
     if (on_gpu || !reads_early(backend))
@@ -41,8 +40,10 @@ static uint32_t usual_batch(const kn_backend *backend, bool on_gpu) {
     const kn_pipeline_settings *settings = &backend->settings;
     if (on_gpu && settings->learn)
         return 4096;
+    if (on_gpu && settings->expected_frames < 1 << 23)
+        return 16384;
     if (on_gpu) /* larger buffers take longer to pin, which only a long stream makes up for */
-        return settings->expected_frames >= LONG_READ ? 65536 : 16384;
+        return settings->expected_frames < 1 << 25 ? 32768 : 65536;
     uint32_t batch = 1024, tile = reads_early(backend) ? 512 : 256;
     while (batch < tile * settings->threads && batch < 16 * tile)
         batch *= 2;
@@ -111,6 +112,18 @@ kn_status kn_backend_open_engine(kn_backend *backend, const kn_choices *chosen, 
 uint32_t kn_backend_early_flag(const kn_backend *backend) {
     bool is_wanted = !backend->settings.no_early && !backend->mode->waits_for_rewards;
     return backend->model->plan.early_cells && is_wanted ? KN_SPAN_EARLY : 0;
+}
+
+kn_status kn_backend_load_table(kn_engine *engine, const kn_model *model, kn_array table,
+                                void (*fill)(const kn_model *model, int16_t *table),
+                                kn_error *error) {
+    int16_t *values = malloc(kn_weight_count(&model->plan, model->classes.count) * sizeof *values);
+    if (!values)
+        return KN_FAIL_MEMORY(error, "the weights");
+    fill(model, values);
+    kn_status status = engine->put(engine, table, values, model->classes.count, error);
+    free(values);
+    return status;
 }
 
 void kn_backend_close_engine(kn_backend *backend) {

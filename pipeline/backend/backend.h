@@ -23,6 +23,10 @@ typedef struct kn_backend {
 kn_status kn_backend_open_engine(kn_backend *backend, const kn_choices *chosen, kn_error *error);
 void kn_backend_close_engine(kn_backend *backend);
 
+kn_status kn_backend_load_table(kn_engine *engine, const kn_model *model, kn_array table,
+                                void (*fill)(const kn_model *model, int16_t *table),
+                                kn_error *error);
+
 /* KN_SPAN_EARLY if buffers are answered early, and otherwise 0. */
 uint32_t kn_backend_early_flag(const kn_backend *backend);
 

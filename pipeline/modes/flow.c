@@ -108,15 +108,8 @@ kn_status kn_flow_await_learning(kn_flow *flow, uint64_t deadline, kn_error *err
 
 kn_status kn_flow_load_table(kn_flow *flow, kn_array table,
                              void (*fill)(const kn_model *model, int16_t *table), kn_error *error) {
-    const kn_model *model = flow->model;
-    int16_t *values = malloc(kn_weight_count(&model->plan, model->classes.count) * sizeof *values);
-    if (!values)
-        return KN_FAIL_MEMORY(error, "the weights");
-    fill(model, values);
-    flow->tables[table] = (kn_table_state){0, model->classes.count};
-    kn_status status = flow->engine->put(flow->engine, table, values, model->classes.count, error);
-    free(values);
-    return status;
+    flow->tables[table] = (kn_table_state){0, flow->model->classes.count};
+    return kn_backend_load_table(flow->engine, flow->model, table, fill, error);
 }
 
 kn_status kn_flow_load_learner(kn_flow *flow, kn_error *error) {

@@ -102,6 +102,8 @@ class Reader:
             self.waiting.append(self.rig.start(*words, "--connect", self.endpoint))
         elif words[0] == "send":
             self.run(f"{line} {SHORTER['send']} --connect {self.endpoint}")
+        elif "paths" in words:  # the bundled model has its own cells
+            self.run(f"{line} --seconds 0.001")
         else:
             self.stop_all()
             self.run(f"{line} {SHORTER.get(words[0], '')}")

@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "kenyon/bundled.h"
+#include "kenyon/pipeline.h"
 #include "pipeline/model/format.h"
 #include "producers/pen/pen.h"
 #include "producers/source/augment.h"
@@ -139,12 +140,29 @@ static void confidence_rises_with_the_lead_from_a_tie_to_one(void **state) {
     assert_true(kn_confidence(unit, (kn_result){INT32_MAX, INT32_MIN, 0, 0, 0}) == 1);
 }
 
+static void auto_times_the_bundled_model_with_its_early_answers(void **state) {
+    (void)state;
+    kn_model *model;
+    kn_pipeline *pipeline;
+    kn_pipeline_settings settings;
+    kn_pipeline_defaults(&settings, sizeof settings);
+    settings.expected_frames = 6400;
+    assert_int_equal(kn_model_load_bundled(&model, NULL), KN_OK);
+    assert_int_equal(kn_pipeline_open(model, &settings, &pipeline, NULL), KN_OK);
+    const char *share = strstr(kn_pipeline_reasoning(pipeline), "of which ");
+    assert_non_null(share);
+    assert_in_range(strtol(share + strlen("of which "), NULL, 10), 90, 100);
+    kn_pipeline_close(pipeline);
+    kn_model_free(model);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(distortions_and_rare_forms_are_pinned),
         cmocka_unit_test(a_distortion_changes_a_digit_and_keeps_it_in_view),
         cmocka_unit_test(the_bundled_model_is_the_documented_one_and_under_two_megabytes),
         cmocka_unit_test(the_model_of_release_0_1_stays_and_both_take_light_ink),
+        cmocka_unit_test(auto_times_the_bundled_model_with_its_early_answers),
         cmocka_unit_test(a_tightly_packed_file_is_checked),
         cmocka_unit_test(confidence_rises_with_the_lead_from_a_tie_to_one),
     };

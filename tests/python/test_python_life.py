@@ -35,6 +35,12 @@ def test_threads_share_a_model(model, frames, labels):
     assert model.to_bytes() == alone.to_bytes()
 
 
+@pytest.fixture
+def model(model):
+    """Its buffers hold only a part of `frames`, so that a call always has a middle."""
+    return kenyon.Model.from_bytes(model.to_bytes(), batch=256)
+
+
 @contextmanager
 def amid_the_work(monkeypatch, act):
     """Acts when frames are in flight, as a signal's handler would: between two calls to C."""
