@@ -14,7 +14,7 @@ enum { KN_WORKER_STAGES = KN_WORK_FORMAT + 1 };
 extern const char *const kn_worker_stage_names[KN_WORKER_STAGES];
 
 /* Another reference, for kn_workers_close. NULL gives NULL. */
-kn_workers *kn_workers_share(kn_workers *workers);
+kn_workers *kn_workers_share(kn_workers *pool);
 
 /* --- Jobs that run beside their poster --- */
 
@@ -31,18 +31,18 @@ struct kn_work {
 };
 
 /* Queues it, unless it is queued already. False if no thread could be started to run it. */
-bool kn_workers_post(kn_workers *workers, kn_work *work);
+bool kn_workers_post(kn_workers *pool, kn_work *work);
 
 /* Returns once it has run. If no worker has taken it, it runs here. */
-void kn_workers_finish(kn_workers *workers, kn_work *work);
+void kn_workers_finish(kn_workers *pool, kn_work *work);
 
 /* Returns once it is not running. True if it was still queued. */
-bool kn_workers_cancel(kn_workers *workers, kn_work *work);
+bool kn_workers_cancel(kn_workers *pool, kn_work *work);
 
 /* Posts one whose `run` shares its items out among up to `helpers` workers. It goes ahead of the
  * queue, since its poster will soon wait for it. False if it gets no helpers, and was not posted.
  */
-bool kn_workers_enlist(kn_workers *workers, kn_work *work, size_t helpers);
+bool kn_workers_enlist(kn_workers *pool, kn_work *work, size_t helpers);
 
 /* --- kn_workers_spread in two halves, between which the caller is free --- */
 
@@ -57,9 +57,9 @@ typedef struct kn_spread {
     atomic_size_t next, stop;
 } kn_spread;
 
-void kn_spread_start(kn_spread *spread, kn_workers *workers, uint32_t stage, size_t count,
+void kn_spread_start(kn_spread *self, kn_workers *workers, uint32_t stage, size_t count,
                      size_t grain, kn_range_body body, void *context);
-size_t kn_spread_finish(kn_spread *spread);
+size_t kn_spread_finish(kn_spread *self);
 
 /* Bytes that are worth a worker's while to copy. */
 #define KN_COPY_GRAIN ((size_t)1 << 17)
@@ -70,11 +70,11 @@ void kn_workers_copy(kn_workers *workers, void *to, const void *from, size_t siz
 /* --- Time --- */
 
 /* A thread's stay in a stage. Both take NULL for no pool. */
-uint64_t kn_workers_enter(kn_workers *workers, uint32_t stage);
-void kn_workers_leave(kn_workers *workers, uint32_t stage, uint32_t worker, uint64_t entered_at);
+uint64_t kn_workers_enter(kn_workers *pool, uint32_t stage);
+void kn_workers_leave(kn_workers *pool, uint32_t stage, uint32_t number, uint64_t entered_at);
 
 /* Stays go to the trace that was attached last, until it is detached. */
-void kn_workers_attach_trace(kn_workers *workers, kn_trace *trace);
-void kn_workers_detach_trace(kn_workers *workers, const kn_trace *trace);
+void kn_workers_attach_trace(kn_workers *pool, kn_trace *trace);
+void kn_workers_detach_trace(kn_workers *pool, const kn_trace *trace);
 
 #endif

@@ -266,7 +266,12 @@ void kn_team_learn(kn_team *team, uint32_t member, const kn_learner *learner, kn
         help(&self, &team->slices[member - 1], last_round);
     if (team->departed++ < team->slice_count)
         return;
-    team->departed = team->round = 0;
-    for (slice *each = team->slices; each < team->slices + team->slice_count; each++)
-        each->claimed = each->scored = each->ended = each->has_helper = 0;
+    team->departed = 0;
+    team->round = 0;
+    for (slice *each = team->slices; each < team->slices + team->slice_count; each++) {
+        each->claimed = 0;
+        each->scored = 0;
+        each->ended = 0;
+        each->has_helper = false;
+    }
 }
