@@ -253,8 +253,7 @@ static kn_status observe(void *context, const kn_answer *answers, const kn_origi
                          size_t count, kn_error *error) {
     (void)error;
     stream *s = context;
-    /* A source's tags start again with each part, and it may go on past the frames that are known.
-     */
+    /* A source's tags start again with each part, and it may go on past the known frames. */
     for (size_t i = 0; i < count && s->result->frames + i < s->rig->data->count; i++) {
         kn_answer answer = answers[i];
         answer.tag = s->result->frames + i;

@@ -40,8 +40,7 @@ void kn_workers_finish(kn_workers *pool, kn_work *work);
 bool kn_workers_cancel(kn_workers *pool, kn_work *work);
 
 /* Posts one whose `run` shares its items out among up to `helpers` workers. It goes ahead of the
- * queue, since its poster will soon wait for it. False if it gets no helpers, and was not posted.
- */
+ * queue, since its poster will soon wait for it. False if no helper may take it: not posted. */
 bool kn_workers_enlist(kn_workers *pool, kn_work *work, size_t helpers);
 
 /* --- kn_workers_spread in two halves, between which the caller is free --- */

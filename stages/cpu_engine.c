@@ -269,8 +269,7 @@ static kn_status answer(kn_engine *base, kn_span span, kn_ticket after, kn_ticke
 static kn_status learn(kn_engine *base, kn_span span, kn_ticket after, kn_ticket also_after,
                        kn_ticket *ticket, kn_error *error) {
     const cpu_engine *engine = (const cpu_engine *)base;
-    /* Under `pipelined` the lanes' threads outnumber the cores, and a team would wait for its own.
-     */
+    /* Under `pipelined` the lanes' threads outnumber the cores, so a team would stall. */
     bool is_shared =
         engine->team && span.count >= KN_TEAM_FRAMES && engine->settings.schedule != KN_PIPELINED;
     kn_task task = kn_span_task(is_shared ? LEARN_TOGETHER : LEARN,

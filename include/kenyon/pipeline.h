@@ -59,8 +59,7 @@ typedef struct kn_pipeline_settings {
     /* For kn_run_frames, rehearsal and a server's pictures, and traced with the pipeline. With NULL
      * it has a pool of its own, of `threads`. */
     kn_workers *workers;
-    /* KN_CARD(n) runs the cuda back end on CUDA's device n. 0 is the calling thread's current one.
-     */
+    /* KN_CARD(n) runs the cuda back end on CUDA's device n. 0 is this thread's current one. */
     uint64_t device;
 } kn_pipeline_settings;
 

@@ -64,8 +64,7 @@ typedef struct kn_pending {
     uint64_t count, published, bytes, starts;
 } kn_pending;
 
-/* The members up to `most_bytes` are set. Close it after a failure too, and if it is only zeroed.
- */
+/* The members up to `most_bytes` are set. Close it after a failure too, or if only zeroed. */
 kn_status kn_pending_open(kn_pending *self, kn_error *error);
 void kn_pending_close(kn_pending *self);
 
@@ -75,12 +74,10 @@ kn_queue *kn_pending_queue_of(const kn_pending *self, const kn_route *route);
 /* On success it has taken over the request's parts and its JSON. */
 kn_status kn_pending_hold(kn_pending *self, kn_parsed *request, kn_wait wait, kn_error *error);
 
-/* Notes which workers are done. If `may_start`, it gives the free ones pictures, client by client.
- */
+/* Notes which workers are done. If `may_start`, the free ones get pictures, client by client. */
 void kn_pending_tend(kn_pending *self, bool may_start);
 
-/* Frees the queue's first request, and with its last the queue. True if the queue is still there.
- */
+/* Frees the queue's first request, and with its last the queue. True if the queue remains. */
 bool kn_pending_drop_first(kn_pending *self, kn_queue *queue);
 
 /* Whether a save waits for nothing but the checkpointer. */

@@ -13,8 +13,7 @@ typedef struct kn_gzip_stream kn_gzip_stream;
 
 bool kn_is_gzip(const uint8_t *head, size_t size);
 
-/* For a file whose magic bytes have been read already. NULL when out of memory; end it with free.
- */
+/* For a file whose magic bytes have been read. NULL when out of memory; end it with free. */
 kn_gzip_stream *kn_gzip_stream_open(kn_file *file);
 
 /* Not for pipes. */

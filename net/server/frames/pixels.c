@@ -9,8 +9,7 @@
 #include "producers/arrays/convert.h"
 #include "queue/workers.h"
 
-/* What the server's own thread reads: a picture's pixels and bytes, and frames that are not bytes.
- */
+/* The most for the server's own thread: a picture's pixels and bytes, and non-byte frames. */
 enum { QUICK_PIXELS = 128 * 128, QUICK_PICTURE = 1 << 14, QUICK_FRAMES = 1 << 20 };
 
 kn_status kn_pixel_reader_open(kn_pixel_reader *reader, const kn_model *model, uint64_t max_pixels,
