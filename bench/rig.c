@@ -8,6 +8,7 @@
 #include "base/arith.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "bench/stage_times.h"
 #include "kenyon/server.h"
 
 enum { SAMPLES_IN_BUDGET = 30 };
@@ -278,28 +279,22 @@ static kn_status run_server(rig *self, kn_source *source, const kn_run_settings 
     return status;
 }
 
-/* The stage with the most thread time since `before`, which it then brings up to date. */
-static const char *busiest_since(kn_workers *workers, kn_worker_time before[KN_WORK_FORMAT]) {
-    const char *busiest = NULL;
-    double most = 0;
-    for (uint32_t stage = 0; stage < KN_WORK_FORMAT; stage++) {
-        double earlier = before[stage].thread_seconds;
-        kn_workers_time(workers, stage, &before[stage]);
-        if (before[stage].thread_seconds - earlier > most) {
-            most = before[stage].thread_seconds - earlier;
-            busiest = before[stage].name;
-        }
-    }
-    return busiest;
+/* The producer's stage with the most thread time since `before`. */
+static const char *busiest_since(kn_workers *workers, const stage_times *before) {
+    stage_times times = stage_times_of_workers(workers, before);
+    const kn_worker_time *busiest = times.of;
+    for (const kn_worker_time *each = times.of; each < times.of + KN_WORK_FORMAT; each++)
+        if (each->thread_seconds > busiest->thread_seconds)
+            busiest = each;
+    return busiest->thread_seconds > 0 ? busiest->name : NULL;
 }
 
 kn_status rig_run_files(rig *self, file_run plan, flow_result *result, kn_error *error) {
     *result = (flow_result){0};
     stream s = {.rig = self, .plan = &(flow){.frames = plan.frames}, .result = result};
     kn_run_settings settings = {.size = sizeof settings, .observer = observe, .context = &s};
-    kn_worker_time worked[KN_WORK_FORMAT] = {0};
+    stage_times before = stage_times_of_workers(self->workers, NULL);
     kn_source *source;
-    busiest_since(self->workers, worked);
     double opened_at = timing_now();
     KN_TRY(plan.from_source
                ? digits_open_source(self->data, plan.frames, self->workers, &source, error)
@@ -317,7 +312,7 @@ kn_status rig_run_files(rig *self, file_run plan, flow_result *result, kn_error 
     KN_TRY(status);
     add_working(self, 1, result);
     result->working[KN_STAGE_PRODUCER] += opening;
-    result->busiest_worker_stage = busiest_since(self->workers, worked);
+    result->busiest_worker_stage = busiest_since(self->workers, &before);
     return self->settings.learn || plan.over_zmq ? KN_OK
                                                  : kn_pipeline_revert(self->pipeline, error);
 }

@@ -3,9 +3,9 @@
 #ifndef KN_CLI_SESSION_STREAM_H
 #define KN_CLI_SESSION_STREAM_H
 
+#include "bench/stage_times.h"
 #include "cli/output/printer.h"
 #include "cli/output/progress.h"
-#include "cli/output/stage_times.h"
 
 typedef struct stream {
     const options *given;

@@ -16,13 +16,14 @@ enum { CONNECTION_SHARE = 8, HELD_A_WORKER = 2 };
 /* Parsed JSON can take about this many times the bytes of its text. */
 enum { JSON_GROWTH = 64 };
 
-/* A worker's most: a decoder's bytes for each pixel, and the finder's. */
-enum { BYTES_A_PIXEL = 8, FINDER_BYTES = 64 << 20 };
+/* The most that a worker's finder takes. */
+enum { FINDER_BYTES = 64 << 20 };
 
 /* A large pool leaves cores to the server's thread and to libzmq's. */
 static uint32_t affordable_workers(const kn_pending *self) {
     uint32_t threads = self->threads;
-    uint64_t each = self->model_reader->pixels.picture.max_pixels * BYTES_A_PIXEL + FINDER_BYTES;
+    uint64_t each =
+        self->model_reader->pixels.picture.max_pixels * KN_DECODER_BYTES_A_PIXEL + FINDER_BYTES;
     return (uint32_t)KN_MAX(KN_MIN(threads - (threads > 4 ? 2 : 0), kn_free_memory() / 2 / each),
                             1);
 }

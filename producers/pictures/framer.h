@@ -25,4 +25,7 @@ kn_status kn_framer_find(kn_framer *framer, const kn_picture *picture, kn_framin
                          uint32_t width, uint32_t height, kn_found *found, kn_error *error);
 void kn_framer_close(kn_framer *framer);
 
+/* The most that decoding a picture for it takes, with a progressive JPEG's coefficients. */
+enum { KN_DECODER_BYTES_A_PIXEL = 8 };
+
 #endif

@@ -11,9 +11,6 @@
 /* For each thread. Pictures take unequal times, and the quick ones wait for their turn. */
 enum { QUEUED_A_THREAD = 4, HELD_BYTES_A_THREAD = 16 << 20 };
 
-/* A decoder's most, with a progressive JPEG's coefficients. */
-enum { BYTES_A_PIXEL = 8 };
-
 typedef enum progress { WAITING, PUT_OFF, SEARCHED } progress;
 
 typedef struct search {
@@ -145,7 +142,7 @@ static bool may_run_ahead(const queue *self, const kn_feed *feed) {
 
 static void post(queue *self, search *added) {
     if (!self->most_pixels)
-        self->most_pixels = 1 + kn_free_memory() / 2 / BYTES_A_PIXEL / self->threads;
+        self->most_pixels = 1 + kn_free_memory() / 2 / KN_DECODER_BYTES_A_PIXEL / self->threads;
     added->progress = WAITING;
     added->is_posted = true;
     kn_workers_post(self->context->workers, &added->work);

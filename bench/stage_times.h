@@ -1,6 +1,6 @@
 /* The time that the workers have spent in each of their stages. */
-#ifndef KN_CLI_OUTPUT_STAGE_TIMES_H
-#define KN_CLI_OUTPUT_STAGE_TIMES_H
+#ifndef KN_BENCH_STAGE_TIMES_H
+#define KN_BENCH_STAGE_TIMES_H
 
 #include "kenyon/workers.h"
 
