@@ -18,6 +18,7 @@ target_link_libraries(kenyon_command PRIVATE kenyon_bench)
 
 add_subdirectory(report)
 if(KENYON_TESTS)
+  add_subdirectory(detector)
   add_subdirectory(finder)
   add_subdirectory(net)
 endif()

@@ -36,6 +36,11 @@ kn_status kn_cuda_capacity(kn_capacity *capacity, kn_error *error) {
     return KN_FAIL(error, KN_ERR_UNAVAILABLE, "%s", reason);
 }
 
+kn_status kn_cuda_window_device(uint64_t device, kn_window_device *chosen, kn_error *error) {
+    (void)device, (void)chosen;
+    return KN_FAIL(error, KN_ERR_UNAVAILABLE, "%s", reason);
+}
+
 void kn_cuda_start(uint64_t device) {
     (void)device;
 }

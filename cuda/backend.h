@@ -9,6 +9,7 @@ extern "C" {
 #endif
 
 #include "queue/runner.h"
+#include "stages/detector.h"
 #include "stages/engine.h"
 
 bool kn_cuda_is_built(void);
@@ -27,6 +28,9 @@ kn_status kn_cuda_engine_open(const kn_engine_settings *settings, kn_engine **en
 kn_status kn_cuda_runner_open(const kn_runner_settings *settings, kn_runner **opened,
                               kn_error *error);
 kn_status kn_cuda_capacity(kn_capacity *capacity, kn_error *error);
+
+/* For a detector, on a device as in kn_pipeline_settings. */
+kn_status kn_cuda_window_device(uint64_t device, kn_window_device *chosen, kn_error *error);
 
 /* Makes the context of a device, as in kn_pipeline_settings. It reports no fault. */
 void kn_cuda_start(uint64_t device);

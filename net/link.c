@@ -15,6 +15,7 @@ typedef struct link_run {
     uint32_t name_count;
     /* The labels by sequence, from the reading thread to the judge's. */
     _Atomic int16_t *labels;
+    kn_hint *hints; /* likewise, to the server's thread; NULL without a detector */
     uint64_t label_capacity, next_sequence;
     kn_answer *answers; /* for the observer */
     kn_error server_outcome, judge_outcome;
@@ -22,12 +23,16 @@ typedef struct link_run {
 
 static void note_labels(void *context, const kn_origin *origins, size_t count) {
     link_run *self = context;
-    for (size_t i = 0; self->judge && i < count; i++)
-        atomic_store_explicit(&self->labels[self->next_sequence++ % self->label_capacity],
-                              (int16_t)origins[i].label, memory_order_relaxed);
+    for (size_t i = 0; (self->judge || self->hints) && i < count; i++) {
+        size_t place = self->next_sequence++ % self->label_capacity;
+        atomic_store_explicit(&self->labels[place], (int16_t)origins[i].label,
+                              memory_order_relaxed);
+        if (self->hints)
+            self->hints[place] = origins[i].hint;
+    }
 }
 
-static void show_picture(void *server, const kn_picture *picture, const kn_found *found,
+static void show_picture(void *server, const kn_picture *picture, const kn_search_result *found,
                          uint32_t part, uint64_t index) {
     kn_previews_offer(&((kn_server *)server)->previews, picture, *found,
                       part * KN_PART_TAGS + index);
@@ -123,6 +128,9 @@ static kn_status set_up(link_run *self, const kn_run_settings *asked, kn_error *
     kn_server *server = self->server;
     kn_run_defaults(&self->settings, sizeof self->settings);
     KN_TRY(kn_settings_take(&self->settings, sizeof self->settings, asked, error));
+    if (self->source->info.has_readings && self->source->settings.aligns_readings)
+        return KN_FAIL(error, KN_ERR_ARGUMENT,
+                       "whole readings from a table are taught over the link ring, not zmq");
     KN_TRY(adopt_labels(self, error));
     server->source = self->source;
     server->watcher.finds_by_tag = true;
@@ -132,8 +140,13 @@ static kn_status set_up(link_run *self, const kn_run_settings *asked, kn_error *
     self->label_capacity = server->history.capacity + KN_SEND_WINDOW * server->used->batch;
     self->labels = calloc(self->label_capacity, sizeof *self->labels);
     self->answers = calloc(server->used->batch, sizeof *self->answers);
-    if (!self->labels || !self->answers)
+    bool has_hints = self->source->info.has_pictures && self->source->settings.detector;
+    self->hints = has_hints ? calloc(self->label_capacity, sizeof *self->hints) : NULL;
+    if (!self->labels || !self->answers || (has_hints && !self->hints))
         return KN_FAIL_MEMORY(error, "a run");
+    server->intake.source_hints = self->hints;
+    server->intake.source_hint_count = self->label_capacity;
+    server->watcher.source_pattern = self->source->context.search.pattern;
     kn_client_settings settings;
     kn_client_defaults(&settings, sizeof settings);
     settings.server = server;
@@ -153,6 +166,7 @@ kn_status kn_server_run_source(kn_server *server, kn_source *source,
     kn_client_close(self.sender);
     kn_client_close(self.judge);
     free((void *)self.labels);
+    free(self.hints);
     free(self.answers);
     return status;
 }

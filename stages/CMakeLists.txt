@@ -1,6 +1,8 @@
 target_sources(kenyon_core PRIVATE
   answering.c
   cpu_engine.c
+  detector.c
+  detector_rule.c
   edge_planes.c
   engine.c
   grey_planes.c

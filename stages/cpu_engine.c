@@ -374,10 +374,7 @@ static kn_status set_up(cpu_engine *engine, kn_error *error) {
     const kn_engine_settings *settings = &engine->settings;
     bool is_scalar = strcmp(settings->kernels, "scalar") == 0;
     engine->fuses_early_answers = engine->plan->early_cells && !is_scalar && !settings->encoder;
-    if (is_scalar)
-        kn_ops_reference(&engine->ops);
-    else
-        KN_TRY(kn_ops_vector(&engine->ops, settings->kernels, error));
+    KN_TRY(kn_ops_named(&engine->ops, settings->kernels, error));
     engine->base.kernels = settings->encoder ? settings->encoder->kernels : engine->ops.name;
     if (!settings->encoder)
         KN_TRY(engine->ops.cells[engine->plan->cell_kind].prepare(&engine->layer, error));

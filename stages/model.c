@@ -8,6 +8,7 @@
 #include "base/save_guard.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "stages/detector.h"
 #include "stages/network.h"
 
 static kn_status allocate_parts(kn_model *model, kn_error *error) {
@@ -47,6 +48,7 @@ kn_status kn_model_allocate(const kn_network *network, kn_model **model, kn_erro
 void kn_model_free(kn_model *model) {
     if (!model)
         return;
+    kn_detector_release(model->detector);
     kn_save_guard_free(model->save_guard);
     kn_free(model->cells.taps);
     kn_free(model->cells.links);

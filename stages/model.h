@@ -25,6 +25,7 @@ struct kn_model {
      * that each knows. At lag 0 only the first count is used: the learner's own table answers. */
     int16_t *snapshots[2];
     uint32_t snapshot_classes[2];
+    struct kn_detector *detector;     /* or NULL */
     struct kn_save_guard *save_guard; /* of the files that it was loaded from and saved to */
 };
 

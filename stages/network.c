@@ -100,6 +100,7 @@ void kn_plan_make(const kn_network *network, kn_plan *plan) {
         .early_cells = network->early_cells,
         .early_lead_q8 = (int32_t)fixed_point(network->early_lead, 8),
         .confidence_lead = (float)network->confidence_lead,
+        .floored_classes = network->floored_classes,
         .window = KN_MIN(network->window, KN_MIN(network->width, network->height)),
         .on = network->on,
         .off = network->off,

@@ -77,3 +77,10 @@ kn_status kn_ops_vector(kn_ops *ops, const char *name, kn_error *error) {
     return KN_FAIL(error, KN_ERR_ARGUMENT,
                    "the kernels must be auto, portable, avx2 or avx512, not '%s'", name);
 }
+
+kn_status kn_ops_named(kn_ops *ops, const char *name, kn_error *error) {
+    if (strcmp(name, "scalar") != 0)
+        return kn_ops_vector(ops, name, error);
+    kn_ops_reference(ops);
+    return KN_OK;
+}

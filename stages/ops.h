@@ -63,6 +63,9 @@ kn_status kn_prepare_reference(kn_cell_layer *layer, kn_error *error);
 /* `name` is "portable", "avx2", "avx512", or "auto" for the best that this processor runs. */
 kn_status kn_ops_vector(kn_ops *ops, const char *name, kn_error *error);
 
+/* The same, or the reference for "scalar". */
+kn_status kn_ops_named(kn_ops *ops, const char *name, kn_error *error);
+
 /* Each is vector/kernels.h, compiled for one kind of processor. The last two are for x86-64. */
 void kn_ops_portable(kn_ops *ops);
 void kn_ops_avx2(kn_ops *ops);

@@ -53,6 +53,7 @@ typedef struct kn_plan {
     uint32_t early_cells;
     int32_t early_lead_q8;
     float confidence_lead;
+    uint32_t floored_classes;
     uint32_t window, on, off, shifts;
     uint32_t link_words; /* 32-bit words in each half of a `paper` cell's links */
     int32_t margin_q8, clip, average_shift, read_scale;

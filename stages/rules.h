@@ -38,6 +38,25 @@ KN_ARITH void kn_result_add(kn_result *result, kn_ties ties, uint32_t class_inde
     }
 }
 
+/* A model that has learned "nothing here" keeps its classes' scores relative to that output's, so
+ * 0 is one more rival. Classes that it learns later have never been held against it. */
+KN_ARITH int32_t kn_rival_score(const kn_plan *plan, kn_result result) {
+    return result.winner < plan->floored_classes && result.second < 0 ? 0 : result.second;
+}
+
+/* Noise fires so few cells that its lead for each is large by chance. */
+KN_ARITH uint32_t kn_least_active(const kn_plan *plan, bool is_early) {
+    return plan->floored_classes && !is_early ? plan->cells / 32 : 0;
+}
+
+/* A result as its confidence sees it. */
+KN_ARITH kn_result kn_with_floor(const kn_plan *plan, kn_result result) {
+    result.second = kn_rival_score(plan, result);
+    if (result.active < kn_least_active(plan, result.is_early))
+        result.active = kn_least_active(plan, result.is_early);
+    return result;
+}
+
 /* The chance that an answer is right; `unit` is the rule's confidence_unit. The odds grow with the
  * eighth power of the lead, which needs no call of exp and so is the same on every machine. A tie,
  * as for a blank frame, gives 0. docs/bundled-model.md gives the fit and its error. */
@@ -54,7 +73,7 @@ KN_ARITH float kn_confidence(float unit, kn_result result) {
  * chance, so a sixteenth of the cells count as active besides. Reading has a scaled table. */
 KN_ARITH bool kn_is_sure(const kn_plan *plan, bool learning, kn_result result) {
     int64_t unit = (int64_t)plan->early_lead_q8 * (learning ? 1 : plan->read_scale);
-    return ((int64_t)result.best - result.second) * 256 >
+    return ((int64_t)result.best - kn_rival_score(plan, result)) * 256 >
            unit * (result.active + plan->early_cells / 16);
 }
 

@@ -76,6 +76,8 @@ static const field fields[] = {
           "the lead for each active early cell at which their answer stands"),
     RANGE("confidence-lead", confidence_lead, REAL, 0.01, 4096,
           "local rule: the lead for each active cell that gives a confidence of 0.992"),
+    RANGE("floored-classes", floored_classes, WHOLE, 0, 256,
+          "how many of the first classes must also lead 0, the score of no class at all"),
 };
 
 const kn_setting *kn_network_setting(size_t index) {

@@ -4,16 +4,16 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "bench/finder/mnist.h"
 #include "kenyon/pipeline.h"
-#include "kenyon/source.h"
 #include "pipeline/model/format.h"
 #include "pipeline/prune/prune.h"
 #include "producers/pen/pen.h"
 #include "producers/source/augment.h"
 #include "stages/model.h"
 
-#define SIDE 28
-#define PIXELS (SIDE * SIDE)
+#define SIDE MNIST_SIDE
+#define PIXELS MNIST_PIXELS
 #define SEED 1
 
 /* The frames that calibrate the model are drawn from here on. */
@@ -33,37 +33,7 @@ enum { HELD_OUT = 50000, SPOILED = 50 };
 
 enum { DRAW_KIND, DRAW_EXAMPLE, DRAW_PLAIN, DRAW_DOUBT, DRAW_BLUR, DRAW_SHARPEN, DRAW_LEVEL };
 
-typedef struct examples {
-    uint8_t *frames;
-    kn_origin *origins;
-    size_t count;
-} examples;
-
-static kn_status read_all(kn_source *source, examples *known, kn_error *error) {
-    kn_source_info info;
-    kn_source_describe(source, &info, sizeof info);
-    if (info.width != SIDE || info.height != SIDE || info.labels != 10 || info.frames > UINT32_MAX)
-        return KN_FAIL(error, KN_ERR_FORMAT, "the examples must be 28x28, with ten labels");
-    known->frames = calloc(info.frames, PIXELS);
-    known->origins = calloc(info.frames, sizeof *known->origins);
-    if (!known->frames || !known->origins)
-        return KN_FAIL_MEMORY(error, "the examples");
-    for (size_t got = 0; known->count < info.frames; known->count += got)
-        KN_TRY(kn_source_read(source, known->frames + known->count * PIXELS,
-                              known->origins + known->count, info.frames - known->count, &got,
-                              error));
-    return KN_OK;
-}
-
-static kn_status load(kn_source_part part, examples *known, kn_error *error) {
-    kn_source *source;
-    KN_TRY(kn_source_open(&part, 1, NULL, &source, error));
-    kn_status status = read_all(source, known, error);
-    kn_source_close(source);
-    return status;
-}
-
-static int32_t draw_plain(const examples *known, uint64_t index, uint8_t *frame) {
+static int32_t draw_plain(const mnist *known, uint64_t index, uint8_t *frame) {
     uint64_t key = kn_key(SEED, KN_FOR_SHUFFLE, index);
     uint32_t kind = kn_draw_below(key, DRAW_KIND, 100);
     if (kind < FROM_PEN)
@@ -128,7 +98,7 @@ static int32_t draw_for_early_cells(const void *known, uint64_t index, uint8_t *
     return KN_NO_CLASS;
 }
 
-static kn_status create(const examples *known, const kn_network *network, kn_model **model,
+static kn_status create(const mnist *known, const kn_network *network, kn_model **model,
                         kn_error *error) {
     uint8_t *sample = calloc(network->sample, PIXELS);
     if (!sample)
@@ -147,7 +117,7 @@ static void print_step(void *context, const kn_prune_step *step) {
     fflush(stdout);
 }
 
-static kn_status train_and_prune(const examples *known, kn_model *whole, kn_pruning *how,
+static kn_status train_and_prune(const mnist *known, kn_model *whole, kn_pruning *how,
                                  kn_model **pruned, kn_error *error) {
     static uint8_t frames[HELD_OUT * PIXELS];
     static int32_t digits[HELD_OUT];
@@ -193,8 +163,7 @@ static kn_status take_setting(const char *name, const char *value, kn_network *n
 }
 
 /* `models` gets the whole model, and the pruned one. */
-static kn_status make(int count, char **words, examples *known, kn_model *models[2],
-                      kn_error *error) {
+static kn_status make(int count, char **words, mnist *known, kn_model *models[2], kn_error *error) {
     kn_network network;
     kn_pruning how = {0};
     kn_network_defaults(&network, sizeof network, KN_NET_EDGE);
@@ -204,7 +173,7 @@ static kn_status make(int count, char **words, examples *known, kn_model *models
     if (network.width != SIDE || network.height != SIDE)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "width and height must be 28");
     KN_TRY(kn_model_check_path(words[3], error));
-    KN_TRY(load((kn_source_part){words[1], words[2]}, known, error));
+    KN_TRY(mnist_load(known, words[1], words[2], error));
     KN_TRY(create(known, &network, &models[0], error));
     KN_TRY(train_and_prune(known, models[0], &how, &models[1], error));
     return ship(models[1], words[3], error);
@@ -215,7 +184,7 @@ int main(int count, char **words) {
         fprintf(stderr, "Usage: %s IMAGES LABELS MODEL [SETTING VALUE]...\n", words[0]);
         return 2;
     }
-    examples known = {0};
+    mnist known = {0};
     kn_model *models[2] = {0};
     kn_error error = {.message = "the examples ended early"};
     kn_status status = make(count, words, &known, models, &error);
@@ -223,7 +192,6 @@ int main(int count, char **words) {
         fprintf(stderr, "%s: %s\n", words[0], error.message);
     kn_model_free(models[0]);
     kn_model_free(models[1]);
-    free(known.frames);
-    free(known.origins);
+    mnist_free(&known);
     return status != KN_OK;
 }

@@ -8,7 +8,7 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "kenyon/bundled.h"
-#include "kenyon/finder.h"
+#include "kenyon/numbers.h"
 #include "kenyon/picture.h"
 #include "kenyon/pipeline.h"
 
@@ -22,7 +22,9 @@ enum { DECODE, FIND, ANSWER, STEPS };
 typedef struct rig {
     kn_model *model;
     kn_pipeline *pipeline;
-    kn_finder *finder;
+    kn_detector *detector;
+    kn_search *search;
+    kn_search_settings settings;
     kn_picture picture;
     uint8_t *bytes;
     double seconds[STEPS];
@@ -47,16 +49,18 @@ static kn_status open_rig(rig *with, kn_error *error) {
         return KN_FAIL_MEMORY(error, "a file");
     KN_TRY(kn_model_load_bundled(&with->model, error));
     KN_TRY(kn_pipeline_open(with->model, &settings, &with->pipeline, error));
-    return kn_finder_open(SIDE, SIDE, &with->finder, error);
+    KN_TRY(kn_model_detector(with->model, &settings, &with->detector, error));
+    with->settings.detector = with->detector;
+    return kn_search_open(SIDE, SIDE, &with->search, error);
 }
 
-static kn_status answer(kn_pipeline *pipeline, const uint8_t *frames, size_t count,
-                        kn_error *error) {
+static kn_status answer(kn_pipeline *pipeline, const uint8_t *frames, const kn_hint *hints,
+                        size_t count, kn_error *error) {
     kn_buffer buffer;
     kn_answer answers[BATCH];
     KN_TRY(kn_pipeline_acquire(pipeline, &buffer, KN_FOREVER, error));
     memcpy(buffer.frames, frames, count * SIDE * SIDE);
-    KN_TRY(kn_pipeline_submit(pipeline, count, error));
+    KN_TRY(kn_pipeline_submit_hinted(pipeline, hints, count, error));
     for (size_t got = 0; count > 0; count -= got)
         KN_TRY(kn_pipeline_poll(pipeline, answers, BATCH, &got, KN_FOREVER, error));
     return KN_OK;
@@ -68,11 +72,12 @@ static kn_status read_once(rig *with, const char *path, size_t size, kn_error *e
     double decoded = now();
     kn_grey grey = {with->picture.pixels, with->picture.width, with->picture.height,
                     with->picture.width};
-    kn_found found;
-    KN_TRY(kn_finder_find(with->finder, &grey, &found, error));
+    kn_search_result result;
+    KN_TRY(kn_search_picture(with->search, &grey, &with->settings, &result, error));
+    kn_found found = result.found;
     double searched = now();
     for (size_t done = 0; done < found.count; done += BATCH)
-        KN_TRY(answer(with->pipeline, found.frames + done * SIDE * SIDE,
+        KN_TRY(answer(with->pipeline, found.frames + done * SIDE * SIDE, result.hints + done,
                       KN_MIN(found.count - done, BATCH), error));
     with->seconds[DECODE] += decoded - start;
     with->seconds[FIND] += searched - decoded;
@@ -110,6 +115,7 @@ int main(int count, char **words) {
     }
     rig with = {0};
     kn_error error;
+    kn_search_defaults(&with.settings, sizeof with.settings);
     kn_status status = open_rig(&with, &error);
     for (int i = 1; status == KN_OK && i < count; i++)
         status = time_file(&with, words[i], &error);
@@ -117,7 +123,8 @@ int main(int count, char **words) {
         report(&with);
     else
         fprintf(stderr, "%s: %s\n", words[0], error.message);
-    kn_finder_close(with.finder);
+    kn_search_close(with.search);
+    kn_detector_release(with.detector);
     kn_pipeline_close(with.pipeline);
     kn_model_free(with.model);
     kn_picture_clear(&with.picture);

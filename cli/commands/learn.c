@@ -99,6 +99,6 @@ const command learn_command = {
         "from judges outside. A recording of a learning run, without --labels, is replayed.",
     .groups = GROUP_LABELS | GROUP_STREAM | GROUP_MODEL | GROUP_LEARNING | GROUP_NETWORK |
               GROUP_PIPELINE | GROUP_ANSWERS | GROUP_SEEN | GROUP_REPORT | GROUP_SOCKETS |
-              GROUP_REWARDS | GROUP_RECORDING,
+              GROUP_REWARDS | GROUP_RECORDING | GROUP_NUMBERS,
     .run = run_learn,
 };

@@ -45,13 +45,14 @@ static outcome run_read(const options *given) {
 const command read_command = {
     .name = "read",
     .usage = "SOURCE... [--labels FILE]... [--model FILE] [OPTION...]",
-    .brief = "read the digits in pictures, video or data files",
+    .brief = "read the numbers in pictures, video or data files",
     .description = "Prints the answers of the model, by default the bundled one, and leaves it as "
                    "it is; with labels, also reports the accuracy. A SOURCE is a picture (PNG, "
                    "JPEG, BMP, PNM) or a folder of them; a video, a camera such as /dev/video0, or "
                    "an rtsp or http URL; an IDX, NumPy or CSV file; a recording; - for standard "
                    "input; or pen: endless drawn digits, other ones than 'learn pen' gets.",
     .groups = GROUP_LABELS | GROUP_STREAM | GROUP_MODEL | GROUP_PIPELINE | GROUP_ANSWERS |
-              GROUP_ANNOTATE | GROUP_SEEN | GROUP_REPORT | GROUP_SOCKETS | GROUP_RECORDING,
+              GROUP_ANNOTATE | GROUP_SEEN | GROUP_REPORT | GROUP_SOCKETS | GROUP_RECORDING |
+              GROUP_NUMBERS,
     .run = run_read,
 };

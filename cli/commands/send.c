@@ -102,15 +102,15 @@ static outcome open_source(sending *s) {
     kn_network network;
     kn_client_network(s->client, &network, sizeof network);
     TRY(input_open(&s->input, settings, &network));
+    TRY(input_check_pictures(&s->input, s->given));
     return input_check_size(&s->input, &network, "the server's model");
 }
 
 static outcome open_printer(sending *s) {
     answer_format format = s->given->format == NOT_GIVEN ? FORMAT_TEXT : s->given->format;
     namer names = {s->client, client_class_name, client_id};
-    return format == FORMAT_NONE
-               ? DONE
-               : printer_open(&s->printer, format, s->given->min_confidence, &s->input, names);
+    return format == FORMAT_NONE ? DONE
+                                 : printer_open(&s->printer, format, s->given, &s->input, names);
 }
 
 /* A server in exact mode that comes back from a checkpoint wants the frames since then again. */

@@ -19,7 +19,8 @@
 
 const option option_table[] = {
     {"labels", "FILE", GROUP_LABELS, LIST(labels),
-     "labels, as IDX, NumPy or text; the n-th goes with the n-th source (pen has its own)"},
+     "labels, as IDX, NumPy or text, or pictures' whole readings as file,text; the n-th goes with "
+     "the n-th source (pen has its own)"},
 
     {"passes", "N", GROUP_STREAM, NUMBER(source.passes, 1, MAX_PASSES),
      "go through the sources N times (default 1)"},
@@ -114,6 +115,11 @@ const option option_table[] = {
      "how answers go to stdout (default: text for read and send, none for learn)"},
     {"min-confidence", "P", GROUP_ANSWERS, SHARE(min_confidence),
      "below this confidence, from 0 to 1, the answer is 'unsure'; in a row of digits, ?"},
+    {"readings", NULL, GROUP_ANSWERS, SWITCH(pictures.readings, 1),
+     "a record for each number in a picture, instead of each digit (default format: csv)"},
+    {"pattern", "PATTERN", GROUP_NUMBERS, TEXT(source.pattern),
+     "what each picture shows, such as '#####.###': # is a digit, ? one that may be absent, * any "
+     "number, ~ a minus sign if there is one, and the rest is put in as it stands"},
     {"annotate", "PATH", GROUP_ANNOTATE, TEXT(pictures.annotate),
      "write the picture with its boxes and answers to a .png or .jpg file, or each picture into a "
      "folder"},

@@ -191,6 +191,12 @@ outcome options_parse(options *given, const char *command_name, unsigned groups,
     if (given->help)
         return DONE;
     kn_error error;
+    if (given->source.pattern)
+        TRY(check_usage(kn_pattern_check(given->source.pattern, &error), &error));
+    if (given->pictures.readings && given->format == FORMAT_TEXT)
+        return MISUSE("--readings gives records, so its --format is csv or jsonl");
+    if (given->pictures.readings && given->format == NOT_GIVEN)
+        given->format = FORMAT_CSV;
     TRY(check(kn_workers_open(given->pipeline.threads, &given->workers, &error), &error));
     given->source.workers = given->pipeline.workers = given->workers;
     return serve_options_settle(given, groups);

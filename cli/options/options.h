@@ -35,7 +35,8 @@ typedef enum option_group {
     GROUP_JUDGE = 1 << 22,
     GROUP_RECORD = 1 << 23,
     GROUP_SERVE_INPUT = 1 << 24,
-    GROUP_PRUNE = 1 << 25
+    GROUP_PRUNE = 1 << 25,
+    GROUP_NUMBERS = 1 << 26
 } option_group;
 
 /* In the order of --format's choices. */
@@ -51,6 +52,7 @@ typedef struct words {
 
 typedef struct picture_options {
     const char *annotate, *seen;
+    uint32_t readings;
     uint32_t reconnect; /* seconds, or NOT_GIVEN */
 } picture_options;
 

@@ -3,6 +3,7 @@ target_sources(kenyon_command PRIVATE
   picture_answers.c
   printer.c
   progress.c
+  readings.c
   report.c
   sheet.c
   summary.c

@@ -97,7 +97,7 @@ static uint8_t *drawing_of(const uint8_t *grey, uint32_t width, uint32_t height,
     for (size_t i = 0; c.pixels && i < area; i++)
         memset(c.pixels + 3 * i, grey[i], 3);
     for (size_t i = 0; c.pixels && answers && i < answers->count; i++)
-        draw_answer(&c, &answers->origins[i], answers->names[i]);
+        draw_answer(&c, &answers->origins[i], answers->digits[i].name);
     return c.pixels;
 }
 

@@ -1,9 +1,5 @@
 #include "cli/output/picture_answers.h"
 
-#include <stdlib.h>
-
-#include "display/text.h"
-
 /* Pictures without digits that the tracker is shown in a row; no track outlasts so many. */
 enum { LONGEST_GAP = 256 };
 
@@ -51,27 +47,12 @@ outcome picture_answers_vote(picture_answers *self) {
     return DONE;
 }
 
-static bool is_word(const char *name) {
-    return name && text_width(name) > 1;
-}
-
-char *picture_answers_rows(const picture_answers *self, const char *prefix) {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    for (size_t i = 0; out && i < self->count; i++) {
-        if (!i || self->origins[i].row != self->origins[i - 1].row)
-            fputs(prefix, out);
-        else if (is_word(self->names[i]) || is_word(self->names[i - 1]))
-            fputc(' ', out);
-        text_print(out, self->names[i] ? self->names[i] : "?", QUOTE_PLAIN);
-        if (i + 1 == self->count || self->origins[i + 1].row != self->origins[i].row)
-            fputc('\n', out);
-    }
-    if (out && fclose(out) == 0)
-        return text;
-    free(text);
-    return NULL;
+void picture_answers_name(picture_answers *self, size_t place, const char *name) {
+    const kn_origin *at = &self->origins[place];
+    self->digits[place] = (kn_answered_digit){name,
+                                              at->hint,
+                                              {at->x, at->y, at->width, at->height, at->row},
+                                              self->answers[place].confidence};
 }
 
 void picture_answers_clear(picture_answers *self) {

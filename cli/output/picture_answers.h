@@ -12,7 +12,7 @@ typedef struct picture_answers {
     size_t count;
     kn_answer answers[KN_MAX_FOUND];
     kn_origin origins[KN_MAX_FOUND];
-    const char *names[KN_MAX_FOUND]; /* of the answers' classes; NULL where it is unsure */
+    kn_answered_digit digits[KN_MAX_FOUND]; /* once they are named */
     kn_sighting sightings[KN_MAX_FOUND];
     kn_tracker *tracker;
     kn_origin tracked; /* of the last picture that the tracker saw */
@@ -27,8 +27,8 @@ bool picture_answers_add(picture_answers *self, const kn_answer *answer, const k
 /* Gives a video's digits their tracks, and replaces their answers by the votes'. */
 outcome picture_answers_vote(picture_answers *self);
 
-/* A line for each row of writing, after `prefix`. The caller frees it; NULL when out of memory. */
-char *picture_answers_rows(const picture_answers *self, const char *prefix);
+/* `name` is that of the answer's class, or NULL where it is unsure. */
+void picture_answers_name(picture_answers *self, size_t place, const char *name);
 
 void picture_answers_clear(picture_answers *self);
 

@@ -74,6 +74,8 @@ struct printer {
     const layout *layout;
     const input *input;
     double min_confidence;
+    const char *pattern;
+    bool lists_readings;
     picture_answers *picture; /* NULL unless the sources have pictures */
     char *last_rows;          /* of a video, as text printed them */
     uint64_t last_track;
@@ -129,7 +131,7 @@ static outcome add_pieces(printer *p, const input *in) {
     return add_classes(p);
 }
 
-outcome printer_open(printer **opened, answer_format format, double min_confidence, const input *in,
+outcome printer_open(printer **opened, answer_format format, const options *given, const input *in,
                      namer names) {
     size_t pieces = in->count + 1 + KN_MAX_CLASSES + in->info.labels;
     printer *p = *opened = calloc(1, sizeof *p + pieces * sizeof(piece));
@@ -138,7 +140,9 @@ outcome printer_open(printer **opened, answer_format format, double min_confiden
     p->layout = &layouts[format];
     p->format = format;
     p->input = in;
-    p->min_confidence = min_confidence;
+    p->min_confidence = given->min_confidence;
+    p->pattern = given->source.pattern;
+    p->lists_readings = given->pictures.readings;
     p->names = names;
     TRY(add_pieces(p, in));
     /* Four pieces: the fourth covers the layout's own text before the id. */
@@ -147,8 +151,9 @@ outcome printer_open(printer **opened, answer_format format, double min_confiden
         return FAIL_MEMORY();
     if (in->info.has_pictures && !(p->picture = calloc(1, sizeof *p->picture)))
         return FAIL_MEMORY();
-    p->end = put_text(p->buffer, p->layout->header);
-    p->end = put_text(p->end, p->picture ? p->layout->box_header : NULL);
+    p->end = put_text(p->buffer,
+                      p->layout->header && p->lists_readings ? READINGS_HEADER : p->layout->header);
+    p->end = put_text(p->end, p->picture && !p->lists_readings ? p->layout->box_header : NULL);
     p->end = put_text(p->end, p->layout->header ? "\n" : NULL);
     return DONE;
 }
@@ -273,7 +278,7 @@ static size_t write_lines(printer *p, const kn_answer *answers, const kn_origin 
 
 /* A video's rows are printed when they change, or when other digits have taken their place. */
 static bool is_news(printer *p) {
-    char *rows = picture_answers_rows(p->picture, "");
+    char *rows = readings_as_rows(p->picture, p->pattern, "");
     uint64_t track = p->picture->origins[0].track;
     bool is_same =
         rows && p->last_rows && track == p->last_track && strcmp(rows, p->last_rows) == 0;
@@ -281,6 +286,17 @@ static bool is_news(printer *p) {
     p->last_rows = rows;
     p->last_track = track;
     return !is_same;
+}
+
+/* Frees the text, which is NULL when out of memory. */
+static bool add_text(printer *p, char *text) {
+    bool is_made = text;
+    for (const char *at = text; at && *at; at++) {
+        *p->end++ = *at;
+        flush_if_full(p);
+    }
+    free(text);
+    return is_made;
 }
 
 static bool add_rows(printer *p, const piece *source) {
@@ -294,13 +310,7 @@ static bool add_rows(printer *p, const piece *source) {
         snprintf(number, sizeof number, "%" PRIu64 "\t", origin->picture);
     if (asprintf(&prefix, "%s%s", is_alone ? "" : source->text, number) < 0)
         return false;
-    char *rows = picture_answers_rows(p->picture, prefix);
-    bool is_made = rows;
-    for (const char *at = rows; at && *at; at++) {
-        *p->end++ = *at;
-        flush_if_full(p);
-    }
-    free(rows);
+    bool is_made = add_text(p, readings_as_rows(p->picture, p->pattern, prefix));
     free(prefix);
     return is_made;
 }
@@ -312,13 +322,16 @@ static bool add_picture(printer *p) {
         picture_answers_vote(picture) != DONE)
         return false;
     for (size_t i = 0; i < picture->count; i++)
-        picture->names[i] =
+        picture_answers_name(
+            picture, i,
             is_unsure(&picture->answers[i], p->min_confidence)
                 ? NULL
-                : p->names.class_name(p->names.owner, picture->answers[i].class_index);
+                : p->names.class_name(p->names.owner, picture->answers[i].class_index));
     if (in->annotator)
         annotator_write(in->annotator, picture);
     const char *name = kn_source_origin_name(in->source, &picture->origins[0]);
+    if (p->lists_readings && p->layout->before_id)
+        return add_text(p, readings_as_records(picture, p->pattern, p->format, name, p->names));
     piece source = make_piece(p, name, p->layout->around_source);
     bool is_made = source.text && (p->format != FORMAT_TEXT || add_rows(p, &source));
     for (size_t i = 0; is_made && p->layout->before_id && i < picture->count; i++)

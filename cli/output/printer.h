@@ -2,20 +2,13 @@
 #ifndef KN_CLI_OUTPUT_PRINTER_H
 #define KN_CLI_OUTPUT_PRINTER_H
 
+#include "cli/output/readings.h"
 #include "cli/session/input.h"
 
 typedef struct printer printer;
 
-/* Whoever knows the classes and the ids: a pipeline, or a client of one. Many threads may call
- * `id` at once. */
-typedef struct namer {
-    void *owner;
-    const char *(*class_name)(void *owner, uint32_t class_index);
-    void (*id)(void *owner, uint64_t sequence, char *id);
-} namer;
-
 /* Pictures also go to the input's annotator, which is all that happens with FORMAT_NONE. */
-outcome printer_open(printer **opened, answer_format format, double min_confidence, const input *in,
+outcome printer_open(printer **opened, answer_format format, const options *given, const input *in,
                      namer names);
 void printer_add(printer *p, const kn_answer *answers, const kn_origin *origins, size_t count);
 void printer_flush(printer *p);

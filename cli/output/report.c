@@ -182,6 +182,15 @@ static void print_pictures(const stream *s) {
     fputc('\n', stderr);
 }
 
+static void print_readings(const stream *s) {
+    kn_source_info info = input_now(&s->input);
+    fprintf(stderr, "%-10s %s of %s with every digit right", "readings",
+            grouped(s->tally.right_readings).text, grouped(info.readings).text);
+    if (s->given->pipeline.learn)
+        fprintf(stderr, " before learning; %s could not be aligned", grouped(info.unaligned).text);
+    fputc('\n', stderr);
+}
+
 static void print_unsure(const tally *t) {
     fprintf(stderr, "%-10s %s", "unsure", grouped(t->unsure).text);
     if (t->sure_labelled)
@@ -212,6 +221,8 @@ static void print_totals(const stream *s) {
         fprintf(stderr, "%-10s %.2f%% (%s of %s%s)\n", "accuracy",
                 100 * (double)t->correct / (double)t->labelled, grouped(t->correct).text,
                 grouped(t->labelled).text, learned ? ", answered while learning" : "");
+    if (s->input.info.has_readings)
+        print_readings(s);
     if (t->min_confidence > 0)
         print_unsure(t);
     print_early(s);

@@ -65,7 +65,10 @@ static json_t *result_figures(const stream *s) {
 
 static json_t *input_figures(const stream *s) {
     kn_source_info info = input_now(&s->input);
-    return json_pack("{so so so so so}",
+    return json_pack("{so so so so so so so so}",
+                     "readings", summary_count_if(info.has_readings, info.readings),
+                     "right_readings", summary_count_if(info.has_readings, s->tally.right_readings),
+                     "unaligned_readings", summary_count_if(info.has_readings && s->given->pipeline.learn, info.unaligned),
                      "unsure", summary_count_if(s->tally.min_confidence > 0, s->tally.unsure),
                      "pictures", summary_count_if(info.has_pictures, info.pictures),
                      "dropped_pictures", summary_count_if(info.live, info.dropped),

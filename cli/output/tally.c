@@ -34,6 +34,14 @@ static void count_unsure(tally *t, const kn_answer *answers, const kn_origin *or
     }
 }
 
+static void count_in_reading(tally *t, const kn_origin *origin, bool is_right) {
+    t->right_in_picture = is_right && t->right_in_picture >= origin->place ? origin->place + 1U : 0;
+    if (t->right_in_picture == origin->digits) {
+        t->right_readings++;
+        t->right_in_picture = 0;
+    }
+}
+
 void tally_add(tally *t, const kn_answer *answers, const kn_origin *origins, size_t count) {
     if (t->min_confidence > 0)
         count_unsure(t, answers, origins, count);
@@ -46,6 +54,8 @@ void tally_add(tally *t, const kn_answer *answers, const kn_origin *origins, siz
         row->answers[answers[i].class_index]++;
         labelled++;
         correct += answers[i].class_index == row->class_index;
+        if (origins[i].flags & KN_FROM_WHOLE_READING)
+            count_in_reading(t, &origins[i], answers[i].class_index == row->class_index);
     }
     t->frames += count;
     t->labelled += labelled;

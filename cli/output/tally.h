@@ -13,6 +13,7 @@ typedef struct tally_row {
 
 typedef struct tally {
     uint64_t frames, labelled, correct;
+    uint64_t right_readings, right_in_picture; /* pictures with every digit right; digits so far */
     double min_confidence;
     uint64_t unsure, sure_labelled, sure_correct; /* counted only with a least confidence */
     tally_row *rows;                              /* one for each of the source's labels */

@@ -95,6 +95,17 @@ outcome input_check_size(const input *in, const kn_network *network, const char 
                 network->width, network->height);
 }
 
+outcome input_check_pictures(const input *in, const options *given) {
+    const char *flag = given->pictures.readings ? "--readings"
+                       : given->source.pattern  ? "--pattern"
+                                                : NULL;
+    for (size_t i = 0; flag && i < in->count; i++)
+        if (!input_part(in, i).has_pictures)
+            return MISUSE("%s is for pictures and video, but %s holds frames of one digit each",
+                          flag, input_title(input_part(in, i).name));
+    return DONE;
+}
+
 kn_part_info input_part(const input *in, size_t part) {
     kn_part_info info;
     kn_source_describe_part(in->source, (uint32_t)part, &info, sizeof info);

@@ -35,6 +35,9 @@ outcome input_open(input *in, kn_source_settings settings, const kn_network *net
 /* Fails unless the frames have the network's size. `owner` says whose network it is. */
 outcome input_check_size(const input *in, const kn_network *network, const char *owner);
 
+/* Refuses the options for pictures if a source has none. */
+outcome input_check_pictures(const input *in, const options *given);
+
 kn_part_info input_part(const input *in, size_t part);
 
 /* With its counts as they are now. */

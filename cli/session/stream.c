@@ -112,16 +112,30 @@ const char *stream_model_title(const stream *s) {
     return s->given->model ? s->given->model : "the bundled model";
 }
 
+static outcome describe_model(const stream *s, kn_source_settings *settings) {
+    kn_error error;
+    settings->knows_symbols = kn_model_classes(s->model) > 10;
+    settings->aligns_readings = s->given->pipeline.learn && !s->given->serve.server.listen;
+    TRY(check(kn_model_ink(s->model, &settings->model_ink, &error), &error));
+    return check_blame(
+        kn_model_detector(s->model, &s->given->pipeline, &settings->detector, &error), &error);
+}
+
 outcome stream_open_input(stream *s, const kn_network *network, uint64_t sequence) {
     kn_source_settings settings = s->given->source;
     settings.sequence = sequence;
     if (!s->given->pipeline.learn && settings.normalise == KN_NORMALISE_NEVER)
         settings.normalise = KN_NORMALISE_OTHER_SIZES;
-    kn_error error;
     start_device(s, 1);
     if (s->model)
-        TRY(check(kn_model_ink(s->model, &settings.model_ink, &error), &error));
-    TRY(input_open(&s->input, settings, network));
+        TRY(describe_model(s, &settings));
+    if (settings.pattern && !settings.detector)
+        return MISUSE("--pattern needs a model with a detector: the bundled one, or one made with "
+                      "--from bundled");
+    outcome result = input_open(&s->input, settings, network);
+    kn_detector_release(settings.detector);
+    TRY(result);
+    TRY(input_check_pictures(&s->input, s->given));
     start_device(s, expected_frames(&s->input));
     return DONE;
 }
@@ -215,7 +229,7 @@ static outcome open_outputs(stream *s, answer_format format) {
     if (pictures->seen)
         TRY(sheet_open(&s->input.seen, s->input.info.width, s->input.info.height));
     if (format != FORMAT_NONE || pictures->annotate)
-        TRY(printer_open(&s->printer, format, s->given->min_confidence, &s->input,
+        TRY(printer_open(&s->printer, format, s->given, &s->input,
                          (namer){s->pipeline, pipeline_class_name, pipeline_id}));
     bool answers_on_screen = format != FORMAT_NONE && isatty(STDOUT_FILENO);
     s->shows_progress = !s->given->quiet && isatty(STDERR_FILENO) && !answers_on_screen;
@@ -259,6 +273,10 @@ static void explain_stop(const stream *s) {
     const options *given = s->given;
     uint64_t done = s->done;
     char limit[48] = "";
+    if (given->pipeline.learn && s->input.info.has_readings && !given->serve.server.listen) {
+        say("stopped after %s", counted(input_now(&s->input).readings, "reading").text);
+        return;
+    }
     if (given->source.limit != KN_ENDLESS)
         snprintf(limit, sizeof limit, " --frames %" PRIu64, given->source.limit - done);
     /* A model that has learned only part of its input is worth a word even under --quiet. */

@@ -8,7 +8,8 @@ target_sources(kenyon_core PRIVATE
   portable.cu
   setup.cu
   single_reader.cu
-  sliced_cells.cu)
+  sliced_cells.cu
+  windows.cu)
 
 # Hopper gets the portable kernels from Turing's source, so that its tests run Turing's path too.
 kenyon_gencode_flags(flags "${network_architectures}")

@@ -13,6 +13,7 @@
 #include "kenyon/machine.h"
 #include "kenyon/model.h"
 #include "kenyon/network.h"
+#include "kenyon/numbers.h"
 #include "kenyon/picture.h"
 #include "kenyon/pipeline.h"
 #include "kenyon/prune.h"

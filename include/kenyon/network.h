@@ -37,6 +37,7 @@ typedef struct kn_network {
     uint32_t edges;
     uint32_t early_cells; /* they count among `cells` */
     double early_lead, confidence_lead;
+    uint32_t floored_classes, reserved;
 } kn_network;
 
 /* Pass sizeof *network as `size`: a later library then knows which fields the caller has. */

@@ -231,6 +231,7 @@ typedef struct kn_statistics {
     double seconds;                         /* since the first acquire, until the stream ended */
     uint64_t duplicate, expired, unknown;   /* with `rewarded`, these count every reward once */
     uint64_t answered_early;                /* by the model's early cells alone */
+    uint64_t readings_taught;               /* calls of kn_pipeline_teach_detector */
 } kn_statistics;
 
 KN_API void kn_pipeline_statistics(kn_pipeline *pipeline, kn_statistics *statistics, size_t size);

@@ -48,6 +48,7 @@ typedef struct kn_frame_run {
     size_t submitted, answered; /* the library's */
     uint64_t on_device;         /* 1: `frames` and `stream` are for kn_pipeline_submit_device */
     void *stream;
+    const kn_hint *hints; /* NULL, or those of frames from a search */
 } kn_frame_run;
 
 /* Produces and judges on the caller's thread, which must be the pipeline's only one. KN_OK when all

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "kenyon/array.h"
-#include "kenyon/model.h"
+#include "kenyon/numbers.h"
 #include "kenyon/picture.h"
 #include "kenyon/status.h"
 #include "kenyon/workers.h"
@@ -51,6 +51,8 @@ typedef enum kn_tls_check {
 
 #define KN_FROM_PICTURE 1u
 #define KN_FROM_VIDEO 2u /* the picture follows the one before it in time */
+#define KN_FROM_WHOLE_READING                                                                      \
+    4u /* its picture has a true reading, of as many digits as were found */
 
 /* Where a frame came from. What follows `label` is 0 unless the frame was found in a picture. */
 typedef struct kn_origin {
@@ -62,8 +64,11 @@ typedef struct kn_origin {
     uint16_t row;                 /* of writing, from 0 */
     uint16_t place, digits;       /* it is the place-th, from 0, of its picture's digits */
     uint16_t flags;               /* KN_FROM_ bits */
-    uint64_t track;    /* left 0, for the caller: a kn_tracker needs the answers to give it */
-    uint64_t reserved; /* 0 */
+    uint64_t track; /* left 0, for the caller: a kn_tracker needs the answers to give it */
+    union {
+        uint64_t reserved;
+        kn_hint hint; /* for kn_pipeline_submit_hinted and kn_next_reading */
+    };
 } kn_origin;
 
 typedef enum kn_notice {
@@ -119,6 +124,12 @@ typedef struct kn_source_settings {
     /* They share the work of each read, and work ahead of it. With NULL it is all done by the
      * thread that reads. */
     kn_workers *workers;
+    /* For pictures, as in kn_search_settings. The source keeps a reference to the detector. */
+    kn_detector *detector;
+    const char *pattern;
+    uint32_t knows_symbols;
+    /* 1: a table's whole readings are aligned, and kn_run teaches them. */
+    uint32_t aligns_readings;
 } kn_source_settings;
 
 typedef struct kn_source_info {
@@ -135,6 +146,8 @@ typedef struct kn_source_info {
     uint64_t dropped;  /* pictures, by a live part */
     uint64_t skipped;  /* notices of KN_NOTICE_SKIPPED */
     uint64_t reconnections;
+    uint64_t has_readings;        /* 1 if a table gives a part's pictures their whole readings */
+    uint64_t readings, unaligned; /* pictures so far that had one; those that were not taught */
 } kn_source_info;
 
 typedef struct kn_part_info {

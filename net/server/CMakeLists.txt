@@ -1,4 +1,5 @@
 target_sources(kenyon_core PRIVATE
+  corrections.c
   judges.c
   labels.c
   loop.c

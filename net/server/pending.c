@@ -7,6 +7,7 @@
 
 #include "base/arith.h"
 #include "base/system.h"
+#include "producers/pictures/searches.h"
 
 enum { MOST_HELD = 16384 };
 
@@ -16,7 +17,7 @@ enum { CONNECTION_SHARE = 8, HELD_A_WORKER = 2 };
 /* Parsed JSON can take about this many times the bytes of its text. */
 enum { JSON_GROWTH = 64 };
 
-/* The most that a worker's finder takes. */
+/* The most that a worker's search takes. */
 enum { FINDER_BYTES = 64 << 20 };
 
 /* A large pool leaves cores to the server's thread and to libzmq's. */
@@ -41,6 +42,8 @@ kn_status kn_pending_open(kn_pending *self, kn_error *error) {
     for (kn_job_reader *reader = self->readers; reader <= self->readers + threads; reader++) {
         reader->network = model->network;
         reader->run = model->run;
+        reader->keeps_crops = model->keeps_crops;
+        reader->pixels.search_settings = model->pixels.search_settings;
         reader->pixels.settings = model->pixels.settings;
         reader->pixels.settings.workers = NULL;
         reader->pixels.clock = self->workers;
@@ -131,6 +134,8 @@ kn_status kn_pending_hold(kn_pending *self, kn_parsed *request, kn_wait wait, kn
 
 static void leave_worker(kn_pending *self, kn_queue *queue, kn_held *held) {
     kn_workers_cancel(self->workers, &held->work);
+    kn_detector_release(held->detector);
+    held->detector = NULL;
     held->wait = KN_WAITS_ITS_TURN;
     queue->on_workers--;
     self->on_workers--;
@@ -181,6 +186,10 @@ static void read_frames(kn_work *work, uint32_t worker) {
     kn_pending *self = held->pending;
     kn_job_reader *reader = &self->readers[worker];
     const kn_parsed *request = &held->request;
+    reader->pixels.search_settings.detector = held->detector;
+    reader->pixels.search_settings.knows_symbols = held->knows_symbols;
+    reader->pixels.search_settings.keep_upright =
+        !request->requester.route; /* a publisher's are video */
     kn_job *job = kn_job_create(request->requester, &held->parts[1]);
     kn_status status =
         job ? kn_job_read_json(job, reader, request->json, kn_view_of(held->parts), &held->outcome)
@@ -196,11 +205,13 @@ static void read_frames(kn_work *work, uint32_t worker) {
     eventfd_write(self->wake, 1);
 }
 
+/* A picture's search must know what the client's earlier rewards have taught. */
 static kn_held *first_for_worker(const kn_queue *queue) {
-    kn_held *held = queue->first;
-    while (held && held->wait != KN_WAITS_FOR_WORKER)
-        held = held->next;
-    return held;
+    for (kn_held *held = queue->first; held && kn_request_has_frames(&held->request);
+         held = held->next)
+        if (held->wait == KN_WAITS_FOR_WORKER)
+            return held;
+    return NULL;
 }
 
 /* The client with the fewest workers, and of those the one that has waited longest. */
@@ -220,6 +231,9 @@ static void start(kn_pending *self, kn_queue *queue) {
     kn_held *held = first_for_worker(queue);
     held->wait = KN_WAITS_ON_WORKER;
     held->work.run = read_frames;
+    kn_pipeline_detector(self->pipeline, &held->detector,
+                         NULL); /* a failure ends the server anyway */
+    held->knows_symbols = kn_pipeline_class_name(self->pipeline, 10);
     queue->on_workers++;
     self->on_workers++;
     queue->served_at = ++self->starts;

@@ -16,6 +16,12 @@ typedef struct kn_parsed {
     json_t *json; /* NULL in the binary form */
 } kn_parsed;
 
+static inline bool kn_request_has_frames(const kn_parsed *self) {
+    if (self->json)
+        return !json_object_get(self->json, "op");
+    return self->binary.kind == KN_WIRE_PIXELS || self->binary.kind == KN_WIRE_PACKED;
+}
+
 typedef enum kn_wait {
     KN_WAITS_ITS_TURN, /* only */
     KN_WAITS_FOR_WORKER,
@@ -34,6 +40,10 @@ typedef struct kn_held {
     size_t bytes;
     kn_wait wait;
 
+    /* As of when it goes to a worker. */
+    kn_detector *detector;
+    bool knows_symbols;
+
     /* What a worker has made of it, once `is_read`. */
     atomic_bool is_read;
     kn_job *job; /* NULL after a failure */
@@ -51,6 +61,7 @@ typedef struct kn_queue {
 } kn_queue;
 
 typedef struct kn_pending {
+    kn_pipeline *pipeline;
     kn_workers *workers;
     const kn_job_reader *model_reader; /* whose settings the workers' readers get */
     kn_previews *previews;

@@ -34,6 +34,9 @@ kn_status kn_server_add_job(kn_server *server, kn_job *job, kn_error *error) {
     KN_TRY(kn_intake_add(&server->intake, job, error));
     if (job->wants_frames)
         kn_history_keep_pictures(&server->history);
+    if (job->crop)
+        kn_crops_keep(&server->crops, job->crop, job->first);
+    job->crop = NULL;
     return KN_OK;
 }
 
@@ -50,9 +53,6 @@ static kn_status take_frames(kn_server *server, kn_parsed *self, kn_error *error
         status = kn_server_add_job(server, job, error);
     if (status != KN_OK)
         kn_job_free(job);
-    else if (job->is_picture)
-        kn_previews_offer(&server->previews, &server->reader.pixels.picture, kn_job_found(job),
-                          job->first);
     server->framing += kn_now() - start;
     return status;
 }
@@ -166,12 +166,6 @@ static kn_status operate(kn_server *server, const kn_parsed *self, const char *n
 }
 
 /* --- Any request --- */
-
-bool kn_request_has_frames(const kn_parsed *self) {
-    if (self->json)
-        return !json_object_get(self->json, "op");
-    return self->binary.kind == KN_WIRE_PIXELS || self->binary.kind == KN_WIRE_PACKED;
-}
 
 static const char *op_of(const kn_parsed *self) {
     return json_string_value(json_object_get(self->json, "op"));

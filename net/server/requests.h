@@ -16,8 +16,6 @@ bool kn_server_drops_request(kn_server *server, kn_requester requester);
 /* For a request whose turn has come. The caller tells the client of an error. */
 kn_status kn_server_execute(kn_server *server, kn_parsed *self, kn_error *error);
 
-bool kn_request_has_frames(const kn_parsed *self);
-
 /* On success the server owns the job. */
 kn_status kn_server_add_job(kn_server *server, kn_job *job, kn_error *error);
 

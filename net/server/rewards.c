@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "net/server/corrections.h"
 #include "net/server/labels.h"
 #include "pipeline/core/internal.h"
 
@@ -18,6 +19,7 @@ static kn_status check_learning(const kn_rewards *self, kn_error *error) {
 }
 
 void kn_rewards_close(kn_rewards *self) {
+    kn_search_close(self->search);
     kn_bytes_free(&self->unpacked);
     kn_bytes_free(&self->records);
     kn_bytes_free(&self->earlier);
@@ -73,9 +75,8 @@ static void count_learned(kn_rewards *self, kn_reward reward, kn_judgement earli
                                    (reward.verdict == KN_LABEL && reward.class_index == answer));
 }
 
-/* `earlier` is room for `count` bytes. */
-static kn_status offer(kn_rewards *self, const kn_reward *rewards, size_t count, uint8_t *outcomes,
-                       uint8_t *earlier, kn_error *error) {
+kn_status kn_rewards_offer(kn_rewards *self, const kn_reward *rewards, size_t count,
+                           uint8_t *outcomes, uint8_t *earlier, kn_error *error) {
     KN_TRY(kn_pipeline_offer_noting(self->pipeline, rewards, count, outcomes, earlier, error));
     for (size_t i = 0; i < count; i++) {
         self->replies->log->counts.rewards[outcomes[i]]++;
@@ -123,6 +124,18 @@ static json_t *rehearse(kn_rewards *self, const json_t *request, kn_reward rewar
     return json_integer(lessons);
 }
 
+/* As a JSON number, 007.50 would have lost the zeros that the picture shows. */
+static kn_status reward_reading(kn_rewards *self, kn_requester requester, const char *id,
+                                const json_t *request, kn_error *error) {
+    const json_t *label = json_object_get(request, "label");
+    uint32_t verdict = KN_NONE;
+    if (!label || json_is_null(label))
+        KN_TRY(read_verdict(json_object_get(request, "reward"), &verdict, error));
+    else if (!json_is_string(label))
+        return KN_FAIL(error, KN_ERR_FORMAT, "a reading's label must be its text, as a string");
+    return kn_reward_reading(self, requester, id, json_string_value(label), verdict, error);
+}
+
 kn_status kn_reward_json(kn_rewards *self, kn_requester requester, const json_t *request,
                          kn_error *error) {
     const json_t *label = json_object_get(request, "label");
@@ -133,6 +146,8 @@ kn_status kn_reward_json(kn_rewards *self, kn_requester requester, const json_t 
     *self->warning = '\0';
     if (!id)
         return KN_FAIL(error, KN_ERR_FORMAT, "a reward needs the answer's \"id\", a string");
+    if (kn_is_reading_id(id))
+        return reward_reading(self, requester, id, request, error);
     bool is_ours = kn_pipeline_sequence(self->pipeline, id, &reward.sequence, NULL) == KN_OK;
     if (!is_ours)
         reward.sequence = NO_SEQUENCE;
@@ -140,7 +155,7 @@ kn_status kn_reward_json(kn_rewards *self, kn_requester requester, const json_t 
         KN_TRY(read_label(self, label, &reward, error));
     else
         KN_TRY(read_verdict(json_object_get(request, "reward"), &reward.verdict, error));
-    KN_TRY(offer(self, &reward, 1, &outcome, &earlier, error));
+    KN_TRY(kn_rewards_offer(self, &reward, 1, &outcome, &earlier, error));
     const char *cause = is_ours ? "no answer with that id has been given"
                                 : "that id was never given, or is from before a restart";
     kn_reply_json(self->replies, requester,
@@ -205,7 +220,7 @@ kn_status kn_reward_binary(kn_rewards *self, kn_requester requester, const kn_wi
         rewards[i].sequence = NO_SEQUENCE;
     KN_TRY(check_records(rewards, count, &labels, error));
     KN_TRY(find_classes(self, rewards, count, &labels, error));
-    KN_TRY(offer(self, rewards, count, outcomes, earlier, error));
+    KN_TRY(kn_rewards_offer(self, rewards, count, outcomes, earlier, error));
     kn_wire_header reply = kn_wire_header_for(KN_WIRE_OUTCOMES, count, self->replies->run);
     reply.ref = header->ref;
     bool warns = *self->warning && header->flags & KN_WIRE_WARNINGS;

@@ -3,6 +3,7 @@
 #define KN_NET_SERVER_REWARDS_H
 
 #include "net/server/frames/answers.h"
+#include "net/server/frames/crops.h"
 #include "net/server/io/replies.h"
 
 enum { KN_CURVE_POINTS = 256 };
@@ -20,6 +21,8 @@ typedef struct kn_rewards {
     const kn_history *history;
     kn_answer_writer *writer;
     kn_replies *replies;
+    const kn_crops *crops;
+    kn_search *search; /* opened for the first reading that is corrected */
 
     kn_curve curve;      /* of each answer's first verdict */
     uint64_t judged;     /* answers that have had a reward */
@@ -32,6 +35,10 @@ typedef struct kn_rewards {
 } kn_rewards;
 
 extern const char *const kn_outcome_names[KN_UNKNOWN + 1];
+
+/* As kn_pipeline_offer, and counts them. `earlier` is room for `count` bytes. */
+kn_status kn_rewards_offer(kn_rewards *self, const kn_reward *rewards, size_t count,
+                           uint8_t *outcomes, uint8_t *earlier, kn_error *error);
 
 kn_status kn_reward_json(kn_rewards *self, kn_requester requester, const json_t *request,
                          kn_error *error);

@@ -111,6 +111,9 @@ static kn_status adopt_pipeline(kn_server *server, kn_error *error) {
     KN_TRY(kn_pixel_reader_open(&reader->pixels, model, server->settings.max_pixels,
                                 kn_pipeline_workers(server->pipeline), error));
     kn_model_network(model, &reader->network, sizeof reader->network);
+    reader->keeps_crops = model->detector && server->mode->learns;
+    if (model->detector && !(server->hints = calloc(server->used->batch, sizeof *server->hints)))
+        return KN_FAIL_MEMORY(error, "a server");
     return kn_history_open(&server->history, &reader->network, server->used,
                            kn_model_sequence(model), error);
 }
@@ -130,11 +133,13 @@ static void wire_parts(kn_server *server) {
                                  replies,
                                  settings->latency_us * UINT64_C(1000),
                                  kn_queue_bytes(settings),
-                                 .filler = {.pipeline = pipeline}};
-    server->pending =
-        (kn_pending){kn_pipeline_workers(pipeline), &server->reader, &server->previews,
-                     &server->router, .most_bytes = kn_queue_bytes(settings)};
-    server->rewards = (kn_rewards){pipeline, history, writer, .replies = replies};
+                                 .filler = {.pipeline = pipeline},
+                                 .hints = server->hints};
+    server->crops = (kn_crops){.most_bytes = kn_queue_bytes(settings) / 4};
+    server->pending = (kn_pending){pipeline,        kn_pipeline_workers(pipeline),
+                                   &server->reader, &server->previews,
+                                   &server->router, .most_bytes = kn_queue_bytes(settings)};
+    server->rewards = (kn_rewards){pipeline, history, writer, replies, .crops = &server->crops};
     server->judges = (kn_judges){pipeline, history, writer, .replies = replies};
     server->watcher =
         (kn_watcher){pipeline, history, writer, replies, .previews = &server->previews};
@@ -210,6 +215,8 @@ void kn_server_close(kn_server *server) {
     kn_watcher_close(&server->watcher);
     kn_judges_close(&server->judges);
     kn_rewards_close(&server->rewards);
+    kn_crops_close(&server->crops);
+    free(server->hints);
     kn_previews_close(&server->previews);
     kn_answer_writer_close(&server->writer);
     kn_history_close(&server->history);

@@ -41,6 +41,8 @@ struct kn_server {
     kn_history history;
     kn_answer_writer writer;
     kn_previews previews;
+    kn_crops crops;
+    kn_hint *hints; /* the intake's */
     kn_intake intake;
     kn_pending pending;
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "net/server/frames/readings.h"
 #include "pipeline/core/internal.h"
 
 enum { LATEST_FRAMES = 24 };
@@ -42,15 +43,22 @@ static bool is_current(const kn_watcher *self, const kn_preview *preview, uint64
 
 static void write_preview(const kn_watcher *self, kn_bytes *text, const kn_preview *preview,
                           uint64_t first) {
-    const kn_box *boxes = preview->boxes.size ? (const kn_box *)preview->boxes.data : NULL;
+    const kn_box *boxes = (const kn_box *)preview->boxes.data;
     size_t frame_bytes = (size_t)self->history->width * self->history->height;
     for (size_t i = 0; i < preview->count; i++) {
         kn_answer answer = kn_history_recall(self->history, first + i);
         kn_bytes_add_text(text, i ? "," : "");
-        kn_write_answer(self->writer, text, &answer, boxes ? &boxes[i] : NULL,
+        kn_write_answer(self->writer, text, &answer, preview->is_one_digit ? NULL : &boxes[i],
                         preview->frames.data + i * frame_bytes);
     }
     kn_bytes_add_text(text, "]");
+    const char *pattern =
+        preview->count ? kn_digits_of(kn_history_at(self->history, first)->annotation).pattern
+                       : NULL;
+    kn_write_readings(self->writer, text,
+                      &(kn_picture_digits){first, preview->count, boxes,
+                                           (const kn_hint *)preview->hints.data,
+                                           pattern ? pattern : self->source_pattern});
     kn_json_add_members(
         text, json_pack("{s{sI si si s[ii] so}}", "picture", "number", (json_int_t)preview->number,
                         "width", (int)preview->width, "height", (int)preview->height, "shape",

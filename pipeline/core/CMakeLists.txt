@@ -1,4 +1,5 @@
 target_sources(kenyon_core PRIVATE
+  detector.c
   notifier.c
   pipeline.c
   reward.c

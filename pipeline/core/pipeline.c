@@ -5,6 +5,7 @@
 
 #include "base/sized.h"
 #include "pipeline/backend/auto.h"
+#include "pipeline/backend/detector.h"
 #include "queue/workers.h"
 
 static const kn_mode_ops *const modes[] = {[KN_MODE_READING] = &kn_reading_mode,
@@ -13,22 +14,23 @@ static const kn_mode_ops *const modes[] = {[KN_MODE_READING] = &kn_reading_mode,
 
 /* A run starts from the model's weights and sequence. */
 static kn_status start_run(kn_pipeline *pipeline, kn_error *error) {
-    kn_flow_restart(&pipeline->flow);
+    kn_flow *flow = &pipeline->flow;
+    kn_detector_release(flow->detector);
+    KN_TRY(kn_detector_as_chosen(flow->model->detector, &pipeline->asked, &flow->detector, error));
+    kn_flow_restart(flow);
     pipeline->finished = false;
     pipeline->ended_at = 0;
     pipeline->deadline = (kn_reward_deadline){0};
     pipeline->run_number = kn_unique_number();
-    return pipeline->mode->load(&pipeline->flow, error);
+    return pipeline->mode->load(flow, error);
 }
 
 /* The GPU's engine has one thread unless it is told otherwise, but the workers have all cores. */
-static kn_status adopt_workers(kn_pipeline *pipeline, const kn_pipeline_settings *asked,
-                               kn_error *error) {
-    kn_choices chosen;
-    KN_TRY(kn_choices_take(asked, &chosen, error));
+static kn_status adopt_workers(kn_pipeline *pipeline, kn_error *error) {
+    const kn_pipeline_settings *asked = &pipeline->asked.settings;
     kn_workers **workers = &pipeline->flow.workers;
-    if (!(*workers = kn_workers_share(chosen.settings.workers)))
-        KN_TRY(kn_workers_open(chosen.settings.threads, workers, error));
+    if (!(*workers = kn_workers_share(asked->workers)))
+        KN_TRY(kn_workers_open(asked->threads, workers, error));
     kn_workers_attach_trace(*workers, pipeline->backend.trace);
     return KN_OK;
 }
@@ -37,7 +39,8 @@ static kn_status set_up(kn_pipeline *pipeline, kn_model *model,
                         const kn_pipeline_settings *settings, kn_error *error) {
     KN_TRY(kn_backend_open(&pipeline->backend, model, settings, error));
     KN_TRY(kn_flow_open(&pipeline->flow, model, &pipeline->backend, error));
-    KN_TRY(adopt_workers(pipeline, settings, error));
+    KN_TRY(kn_choices_take(settings, &pipeline->asked, error));
+    KN_TRY(adopt_workers(pipeline, error));
     pipeline->mode = modes[pipeline->backend.mode->kind];
     if (pipeline->mode->open)
         KN_TRY(pipeline->mode->open(&pipeline->flow, error));

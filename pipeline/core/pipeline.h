@@ -17,6 +17,7 @@ typedef struct kn_stopwatch {
 
 struct kn_pipeline {
     kn_backend backend;
+    kn_choices asked; /* for the detector, which "auto" does not move with the network */
     const kn_mode_ops *mode;
 
     pthread_mutex_t mutex; /* guards all below, and the engine */

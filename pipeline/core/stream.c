@@ -1,9 +1,11 @@
 /* Frames in and answers out. */
 #include <stdatomic.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "cuda/backend.h"
 #include "pipeline/core/pipeline.h"
+#include "pipeline/modes/detection.h"
 #include "stages/network.h"
 
 /* How soon the notifier sees that it is to stop while the engine is stuck. */
@@ -92,7 +94,8 @@ static kn_status encode_batch(kn_pipeline *pipeline, uint32_t slot, kn_error *er
     if (pipeline->mode->before_encoding)
         KN_TRY(pipeline->mode->before_encoding(flow, error));
     KN_TRY(flow->engine->encode(flow->engine, span, batch->last_use, 0, &batch->encoded, error));
-    KN_TELL(flow->taps, frames, frames, batch->is_packed, batch->tags, span.count);
+    KN_TELL(flow->taps, frames, frames, batch->is_packed, batch->tags,
+            batch->has_hints ? batch->hints : NULL, span.count);
     return KN_OK;
 }
 
@@ -108,18 +111,42 @@ static kn_status check_submission(const kn_pipeline *pipeline, size_t count, kn_
     return KN_OK;
 }
 
-static kn_status submit(kn_pipeline *pipeline, size_t count, bool is_packed,
-                        const void *device_frames, kn_error *error) {
+/* What a buffer holds, if not plain frames. */
+typedef struct contents {
+    bool is_packed;
+    const void *device_frames;
+    const kn_hint *hints;
+} contents;
+
+static kn_status check_hints(const kn_flow *flow, const kn_hint *hints, size_t count, bool *has_any,
+                             kn_error *error) {
+    *has_any = false;
+    for (size_t i = 0; hints && i < count; i++) {
+        if (!(hints[i].flags & KN_HINT_READ))
+            continue;
+        if (!kn_hint_is_sound(&hints[i]))
+            return KN_FAIL(error, KN_ERR_ARGUMENT, "hint %zu is not from a search", i);
+        *has_any = true;
+    }
+    return *has_any && !flow->detector ? kn_fail_without_detector("a hint", error) : KN_OK;
+}
+
+static kn_status submit(kn_pipeline *pipeline, size_t count, contents held, kn_error *error) {
+    bool has_hints;
     kn_flow *flow = &pipeline->flow;
     KN_TRY(check_submission(pipeline, count, error));
+    KN_TRY(check_hints(flow, held.hints, count, &has_hints, error));
     uint32_t slot = kn_flow_slot(flow, flow->submitted_batches++);
-    flow->engine->slots[slot].device_frames = device_frames;
+    flow->engine->slots[slot].device_frames = held.device_frames;
     if (flow->submitted_batches == flow->acquired_batches)
         kn_stopwatch_stop(pipeline, KN_STAGE_PRODUCER);
     kn_batch *batch = &flow->batches[slot];
     batch->first = flow->submitted;
     batch->end = flow->submitted += count;
-    batch->is_packed = is_packed;
+    batch->is_packed = held.is_packed;
+    batch->has_hints = has_hints;
+    if (has_hints)
+        memcpy(batch->hints, held.hints, count * sizeof *held.hints);
     pipeline->counts.submitted += count;
     if (count > 0) {
         kn_error cause;
@@ -133,12 +160,19 @@ static kn_status submit(kn_pipeline *pipeline, size_t count, bool is_packed,
 
 kn_status kn_pipeline_submit(kn_pipeline *pipeline, size_t count, kn_error *error) {
     KN_TRY(kn_pipeline_enter(pipeline, error));
-    return kn_pipeline_leave(pipeline, submit(pipeline, count, false, NULL, error));
+    return kn_pipeline_leave(pipeline, submit(pipeline, count, (contents){0}, error));
+}
+
+kn_status kn_pipeline_submit_hinted(kn_pipeline *pipeline, const kn_hint *hints, size_t count,
+                                    kn_error *error) {
+    KN_TRY(kn_pipeline_enter(pipeline, error));
+    return kn_pipeline_leave(pipeline, submit(pipeline, count, (contents){.hints = hints}, error));
 }
 
 kn_status kn_pipeline_submit_packed(kn_pipeline *pipeline, size_t count, kn_error *error) {
     KN_TRY(kn_pipeline_enter(pipeline, error));
-    return kn_pipeline_leave(pipeline, submit(pipeline, count, true, NULL, error));
+    return kn_pipeline_leave(pipeline,
+                             submit(pipeline, count, (contents){.is_packed = true}, error));
 }
 
 /* Gives the buffer that the frames must be copied into, or NULL if they can stay on that card. */
@@ -166,8 +200,9 @@ kn_status kn_pipeline_submit_device(kn_pipeline *pipeline, const void *frames, s
     KN_TRY(buffer ? kn_cuda_download(device, buffer, frames, bytes, bytes, 1, stream, error)
                   : kn_cuda_await_stream(device, stream, error));
     KN_TRY(kn_pipeline_enter(pipeline, error));
-    return kn_pipeline_leave(pipeline,
-                             submit(pipeline, count, false, buffer ? NULL : frames, error));
+    return kn_pipeline_leave(
+        pipeline,
+        submit(pipeline, count, (contents){.device_frames = buffer ? NULL : frames}, error));
 }
 
 void kn_pipeline_finish(kn_pipeline *pipeline) {
@@ -199,7 +234,8 @@ static size_t copy_range(void *context, size_t first, size_t end) {
     kn_answer *answers = self->answers;
     size_t early = 0;
     for (size_t i = first; i < end; i++) {
-        float confidence = kn_confidence(results[i].is_early ? early_unit : unit, results[i]);
+        float confidence =
+            kn_confidence(results[i].is_early ? early_unit : unit, kn_with_floor(plan, results[i]));
         answers[i] = (kn_answer){span.sequence + i, tags[i], results[i].winner, confidence};
         early += results[i].is_early;
     }
@@ -246,6 +282,8 @@ static kn_status fetch(kn_pipeline *pipeline, kn_asked_span asked, kn_answer *an
     kn_status status = schedule->wait(schedule, asked.ticket, deadline, &cause);
     uint64_t arrived_at = kn_now();
     size_t early = status == KN_OK ? copy_answers(flow, asked.span, answers) : 0;
+    if (status == KN_OK)
+        kn_apply_hints(flow, asked.span, answers);
     if (status == KN_OK && pipeline->mode->keep)
         pipeline->mode->keep(flow, asked.span);
     uint64_t copying = kn_now() - arrived_at;

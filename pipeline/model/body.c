@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "kenyon/pipeline.h"
+#include "stages/detector.h"
 #include "stages/network.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "model files are little-endian");
@@ -33,8 +34,8 @@ static void visit(walk *body, void *value, size_t bytes) {
     body->at += bytes;
 }
 
-/* Format 2 has more settings, and nothing else that is new. */
-static const size_t settings_in_format[KN_MODEL_FORMAT + 1] = {[1] = 24, [2] = 28};
+/* Format 2 has more settings, and may end with a detector. */
+static const size_t settings_in_format[KN_MODEL_FORMAT + 1] = {[1] = 24, [2] = 29};
 
 /* The oldest that holds the model, so that its hash and checksum stay what they were. */
 uint32_t kn_model_format(const kn_model *model) {
@@ -43,7 +44,7 @@ uint32_t kn_model_format(const kn_model *model) {
     for (size_t index = settings_in_format[1]; index < settings_in_format[2]; index++)
         if (kn_setting_bits(&model->network, index) != kn_setting_bits(&implied, index))
             return 2;
-    return 1;
+    return model->detector ? 2 : 1;
 }
 
 static void visit_network(walk *body, uint32_t format, kn_network *network) {
@@ -89,12 +90,35 @@ static void visit_snapshots(walk *body, kn_model *model) {
                     model->snapshot_classes[i]);
 }
 
+static void visit_window_settings(walk *body, kn_network *settings) {
+    uint32_t *values[] = {&settings->cells,  &settings->on,    &settings->off,
+                          &settings->shifts, &settings->edges, &settings->levels};
+    for (size_t i = 0; i < KN_COUNT(values); i++)
+        visit(body, values[i], sizeof *values[i]);
+}
+
+static void visit_window_arrays(walk *body, kn_window_network *network) {
+    const kn_plan *plan = &network->plan;
+    visit(body, &network->bias, sizeof network->bias);
+    visit(body, network->cells.taps, sizeof(uint16_t) * plan->cells * (plan->on + plan->off));
+    visit(body, network->table, sizeof(int16_t) * plan->cells * KN_CLASS_GROUP);
+    visit(body, network->rates, plan->cells);
+}
+
+static void visit_detector(walk *body, kn_detector *detector) {
+    for (size_t role = 0; detector && role < KN_ROLES; role++) {
+        visit_window_settings(body, &detector->networks[role].settings);
+        visit_window_arrays(body, &detector->networks[role]);
+    }
+}
+
 uint64_t kn_model_hash(const kn_model *model) {
     kn_model *unchanged = (kn_model *)model;
     walk body = {.hashes = true};
     visit_network(&body, kn_model_format(model), &unchanged->network);
     visit_classes(&body, &unchanged->classes);
     visit_cells_and_weights(&body, unchanged);
+    visit_detector(&body, model->detector);
     return body.hash;
 }
 
@@ -106,6 +130,7 @@ size_t kn_model_encode(const kn_model *model, uint8_t *bytes) {
     visit_place(&body, unchanged);
     visit_cells_and_weights(&body, unchanged);
     visit_snapshots(&body, unchanged);
+    visit_detector(&body, model->detector);
     return body.at;
 }
 
@@ -146,13 +171,56 @@ static bool are_values_sound(const kn_model *model) {
     return true;
 }
 
-static kn_status take_contents(walk *body, kn_model *model, kn_error *error) {
+static bool is_window_network_sound(const kn_window_network *network) {
+    const kn_plan *plan = &network->plan;
+    for (size_t i = 0; i < (size_t)plan->cells * (plan->on + plan->off); i++)
+        if (network->cells.taps[i] >= plan->inputs)
+            return false;
+    int32_t most = 0;
+    for (size_t at = 0; at < (size_t)plan->cells * KN_CLASS_GROUP; at++)
+        most = KN_MAX(most, abs(network->table[at]));
+    for (size_t output = 0; output < KN_CLASS_GROUP; output++)
+        if (llabs(network->bias.of[output]) > KN_MOST_BIAS)
+            return false;
+    return most <= KN_TABLE_MAX && plan->planes == KN_PLANES_EDGE;
+}
+
+static kn_status take_detector(walk *body, kn_model *model, kn_error *error) {
+    if (model->plan.width != KN_WINDOW_SIDE || model->plan.height != KN_WINDOW_SIDE)
+        return KN_FAIL(error, KN_ERR_FORMAT, "it has a detector, but its frames are not 28x28");
+    for (uint32_t digit = 0; digit < 10; digit++)
+        if (kn_classes_find(&model->classes, (char[]){(char)('0' + digit), '\0'}) != digit ||
+            model->classes.count < 10)
+            return KN_FAIL(error, KN_ERR_FORMAT,
+                           "it has a detector, but its first classes are not 0 to 9");
+    if (model->plan.planes != KN_PLANES_EDGE || model->plan.rule != KN_RULE_LOCAL)
+        return KN_FAIL(error, KN_ERR_FORMAT, "it has a detector, but is not of the network `edge`");
+    KN_TRY(kn_detector_create(&model->detector, error));
+    for (kn_window_role role = 0; role < KN_ROLES; role++) {
+        kn_window_network *network = &model->detector->networks[role];
+        kn_network settings;
+        kn_window_defaults(&settings, role);
+        visit_window_settings(body, &settings);
+        if (body->at > body->size || settings.cells > KN_MOST_WINDOW_CELLS)
+            return KN_FAIL(error, KN_ERR_FORMAT, "its detector is cut off, or has too many cells");
+        KN_TRY(kn_window_network_create(network, &settings, error));
+        visit_window_arrays(body, network);
+        if (!is_window_network_sound(network))
+            return KN_FAIL(error, KN_ERR_FORMAT, "a cell or a weight is out of range");
+        KN_TRY(kn_window_network_prepare(network, &model->detector->ops, error));
+    }
+    return KN_OK;
+}
+
+static kn_status take_contents(walk *body, uint32_t format, kn_model *model, kn_error *error) {
     KN_TRY(take_classes(body, model, error));
     visit_place(body, model);
     if (!is_place_sound(model))
         return KN_FAIL(error, KN_ERR_FORMAT, "its sequence, lag or snapshots are out of range");
     visit_cells_and_weights(body, model);
     visit_snapshots(body, model);
+    if (format > 1 && body->at < body->size)
+        KN_TRY(take_detector(body, model, error));
     if (body->at != body->size)
         return KN_FAIL(error, KN_ERR_FORMAT, "its settings call for %zu bytes, and it has %zu",
                        body->at, body->size);
@@ -171,7 +239,7 @@ kn_status kn_model_decode(uint32_t format, const uint8_t *bytes, size_t size, kn
     if (body.at > size || network.cells > size)
         return KN_FAIL(error, KN_ERR_FORMAT, "it is too short for its settings");
     KN_TRY(kn_model_allocate(&network, &made, error));
-    kn_status status = take_contents(&body, made, error);
+    kn_status status = take_contents(&body, format, made, error);
     if (status == KN_OK)
         *model = made;
     else

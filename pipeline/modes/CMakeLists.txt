@@ -1,4 +1,5 @@
 target_sources(kenyon_core PRIVATE
+  detection.c
   exact.c
   examples.c
   flow.c

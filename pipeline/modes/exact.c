@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "pipeline/modes/detection.h"
 #include "pipeline/modes/mode.h"
 
 static kn_status open_exact(kn_flow *flow, kn_error *error) {
@@ -152,25 +153,31 @@ static kn_status take_reward(kn_flow *flow, kn_reward reward, kn_error *error) {
     return KN_OK;
 }
 
-/* A lesson is told once all before it have come, which may be long before it is learned. */
-static void tell_lessons(kn_flow *flow) {
+static kn_status pass_on_batch(kn_flow *flow, uint32_t slot_number, uint64_t end, kn_error *error) {
     kn_exact *exact = flow->mode_state;
-    uint64_t end = rewarded_end(flow), sequence = exact->told;
-    for (uint64_t number = flow->freed_batches; flow->taps && sequence < end; number++) {
-        const kn_batch *batch = kn_flow_batch(flow, number);
-        const kn_slot *slot = &flow->engine->slots[kn_flow_slot(flow, number)];
-        kn_frames frames = kn_flow_frames(flow, kn_flow_slot(flow, number));
-        for (; sequence < KN_MIN(end, batch->end); sequence++) {
-            size_t frame = sequence - batch->first;
-            KN_TELL(flow->taps, lesson, frames.bytes + frame * frames.size, frames.is_packed,
-                    slot->lessons[frame]);
-        }
+    const kn_batch *batch = &flow->batches[slot_number];
+    kn_lesson *lessons = flow->engine->slots[slot_number].lessons;
+    kn_frames frames = kn_flow_frames(flow, slot_number);
+    for (; exact->told < end && (flow->taps || batch->has_hints); exact->told++) {
+        size_t frame = exact->told - batch->first;
+        const uint8_t *bytes = frames.bytes + frame * frames.size;
+        KN_TRY(kn_teach_detector_frame(flow, bytes, lessons[frame], kn_answerer_of(batch, frame),
+                                       error));
+        lessons[frame] = kn_lesson_for_network(lessons[frame], kn_answerer_of(batch, frame));
+        KN_TELL(flow->taps, lesson, bytes, frames.is_packed, lessons[frame]);
     }
-    exact->told = end;
+    exact->told = KN_MAX(exact->told, end);
+    return KN_OK;
 }
 
+/* The taps and the detector get a lesson once all before it have come, which may be long before the
+ * network learns it. */
 static kn_status after_rewards(kn_flow *flow, kn_error *error) {
-    tell_lessons(flow);
+    const kn_exact *exact = flow->mode_state;
+    uint64_t end = rewarded_end(flow);
+    for (uint64_t number = flow->freed_batches; exact->told < end; number++)
+        KN_TRY(pass_on_batch(flow, kn_flow_slot(flow, number),
+                             KN_MIN(end, kn_flow_batch(flow, number)->end), error));
     return advance(flow, error);
 }
 

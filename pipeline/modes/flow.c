@@ -10,15 +10,24 @@ kn_status kn_flow_open(kn_flow *flow, kn_model *model, const kn_backend *backend
     flow->engine = backend->engine;
     flow->settings = &backend->settings;
     flow->early_flag = kn_backend_early_flag(backend);
-    for (kn_batch *batch = flow->batches; batch < flow->batches + flow->settings->depth; batch++)
-        if (!(batch->tags = calloc(flow->settings->batch, sizeof *batch->tags)))
+    for (kn_batch *batch = flow->batches; batch < flow->batches + flow->settings->depth; batch++) {
+        size_t frames = flow->settings->batch;
+        batch->tags = calloc(frames, sizeof *batch->tags);
+        batch->hints = model->detector ? kn_alloc(frames * (sizeof(kn_hint) + 1)) : NULL;
+        if (!batch->tags || (model->detector && !batch->hints))
             return KN_FAIL_MEMORY(error, "the buffers");
+        batch->answerers = batch->hints ? (uint8_t *)(batch->hints + frames) : NULL;
+    }
     return kn_judgements_open(&flow->judgements, flow->settings, error);
 }
 
 void kn_flow_close(kn_flow *flow) {
-    for (size_t slot = 0; slot < KN_MAX_DEPTH; slot++)
+    for (size_t slot = 0; slot < KN_MAX_DEPTH; slot++) {
         free(flow->batches[slot].tags);
+        kn_free(flow->batches[slot].hints);
+    }
+    kn_detector_release(flow->detector);
+    kn_window_scratch_free(&flow->window_scratch);
     kn_judgements_close(&flow->judgements);
 }
 
@@ -160,6 +169,8 @@ static kn_status store_arrays(kn_flow *flow, array_list list, kn_error *error) {
 kn_status kn_flow_store(kn_flow *flow, const kn_array snapshots[2], kn_error *error) {
     kn_model *model = flow->model;
     KN_TRY(store_arrays(flow, arrays_to_store(flow, snapshots), error));
+    kn_detector_release(model->detector);
+    model->detector = kn_detector_share(flow->detector);
     model->classes = flow->classes;
     model->sequence = flow->taught;
     model->lag = flow->settings->lag;

@@ -12,13 +12,16 @@
 #include "pipeline/backend/backend.h"
 #include "pipeline/modes/judgements.h"
 #include "pipeline/modes/tap.h"
+#include "stages/detector.h"
 #include "stages/network.h"
 
 /* The frames in one of the engine's slots. */
 typedef struct kn_batch {
     uint64_t first, end;
     uint64_t *tags;
-    bool is_packed;
+    kn_hint *hints;     /* these two only for a model with a detector */
+    uint8_t *answerers; /* kn_answerer, once the frame is polled */
+    bool is_packed, has_hints;
     kn_ticket encoded;
     kn_ticket last_use; /* the slot's next batch starts after this */
 } kn_batch;
@@ -53,6 +56,9 @@ typedef struct kn_flow {
     kn_ticket last_learning, last_output;
     kn_classes classes;
     uint32_t learner_classes;
+
+    kn_detector *detector; /* or NULL */
+    kn_window_scratch window_scratch;
 
     kn_tap *taps; /* a list */
     void *mode_state;

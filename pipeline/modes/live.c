@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "pipeline/modes/detection.h"
 #include "pipeline/modes/mode.h"
 
 #define MOST_KEPT_BYTES (UINT64_C(8) << 30)
@@ -18,6 +19,7 @@
 typedef struct kept_frame {
     kn_result result;
     bool is_packed;
+    uint8_t answerer;
     int16_t class_index; /* that a reward gave it, or KN_NO_CLASS */
 } kept_frame;
 
@@ -89,9 +91,10 @@ static void keep_span(kn_flow *flow, kn_span span) {
         size_t count = KN_MIN(end - frame, flow->settings->keep - place);
         memcpy(live->frames[frames.is_packed] + place * size, frames.bytes + frame * size,
                count * size);
-        while (count--)
+        for (; count--; frame++)
             live->kept[place++] =
-                (kept_frame){slot->results[frame++], frames.is_packed, KN_NO_CLASS};
+                (kept_frame){slot->results[frame], frames.is_packed,
+                             kn_answerer_of(&flow->batches[span.slot], frame), KN_NO_CLASS};
     }
 }
 
@@ -196,6 +199,9 @@ static kn_status take_reward(kn_flow *flow, kn_reward reward, kn_error *error) {
     kn_lesson lesson = kn_flow_lesson(flow, reward, live->kept[place].result);
     if (kn_judgement_of(&flow->judgements, reward.sequence) == KN_PUNISHED)
         lesson.down = KN_NO_CLASS;
+    uint8_t answerer = live->kept[place].answerer;
+    KN_TRY(kn_teach_detector_frame(flow, example_at(flow, place).frame, lesson, answerer, error));
+    lesson = kn_lesson_for_network(lesson, answerer);
     live->kept[place].class_index = lesson.up;
     kn_example example = example_at(flow, place);
     if (lesson.up != KN_NO_CLASS)

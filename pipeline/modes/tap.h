@@ -5,23 +5,27 @@
 
 #include <stdbool.h>
 
-#include "kenyon/pipeline.h"
+#include "kenyon/numbers.h"
 #include "stages/plan.h"
 
 /* All but `start` and `class_added` may be NULL. */
 typedef struct kn_tap kn_tap;
 struct kn_tap {
     kn_status (*start)(kn_tap *tap, kn_error *error); /* once nothing else can refuse it */
+    /* `hints` may be NULL. */
     void (*frames)(kn_tap *tap, const uint8_t *frames, bool is_packed, const uint64_t *tags,
-                   size_t count);
+                   const kn_hint *hints, size_t count);
     void (*answers)(kn_tap *tap, const kn_answer *answers, size_t count);
     void (*reward)(kn_tap *tap, kn_reward reward); /* only one that is KN_LEARNED */
     void (*class_added)(kn_tap *tap, const char *name);
     void (*synced)(kn_tap *tap, const kn_model *model);
     void (*rehearsed)(kn_tap *tap, uint64_t sequence);
+    void (*taught_detector)(kn_tap *tap, const kn_window_lesson *lessons, size_t count);
     /* What rewards and rehearsals come to, in the learner's order: one for each of its sequences.
      */
     void (*lesson)(kn_tap *tap, const uint8_t *frame, bool is_packed, kn_lesson lesson);
+    /* The same for the detector: all its lessons, those from rewards too. */
+    void (*window_lessons)(kn_tap *tap, const kn_window_lesson *lessons, size_t count);
     kn_tap *next;
 };
 

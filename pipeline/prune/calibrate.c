@@ -72,8 +72,9 @@ static double brier_score(const trial *self) {
     float unit = kn_rule_of(plan)->confidence_unit(plan, false, false);
     double sum = 0;
     for (size_t i = 0; i < self->frames.count; i++) {
-        double miss = (double)kn_confidence(unit, self->results[KN_MAIN_TIER][i]) -
-                      is_right(self, KN_MAIN_TIER, i);
+        double miss =
+            (double)kn_confidence(unit, kn_with_floor(plan, self->results[KN_MAIN_TIER][i])) -
+            is_right(self, KN_MAIN_TIER, i);
         sum += miss * miss;
     }
     return sum;

@@ -6,6 +6,7 @@
 #include "base/system.h"
 #include "kenyon/run.h"
 #include "pipeline/prune/select.h"
+#include "stages/detector.h"
 
 #define TIMED_NANOSECONDS (100 * KN_MILLISECOND)
 
@@ -109,6 +110,7 @@ static kn_status make_tiers(kn_model *model, const kn_pruning *how, kn_model *ti
         KN_TRY(shrink(tiers[KN_MAIN_TIER], how, how->early_cells, how->early_lessons,
                       &tiers[KN_EARLY_TIER], error));
     KN_TRY(kn_join_tiers(tiers[KN_MAIN_TIER], tiers[KN_EARLY_TIER], pruned, error));
+    (*pruned)->detector = kn_detector_share(model->detector);
     KN_TRY(kn_calibrate(*pruned, how->held_out, error));
     return how->early_cells ? report(*pruned, how, error) : KN_OK;
 }

@@ -36,6 +36,7 @@ static kn_status allocate_like(const kn_model *pattern, uint32_t cells, uint32_t
     kn_network network = pattern->network;
     network.cells = cells;
     network.early_cells = early_cells;
+    network.floored_classes = 0; /* it does not outlast fewer cells and new training */
     KN_TRY(kn_model_allocate(&network, made, error));
     (*made)->classes = pattern->classes;
     (*made)->lag = kn_rule_of(&pattern->plan)->default_lag;

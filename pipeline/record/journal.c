@@ -9,11 +9,23 @@
 /* So that a small model is not saved for every few lessons. */
 #define LEAST_FILE_BYTES ((size_t)1 << 20)
 
+static bool takes_lessons(kn_journal *self) {
+    self->has_gap |= !self->recorder || (self->may_leave_gaps && kn_journal_is_full(self));
+    return !self->has_gap;
+}
+
 static void add_lesson(kn_tap *tap, const uint8_t *frame, bool is_packed, kn_lesson lesson) {
     kn_journal *self = (kn_journal *)tap;
-    self->has_gap |= !self->recorder || (self->may_leave_gaps && kn_journal_is_full(self));
-    if (!self->has_gap)
+    if (takes_lessons(self))
         self->bytes += kn_recorder_add_lesson(self->recorder, frame, is_packed, lesson);
+}
+
+static void add_window_lessons(kn_tap *tap, const kn_window_lesson *lessons, size_t count) {
+    kn_journal *self = (kn_journal *)tap;
+    if (!takes_lessons(self))
+        return;
+    kn_recorder_add_window_lessons(self->recorder, lessons, count);
+    self->bytes += count * sizeof *lessons;
 }
 
 static void add_class(kn_tap *tap, const char *name) {
@@ -78,13 +90,13 @@ static kn_status start(kn_tap *tap, kn_error *error) {
 
 kn_status kn_journal_attach(kn_journal *journal, kn_pipeline *pipeline, const char *model_path,
                             kn_error *error) {
-    *journal = (kn_journal){
-        .tap = {start, .class_added = add_class, .synced = start_next_file, .lesson = add_lesson},
-        .pipeline = pipeline,
-        .model_path = model_path,
-        .folder = kn_journal_folder_of(model_path),
-        .folder_descriptor = -1,
-        .files = {.first = 1}};
+    *journal = (kn_journal){.tap = {start, .class_added = add_class, .synced = start_next_file,
+                                    .lesson = add_lesson, .window_lessons = add_window_lessons},
+                            .pipeline = pipeline,
+                            .model_path = model_path,
+                            .folder = kn_journal_folder_of(model_path),
+                            .folder_descriptor = -1,
+                            .files = {.first = 1}};
     kn_status status = kn_pipeline_attach(pipeline, &journal->tap, error);
     if (status != KN_OK)
         *journal = (kn_journal){0};

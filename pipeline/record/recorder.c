@@ -43,12 +43,14 @@ static void add_entry(kn_tap *tap, kn_entry_type type, const void *body) {
 }
 
 static void add_frames(kn_tap *tap, const uint8_t *frames, bool is_packed, const uint64_t *tags,
-                       size_t count) {
+                       const kn_hint *hints, size_t count) {
     kn_recorder *self = (kn_recorder *)tap;
     kn_entry_type type = is_packed ? KN_ENTRY_PACKED : KN_ENTRY_FRAME;
     size_t size = kn_entry_body_size(&self->header, type) - KN_TAG_BYTES;
     kn_block_writer_lock(self->writer);
     for (size_t i = 0; i < count; i++, self->frames++) {
+        if (hints && (hints[i].flags & KN_HINT_READ))
+            memcpy(start_entry(self, KN_ENTRY_HINT), &hints[i], sizeof *hints);
         uint8_t *body = start_entry(self, type);
         memcpy(body, tags ? &tags[i] : &self->frames, KN_TAG_BYTES);
         memcpy(body + KN_TAG_BYTES, frames + i * size, size);
@@ -92,6 +94,16 @@ size_t kn_recorder_add_lesson(kn_recorder *recorder, const uint8_t *frame, bool 
     memcpy(body + KN_LESSON_BYTES, frame, size - KN_LESSON_BYTES);
     kn_block_writer_unlock(recorder->writer);
     return size;
+}
+
+void kn_recorder_add_window_lessons(kn_recorder *recorder, const kn_window_lesson *lessons,
+                                    size_t count) {
+    for (size_t i = 0; i < count; i++)
+        add_entry(&recorder->tap, KN_ENTRY_WINDOW_LESSON, &lessons[i]);
+}
+
+static void add_window_lessons(kn_tap *tap, const kn_window_lesson *lessons, size_t count) {
+    kn_recorder_add_window_lessons((kn_recorder *)tap, lessons, count);
 }
 
 static void add_sync(kn_tap *tap, const kn_model *model) {
@@ -153,7 +165,8 @@ static kn_status create(kn_recorder wanted, kn_recorder **recorder, kn_error *er
                          add_reward,
                          add_class,
                          add_sync,
-                         .rehearsed = add_rehearsal};
+                         .rehearsed = add_rehearsal,
+                         .taught_detector = add_window_lessons};
     kn_status status = self->pipeline ? kn_pipeline_attach(self->pipeline, &self->tap, error)
                                       : open_file(self, error);
     if (status != KN_OK) {
@@ -195,7 +208,7 @@ kn_status kn_recorder_add(kn_recorder *recorder, const uint8_t *frames, const ui
                           size_t count, kn_error *error) {
     if (recorder->pipeline)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "this recorder takes its frames from a pipeline");
-    add_frames(&recorder->tap, frames, false, tags, count);
+    add_frames(&recorder->tap, frames, false, tags, NULL, count);
     return kn_recorder_check(recorder, error);
 }
 

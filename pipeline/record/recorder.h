@@ -17,6 +17,8 @@ void kn_recorder_begin_lessons(kn_recorder *recorder, const kn_model *model);
 /* Gives the size of the entry's body. */
 size_t kn_recorder_add_lesson(kn_recorder *recorder, const uint8_t *frame, bool is_packed,
                               kn_lesson lesson);
+void kn_recorder_add_window_lessons(kn_recorder *recorder, const kn_window_lesson *lessons,
+                                    size_t count);
 void kn_recorder_add_class(kn_recorder *recorder, const char *name);
 
 #endif

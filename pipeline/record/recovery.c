@@ -9,6 +9,7 @@
 #include "pipeline/model/format.h"
 #include "pipeline/record/journal_folder.h"
 #include "pipeline/record/replay.h"
+#include "stages/detector.h"
 
 typedef struct recovery {
     kn_model *model;
@@ -57,17 +58,21 @@ void kn_journal_mention(const char *path, kn_listener notice, void *context) {
              self.folder.text, path);
 }
 
+static uint64_t lessons_of(const kn_model *model) {
+    return model->sequence + (model->detector ? model->detector->lessons : 0);
+}
+
 /* The files before the one that starts from the model are in it already. Those after a gap that
  * the server left hold the last moments before it was killed. */
 static kn_status replay_file(recovery *self, const char *path, kn_error *error) {
     kn_pipeline_settings settings;
     kn_pipeline_defaults(&settings, sizeof settings);
     settings.backend = "cpu";
-    uint64_t sequence = self->model->sequence;
+    uint64_t before = lessons_of(self->model);
     kn_error damage = {0}, cause;
     kn_status status = kn_replay_undamaged(path, self->model, &settings, &damage, &cause);
     if (status == KN_OK) {
-        self->lessons += self->model->sequence - sequence;
+        self->lessons += lessons_of(self->model) - before;
         self->has_started = true;
         self->left_out = damage;
         return damage.status == KN_OK ? KN_OK : KN_ENDED;

@@ -14,6 +14,7 @@
 #include "pipeline/model/format.h"
 #include "pipeline/run/driver.h"
 #include "producers/recording/recording.h"
+#include "stages/detector.h"
 #include "stages/rules.h"
 
 #define MOST_RING_BYTES (UINT64_C(8) << 30)
@@ -22,6 +23,7 @@
 typedef struct waiting_frame {
     uint32_t answer; /* the recorded one or ours, whichever came first */
     uint32_t verdict, class_index;
+    kn_hint hint;
     bool is_packed, has_reward;
 } waiting_frame;
 
@@ -44,6 +46,8 @@ struct replay {
     const kn_plan *plan;
     waiting_frame *waiting;
     uint8_t *frames;
+    kn_hint next_hint;
+    kn_hint hints[KN_MAX_BATCH]; /* of the buffer that is being filled */
     size_t frame_size;
     uint64_t read, answered, rewarded; /* by the recording; `rewarded` in exact mode, in a row */
     uint64_t played;
@@ -106,12 +110,12 @@ static kn_status take_answers(replay *self, kn_error *error) {
 static kn_status play_buffer(replay *self, uint64_t end, kn_error *error) {
     bool is_packed = self->waiting[place_of(self, self->played)].is_packed;
     size_t size = size_of_frame(self, is_packed);
-    kn_filler filler = {.pipeline = self->pipeline};
+    kn_filler filler = {.pipeline = self->pipeline, .hints = self->hints};
     KN_TRY(kn_filler_reserve(&filler, is_packed, KN_FOREVER, error));
     uint64_t next = self->played;
     while (next < end && self->waiting[place_of(self, next)].is_packed == is_packed &&
            kn_filler_copy(&filler, self->frames + place_of(self, next) * self->frame_size, size, 1))
-        next++;
+        self->hints[filler.filled - 1] = self->waiting[place_of(self, next++)].hint;
     KN_TRY(kn_filler_submit(&filler, error));
     while (self->played < next)
         KN_TRY(take_answers(self, error));
@@ -134,7 +138,9 @@ static kn_status hold_frame(replay *self, const uint8_t *frame, bool is_packed, 
     if (self->read - self->played == header->in_flight)
         KN_TRY(catch_up(self, error));
     size_t place = place_of(self, self->read++);
-    self->waiting[place] = (waiting_frame){UNRECORDED, .is_packed = is_packed};
+    self->waiting[place] =
+        (waiting_frame){UNRECORDED, .hint = self->next_hint, .is_packed = is_packed};
+    self->next_hint = (kn_hint){0};
     memcpy(self->frames + place * self->frame_size, frame, size_of_frame(self, is_packed));
     return KN_OK;
 }
@@ -252,6 +258,23 @@ static kn_status read_rehearsal(replay *self, const uint8_t *body, kn_error *err
                : status;
 }
 
+static kn_status read_hint(replay *self, const uint8_t *body, kn_error *error) {
+    kn_hint *hint = &self->next_hint;
+    memcpy(hint, body, sizeof *hint);
+    if (!kn_hint_is_sound(hint) || !kn_pipeline_model(self->pipeline)->detector)
+        return impossible(self, "a hint that no search could have given", error);
+    return KN_OK;
+}
+
+static kn_status read_window_lesson(replay *self, const uint8_t *body, kn_error *error) {
+    KN_TRY(catch_up(self, error));
+    kn_status status =
+        kn_pipeline_teach_detector(self->pipeline, (const kn_window_lesson *)body, 1, error);
+    return status == KN_ERR_ARGUMENT
+               ? impossible(self, "a lesson that no run could have taught", error)
+               : status;
+}
+
 static kn_status sync_model(replay *self, kn_error *error) {
     KN_TRY(catch_up(self, error));
     return kn_pipeline_sync(self->pipeline, error);
@@ -279,6 +302,10 @@ static kn_status play_entry(replay *self, kn_entry entry, kn_error *error) {
         return read_class(self, entry.body, error);
     case KN_ENTRY_REHEARSAL:
         return read_rehearsal(self, entry.body, error);
+    case KN_ENTRY_HINT:
+        return read_hint(self, entry.body, error);
+    case KN_ENTRY_WINDOW_LESSON:
+        return read_window_lesson(self, entry.body, error);
     case KN_ENTRY_SYNC:
         return read_sync(self, entry.body, error);
     case KN_ENTRY_LESSON:

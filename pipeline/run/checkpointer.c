@@ -33,7 +33,7 @@ bool kn_checkpointer_is_due_early(const kn_checkpointer *checkpointer) {
 static uint64_t learned_rewards(const kn_checkpointer *checkpointer) {
     kn_statistics counts;
     kn_pipeline_statistics(checkpointer->pipeline, &counts, sizeof counts);
-    return counts.rewarded;
+    return counts.rewarded + counts.readings_taught;
 }
 
 uint64_t kn_checkpointer_unsaved(const kn_checkpointer *checkpointer) {

@@ -28,8 +28,9 @@ kn_status kn_filler_submit(kn_filler *filler, kn_error *error) {
     size_t count = filler->filled;
     filler->filled = 0;
     filler->is_held = false;
-    return (filler->is_packed ? kn_pipeline_submit_packed : kn_pipeline_submit)(filler->pipeline,
-                                                                                count, error);
+    return filler->is_packed
+               ? kn_pipeline_submit_packed(filler->pipeline, count, error)
+               : kn_pipeline_submit_hinted(filler->pipeline, filler->hints, count, error);
 }
 
 static void *produce_all(void *argument) {

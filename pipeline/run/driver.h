@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 
+#include "kenyon/numbers.h"
 #include "kenyon/run.h"
 
 /* --- Filling buffers --- */
@@ -15,6 +16,7 @@ typedef struct kn_filler {
     kn_pipeline *pipeline;
     kn_buffer buffer;
     size_t filled;
+    const kn_hint *hints; /* NULL, or one for each frame; the caller fills them */
     bool is_held, is_packed;
 } kn_filler;
 

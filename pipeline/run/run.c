@@ -22,6 +22,7 @@ typedef struct run {
     /* One more batch of origins than the pipeline has buffers, since a reading pipeline frees a
      * buffer while the judge still looks at its answers. */
     kn_origin *origins;
+    kn_hint *hints; /* of the buffer that is being filled; NULL unless the source has a detector */
     size_t origin_batches, batch;
     size_t batch_sizes[KN_MAX_DEPTH + 1];
     size_t produced_batch;              /* where the next buffer's origins go */
@@ -57,6 +58,9 @@ static kn_status produce(void *context, kn_filler *filler, kn_error *error) {
                           &filler->filled, error));
     kn_workers_spread(self->source->context.workers, KN_WORK_READ, filler->filled, TAGGED_AT_ONCE,
                       tag_range, &(tagging){filler->buffer.tags, origins});
+    for (size_t i = 0; self->hints && i < filler->filled; i++)
+        self->hints[i] = origins[i].hint;
+    filler->hints = self->hints;
     self->batch_sizes[self->produced_batch] = filler->filled;
     self->produced_batch = (self->produced_batch + 1) % self->origin_batches;
     return kn_filler_submit(filler, error);
@@ -141,15 +145,27 @@ static kn_status set_up(run *self, const kn_run_settings *asked, kn_error *error
         return KN_FAIL_MEMORY(error, "a run");
     kn_run_defaults(&self->settings, sizeof self->settings);
     KN_TRY(kn_settings_take(&self->settings, sizeof self->settings, asked, error));
+    if (self->source->settings.detector && self->source->info.has_pictures &&
+        !(self->hints = calloc(self->batch, sizeof *self->hints)))
+        return KN_FAIL_MEMORY(error, "a run");
     KN_TRY(match_source(self, error));
     return prepare_files(self, error);
 }
 
+static kn_status teach_detector(void *pipeline, const kn_window_lesson *lessons, size_t count,
+                                kn_error *error) {
+    return kn_pipeline_teach_detector(pipeline, lessons, count, error);
+}
+
 static kn_status run_stages(run *self, kn_error *error) {
+    kn_context *context = &self->source->context;
     kn_host_stages stages = {produce, judge, interrupt, self, IDLE_CALL_MS};
     KN_TRY(kn_clear_leftovers(self->pipeline, error));
-    KN_TRY(kn_drive(&self->driver, self->pipeline, stages, error));
-    return kn_pipeline_sync(self->pipeline, error);
+    context->teach = self->learns ? teach_detector : NULL;
+    context->pupil = self->pipeline;
+    kn_status status = kn_drive(&self->driver, self->pipeline, stages, error);
+    context->teach = NULL;
+    return status == KN_OK ? kn_pipeline_sync(self->pipeline, error) : status;
 }
 
 kn_status kn_run(kn_pipeline *pipeline, kn_source *source, const kn_run_settings *settings,
@@ -164,6 +180,7 @@ kn_status kn_run(kn_pipeline *pipeline, kn_source *source, const kn_run_settings
         status = run_stages(self, error);
     kn_status closed = kn_recorder_close(self->recorder, status == KN_OK ? error : NULL);
     free(self->origins);
+    free(self->hints);
     free(self);
     return status == KN_OK ? closed : status;
 }

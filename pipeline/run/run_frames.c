@@ -89,13 +89,15 @@ static kn_status submit_buffer(kn_pipeline *pipeline, kn_frame_run *run, kn_erro
     if (run->size == sizeof *run && run->on_device) {
         fill_range(&into, 0, count);
         status = kn_pipeline_submit_device(pipeline, frames, count, run->stream, error);
-        if (status != KN_OK) /* the buffer must not stay held */
-            kn_pipeline_submit(pipeline, 0, NULL);
     } else {
         into.frames = frames;
         KN_TRY(fill(pipeline, run, &into, count, error));
-        status = kn_pipeline_submit(pipeline, count, error);
+        bool has_hints = run->size == sizeof *run && run->hints;
+        status = kn_pipeline_submit_hinted(pipeline, has_hints ? run->hints + run->submitted : NULL,
+                                           count, error);
     }
+    if (status != KN_OK) /* the buffer must not stay held */
+        kn_pipeline_submit(pipeline, 0, NULL);
     run->submitted += status == KN_OK ? count : 0;
     return status;
 }

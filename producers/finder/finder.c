@@ -1,5 +1,5 @@
 /* Reads a picture at every scale and in both polarities, and keeps the best candidate. */
-#include "kenyon/finder.h"
+#include "producers/finder/finder.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +9,6 @@
 #include "kenyon/picture.h"
 #include "producers/finder/candidate.h"
 
-#define WORKING_PIXELS 3200000 /* a larger picture is shrunk to this first */
 #define CROPPED_PIXELS 65536
 #define SMALL_SIDE 64    /* a picture with a shorter side has no pixel to spare for smoothing */
 #define LEAST_SIDE 24    /* of a coarser level */
@@ -53,7 +52,7 @@ void kn_finder_close(kn_finder *finder) {
     free(finder);
 }
 
-static kn_status check_picture(const kn_grey *picture, kn_error *error) {
+kn_status kn_check_picture(const kn_grey *picture, kn_error *error) {
     if (!picture->pixels || picture->width == 0 || picture->height == 0)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "the picture has no pixels");
     if (picture->stride < picture->width)
@@ -66,7 +65,7 @@ static kn_status check_picture(const kn_grey *picture, kn_error *error) {
     return KN_OK;
 }
 
-static uint32_t shrink_factor(const kn_grey *picture, uint64_t most_pixels) {
+uint32_t kn_shrink_factor(const kn_grey *picture, uint64_t most_pixels) {
     uint32_t factor = 1;
     while ((uint64_t)(picture->width / factor) * (picture->height / factor) > most_pixels)
         factor++;
@@ -117,7 +116,7 @@ static kn_status try_level(kn_finder *finder, const kn_grey *view, kn_error *err
 }
 
 static kn_status try_levels(kn_finder *finder, kn_grey view, kn_error *error) {
-    uint32_t factor = shrink_factor(&view, WORKING_PIXELS);
+    uint32_t factor = kn_shrink_factor(&view, KN_WORKING_PIXELS);
     finder->best.evidence = LEAST_EVIDENCE * (float)factor;
     finder->best.component_count = 0;
     finder->level.scale = 1;
@@ -157,7 +156,7 @@ static kn_status draw_digits(kn_finder *finder, kn_found *found, kn_error *error
 kn_status kn_finder_find(kn_finder *finder, const kn_grey *picture, kn_found *found,
                          kn_error *error) {
     *found = (kn_found){0};
-    KN_TRY(check_picture(picture, error));
+    KN_TRY(kn_check_picture(picture, error));
     KN_TRY(try_levels(finder, *picture, error));
     KN_TRY(kn_candidate_split_neighbours(&finder->best, error));
     if (finder->best.component_count > KN_MAX_FOUND)
@@ -165,6 +164,10 @@ kn_status kn_finder_find(kn_finder *finder, const kn_grey *picture, kn_found *fo
                        KN_MAX_FOUND);
     KN_TRY(kn_candidate_order_rows(&finder->best, error));
     return draw_digits(finder, found, error);
+}
+
+kn_writing kn_finder_writing(const kn_finder *finder) {
+    return (kn_writing){finder->best.light, finder->best.tidy, finder->best.slope};
 }
 
 /* Specks would spoil the digit's size and place. */
@@ -183,8 +186,8 @@ kn_status kn_finder_normalise(kn_finder *finder, const kn_grey *picture, uint8_t
                               kn_error *error) {
     kn_candidate *candidate = &finder->trial;
     kn_plane *grey = &finder->level.grey;
-    KN_TRY(check_picture(picture, error));
-    KN_TRY(kn_plane_shrink(picture, shrink_factor(picture, CROPPED_PIXELS), grey, error));
+    KN_TRY(kn_check_picture(picture, error));
+    KN_TRY(kn_plane_shrink(picture, kn_shrink_factor(picture, CROPPED_PIXELS), grey, error));
     KN_TRY(kn_candidate_lift_cropped(candidate, grey, error));
     KN_TRY(kn_candidate_label_components(candidate, grey, error));
     kn_component digit = gather_ink(candidate);

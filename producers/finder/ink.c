@@ -12,7 +12,8 @@
 
 /* The quieter tiles are bare paper, and their range is its grain. */
 kn_status kn_level_survey(kn_level *level, kn_error *error) {
-    KN_TRY(kn_plane_tiles(&level->grey, &level->darkest, &level->brightest, error));
+    kn_grey grey = kn_plane_view(&level->grey);
+    KN_TRY(kn_plane_tiles(&grey, &level->darkest, &level->brightest, error));
     uint32_t ranges[256] = {0};
     size_t tiles = (size_t)level->darkest.width * (size_t)level->darkest.height;
     for (size_t i = 0; i < tiles; i += 1 + tiles / 4096)

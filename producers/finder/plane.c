@@ -138,16 +138,17 @@ static void tile_strip(const uint8_t *rows[KN_TILE], size_t first, size_t width,
     }
 }
 
-kn_status kn_plane_tiles(const kn_plane *from, kn_plane *darkest, kn_plane *brightest,
+kn_status kn_plane_tiles(const kn_grey *from, kn_plane *darkest, kn_plane *brightest,
                          kn_error *error) {
-    int32_t across = (from->width + KN_TILE - 1) / KN_TILE;
-    int32_t down = (from->height + KN_TILE - 1) / KN_TILE;
+    int32_t across = (int32_t)kn_ceil_div(from->width, KN_TILE);
+    int32_t down = (int32_t)kn_ceil_div(from->height, KN_TILE);
     KN_TRY(kn_plane_resize(darkest, across, down, error));
     KN_TRY(kn_plane_resize(brightest, across, down, error));
     for (int32_t y = 0; y < down; y++) {
         const uint8_t *rows[KN_TILE];
         for (int32_t i = 0; i < KN_TILE; i++)
-            rows[i] = kn_plane_row(from, KN_MIN(y * KN_TILE + i, from->height - 1));
+            rows[i] =
+                from->pixels + KN_MIN((uint32_t)(y * KN_TILE + i), from->height - 1) * from->stride;
         for (size_t first = 0; first < (size_t)from->width; first += STRIP)
             tile_strip(rows, first, (size_t)from->width, kn_plane_row(darkest, y),
                        kn_plane_row(brightest, y));

@@ -44,7 +44,7 @@ kn_status kn_plane_shrink(const kn_grey *from, uint32_t factor, kn_plane *to, kn
 kn_status kn_plane_smooth(const kn_grey *from, kn_plane *to, kn_error *error);
 
 /* The darkest and the brightest pixel of each tile. */
-kn_status kn_plane_tiles(const kn_plane *from, kn_plane *darkest, kn_plane *brightest,
+kn_status kn_plane_tiles(const kn_grey *from, kn_plane *darkest, kn_plane *brightest,
                          kn_error *error);
 
 /* Each pixel becomes the most, or the least, within `reach` along both axes. `spare` is a plane of

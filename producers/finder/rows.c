@@ -1,4 +1,5 @@
-/* Puts digits in reading order. Rows may slope, as when the paper is turned, and wander. */
+#include "producers/finder/rows.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -9,14 +10,6 @@ typedef struct row {
     float level, height; /* of its latest digits, with the slope taken out */
     float first_level;
 } row;
-
-static float centre_x(const kn_component *component) {
-    return (float)(component->left + component->right) / 2;
-}
-
-static float centre_y(const kn_component *component) {
-    return (float)(component->top + component->bottom) / 2;
-}
 
 static int by_row_and_column(const void *first, const void *second) {
     const kn_component *a = first, *b = second;
@@ -32,12 +25,10 @@ static int by_value(const void *first, const void *second) {
 }
 
 /* The slope to the nearest digit that lies more to the right than up or down, or NAN. */
-static float slope_to_next(const kn_candidate *candidate, size_t index) {
-    const kn_component *component = &candidate->components[index];
+static float slope_to_next(const kn_placed *digit, const kn_placed *end) {
     float nearest = INFINITY, slope = NAN;
-    for (size_t i = index + 1; i < candidate->component_count; i++) {
-        float x = centre_x(&candidate->components[i]) - centre_x(component);
-        float y = centre_y(&candidate->components[i]) - centre_y(component);
+    for (const kn_placed *other = digit + 1; other < end; other++) {
+        float x = other->x - digit->x, y = other->y - digit->y;
         if (x * x > nearest)
             break;
         if (fabsf(y) < 1.2f * x && x * x + 2 * y * y < nearest) {
@@ -49,10 +40,10 @@ static float slope_to_next(const kn_candidate *candidate, size_t index) {
 }
 
 /* The median of those slopes, if most of them agree with it. */
-static float find_slope(const kn_candidate *candidate, float *slopes) {
+static float find_slope(const kn_placed *digits, size_t digit_count, float *slopes) {
     size_t count = 0, agreeing = 0;
-    for (size_t i = 0; i < candidate->component_count; i++) {
-        slopes[count] = slope_to_next(candidate, i);
+    for (size_t i = 0; i < digit_count; i++) {
+        slopes[count] = slope_to_next(digits + i, digits + digit_count);
         count += !isnan(slopes[count]);
     }
     if (count < 2)
@@ -64,29 +55,19 @@ static float find_slope(const kn_candidate *candidate, float *slopes) {
     return 3 * agreeing >= 2 * count ? median : 0;
 }
 
-/* From left to right, each digit goes on with the nearest row, or starts one. */
-static uint32_t assign_rows(kn_candidate *candidate, row *rows) {
-    uint32_t count = 0;
-    for (size_t i = 0; i < candidate->component_count; i++) {
-        kn_component *component = &candidate->components[i];
-        float level = centre_y(component) - candidate->slope * centre_x(component),
-              height = kn_component_height(component);
-        float nearest = 0.75f;
-        component->row = count;
-        for (uint32_t j = 0; j < count; j++) {
-            float off = fabsf(level - rows[j].level) / fmaxf(height, rows[j].height);
-            if (off < nearest) {
-                nearest = off;
-                component->row = j;
-            }
+/* Or `count`, for a new one. */
+static uint32_t nearest_row(const row *rows, uint32_t count, float level, float height,
+                            float least_likeness) {
+    float nearest = 0.75f;
+    uint32_t found = count;
+    for (uint32_t i = 0; i < count; i++) {
+        float off = fabsf(level - rows[i].level) / fmaxf(height, rows[i].height);
+        if (off < nearest && kn_likeness(height, rows[i].height) >= least_likeness) {
+            nearest = off;
+            found = i;
         }
-        row *own = &rows[component->row];
-        if (component->row == count)
-            rows[count++] = (row){level, height, level};
-        own->level += 0.7f * (level - own->level);
-        own->height += 0.5f * (height - own->height);
     }
-    return count;
+    return found;
 }
 
 static uint32_t rows_above(const row *rows, uint32_t count, uint32_t own) {
@@ -97,19 +78,47 @@ static uint32_t rows_above(const row *rows, uint32_t count, uint32_t own) {
     return above;
 }
 
+/* From left to right, each digit goes on with the nearest row, or starts one. */
+kn_status kn_assign_rows(kn_placed *digits, size_t count, float least_likeness, float *slope,
+                         kn_error *error) {
+    row *rows = malloc((count + 1) * sizeof *rows);
+    uint32_t row_count = 0;
+    if (!rows)
+        return KN_FAIL_MEMORY(error, "the rows");
+    *slope = find_slope(digits, count, (float *)rows);
+    for (kn_placed *digit = digits; digit < digits + count; digit++) {
+        float level = digit->y - *slope * digit->x;
+        digit->row = digit->leader == KN_NO_LEADER
+                         ? nearest_row(rows, row_count, level, digit->height, least_likeness)
+                         : digits[digit->leader].row;
+        row *own = &rows[digit->row];
+        if (digit->row == row_count)
+            rows[row_count++] = (row){level, digit->height, level};
+        own->level += 0.7f * (level - own->level);
+        own->height += 0.5f * (digit->height - own->height);
+    }
+    for (size_t i = 0; i < count; i++)
+        digits[i].row = rows_above(rows, row_count, digits[i].row);
+    free(rows);
+    return KN_OK;
+}
+
 kn_status kn_candidate_order_rows(kn_candidate *candidate, kn_error *error) {
-    if (candidate->component_count == 0)
+    kn_component *components = candidate->components;
+    size_t count = candidate->component_count;
+    if (count == 0)
         return KN_OK;
-    KN_TRY(kn_reserve(&candidate->scratch, &candidate->scratch_capacity,
-                      candidate->component_count * sizeof(row), 1, error));
-    qsort(candidate->components, candidate->component_count, sizeof *candidate->components,
-          by_row_and_column);
-    candidate->slope = find_slope(candidate, (float *)candidate->scratch);
-    row *rows = (row *)candidate->scratch;
-    uint32_t count = assign_rows(candidate, rows);
-    for (size_t i = 0; i < candidate->component_count; i++)
-        candidate->components[i].row = rows_above(rows, count, candidate->components[i].row);
-    qsort(candidate->components, candidate->component_count, sizeof *candidate->components,
-          by_row_and_column);
+    KN_TRY(kn_reserve(&candidate->scratch, &candidate->scratch_capacity, count * sizeof(kn_placed),
+                      1, error));
+    qsort(components, count, sizeof *components, by_row_and_column);
+    kn_placed *placed = (kn_placed *)candidate->scratch;
+    for (size_t i = 0; i < count; i++)
+        placed[i] = (kn_placed){(float)(components[i].left + components[i].right) / 2,
+                                (float)(components[i].top + components[i].bottom) / 2,
+                                kn_component_height(&components[i]), KN_NO_LEADER, 0};
+    KN_TRY(kn_assign_rows(placed, count, 0, &candidate->slope, error));
+    for (size_t i = 0; i < count; i++)
+        components[i].row = placed[i].row;
+    qsort(components, count, sizeof *components, by_row_and_column);
     return KN_OK;
 }

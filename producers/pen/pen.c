@@ -190,3 +190,8 @@ void kn_pen_draw_letter(uint64_t seed, uint64_t index, uint32_t width, uint32_t 
     const uint8_t *form = kn_letter_forms[kn_draw_below(key, DRAW_FORM, kn_letter_form_count)];
     draw_form(key, form, 1, width, height, frame);
 }
+
+void kn_pen_draw_form(uint64_t seed, uint64_t index, const uint8_t *form, uint32_t width,
+                      uint32_t height, uint8_t *frame) {
+    draw_form(kn_key(seed, KN_FOR_PEN, index), form, 1, width, height, frame);
+}

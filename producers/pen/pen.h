@@ -17,4 +17,8 @@ uint32_t kn_pen_draw_rare(uint64_t seed, uint64_t index, uint32_t width, uint32_
 void kn_pen_draw_letter(uint64_t seed, uint64_t index, uint32_t width, uint32_t height,
                         uint8_t *frame);
 
+/* The same for any form, as strokes.h describes them. */
+void kn_pen_draw_form(uint64_t seed, uint64_t index, const uint8_t *form, uint32_t width,
+                      uint32_t height, uint8_t *frame);
+
 #endif

@@ -4,7 +4,6 @@ target_sources(kenyon_core PRIVATE
   feed.c
   folder.c
   folder_classes.c
-  framer.c
   jpeg.c
   picture.c
   picture_reader.c

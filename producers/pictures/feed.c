@@ -12,9 +12,7 @@ static kn_status report_fault(kn_feed *feed, const kn_searched *searched, kn_err
         return fault.status;
     if (searched->is_decoded)
         kn_error_write(&fault, fault.status, 0, "%s: %s",
-                       reader->picture_name ? reader->picture_name(reader, searched->item.number)
-                                            : reader->name,
-                       searched->outcome.message);
+                       kn_picture_name(reader, searched->item.number), searched->outcome.message);
     if (!searched->item.is_lost)
         return kn_error_copy(error, &fault);
     kn_notify(feed->context, KN_NOTICE_SKIPPED, "%s", fault.message);
@@ -25,20 +23,36 @@ static void announce(kn_feed *feed, const kn_searched *searched) {
     kn_context *context = feed->context;
     const kn_picture *picture = &searched->item.picture;
     context->pictures++;
-    feed->found = searched->found;
+    feed->result = searched->result;
+    feed->labels = searched->reading ? searched->labels : NULL;
+    feed->origin.flags &= ~KN_FROM_WHOLE_READING;
+    feed->origin.flags |= searched->is_whole ? KN_FROM_WHOLE_READING : 0;
     feed->origin.picture = searched->item.number;
     feed->origin.label = searched->item.label;
-    feed->origin.digits = (uint16_t)feed->found.count;
+    feed->origin.digits = (uint16_t)feed->result.found.count;
     if (context->on_found)
-        context->on_found(context->on_found_context, picture, &feed->found, feed->origin.part,
+        context->on_found(context->on_found_context, picture, &feed->result, feed->origin.part,
                           feed->first);
     if (context->settings->on_picture)
         context->settings->on_picture(context->settings->context, picture, &feed->origin);
 }
 
+static kn_status pass_on_lessons(kn_feed *feed, const kn_searched *searched, kn_error *error) {
+    kn_context *context = feed->context;
+    context->readings++;
+    if (searched->misfit.status != KN_OK) {
+        context->unaligned++;
+        kn_notify(context, KN_NOTICE_WARNING, "%s: %s",
+                  kn_picture_name(&feed->base, searched->item.number), searched->misfit.message);
+    }
+    if (!context->teach || !searched->lesson_count)
+        return KN_OK;
+    return context->teach(context->pupil, searched->lessons, searched->lesson_count, error);
+}
+
 static kn_status advance(kn_feed *feed, kn_error *error) {
-    feed->first += feed->found.count;
-    feed->found.count = 0;
+    feed->first += feed->result.found.count;
+    feed->result.found.count = 0;
     if (atomic_load(&feed->context->stop.asked))
         return KN_STOPPED;
     const kn_searched *searched = kn_searches_next(feed);
@@ -49,11 +63,11 @@ static kn_status advance(kn_feed *feed, kn_error *error) {
     KN_TRY(report_fault(feed, searched, error));
     if (searched->is_decoded)
         announce(feed, searched);
-    return KN_OK;
+    return searched->reading ? pass_on_lessons(feed, searched, error) : KN_OK;
 }
 
 static kn_origin origin_of(const kn_feed *feed, size_t place) {
-    const kn_box *box = &feed->found.boxes[place];
+    const kn_box *box = &feed->result.found.boxes[place];
     kn_origin origin = feed->origin;
     origin.x = (uint16_t)box->x;
     origin.y = (uint16_t)box->y;
@@ -61,6 +75,9 @@ static kn_origin origin_of(const kn_feed *feed, size_t place) {
     origin.height = (uint16_t)box->height;
     origin.row = (uint16_t)box->row;
     origin.place = (uint16_t)place;
+    origin.hint = feed->result.hints[place];
+    if (feed->labels)
+        origin.label = feed->labels[place] < 0 ? KN_NO_LABEL : feed->labels[place];
     return origin;
 }
 
@@ -70,11 +87,11 @@ static kn_status read_digits(kn_reader *reader, uint64_t index, kn_room room, si
     *count = 0;
     if (index >= reader->frames)
         return KN_ENDED;
-    while (index >= feed->first + feed->found.count)
+    while (index >= feed->first + feed->result.found.count)
         KN_TRY(advance(feed, error));
     size_t place = (size_t)(index - feed->first), pixels = (size_t)reader->width * reader->height;
-    *count = KN_MIN(room.capacity, feed->found.count - place);
-    memcpy(room.frames, feed->found.frames + place * pixels, *count * pixels);
+    *count = KN_MIN(room.capacity, feed->result.found.count - place);
+    memcpy(room.frames, feed->result.found.frames + place * pixels, *count * pixels);
     for (size_t i = 0; room.origins && i < *count; i++)
         room.origins[i] = origin_of(feed, place + i);
     return KN_OK;

@@ -26,11 +26,14 @@ struct kn_feed {
     kn_reader base;
     kn_feed_next *next;
     kn_context *context;
-    kn_feed *following; /* the next part, if that is a feed too */
-    bool is_exhausted;  /* `next` has ended or failed */
-    kn_origin origin;   /* what the digits of the latest picture share */
-    kn_found found;
-    uint64_t first; /* the index of the first that was found there */
+    kn_feed *following;                /* the next part, if that is a feed too */
+    bool is_exhausted;                 /* `next` has ended or failed */
+    kn_origin origin;                  /* what the digits of the latest picture share */
+    bool is_labelled;                  /* by a file */
+    const struct kn_strings *readings; /* by picture, or NULL */
+    kn_search_result result;
+    const int8_t *labels; /* of its digits, from a reading; or NULL */
+    uint64_t first;       /* the index of the first that was found there */
 };
 
 /* `name` must last as long as the feed. */

@@ -5,7 +5,9 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "base/system.h"
-#include "producers/pictures/framer.h"
+#include "producers/finder/plane.h"
+#include "producers/numbers/truth.h"
+#include "producers/source/keys.h"
 #include "queue/workers.h"
 
 /* For each thread. Pictures take unequal times, and the quick ones wait for their turn. */
@@ -19,10 +21,10 @@ typedef struct search {
     const kn_feed *feed;
     kn_searched result;
     _Atomic progress progress;
-    bool is_posted;
+    bool is_posted, is_of_video;
     size_t held_bytes;
-    kn_box *digits; /* their boxes, and then their frames */
-    size_t digit_room;
+    kn_box *digits; /* their boxes, and then their hints, frames and labels */
+    size_t digit_room, lesson_room;
 } search;
 
 struct kn_searches {
@@ -32,7 +34,7 @@ struct kn_searches {
     kn_feed *asked;           /* the feed of the last that was queued */
     atomic_size_t held_bytes; /* of decoded pictures */
     uint64_t most_pixels;     /* that each worker can afford at once; the reader does larger ones */
-    kn_framer *framers;       /* by worker */
+    kn_search **searchers;    /* by worker */
     search ring[];
 };
 
@@ -42,12 +44,12 @@ static queue *open_queue(kn_context *context) {
     uint32_t threads = kn_workers_threads(context->workers);
     uint32_t size = threads > 1 ? QUEUED_A_THREAD * threads : 1;
     queue *self = calloc(1, sizeof *self + size * sizeof(search));
-    kn_framer *framers = self ? calloc(threads + 1, sizeof *framers) : NULL;
-    if (!framers) {
+    kn_search **searchers = self ? calloc(threads + 1, sizeof(kn_search *)) : NULL;
+    if (!searchers) {
         free(self);
         return NULL;
     }
-    *self = (queue){context, threads, size, .framers = framers};
+    *self = (queue){context, threads, size, .searchers = searchers};
     return self;
 }
 
@@ -64,6 +66,13 @@ static bool is_full(const queue *self) {
 static void hold(search *self, size_t bytes) {
     self->queue->held_bytes += bytes - self->held_bytes;
     self->held_bytes = bytes;
+}
+
+static void forget_reading(kn_searched *result) {
+    result->reading = NULL;
+    result->is_whole = false;
+    result->lesson_count = 0;
+    result->misfit.status = KN_OK;
 }
 
 static kn_status decode(search *self, uint32_t worker, kn_error *error) {
@@ -84,38 +93,105 @@ static kn_status decode(search *self, uint32_t worker, kn_error *error) {
     return status;
 }
 
-/* The framer goes on to another picture. One that is a single digit is its own box. */
-static kn_status keep_digits(search *self, kn_found found, kn_error *error) {
-    const kn_picture *picture = &self->result.item.picture;
-    size_t pixels = (size_t)self->feed->base.width * self->feed->base.height;
-    if (found.count >= self->digit_room) {
-        free(self->digits);
-        self->digits = malloc((found.count + 1) * (sizeof(kn_box) + pixels));
-        self->digit_room = self->digits ? found.count + 1 : 0;
-    }
-    if (!self->digits)
-        return KN_FAIL_MEMORY(error, "the digits");
-    kn_box whole = {.width = picture->width, .height = picture->height};
-    memcpy(self->digits, found.boxes ? found.boxes : &whole, found.count * sizeof whole);
-    memcpy(self->digits + found.count, found.frames, found.count * pixels);
-    self->result.found =
-        (kn_found){found.count, (const uint8_t *)(self->digits + found.count), self->digits};
+/* The worker's search goes on to another picture. */
+static kn_status keep_digits(search *self, kn_search_result found, kn_error *error) {
+    size_t pixels = (size_t)self->feed->base.width * self->feed->base.height,
+           count = found.found.count;
+    KN_TRY(kn_reserve(&self->digits, &self->digit_room, count + 1,
+                      sizeof(kn_box) + sizeof(kn_hint) + pixels + 1, error));
+    kn_hint *hints = (kn_hint *)(self->digits + count);
+    uint8_t *frames = (uint8_t *)(hints + count);
+    memcpy(self->digits, found.found.boxes, count * sizeof(kn_box));
+    memcpy(hints, found.hints, count * sizeof(kn_hint));
+    memcpy(frames, found.found.frames, count * pixels);
+    self->result.result =
+        (kn_search_result){{count, frames, self->digits}, hints, found.is_one_digit};
+    self->result.labels = (int8_t *)(frames + count * pixels);
     return KN_OK;
 }
 
+/* One that does not fit is no fault of the source. Its digits then have no labels. */
+static kn_status align_reading(search *self, kn_search *searcher, const kn_grey *grey,
+                               kn_search_settings settings, kn_error *error) {
+    kn_searched *result = &self->result;
+    const kn_found *found = &result->result.found;
+    kn_hint *hints = (kn_hint *)(self->digits + found->count);
+    kn_alignment alignment;
+    settings.turn = found->count ? hints->turn : 0;
+    kn_status status = kn_search_align(searcher, grey, &settings, result->reading, NULL, &alignment,
+                                       &result->misfit);
+    if (status != KN_OK && status != KN_ERR_FORMAT)
+        return kn_error_copy(error, &result->misfit);
+    for (size_t i = 0; i < found->count; i++) {
+        result->labels[i] = (int8_t)kn_aligned_digit(&alignment, &found->boxes[i]);
+        hints[i].flags |= KN_HINT_TAUGHT;
+    }
+    KN_TRY(kn_reserve(&result->lessons, &self->lesson_room, alignment.lesson_count,
+                      sizeof *result->lessons, error));
+    for (; result->lesson_count < alignment.lesson_count; result->lesson_count++)
+        result->lessons[result->lesson_count] = alignment.lessons[result->lesson_count];
+    return KN_OK;
+}
+
+static kn_status take_reading(search *self, kn_search *searcher, const kn_grey *grey,
+                              kn_search_settings settings, kn_error *error) {
+    kn_searched *result = &self->result;
+    const char *text =
+        self->feed->readings ? kn_strings_at(self->feed->readings, result->item.number) : "";
+    kn_truth truth;
+    result->item.label = self->feed->readings ? KN_NO_LABEL : result->item.label;
+    if (!*text)
+        return KN_OK;
+    KN_TRY(kn_truth_parse(text, settings.pattern, &truth, error));
+    result->reading = text;
+    result->is_whole = truth.count == result->result.found.count;
+    if (self->queue->context->settings->aligns_readings)
+        return align_reading(self, searcher, grey, settings, error);
+    kn_truth_match(&truth, result->result.hints, result->result.found.count, result->labels);
+    return KN_OK;
+}
+
+static bool has_symbol_label(const kn_reader *reader) {
+    for (uint32_t i = 0; reader->own_names && i < reader->own_labels; i++)
+        if (strspn(reader->own_names[i], "0123456789") != 1 || reader->own_names[i][1])
+            return true;
+    return false;
+}
+
+static kn_search_settings settings_for(const search *self) {
+    const kn_feed *feed = self->feed;
+    kn_search_settings settings = self->queue->context->search;
+    if (self->queue->context->settings->normalise == KN_NORMALISE_ALWAYS)
+        settings.framing = KN_FRAMING_NORMALISED;
+    else if (!feed->readings && (feed->is_labelled || feed->base.own_labels))
+        settings.framing = KN_FRAMING_LABELLED;
+    settings.keep_upright = self->is_of_video;
+    settings.knows_symbols |= has_symbol_label(&feed->base);
+    return settings;
+}
+
 static kn_status find_digits(search *self, uint32_t worker, kn_error *error) {
-    kn_context *context = self->queue->context;
     const kn_reader *reader = &self->feed->base;
-    bool normalises = context->settings->normalise == KN_NORMALISE_ALWAYS;
-    kn_found found;
-    uint64_t entered_at = kn_workers_enter(context->workers, KN_WORK_FIND);
-    kn_status status = kn_framer_find(&self->queue->framers[worker], &self->result.item.picture,
-                                      normalises ? KN_FRAMING_NORMALISED : KN_FRAMING_AUTO,
-                                      reader->width, reader->height, &found, error);
-    kn_workers_leave(context->workers, KN_WORK_FIND, worker, entered_at);
-    self->result.item.is_lost =
-        status == KN_ERR_LIMIT && !reader->is_one_picture && self->queue->framers[worker].finder;
-    return status == KN_OK ? keep_digits(self, found, error) : status;
+    const kn_picture *picture = &self->result.item.picture;
+    kn_grey grey = {picture->pixels, picture->width, picture->height, picture->width};
+    kn_search_settings settings = settings_for(self);
+    kn_search **searcher = &self->queue->searchers[worker];
+    kn_search_result found;
+    if (!*searcher)
+        KN_TRY(kn_search_open(reader->width, reader->height, searcher, error));
+    kn_status status = kn_search_picture(*searcher, &grey, &settings, &found, error);
+    self->result.item.is_lost = status == KN_ERR_LIMIT && !reader->is_one_picture;
+    KN_TRY(status);
+    KN_TRY(keep_digits(self, found, error));
+    return take_reading(self, *searcher, &grey, settings, error);
+}
+
+static kn_status find_digits_timed(search *self, uint32_t worker, kn_error *error) {
+    kn_workers *workers = self->queue->context->workers;
+    uint64_t entered_at = kn_workers_enter(workers, KN_WORK_FIND);
+    kn_status status = find_digits(self, worker, error);
+    kn_workers_leave(workers, KN_WORK_FIND, worker, entered_at);
+    return status;
 }
 
 /* A fault that may be due to the other workers' needs is left for the reader to meet again. */
@@ -127,9 +203,11 @@ static void run_search(kn_work *work, uint32_t worker) {
         self->progress = PUT_OFF;
         return;
     }
+    forget_reading(result);
     kn_status status = decode(self, worker, &result->outcome);
     result->is_decoded = status == KN_OK;
-    result->outcome.status = status == KN_OK ? find_digits(self, worker, &result->outcome) : status;
+    result->outcome.status =
+        status == KN_OK ? find_digits_timed(self, worker, &result->outcome) : status;
     if (!worker || (status == KN_OK && result->outcome.status != KN_ERR_MEMORY))
         self->progress = SEARCHED;
 }
@@ -155,8 +233,10 @@ static void enqueue(queue *self, kn_feed *feed) {
     added->work.run = run_search;
     added->queue = self;
     added->feed = self->asked = feed;
+    forget_reading(result);
     item->path = NULL;
-    item->encoded.size = item->number = result->found.count = 0;
+    item->encoded.size = item->number = result->result.found.count = 0;
+    added->is_of_video = feed->origin.flags & KN_FROM_VIDEO;
     item->label = KN_NO_LABEL;
     item->is_lost = result->is_decoded = false;
     kn_status status = result->outcome.status = feed->next(feed, item, &result->outcome);
@@ -227,10 +307,11 @@ void kn_searches_close(kn_context *context) {
         kn_picture_clear(&each->result.item.picture);
         kn_encoded_clear(&each->result.item.encoded);
         free(each->digits);
+        free(each->result.lessons);
     }
     for (uint32_t worker = 0; worker <= self->threads; worker++)
-        kn_framer_close(&self->framers[worker]);
-    free(self->framers);
+        kn_search_close(self->searchers[worker]);
+    free((void *)self->searchers);
     free(self);
     context->searches = NULL;
 }

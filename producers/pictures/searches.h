@@ -6,11 +6,21 @@
 
 #include "producers/pictures/feed.h"
 
+/* The most that decoding a picture takes, with a progressive JPEG's coefficients. */
+enum { KN_DECODER_BYTES_A_PIXEL = 8 };
+
 typedef struct kn_searched {
     kn_feed_item item;
     kn_error outcome; /* of getting, decoding or searching it */
     bool is_decoded;  /* so a fault is the search's */
-    kn_found found;   /* always with boxes */
+    kn_search_result result;
+    /* If the picture has a true reading. */
+    const char *reading;
+    int8_t *labels; /* of the digits; -1 for none */
+    bool is_whole;  /* as many were found as it has */
+    kn_window_lesson *lessons;
+    size_t lesson_count;
+    kn_error misfit; /* why it could not be aligned */
 } kn_searched;
 
 /* The feed's next picture, which lasts until the next call. NULL when out of memory. */

@@ -33,6 +33,10 @@ size_t kn_entry_body_size(const kn_recording_header *header, uint32_t type) {
         return has_lessons ? KN_LESSON_BYTES + pixels : 0;
     case KN_ENTRY_PACKED_LESSON:
         return has_lessons ? KN_LESSON_BYTES + packed : 0;
+    case KN_ENTRY_HINT:
+        return header->flags & KN_RECORDED_EDGES ? sizeof(kn_hint) : 0;
+    case KN_ENTRY_WINDOW_LESSON:
+        return has_lessons ? sizeof(kn_window_lesson) : 0;
     default:
         return 0;
     }
@@ -136,7 +140,7 @@ kn_status kn_recording_next(kn_recording *recording, kn_entry *entry, kn_error *
     info->frames += entry->type == KN_ENTRY_FRAME || entry->type == KN_ENTRY_PACKED;
     info->answers += entry->type == KN_ENTRY_ANSWER;
     info->rewards += entry->type == KN_ENTRY_REWARD || entry->type == KN_ENTRY_LESSON ||
-                     entry->type == KN_ENTRY_PACKED_LESSON;
+                     entry->type == KN_ENTRY_PACKED_LESSON || entry->type == KN_ENTRY_WINDOW_LESSON;
     return KN_OK;
 }
 

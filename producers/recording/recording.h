@@ -3,6 +3,7 @@
 #ifndef KN_PRODUCERS_RECORDING_RECORDING_H
 #define KN_PRODUCERS_RECORDING_RECORDING_H
 
+#include "kenyon/numbers.h"
 #include "kenyon/recording.h"
 #include "producers/source/reader.h"
 
@@ -35,7 +36,9 @@ typedef enum kn_entry_type {
     KN_ENTRY_SYNC,      /* the model's hash, 64 bits */
     KN_ENTRY_REHEARSAL, /* the sequence of its frame, 64 bits */
     KN_ENTRY_LESSON,    /* the classes to strengthen and weaken, 16 bits each, then the pixels */
-    KN_ENTRY_PACKED_LESSON
+    KN_ENTRY_PACKED_LESSON,
+    KN_ENTRY_HINT,         /* kn_hint, for the frame that follows it */
+    KN_ENTRY_WINDOW_LESSON /* kn_window_lesson */
 } kn_entry_type;
 
 #define KN_TAG_BYTES sizeof(uint64_t)

@@ -4,6 +4,7 @@ target_sources(kenyon_core PRIVATE
   foreign.c
   join_by_key.c
   join_by_order.c
+  join_readings.c
   key_index.c
   keys.c
   label_file.c

@@ -15,6 +15,8 @@ void kn_source_describe(const kn_source *source, kn_source_info *info, size_t si
     now.dropped = source->context.dropped;
     now.skipped = source->context.skipped;
     now.reconnections = source->context.reconnections;
+    now.readings = source->context.readings;
+    now.unaligned = source->context.unaligned;
     kn_sized_give(info, size, &now, sizeof now);
 }
 

@@ -41,14 +41,6 @@ static void add_example(examples *list, const char *name) {
     list->count++;
 }
 
-static uint64_t named_pictures(const kn_reader *reader) {
-    return reader->is_one_picture ? 1 : reader->named_pictures;
-}
-
-static const char *name_of(const kn_reader *reader, uint64_t picture) {
-    return reader->picture_name ? reader->picture_name(reader, picture) : reader->name;
-}
-
 /* Ids that count a table's rows are no more than its order. */
 static bool has_ids(const kn_reader *reader) {
     if (!reader->keys)
@@ -69,7 +61,7 @@ static kn_status next_item(const kn_part *part, item *it, kn_error *error) {
     }
     kn_origin origin;
     KN_TRY(kn_part_kept_origin(part, first, &origin, error));
-    *it = (item){name_of(reader, origin.picture), first, KN_MAX(origin.digits, 1)};
+    *it = (item){kn_picture_name(reader, origin.picture), first, KN_MAX(origin.digits, 1)};
     return KN_OK;
 }
 
@@ -105,8 +97,8 @@ static kn_status try_keys(join *self, kn_error *error) {
     }
     /* A picture in which nothing was found has its row all the same. */
     const kn_reader *reader = self->part->reader;
-    for (uint64_t i = 0; i < named_pictures(reader); i++) {
-        const char *name = name_of(reader, i);
+    for (uint64_t i = 0; i < kn_named_pictures(reader); i++) {
+        const char *name = kn_picture_name(reader, i);
         claim(find(self->table, self->part, name), name);
     }
     return status == KN_ENDED ? KN_OK : status;
@@ -164,7 +156,8 @@ static kn_status append_item(const join *self, const item *it, kn_key_match matc
         has_one_row && it->frames > 1 && length > 1 && strspn(label, "0123456789") == length;
     if (is_number && length != it->frames)
         return KN_FAIL(error, KN_ERR_FORMAT,
-                       "%s: gives '%s' the number %.70s, but %" PRIu64 " digits were found there",
+                       "%s: gives '%s' the number %.70s, but %" PRIu64
+                       " digits were found there; a column headed 'text' has whole readings",
                        table->name, key_of(table, match.first), label, it->frames);
     for (size_t i = 0; i < it->frames; i++) {
         const char digit[] = {label[is_number ? i : 0], '\0'};
@@ -237,7 +230,7 @@ static kn_status join_in_order(const join *self, const kn_keys *keys, kn_error *
 kn_status kn_join(kn_label_table *table, const kn_part *part, kn_labels *labels,
                   kn_context *context, kn_error *error) {
     kn_reader *reader = part->reader;
-    if (!named_pictures(reader) && !has_ids(reader))
+    if (!kn_named_pictures(reader) && !has_ids(reader))
         return kn_join_by_order(table, reader, labels, context, error);
     join self = {.table = table, .part = part, .labels = labels, .context = context};
     const kn_keys *keys = table->names.cells.count ? &table->names : &table->ids;
@@ -257,10 +250,10 @@ kn_status kn_join(kn_label_table *table, const kn_part *part, kn_labels *labels,
 
 bool kn_join_reaches(kn_label_table *table, const kn_part *part) {
     const kn_reader *reader = part->reader;
-    if (!table->index.keys || !named_pictures(reader))
+    if (!table->index.keys || !kn_named_pictures(reader))
         return false;
-    for (uint64_t i = 0; i < named_pictures(reader); i++) {
-        const char *name = name_of(reader, i);
+    for (uint64_t i = 0; i < kn_named_pictures(reader); i++) {
+        const char *name = kn_picture_name(reader, i);
         kn_key_match match = find(table, part, name);
         /* Another folder may well use the same names again. */
         if (match.first && (!match.first->claimant || strcmp(match.first->claimant, name) == 0))

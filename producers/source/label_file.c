@@ -55,13 +55,15 @@ static kn_status load_input(kn_label_load *load, kn_input *input, kn_error *erro
         return KN_FAIL(error, KN_ERR_FORMAT, "%s: is a %s picture, not a file of labels", name,
                        picture);
     KN_TRY(kn_foreign_check(input, error));
+    if (kn_table_kind_of(input) != KN_TEXT_TABLE)
+        KN_TRY(kn_label_load_count(load, error));
     if (kn_table_kind_of(input) == KN_NO_TABLE)
         return load_idx(load->labels, input, load->reader, error);
     if (!(load->table->name = strdup(name)))
         return KN_FAIL_MEMORY(error, name);
     uint64_t before = load->labels->codes.size;
     KN_TRY(kn_table_labels_load(load, input, error));
-    if (load->table->labels.count)
+    if (load->table->labels.count || load->table->holds_readings)
         return KN_OK;
     return kn_labels_check_count(name, load->labels->codes.size - before, load->reader, error);
 }
@@ -76,11 +78,14 @@ static kn_status load_path(kn_label_load load, const char *path, kn_table_kind *
     return status;
 }
 
-kn_status kn_label_file_load(kn_labels *labels, const char *path, const kn_part *part,
-                             kn_label_table *table, kn_context *context, kn_error *error) {
+kn_status kn_label_file_load(const kn_label_load *load, const char *path, kn_part *part,
+                             kn_error *error) {
     kn_table_kind kind;
-    KN_TRY(load_path((kn_label_load){labels, table, part->reader, context}, path, &kind, error));
-    return table->labels.count ? kn_join(table, part, labels, context, error) : KN_OK;
+    kn_label_table *table = load->table;
+    KN_TRY(load_path(*load, path, &kind, error));
+    if (table->holds_readings)
+        return kn_join_readings(table, part, load->context, error);
+    return table->labels.count ? kn_join(table, part, load->labels, load->context, error) : KN_OK;
 }
 
 void kn_label_table_clear(kn_label_table *table) {
@@ -97,7 +102,7 @@ kn_status kn_label_file_load_alone(kn_labels *labels, const char *path, kn_conte
     kn_table_kind kind;
     kn_label_table table = {0};
     kn_status status =
-        load_path((kn_label_load){labels, &table, NULL, context}, path, &kind, error);
+        load_path((kn_label_load){labels, &table, .context = context}, path, &kind, error);
     if (status == KN_OK && table.labels.count)
         status = kn_join_by_order(&table, NULL, labels, context, error);
     kn_label_table_clear(&table);
@@ -107,7 +112,8 @@ kn_status kn_label_file_load_alone(kn_labels *labels, const char *path, kn_conte
 const char *kn_label_file_recognise(kn_labels *labels, const char *path, kn_context *context) {
     kn_table_kind kind;
     kn_label_table table = {0};
-    kn_status status = load_path((kn_label_load){labels, &table, NULL, context}, path, &kind, NULL);
+    kn_status status =
+        load_path((kn_label_load){labels, &table, .context = context}, path, &kind, NULL);
     for (size_t row = 0; status == KN_OK && row < table.labels.count; row++)
         status = kn_labels_append_cell(labels, kn_strings_at(&table.labels, row), path, NULL);
     kn_label_table_clear(&table);

@@ -2,12 +2,13 @@
 #ifndef KN_PRODUCERS_SOURCE_LABEL_FILE_H
 #define KN_PRODUCERS_SOURCE_LABEL_FILE_H
 
-#include "producers/source/label_table.h"
+#include "producers/tables/tables.h"
 
-/* Appends a label for each frame of a part that has been counted. A table with keys stays in
- * `table`, since it may name the pictures of later parts too; clear that after a failure too. */
-kn_status kn_label_file_load(kn_labels *labels, const char *path, const kn_part *part,
-                             kn_label_table *table, kn_context *context, kn_error *error);
+/* Appends a label for each frame of a part, or gives it its readings. A table with keys stays in
+ * the load's `table`, since it may name later parts' pictures too; clear that after a failure too.
+ */
+kn_status kn_label_file_load(const kn_label_load *load, const char *path, kn_part *part,
+                             kn_error *error);
 void kn_label_table_clear(kn_label_table *table);
 
 /* Appends a file's labels in the order of frames that are not at hand. */

@@ -10,8 +10,9 @@
 typedef struct kn_label_table {
     char *name;
     kn_strings labels;
-    kn_keys ids, names; /* whole numbers, and any other keys; either may be empty */
-    kn_key_index index; /* of one of those, while the table may serve more parts */
+    kn_keys ids, names;  /* whole numbers, and any other keys; either may be empty */
+    kn_key_index index;  /* of one of those, while the table may serve more parts */
+    bool holds_readings; /* whole ones, which are for a detector */
     bool told_other_folder;
     /* The later parts that it does not name. */
     size_t unnamed;
@@ -35,6 +36,11 @@ kn_status kn_join(kn_label_table *table, const kn_part *part, kn_labels *labels,
 bool kn_join_reaches(kn_label_table *table, const kn_part *part);
 kn_status kn_join_further(kn_label_table *table, const kn_part *part, kn_labels *labels,
                           kn_context *context, kn_error *error);
+
+/* --- join_readings.c: for a table that holds readings. The part need not be counted. --- */
+
+kn_status kn_join_readings(kn_label_table *table, kn_part *part, kn_context *context,
+                           kn_error *error);
 
 /* Warns of the rows and the parts that were left over. */
 void kn_join_report(const kn_label_table *table, kn_context *context);

@@ -137,24 +137,43 @@ static void finish_table(kn_source *source) {
     kn_label_table_clear(&source->table);
 }
 
+/* The part is the one that is being opened. */
+static kn_status count_for_labels(void *owner, kn_error *error) {
+    kn_source *source = owner;
+    kn_part *part = &source->parts[source->context.part];
+    part->has_label_list = true;
+    return count_part(source, part, "a file of labels", error);
+}
+
+/* Without a path, from the table of an earlier part. */
+static kn_status take_label_file(kn_source *source, const char *path, kn_part *part,
+                                 kn_error *error) {
+    kn_reader *reader = part->reader;
+    kn_label_load load = {&source->labels,  &source->table,   reader,
+                          &source->context, count_for_labels, source};
+    reader->own_labels = 0;
+    reader->is_sorted = false;
+    if (reader->has_pictures)
+        ((kn_feed *)reader)->is_labelled = true;
+    if (path)
+        return kn_label_file_load(&load, path, part, error);
+    if (source->table.holds_readings)
+        return kn_join_readings(&source->table, part, &source->context, error);
+    KN_TRY(count_for_labels(source, error));
+    return kn_join_further(&source->table, part, &source->labels, &source->context, error);
+}
+
 static kn_status take_labels(kn_source *source, const char *path, kn_part *part, kn_error *error) {
     kn_reader *reader = part->reader;
     part->first_label = source->labels.codes.size;
     if (path)
         finish_table(source);
-    bool has_file = path || kn_join_reaches(&source->table, part);
-    part->has_label_list = has_file || reader->labels;
-    if (has_file) {
-        reader->own_labels = 0;
-        reader->is_sorted = false;
-        KN_TRY(count_part(source, part, "a file of labels", error));
-        if (!path)
-            return kn_join_further(&source->table, part, &source->labels, &source->context, error);
-        return kn_label_file_load(&source->labels, path, part, &source->table, &source->context,
-                                  error);
-    }
-    if (reader->labels)
+    if (path || kn_join_reaches(&source->table, part)) {
+        KN_TRY(take_label_file(source, path, part, error));
+    } else if (reader->labels) {
+        part->has_label_list = true;
         return kn_labels_append_all(&source->labels, reader->labels, reader->name, error);
+    }
     return kn_labels_adopt(&source->labels, reader, part->own_codes, error);
 }
 
@@ -208,6 +227,7 @@ static void summarise(kn_source *source) {
     info->height = source->context.height;
     info->labels = source->labels.count;
     info->labelled = 1;
+    info->has_readings = source->context.has_readings;
     info->sorted = kn_labels_sorted(&source->labels);
     for (kn_part *part = source->parts; part < source->parts + source->part_count; part++) {
         info->labelled &= kn_part_is_labelled(part);

@@ -16,6 +16,7 @@ void kn_part_close(kn_part *part) {
     if (part->reader)
         part->reader->close(part->reader);
     drop_kept(part);
+    kn_strings_clear(&part->readings);
     free(part->name);
 }
 

@@ -3,6 +3,7 @@
 #define KN_PRODUCERS_SOURCE_PART_H
 
 #include "producers/io/spool.h"
+#include "producers/source/keys.h"
 #include "producers/source/reader.h"
 
 typedef enum kn_keeping {
@@ -18,6 +19,7 @@ typedef struct kn_part {
     bool has_label_list;               /* from a file of labels, or from its own file */
     uint8_t own_codes[KN_MAX_CLASSES]; /* the source's codes for the reader's own labels */
     char *name;                        /* as in kn_part_info */
+    kn_strings readings;               /* by picture, if a table has them; "" for none */
     kn_keeping keeping;
     kn_spool kept;         /* its frames from the first on */
     kn_spool kept_origins; /* and their origins, if the reader sets any */

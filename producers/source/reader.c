@@ -15,17 +15,28 @@
 #include "producers/tables/tables.h"
 #include "producers/video/video.h"
 #include "queue/workers.h"
+#include "stages/detector.h"
 
 kn_status kn_context_open(kn_context *context, const kn_source_settings *settings,
                           kn_error *error) {
     *context =
         (kn_context){.settings = settings, .width = settings->width, .height = settings->height};
     context->workers = kn_workers_share(settings->workers);
-    return kn_stop_open(&context->stop, error);
+    kn_search_defaults(&context->search, sizeof context->search);
+    context->search.detector = kn_detector_share(settings->detector);
+    context->search.knows_symbols = settings->knows_symbols;
+    KN_TRY(kn_stop_open(&context->stop, error));
+    if (!settings->pattern)
+        return KN_OK;
+    KN_TRY(kn_pattern_check(settings->pattern, error));
+    context->search.pattern =
+        memcpy(context->pattern, settings->pattern, strlen(settings->pattern) + 1);
+    return settings->detector ? KN_OK : kn_fail_without_detector("a pattern", error);
 }
 
 void kn_context_close(kn_context *context) {
     kn_searches_close(context);
+    kn_detector_release((kn_detector *)context->search.detector);
     kn_workers_close(context->workers);
     kn_stop_close(&context->stop);
 }

@@ -10,8 +10,11 @@
 #include "producers/io/input.h"
 
 /* A picture and all that was found in it. `index` is that of the first digit, within the part. */
-typedef void (*kn_found_hook)(void *context, const kn_picture *picture, const kn_found *found,
-                              uint32_t part, uint64_t index);
+typedef void (*kn_found_hook)(void *context, const kn_picture *picture,
+                              const kn_search_result *result, uint32_t part, uint64_t index);
+
+typedef kn_status (*kn_lesson_hook)(void *pupil, const kn_window_lesson *lessons, size_t count,
+                                    kn_error *error);
 
 /* What the readers of one source share. */
 typedef struct kn_context {
@@ -26,8 +29,13 @@ typedef struct kn_context {
     struct kn_searches *searches; /* from the first picture on */
     kn_found_hook on_found;       /* may be NULL; set it while nobody reads */
     void *on_found_context;
+    kn_lesson_hook teach; /* likewise */
+    void *pupil;
+    kn_search_settings search;
+    char pattern[KN_MAX_PATTERN + 1];
+    bool has_readings;
     uint32_t told; /* a bit for each notice about frames that has been given */
-    atomic_uint_least64_t pictures, dropped, skipped, reconnections;
+    atomic_uint_least64_t pictures, dropped, skipped, reconnections, readings, unaligned;
 } kn_context;
 
 /* Close it after a failure too. */
@@ -88,6 +96,14 @@ static inline bool kn_is_blank(const uint8_t *frame, size_t pixels) {
 
 static inline bool kn_reader_is_counted(const kn_reader *reader) {
     return reader->frames < KN_UNCOUNTED;
+}
+
+static inline uint64_t kn_named_pictures(const kn_reader *reader) {
+    return reader->is_one_picture ? 1 : reader->named_pictures;
+}
+
+static inline const char *kn_picture_name(const kn_reader *reader, uint64_t picture) {
+    return reader->picture_name ? reader->picture_name(reader, picture) : reader->name;
 }
 
 /* For messages that give its count. */

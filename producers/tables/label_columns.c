@@ -64,6 +64,9 @@ static size_t find_named_label(const kn_label_text *text) {
             return i;
         first = kn_names_label(text->headings[i]) ? KN_MIN(first, i) : first;
     }
+    for (size_t i = 0; first == KN_NO_COLUMN && i < text->heading_count; i++)
+        if (kn_names_reading(text->headings[i]))
+            return i;
     return first;
 }
 

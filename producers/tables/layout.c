@@ -34,6 +34,11 @@ bool kn_names_label(const char *name) {
     return is_among(name, words);
 }
 
+bool kn_names_reading(const char *name) {
+    static const char *const words[] = {"text", "reading", NULL};
+    return is_among(name, words);
+}
+
 /* "Image_ID" and "file name" are spellings of "imageid" and "filename". */
 kn_key_rank kn_key_rank_of(const char *name) {
     static const char *const files[] = {"file",      "filename", "fname",     "path",    "filepath",

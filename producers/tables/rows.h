@@ -45,6 +45,7 @@ typedef struct kn_layout {
 
 /* True for a header's word for the label, such as "Label" or "class". */
 bool kn_names_label(const char *name);
+bool kn_names_reading(const char *name);
 
 /* Whether a header's word says that the column only tells the rows apart, as "id" does. */
 kn_key_rank kn_key_rank_of(const char *name);

@@ -18,7 +18,14 @@ typedef struct kn_label_load {
     kn_label_table *table;
     const kn_reader *reader; /* of the frames, or NULL */
     kn_context *context;
+    /* Or NULL. Counts the reader's frames, which all labels but whole readings need first. */
+    kn_status (*count)(void *owner, kn_error *error);
+    void *owner;
 } kn_label_load;
+
+static inline kn_status kn_label_load_count(const kn_label_load *load, kn_error *error) {
+    return load->count ? load->count(load->owner, error) : KN_OK;
+}
 
 /* Appends all of a file's labels: to `table` if they have keys, and else to `labels`. */
 kn_status kn_table_labels_load(const kn_label_load *load, kn_input *input, kn_error *error);

@@ -81,7 +81,7 @@ static kn_status find_label(loader *self, const char **label, kn_error *error) {
     if (columns->hot_count)
         return find_hot(self, label, error);
     *label = text->cells[columns->label];
-    return check_label(text, *label, error);
+    return self->load->table->holds_readings ? KN_OK : check_label(text, *label, error);
 }
 
 static kn_status append_key(const kn_label_text *text, size_t column, kn_keys *keys,
@@ -115,11 +115,23 @@ static bool is_pandas_heading(const loader *self) {
     return true;
 }
 
+static bool holds_readings(const loader *self) {
+    const kn_label_load *load = self->load;
+    const kn_label_columns *columns = &self->columns;
+    return load->reader && kn_named_pictures(load->reader) && load->context->search.detector &&
+           (columns->name_rank || columns->id_rank) && columns->is_named &&
+           kn_names_reading(self->text.headings[columns->label]);
+}
+
 static kn_status load_text(loader *self, kn_error *error) {
     KN_TRY(kn_label_text_start(&self->text, error));
-    if (self->text.is_one_line)
+    if (self->text.is_one_line) {
+        KN_TRY(kn_label_load_count(self->load, error));
         return load_one_line(&self->text, self->load->labels, error);
+    }
     KN_TRY(kn_label_columns_find(&self->columns, &self->text, error));
+    if (!(self->load->table->holds_readings = holds_readings(self)))
+        KN_TRY(kn_label_load_count(self->load, error));
     self->load->table->ids.rank = self->columns.id_rank;
     self->load->table->names.rank = self->columns.name_rank;
     self->prefix = self->columns.hot_count ? common_prefix(self) : 0;

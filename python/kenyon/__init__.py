@@ -27,7 +27,7 @@ from kenyon.errors import (
 )
 from kenyon.frames import to_bytes
 from kenyon.model import Learner, Model, load
-from kenyon.pictures import Digits, Reading, find_digits
+from kenyon.pictures import Digits, Number, Reading, find_digits
 from kenyon.source import Batch, Source
 
 __all__ = [
@@ -47,6 +47,7 @@ __all__ = [
     "Learner",
     "MissingFileError",
     "Model",
+    "Number",
     "OutOfMemoryError",
     "Outcome",
     "Reading",

@@ -14,6 +14,7 @@ from ctypes import (
     c_int,
     c_int32,
     c_size_t,
+    c_uint8,
     c_uint16,
     c_uint32,
     c_uint64,
@@ -37,6 +38,7 @@ KN_TRANSPOSE_WARN, KN_TRANSPOSE_YES, KN_TRANSPOSE_NO = range(3)
 KN_SPELL_KEYWORD = 1
 KN_MODE_READING, KN_MODE_EXACT, KN_MODE_LIVE = range(3)
 KN_EVENT_ANSWERS, KN_EVENT_OUTCOMES, KN_EVENT_DELIVERY, KN_EVENT_ENDED, KN_EVENT_LOST = range(5)
+KN_FRAMING_AUTO, KN_FRAMING_LABELLED, KN_FRAMING_SINGLE = 0, 1, 4
 KN_NO_LABEL = -1
 KN_MAX_CLASSES = 256
 KN_MAX_NAME = 63
@@ -67,6 +69,7 @@ class kn_network(Structure):
         *_all(c_double, "margin connectivity firing p_plus p_minus guard"),
         *_all(c_uint32, "edges early_cells"),
         *_all(c_double, "early_lead confidence_lead"),
+        *_all(c_uint32, "floored_classes reserved"),
     )
 
 
@@ -97,7 +100,7 @@ class kn_frame_run(Structure):
         ("teach", c_uint64),
         *_all(c_size_t, "submitted answered"),
         ("on_device", c_uint64),
-        ("stream", c_void_p),
+        *_all(c_void_p, "stream hints"),
     )
 
 
@@ -144,6 +147,45 @@ class kn_found(Structure):
     _fields_ = (("count", c_size_t), *_all(c_void_p, "frames boxes"))
 
 
+class kn_hint(Structure):
+    _fields_ = (("confidence", c_float), ("flags", c_uint16), *_all(c_uint8, "digit turn"))
+
+
+class kn_search_settings(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("detector", c_void_p),
+        ("pattern", c_char_p),
+        *_all(c_uint32, "framing keep_upright knows_symbols turn"),
+    )
+
+
+class kn_search_result(Structure):
+    _fields_ = (("found", kn_found), ("hints", c_void_p), ("is_one_digit", c_uint64))
+
+
+class kn_answered_digit(Structure):
+    _fields_ = (("name", c_char_p), ("hint", kn_hint), ("box", kn_box), ("confidence", c_float))
+
+
+class kn_reading(Structure):
+    _fields_ = (
+        *_all(c_size_t, "first end"),
+        *_all(c_char_p, "text value"),
+        ("box", kn_box),
+        ("confidence", c_float),
+    )
+
+
+class kn_alignment(Structure):
+    _fields_ = (
+        ("count", c_size_t),
+        *_all(c_void_p, "boxes digits"),
+        ("lesson_count", c_size_t),
+        ("lessons", c_void_p),
+    )
+
+
 class kn_source_part(Structure):
     _fields_ = _all(c_char_p, "name labels")
 
@@ -175,7 +217,9 @@ class kn_source_settings(Structure):
         *_all(c_uint32, "tls_check reserved"),
         *_all(c_double, "value_low value_high"),
         *_all(c_uint32, "ink transpose threshold model_ink"),
-        ("workers", c_void_p),
+        *_all(c_void_p, "workers detector"),
+        ("pattern", c_char_p),
+        *_all(c_uint32, "knows_symbols aligns_readings"),
     )
 
 
@@ -183,7 +227,7 @@ class kn_source_info(Structure):
     _fields_ = (
         ("frames", c_uint64),
         *_all(c_uint32, "width height labels labelled sorted shuffled has_pictures live"),
-        *_all(c_uint64, "pictures dropped skipped reconnections"),
+        *_all(c_uint64, "pictures dropped skipped reconnections has_readings readings unaligned"),
     )
 
 
@@ -254,10 +298,17 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "kn_array_to_picture": (_status, _at, _at, _at, _at),
     "kn_picture_decode": (_status, _at, _at, _size, _text, _at),
     "kn_picture_clear": (None, _at),
-    "kn_finder_open": (_status, _u32, _u32, _at, _at),
-    "kn_finder_close": (None, _at),
-    "kn_finder_find": (_status, _at, _at, _at, _at),
-    "kn_finder_normalise": (_status, _at, _at, _at, _at),
+    "kn_model_detector": (_status, _at, _at, _at, _at),
+    "kn_pipeline_detector": (_status, _at, _at, _at),
+    "kn_pipeline_teach_detector": (_status, _at, _at, _size, _at),
+    "kn_detector_release": (None, _at),
+    "kn_search_defaults": (None, _at, _size),
+    "kn_search_open": (_status, _u32, _u32, _at, _at),
+    "kn_search_close": (None, _at),
+    "kn_search_picture": (_status, _at, _at, _at, _at, _at),
+    "kn_search_align": (_status, _at, _at, _at, _text, _at, _at, _at),
+    "kn_next_reading": (_status, _at, _size, _text, _at, _at),
+    "kn_reading_clear": (None, _at),
     "kn_source_defaults": (None, _at, _size),
     "kn_source_open": (_status, _at, _size, _at, _at, _at),
     "kn_source_close": (None, _at),

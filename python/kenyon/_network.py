@@ -20,7 +20,8 @@ _DECLARED = ("ink", "transpose", "value_range")
 
 def described(network: _abi.kn_network) -> dict[str, int | float | str]:
     """The settings, in the form that makes the same network again."""
-    settings = {field[0]: getattr(network, field[0]) for field in network._fields_[1:]}
+    settings = {field[0]: getattr(network, field[0]) for field in network._fields_}
+    del settings["size"], settings["reserved"]
     return settings | {name: list(_NETS)[settings[name]] for name in ("cell_kind", "rule")}
 
 

@@ -14,6 +14,7 @@ from kenyon._labels import Labels
 from kenyon._library import SLICE_MS, assign, call, filled, library, names, whole_number
 from kenyon.answers import ANSWER, Answers
 from kenyon.frames import Bytes, Frames
+from kenyon.pictures import Search
 
 OPTIONS = (
     "backend",
@@ -78,7 +79,13 @@ class Pipeline:
             self.classes = names(library().kn_pipeline_class_name, self.handle)
         return labels.among(self.classes)
 
-    def answer(self, frames: Frames, labels: Labels | None = None, teach: bool = False) -> Answers:
+    def answer(
+        self,
+        frames: Frames,
+        labels: Labels | None = None,
+        teach: bool = False,
+        hints: NDArray[Any] | None = None,
+    ) -> Answers:
         records = np.empty(len(frames), ANSWER)
         truth = None if labels is None else self.add_classes(labels)
         if array := frames.on_device:
@@ -88,6 +95,8 @@ class Pipeline:
         for first, piece in frames.pieces():
             part = slice(first, first + len(piece))
             run = _abi.kn_frame_run(frames=piece.ctypes.data)
+            own_hints = None if hints is None else np.ascontiguousarray(hints[part])
+            run.hints = None if own_hints is None else own_hints.ctypes.data
             self._run(run, records[part], None if truth is None else truth[part], teach)
             if first:
                 records["tag"][part] += np.uint64(first)
@@ -105,6 +114,13 @@ class Pipeline:
         run.classes = None if truth is None else truth.ctypes.data
         while call("kn_run_frames", self.handle, ctypes.byref(run), SLICE_MS) == _abi.KN_AGAIN:
             pass
+
+    def detector(self) -> Handle:
+        return Handle("kn_pipeline_detector", "kn_detector_release", self.handle, forks=True)
+
+    def teach(self, search: Search, text: str, pattern: str | None) -> None:
+        search.use(self.detector(), len(self.classes), pattern)
+        search.teach(self.handle, text)
 
     def offer(self, rewards: NDArray[Any]) -> Bytes:
         outcomes = np.empty(len(rewards), np.uint8)

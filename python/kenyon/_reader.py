@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kenyon._handle import Closable
+from kenyon._handle import Closable, Handle
 from kenyon.answers import Answers
 from kenyon.errors import ArgumentError
-from kenyon.frames import AS_THEY_ARE, Shape, Target
-from kenyon.pictures import Picture, Reading, find_digits
+from kenyon.frames import AS_THEY_ARE, Bytes, Shape, Target
+from kenyon.pictures import Picture, Reading, Search, reading_of
 from kenyon.source import Batch, Paths, Source
 
 # As in the command: from here on, `pen` draws digits that no model has learned from.
@@ -34,6 +34,13 @@ class Reader(Closable, ABC):
         Wherever frames are taken, `ink`, `transpose` and `value_range` may say what they are like.
         """
 
+    def _detector(self) -> tuple[Handle | None, int]:
+        """What searches pictures, and how many classes there are. With None, the finder does."""
+        return None, 0
+
+    def _answer_hinted(self, frames: Bytes, hints: NDArray[Any]) -> Answers:
+        return self.answer(frames, **AS_THEY_ARE)
+
     def predict(self, frames: ArrayLike, **declared: Any) -> NDArray[np.str_]:
         """The name of each frame's class. Names are strings, those of digits too."""
         return self.answer(frames, **declared).names
@@ -49,15 +56,19 @@ class Reader(Closable, ABC):
         self,
         picture: Picture,
         *,
+        pattern: str | None = None,
         single: bool = False,
         bgr: bool = False,
         value_range: tuple[float, float] | None = None,
     ) -> Reading:
-        """Finds the digits in a picture, as find_digits does, and answers them."""
-        digits = find_digits(
-            picture, shape=self.shape, single=single, bgr=bgr, value_range=value_range
-        )
-        return Reading(digits.frames, digits.boxes, self.answer(digits.frames, **AS_THEY_ARE))
+        """Reads the numbers in a picture or, with a pattern such as "###.##", its best match.
+
+        The other arguments are those of find_digits.
+        """
+        search = Search(picture, self.shape, bgr, value_range)
+        search.use(*self._detector(), pattern)
+        digits, hints = search.find(single)
+        return reading_of(digits, hints, self._answer_hinted(digits.frames, hints), pattern)
 
     def stream(
         self, source: Source | Paths, labels: Paths | None = None, **settings: Any
@@ -66,11 +77,13 @@ class Reader(Closable, ABC):
         if not isinstance(source, Source):
             target = self._target()
             settings = {"shape": target.shape, "sequence": _UNSEEN_SEQUENCE, **settings}
-            source, is_fitted = Source(source, labels, _target=target, **settings), True
-        elif labels is not None or settings:
+            source = Source(source, labels, _target=target, _search=self._detector(), **settings)
+            return (
+                (batch, self._answer_hinted(batch.frames, batch.origins["reserved"]))
+                for batch in source
+            )
+        if labels is not None or settings:
             raise ArgumentError("labels and settings go to the Source, as it is opened")
-        else:
-            is_fitted = source._declares_ink
         # A source that was opened without the model leaves the ink to it.
-        declared = AS_THEY_ARE if is_fitted else AS_THEY_ARE | {"ink": "auto"}
+        declared = AS_THEY_ARE if source._declares_ink else AS_THEY_ARE | {"ink": "auto"}
         return ((batch, self.answer(batch.frames, **declared)) for batch in source)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from kenyon import _abi, _network
 from kenyon._handle import Handle, Turns, open_workers
@@ -18,7 +18,8 @@ from kenyon._pipeline import OPTIONS, Pipeline, beside, pipeline_settings
 from kenyon._reader import Reader
 from kenyon.answers import Answers, Outcome, rewards_for
 from kenyon.errors import ClosedError, Error
-from kenyon.frames import Bytes, Frames, Target
+from kenyon.frames import AS_THEY_ARE, Bytes, Frames, Target
+from kenyon.pictures import Picture, Search
 
 # A pipeline is tuned to the call that opened it, and serves later ones up to so many times as big.
 _GROWTH = 16
@@ -136,12 +137,47 @@ class Model(Reader):
     # --- Answering and learning ---
 
     def answer(self, frames: ArrayLike, **declared: Any) -> Answers:
-        checked = self._check(frames, declared)
+        return self._answer(self._check(frames, declared), None)
+
+    def _answer_hinted(self, frames: Bytes, hints: NDArray[Any]) -> Answers:
+        return self._answer(self._check(frames, AS_THEY_ARE), hints)
+
+    def _answer(self, frames: Frames, hints: NDArray[Any] | None) -> Answers:
         with self._current() as handle:
             if self._live:  # a learning pipeline needs its model to itself
-                return self._open_for(_from_bytes(_to_bytes(handle)), checked).answer(checked)
-            with self._pipeline(handle, checked, learn=False) as pipeline:
-                return pipeline.answer(checked)
+                copy = self._open_for(_from_bytes(_to_bytes(handle)), frames)
+                return copy.answer(frames, hints=hints)
+            with self._pipeline(handle, frames, learn=False) as pipeline:
+                return pipeline.answer(frames, hints=hints)
+
+    def _detector(self) -> tuple[Handle, int]:
+        settings = ctypes.byref(pipeline_settings(self._options))
+        with self._current() as handle:
+            own = Handle("kn_model_detector", "kn_detector_release", handle, settings, forks=True)
+            return own, len(names(library().kn_model_class_name, handle))
+
+    def teach(
+        self,
+        picture: Picture,
+        text: str,
+        *,
+        pattern: str | None = None,
+        bgr: bool = False,
+        value_range: tuple[float, float] | None = None,
+    ) -> None:
+        """Learns that a picture shows `text`, such as "-12.5". The model must have a detector.
+
+        A FormatError says why the text does not fit the picture; nothing is learned then.
+        """
+        search = Search(picture, self.shape, bgr, value_range)
+        few = self._check(np.zeros((0, *self.shape), np.uint8), AS_THEY_ARE)
+        with self._current() as handle:
+            if self._live:
+                self._live.teach(search, text, pattern)
+                return
+            with self._pipeline(handle, few, learn=True) as pipeline:
+                pipeline.teach(search, text, pattern)
+                pipeline.sync()
 
     def partial_fit(
         self, frames: ArrayLike, labels: ArrayLike, *, teach: bool = False, **declared: Any
@@ -266,6 +302,15 @@ class Learner(Reader):
         checked = self.model._check(frames, declared)
         with self._pipeline() as pipeline:
             return pipeline.answer(checked)
+
+    def _answer_hinted(self, frames: Bytes, hints: NDArray[Any]) -> Answers:
+        checked = self.model._check(frames, AS_THEY_ARE)
+        with self._pipeline() as pipeline:
+            return pipeline.answer(checked, hints=hints)
+
+    def _detector(self) -> tuple[Handle, int]:
+        with self._pipeline() as pipeline:
+            return pipeline.detector(), len(pipeline.classes)
 
     def reward(
         self, answers: Answers, right: ArrayLike | None = None, *, labels: ArrayLike | None = None

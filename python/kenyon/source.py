@@ -152,6 +152,7 @@ class Source(Closable):
         tls_check: bool | None = None,
         threads: int | None = None,
         _target: Target | None = None,
+        _search: tuple[Handle | None, int] = (None, 0),
     ) -> None:
         self._room = whole_number("batch", batch, 1, 1 << 24)
         settings = filled(_abi.kn_source_settings, "kn_source_defaults")
@@ -171,6 +172,9 @@ class Source(Closable):
         declare(settings, ink=ink, transpose=transpose, value_range=value_range)
         if _target:
             settings.threshold, settings.model_ink = _target.threshold, _target.ink
+        detector, classes = _search
+        settings.detector = detector.address if detector else None
+        settings.knows_symbols = classes > 10
         self._declares_ink = ink != "auto"
         self._threads = threads
         self._start(_parts(sources, labels), settings)

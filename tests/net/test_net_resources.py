@@ -71,7 +71,7 @@ def test_raw_video_is_all_answered_in_bounded_memory(rig, model, clients, listen
     before, parts = server.peak_memory(), wire.frame_parts(video)
     for sender in senders * each:
         sender.socket.send_multipart(parts, copy=False)
-    assert all(sender.socket.recv_json() == {"answers": []} for sender in senders * each)
+    assert all(sender.socket.recv_json()["answers"] == [] for sender in senders * each)
     if not is_sanitized():
         assert server.peak_memory() - before < 110 * MIB  # of the 427 that were sent
 

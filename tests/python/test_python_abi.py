@@ -29,6 +29,7 @@ PRELUDE = """
 template <class T> std::string kind() {
     if constexpr (std::is_void_v<T>) return "void";
     else if constexpr (std::is_pointer_v<T>) return "pointer";
+    else if constexpr (std::is_class_v<T>) return "struct" + std::to_string(sizeof(T));
     else if constexpr (std::is_enum_v<T>) return "i" + std::to_string(sizeof(T));
     else return (std::is_array_v<T> ? "array" : std::is_floating_point_v<T> ? "f"
                  : std::is_signed_v<T> ? "i" : "u") + std::to_string(sizeof(T));
@@ -45,6 +46,8 @@ def kind_of(kind):
         return "void"
     if issubclass(kind, ctypes.Array):
         return f"array{ctypes.sizeof(kind)}"
+    if issubclass(kind, ctypes.Structure):
+        return f"struct{ctypes.sizeof(kind)}"
     if getattr(kind, "_type_", None) not in list("bBhHiIlLqQfd"):
         return "pointer"
     return f"{np.dtype(kind).kind}{ctypes.sizeof(kind)}"

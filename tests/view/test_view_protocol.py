@@ -144,4 +144,4 @@ def test_stats_counts_the_rewards_that_are_not_saved(client):
 
 def test_a_blank_crop_has_no_answer_as_in_read(client):
     (reply,) = client.exchange([b'{"single": "auto"}', encoded(printed("", (30, 40)))])
-    assert json.loads(reply) == {"answers": []}
+    assert json.loads(reply) == {"answers": [], "readings": []}

@@ -25,7 +25,7 @@ void kn_answer_writer_close(kn_answer_writer *writer) {
     kn_bytes_free(&writer->names);
 }
 
-static void write_confidence(kn_bytes *text, float confidence) {
+void kn_write_confidence(kn_bytes *text, float confidence) {
     unsigned thousandths = (unsigned)(confidence * 1000 + 0.5F);
     kn_json_add_number(text, ",\"confidence\":", thousandths / 1000);
     kn_json_add_number(text, ".", thousandths / 100 % 10);
@@ -33,7 +33,7 @@ static void write_confidence(kn_bytes *text, float confidence) {
     kn_json_add_number(text, "", thousandths % 10);
 }
 
-static void write_box(kn_bytes *text, const kn_box *box) {
+void kn_write_box(kn_bytes *text, const kn_box *box) {
     kn_json_add_number(text, ",\"box\":[", box->x);
     kn_json_add_number(text, ",", box->y);
     kn_json_add_number(text, ",", box->width);
@@ -50,7 +50,7 @@ void kn_write_answer(const kn_answer_writer *writer, kn_bytes *text, const kn_an
     kn_bytes_add_text(text, id);
     kn_bytes_add_text(text, "\",\"answer\":");
     kn_bytes_add_text(text, writer->quoted[answer->class_index]);
-    write_confidence(text, answer->confidence);
+    kn_write_confidence(text, answer->confidence);
     const char *tag = kn_annotation_tag(annotation, answer->sequence);
     if (*tag) {
         kn_bytes_add_text(text, ",\"tag\":");
@@ -58,8 +58,8 @@ void kn_write_answer(const kn_answer_writer *writer, kn_bytes *text, const kn_an
     } else if (answer->tag != KN_NO_TAG) {
         kn_json_add_number(text, ",\"tag\":", answer->tag);
     }
-    if (box || (annotation && annotation->boxes))
-        write_box(text, box ? box : &annotation->boxes[answer->sequence - annotation->first]);
+    if (box || (annotation && annotation->boxes && !annotation->is_one_digit))
+        kn_write_box(text, box ? box : &annotation->boxes[answer->sequence - annotation->first]);
     if (frame) {
         kn_bytes_add_text(text, ",\"frame\":\"");
         kn_base64_add(text, frame, (size_t)writer->history->width * writer->history->height);

@@ -19,6 +19,10 @@ typedef struct kn_answer_writer {
 kn_status kn_answer_writer_refresh(kn_answer_writer *writer, kn_error *error);
 void kn_answer_writer_close(kn_answer_writer *writer);
 
+/* Members of an open object: "confidence"; and "box" and "row". */
+void kn_write_confidence(kn_bytes *text, float confidence);
+void kn_write_box(kn_bytes *text, const kn_box *box);
+
 /* One answer. `box` and `frame` may be NULL. */
 void kn_write_answer(const kn_answer_writer *writer, kn_bytes *text, const kn_answer *answer,
                      const kn_box *box, const uint8_t *frame);

@@ -11,19 +11,32 @@
 
 enum { LEAST_PICTURES = 16384 };
 
-kn_annotation *kn_annotation_create(const char *tags, size_t tag_bytes, const kn_box *boxes,
-                                    size_t count) {
-    size_t box_bytes = boxes ? count * sizeof *boxes : 0, tag_count = 0;
+/* Copies bytes to `*rest`, and moves that on. */
+static void *append(char **rest, const void *bytes, size_t size) {
+    *rest += size;
+    return memcpy(*rest - size, bytes, size);
+}
+
+kn_annotation *kn_annotation_create(const char *tags, size_t tag_bytes,
+                                    const kn_search_result *picture, const char *pattern) {
+    size_t count = picture ? picture->found.count : 0, tag_count = 0;
+    pattern = pattern ? pattern : "";
+    size_t picture_bytes =
+        count ? count * (sizeof(kn_box) + sizeof(kn_hint)) + strlen(pattern) + 1 : 0;
     for (size_t i = 0; i < tag_bytes; i++)
         tag_count += !tags[i];
-    kn_annotation *self = malloc(sizeof *self + tag_count * sizeof tags + box_bytes + tag_bytes);
+    kn_annotation *self =
+        malloc(sizeof *self + tag_count * sizeof tags + picture_bytes + tag_bytes);
     if (!self)
         return NULL;
     char *rest = (char *)(self->tags + tag_count);
-    *self = (kn_annotation){.users = 1, .tag_count = tag_count};
-    if (boxes)
-        self->boxes = memcpy(rest, boxes, box_bytes);
-    rest += box_bytes;
+    *self = (kn_annotation){.users = 1, .tag_count = tag_count, .count = count};
+    if (count) {
+        self->boxes = append(&rest, picture->found.boxes, count * sizeof(kn_box));
+        self->hints = append(&rest, picture->hints, count * sizeof(kn_hint));
+        self->pattern = append(&rest, pattern, strlen(pattern) + 1);
+        self->is_one_digit = picture->is_one_digit;
+    }
     for (size_t i = 0, at = 0; i < tag_count; i++) {
         size_t size = strlen(tags + at) + 1;
         self->tags[i] = memcpy(rest + at, tags + at, size);

@@ -5,16 +5,21 @@
 
 #include <stdbool.h>
 
-#include "kenyon/finder.h"
+#include "kenyon/numbers.h"
 #include "kenyon/server.h"
 
 /* What the frames of one message have besides their numbers. */
 typedef struct kn_annotation {
     uint32_t users;
-    uint64_t first;      /* the sequence of its first frame */
-    size_t tag_count;    /* 0, 1 for all frames, or one for each */
-    const kn_box *boxes; /* or NULL */
-    const char *tags[];  /* as JSON; "" where the number says all */
+    uint64_t first;   /* the sequence of its first frame */
+    size_t tag_count; /* 0, 1 for all frames, or one for each */
+    /* For a picture; otherwise 0. */
+    size_t count;
+    const kn_box *boxes;
+    const kn_hint *hints;
+    const char *pattern; /* "" for none */
+    bool is_one_digit;
+    const char *tags[]; /* as JSON; "" where the number says all */
 } kn_annotation;
 
 typedef struct kn_history_entry {
@@ -36,10 +41,10 @@ typedef struct kn_history {
     uint64_t first, admitted, answered;
 } kn_history;
 
-/* Each of the `tags` ends in a zero byte. `boxes` may be NULL. It starts with one user; NULL when
- * out of memory. */
-kn_annotation *kn_annotation_create(const char *tags, size_t tag_bytes, const kn_box *boxes,
-                                    size_t count);
+/* Each of the `tags` ends in a zero byte. `picture` and `pattern` may be NULL. It starts with one
+ * user; NULL when out of memory. */
+kn_annotation *kn_annotation_create(const char *tags, size_t tag_bytes,
+                                    const kn_search_result *picture, const char *pattern);
 
 /* A frame's tag as JSON, or "". `annotation` may be NULL. */
 const char *kn_annotation_tag(const kn_annotation *annotation, uint64_t sequence);

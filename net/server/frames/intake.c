@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "net/server/frames/readings.h"
 
 static uint64_t weight_of(const kn_job *job) {
     return sizeof *job + zmq_msg_size(&job->payload) + job->converted.capacity +
@@ -31,6 +32,25 @@ kn_status kn_intake_add(kn_intake *intake, kn_job *job, kn_error *error) {
     return KN_OK;
 }
 
+/* For the last `count` frames of the buffer. A buffer without any costs nothing. */
+static void fill_hints(kn_intake *intake, const kn_job *job, size_t count) {
+    kn_filler *filler = &intake->filler;
+    const kn_hint *own = job->annotation ? job->annotation->hints : NULL;
+    size_t first = filler->filled - count;
+    if (first == 0)
+        filler->hints = NULL;
+    if (!intake->hints || !(own || intake->source_hints || filler->hints))
+        return;
+    if (!filler->hints)
+        filler->hints = memset(intake->hints, 0, first * sizeof(kn_hint));
+    for (size_t i = 0, frame = job->admitted; i < count; i++, frame++)
+        intake->hints[first + i] =
+            own ? own[frame]
+            : intake->source_hints
+                ? intake->source_hints[(job->first + frame) % intake->source_hint_count]
+                : (kn_hint){0};
+}
+
 static void fill(kn_intake *intake, kn_job *job) {
     kn_filler *filler = &intake->filler;
     if (filler->filled == 0)
@@ -38,6 +58,7 @@ static void fill(kn_intake *intake, kn_job *job) {
     const uint8_t *frames = job->frames + job->admitted * job->frame_bytes;
     uint64_t *tags = filler->buffer.tags + filler->filled;
     size_t count = kn_filler_copy(filler, frames, job->frame_bytes, job->count - job->admitted);
+    fill_hints(intake, job, count);
     if (job->tags)
         memcpy(tags, job->tags + job->admitted * sizeof *tags, count * sizeof *tags);
     for (size_t i = 0; !job->tags && i < count; i++)
@@ -102,6 +123,10 @@ static void reply_to(kn_intake *intake, const kn_job *job) {
     }
     kn_write_answers(intake->writer, text, answers, job->count,
                      job->wants_frames ? job->frames : NULL);
+    if (job->is_picture) {
+        kn_picture_digits picture = kn_digits_of(job->annotation);
+        kn_write_readings(intake->writer, text, &picture);
+    }
     if (job->warning)
         kn_json_add_members(text, json_pack("{so}", "warning", kn_json_string(job->warning)));
     kn_reply_written(replies, job->requester);

@@ -17,6 +17,10 @@ typedef struct kn_intake {
     kn_job *oldest, *waiting, *newest;
     uint64_t waiting_frames, held_bytes;
     kn_filler filler;
+    kn_hint *hints; /* room for the filler's; NULL if the model has no detector */
+    /* Those of the server's own source, whose frames come without: a ring, by sequence. */
+    const kn_hint *source_hints;
+    uint64_t source_hint_count;
     uint64_t filling_since;
 } kn_intake;
 

@@ -38,6 +38,7 @@ void kn_job_shed_frames(kn_job *job) {
 void kn_job_free(kn_job *job) {
     kn_job_shed_frames(job);
     kn_annotation_release(job->annotation);
+    kn_crop_free(job->crop);
     free(job);
 }
 
@@ -136,13 +137,13 @@ static kn_status read_tag(kn_job *job, const json_t *header, kn_view header_text
 }
 
 /* Each of the `tags` texts ends in a zero byte, so any more bytes are text to keep. */
-static kn_status annotate(kn_job *job, const kn_bytes *texts, size_t tags, const kn_box *boxes,
+static kn_status annotate(kn_job *job, const kn_bytes *texts, size_t tags, const kn_pixels *pixels,
                           kn_error *error) {
     bool has_text = texts->size > tags;
-    if (!has_text && !boxes)
+    if (!has_text && !pixels->is_picture)
         return KN_OK;
     job->annotation = kn_annotation_create((const char *)texts->data, has_text ? texts->size : 0,
-                                           boxes, job->count);
+                                           &pixels->searched, pixels->pattern);
     return job->annotation ? KN_OK : KN_FAIL_MEMORY(error, "a tag");
 }
 
@@ -172,5 +173,10 @@ kn_status kn_job_read_json(kn_job *job, kn_job_reader *reader, const json_t *hea
     take_pixels(job, &pixels);
     if (list)
         KN_TRY(read_tag_list(job, list, kn_json_member_text(header_text, "tags"), texts, error));
-    return annotate(job, texts, list ? job->count : 1, pixels.boxes, error);
+    const kn_picture *picture = &reader->pixels.picture;
+    kn_grey grey = {picture->pixels, picture->width, picture->height, picture->width};
+    if (reader->keeps_crops && pixels.searched.found.count &&
+        !(job->crop = kn_crop_create(&grey, &pixels.searched.found)))
+        return KN_FAIL_MEMORY(error, "the picture");
+    return annotate(job, texts, list ? job->count : 1, &pixels, error);
 }

@@ -2,6 +2,7 @@
 #ifndef KN_NET_SERVER_FRAMES_JOB_H
 #define KN_NET_SERVER_FRAMES_JOB_H
 
+#include "net/server/frames/crops.h"
 #include "net/server/frames/history.h"
 #include "net/server/frames/pixels.h"
 #include "net/server/io/replies.h"
@@ -18,6 +19,7 @@ typedef struct kn_job {
     const uint8_t *tags; /* not aligned; NULL if all frames have `tag` */
     uint64_t tag;
     kn_annotation *annotation;
+    kn_crop *crop;       /* of a picture whose readings may be corrected */
     const char *warning; /* for the reply, or NULL */
     uint64_t first;      /* the sequence of its first frame */
     size_t admitted;
@@ -30,6 +32,7 @@ typedef struct kn_job {
 typedef struct kn_job_reader {
     kn_network network;
     uint64_t run;
+    bool keeps_crops;
     kn_pixel_reader pixels;
     kn_bytes tag_texts; /* of the message that is being read */
 } kn_job_reader;
@@ -44,8 +47,12 @@ void kn_job_shed_frames(kn_job *job);
 void kn_job_free(kn_job *job);
 
 /* A picture's digits. */
-static inline kn_found kn_job_found(const kn_job *job) {
-    return (kn_found){job->count, job->frames, job->annotation ? job->annotation->boxes : NULL};
+static inline kn_search_result kn_job_found(const kn_job *job) {
+    const kn_annotation *notes = job->annotation;
+    if (!notes)
+        return (kn_search_result){0};
+    return (kn_search_result){
+        {job->count, job->frames, notes->boxes}, notes->hints, notes->is_one_digit};
 }
 
 kn_status kn_job_read_binary(kn_job *job, kn_job_reader *reader, const kn_wire_header *header,

@@ -9,8 +9,8 @@
 #include "producers/arrays/convert.h"
 #include "queue/workers.h"
 
-/* The most for the server's own thread: a picture's pixels and bytes, and non-byte frames. */
-enum { QUICK_PIXELS = 128 * 128, QUICK_PICTURE = 1 << 14, QUICK_FRAMES = 1 << 20 };
+/* The most for the server's own thread: bytes of frames that must be converted. */
+enum { QUICK_FRAMES = 1 << 20 };
 
 kn_status kn_pixel_reader_open(kn_pixel_reader *reader, const kn_model *model, uint64_t max_pixels,
                                kn_workers *workers, kn_error *error) {
@@ -24,11 +24,12 @@ kn_status kn_pixel_reader_open(kn_pixel_reader *reader, const kn_model *model, u
     settings->threshold = network.threshold;
     settings->workers = reader->clock = workers;
     reader->picture.max_pixels = max_pixels;
+    kn_search_defaults(&reader->search_settings, sizeof reader->search_settings);
     return kn_model_ink(model, &settings->model_ink, error);
 }
 
 void kn_pixel_reader_close(kn_pixel_reader *reader) {
-    kn_framer_close(&reader->framer);
+    kn_search_close(reader->search);
     kn_picture_clear(&reader->picture);
 }
 
@@ -74,21 +75,37 @@ static kn_framing framing_of(const json_t *header) {
     return json_is_true(single) ? KN_FRAMING_SINGLE : KN_FRAMING_BY_SIZE;
 }
 
+static kn_status search_picture(kn_pixel_reader *reader, const json_t *header, kn_pixels *pixels,
+                                kn_error *error) {
+    const kn_picture *picture = &reader->picture;
+    const json_t *pattern = json_object_get(header, "pattern");
+    kn_search_settings settings = reader->search_settings;
+    if (pattern && !json_is_null(pattern) && !json_is_string(pattern))
+        return KN_FAIL(error, KN_ERR_FORMAT, "a pattern must be a string, such as \"###.#\"");
+    settings.pattern = pixels->pattern = json_string_value(pattern);
+    settings.framing = framing_of(header);
+    settings.keep_upright |= json_is_true(json_object_get(header, "upright"));
+    if (!reader->search)
+        KN_TRY(kn_search_open(reader->settings.width, reader->settings.height, &reader->search,
+                              error));
+    return kn_search_picture(
+        reader->search,
+        &(kn_grey){picture->pixels, picture->width, picture->height, picture->width}, &settings,
+        &pixels->searched, error);
+}
+
 static kn_status find_digits(kn_pixel_reader *reader, const json_t *header, kn_bytes *converted,
                              kn_pixels *pixels, kn_error *error) {
-    kn_found found;
+    const kn_found *found = &pixels->searched.found;
     uint64_t entered_at = kn_workers_enter(reader->clock, KN_WORK_FIND);
-    kn_status status =
-        kn_framer_find(&reader->framer, &reader->picture, framing_of(header),
-                       reader->settings.width, reader->settings.height, &found, error);
+    kn_status status = search_picture(reader, header, pixels, error);
     kn_workers_leave(reader->clock, KN_WORK_FIND, reader->worker, entered_at);
     KN_TRY(status);
     pixels->is_picture = true;
     kn_bytes_free(converted);
-    kn_bytes_add(converted, found.frames, found.count * pixels_of(reader));
+    kn_bytes_add(converted, found->frames, found->count * pixels_of(reader));
     pixels->frames = converted->data;
-    pixels->count = found.count;
-    pixels->boxes = found.boxes;
+    pixels->count = found->count;
     return converted->failed ? KN_FAIL_MEMORY(error, "the digits") : KN_OK;
 }
 
@@ -132,29 +149,18 @@ kn_status kn_pixels_read_bytes(kn_pixel_reader *reader, kn_bytes *converted, kn_
     return convert_frames(reader, &conversion, pixels->frames, converted, pixels, error);
 }
 
-/* A few bytes may hold a huge picture, which only its decoder can tell. */
-static bool is_large_file(kn_pixel_reader *reader, kn_view payload) {
-    if (payload.size > QUICK_PICTURE)
-        return true;
-    uint64_t limit = reader->picture.max_pixels;
-    reader->picture.max_pixels = QUICK_PIXELS;
-    kn_status status = kn_picture_decode(&reader->picture, payload.data, payload.size, NULL, NULL);
-    reader->picture.max_pixels = limit;
-    return status == KN_ERR_LIMIT;
-}
-
 static bool plan_frames(const kn_array_settings *settings, const kn_sent_array *sent,
                         kn_conversion *conversion) {
     return !has_channels(&sent->array) &&
            kn_conversion_plan(conversion, settings, sent->type, sent->axes, sent->array.rank);
 }
 
-bool kn_pixels_are_slow(kn_pixel_reader *reader, const json_t *header, kn_view payload) {
+bool kn_pixels_are_slow(const kn_pixel_reader *reader, const json_t *header, kn_view payload) {
     if (!json_object_get(header, "shape"))
-        return is_large_file(reader, payload);
+        return true;
     kn_sent_array sent;
     kn_conversion conversion;
-    if (payload.size <= QUICK_PIXELS || kn_ndarray_read(header, payload, &sent, NULL) != KN_OK)
+    if (kn_ndarray_read(header, payload, &sent, NULL) != KN_OK)
         return false;
     return !plan_frames(&reader->settings, &sent, &conversion) ||
            (!kn_dtype_is_byte(sent.type) && payload.size > QUICK_FRAMES);

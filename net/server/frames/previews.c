@@ -15,6 +15,7 @@ void kn_preview_free(kn_preview *preview) {
     kn_bytes_free(&preview->pixels);
     kn_bytes_free(&preview->frames);
     kn_bytes_free(&preview->boxes);
+    kn_bytes_free(&preview->hints);
 }
 
 void kn_previews_close(kn_previews *previews) {
@@ -43,19 +44,22 @@ static void shrink(kn_preview *preview, const kn_picture *picture) {
             *pixels++ = mean_of_block(picture, x * factor, y * factor, factor);
 }
 
-static bool copy(kn_preview *preview, const kn_picture *picture, const kn_found *found,
+static bool copy(kn_preview *preview, const kn_picture *picture, const kn_search_result *result,
                  size_t frame_bytes) {
+    const kn_found *found = &result->found;
+    preview->is_one_digit = result->is_one_digit;
     preview->width = picture->width;
     preview->height = picture->height;
     preview->count = KN_MIN(found->count, KN_MOST_SHOWN);
     shrink(preview, picture);
     kn_bytes_add(kn_bytes_reset(&preview->frames), found->frames, preview->count * frame_bytes);
-    kn_bytes_add(kn_bytes_reset(&preview->boxes), found->boxes,
-                 found->boxes ? preview->count * sizeof *found->boxes : 0);
-    return !preview->pixels.failed && !preview->frames.failed && !preview->boxes.failed;
+    kn_bytes_add(kn_bytes_reset(&preview->boxes), found->boxes, preview->count * sizeof(kn_box));
+    kn_bytes_add(kn_bytes_reset(&preview->hints), result->hints, preview->count * sizeof(kn_hint));
+    return !preview->pixels.failed && !preview->frames.failed && !preview->boxes.failed &&
+           !preview->hints.failed;
 }
 
-void kn_previews_prepare(kn_previews *previews, const kn_picture *picture, kn_found found,
+void kn_previews_prepare(kn_previews *previews, const kn_picture *picture, kn_search_result found,
                          kn_preview *made) {
     size_t frame_bytes = (size_t)previews->network->width * previews->network->height;
     pthread_mutex_lock(&previews->mutex);
@@ -80,7 +84,7 @@ void kn_previews_publish(kn_previews *previews, kn_preview *made, uint64_t first
     pthread_mutex_unlock(&previews->mutex);
 }
 
-void kn_previews_offer(kn_previews *previews, const kn_picture *picture, kn_found found,
+void kn_previews_offer(kn_previews *previews, const kn_picture *picture, kn_search_result found,
                        uint64_t first) {
     kn_preview made = {0};
     kn_previews_prepare(previews, picture, found, &made);

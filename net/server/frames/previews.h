@@ -4,8 +4,7 @@
 
 #include <pthread.h>
 
-#include "kenyon/finder.h"
-#include "kenyon/network.h"
+#include "kenyon/numbers.h"
 #include "kenyon/picture.h"
 #include "net/wire/bytes.h"
 
@@ -18,7 +17,8 @@ typedef struct kn_preview {
     size_t count;                       /* of its digits, up to KN_MOST_SHOWN */
     uint64_t first; /* the first one's sequence or, from the server's own source, its tag */
     uint64_t seen_at;
-    kn_bytes pixels, frames, boxes;
+    kn_bytes pixels, frames, boxes, hints;
+    bool is_one_digit;
 } kn_preview;
 
 typedef struct kn_previews {
@@ -33,8 +33,8 @@ void kn_previews_open(kn_previews *previews, const kn_network *network);
 void kn_previews_close(kn_previews *previews);
 
 /* Makes a preview in `made`, which is zeroed, on any thread. While nobody watches, it makes one a
- * second. `found.boxes` may be NULL. */
-void kn_previews_prepare(kn_previews *previews, const kn_picture *picture, kn_found found,
+ * second. */
+void kn_previews_prepare(kn_previews *previews, const kn_picture *picture, kn_search_result found,
                          kn_preview *made);
 
 /* If one was made, it changes places with the newest. Free `made` either way. */
@@ -42,7 +42,7 @@ void kn_previews_publish(kn_previews *previews, kn_preview *made, uint64_t first
 void kn_preview_free(kn_preview *preview);
 
 /* All three in one. */
-void kn_previews_offer(kn_previews *previews, const kn_picture *picture, kn_found found,
+void kn_previews_offer(kn_previews *previews, const kn_picture *picture, kn_search_result found,
                        uint64_t first);
 
 #endif

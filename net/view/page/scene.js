@@ -65,16 +65,18 @@ export function choose(place) {
   frames.scrollLeft = Math.min(left, Math.max(frames.scrollLeft, left + 58 - frames.clientWidth));
 }
 
-function describe(answers) {
+function describe(answers, readings) {
   const rows = [];
-  for (const { row = 0, answer } of answers.slice(0, MOST_SHOWN)) (rows[row] ??= []).push(answer);
+  const shown = readings?.filter((reading) => reading.answers[0] < MOST_SHOWN) ?? answers.slice(0, MOST_SHOWN);
+  for (const { row = 0, answer, text } of shown) (rows[row] ??= []).push(text ?? answer);
   const text = rows.filter(Boolean).map((row) => row.join(" ")).join(" / ");
   if (answers.length <= MOST_SHOWN) return `Read: ${text}`;
   return `The first ${MOST_SHOWN} of ${counted(answers.length, "digit")}: ${text}`;
 }
 
-/** `size` is the picture's, which the boxes lie in. `empty` is said if there is no answer. */
-export function showAnswers(answers, size, empty = "") {
+/** `size` is the picture's, which the boxes lie in. `empty` is said if there is no answer.
+ *  `readings` are the picture's numbers; frames that came without a picture have none. */
+export function showAnswers(answers, size, empty = "", readings = undefined) {
   const earlier = new Map(scene.answers.map((answer) => [answer.id, answer]));
   const chosenId = chosenAnswer()?.id, hadFocus = $("frames").contains(document.activeElement);
   scene.answers = answers.slice(0, MOST_SHOWN).map((answer) => earlier.get(answer.id) ?? answer);
@@ -83,7 +85,7 @@ export function showAnswers(answers, size, empty = "") {
   $("sheet").style.setProperty("--shape", size.width / size.height);
   $("boxes").replaceChildren(...scene.answers.map((answer, place) => boxFor(answer, place, size)));
   $("frames").replaceChildren(...scene.answers.map(buttonFor));
-  setText($("reading"), answers.length ? describe(answers) : empty);
+  setText($("reading"), (readings ?? answers).length ? describe(answers, readings) : empty);
   refresh();
   if (hadFocus) $("frames").children[scene.chosen]?.focus({ preventScroll: true });
 }

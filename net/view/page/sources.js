@@ -1,4 +1,4 @@
-// The four places that a picture can come from. All are read by the server's digit finder.
+// The four places that a picture can come from. All are read by the server.
 import { $, bytesOf, call, complain, element, fileOf, paint, server, setText, sleep } from "./common.js";
 import { clearPad, hasSeveral, inkBox, isBlank, onStroke } from "./pad.js";
 import { isJudged, scene, showAnswers } from "./scene.js";
@@ -51,14 +51,14 @@ function setPaused(value) {
 }
 
 /** `source` is anything that a canvas can draw. */
-function showPicture(source, answers) {
+function showPicture(source, answers, readings) {
   const scale = Math.min(1, SHOWN_SIDE / Math.max(source.width, source.height));
   picture.width = Math.ceil(source.width * scale);
   picture.height = Math.ceil(source.height * scale);
   picture.classList.toggle("coarse", picture.width < 256);
   picture.getContext("2d").drawImage(source, 0, 0, picture.width, picture.height);
   hint("");
-  showAnswers(answers, source, "No digits found.");
+  showAnswers(answers, source, "No digits found.", readings);
 }
 
 function copyOf(source, width, height) {
@@ -72,9 +72,10 @@ function copyOf(source, width, height) {
 async function readDrawing() {
   if (isBlank()) return () => showNothing("Draw a digit, a number, or a symbol of your own.");
   const isOne = $("whole").checked || !hasSeveral(), box = inkBox();
-  const { answers } = await call(isOne ? "symbol" : "picture", await fileOf(pad));
+  const { answers, readings } = await call(isOne ? "symbol" : "picture", await fileOf(pad));
   if (isOne) answers[0].box = box;
-  return () => showAnswers(answers, pad, "No digits found. If this is one symbol, tick “One symbol”.");
+  const empty = "No digits found. If this is one symbol, tick “One symbol”.";
+  return () => showAnswers(answers, pad, empty, isOne ? undefined : readings);
 }
 
 onStroke.start = () => {
@@ -104,11 +105,11 @@ async function readPhoto() {
     sent = await fileOf(copyOf(image, image.width, image.height));
   }
   await call("watch"); // so that the server keeps a copy, in case the browser cannot show the file
-  const { answers } = await call("picture", sent);
+  const { answers, readings } = await call("picture", sent);
   image ??= await createImageBitmap(file).catch(() => null);
-  if (image) return () => showPicture(image, answers);
+  if (image) return () => showPicture(image, answers, readings);
   const seen = await call("watch");
-  return () => showWatched({ answers, picture: seen.picture });
+  return () => showWatched({ answers, readings, picture: seen.picture });
 }
 
 function takePhoto(file) {
@@ -130,8 +131,8 @@ function stopCamera() {
 async function readCamera() {
   if (!video.srcObject.active) throw new Error("the camera has stopped");
   const still = copyOf(video, video.videoWidth, video.videoHeight);
-  const { answers } = await call("picture", await fileOf(still, "image/jpeg", 0.9));
-  return () => showPicture(still, answers);
+  const { answers, readings } = await call("picture", await fileOf(still, "image/jpeg", 0.9));
+  return () => showPicture(still, answers, readings);
 }
 
 async function startCamera() {
@@ -169,11 +170,11 @@ function sheetOf(answers) {
   return sheet;
 }
 
-function showWatched({ answers, picture: seen }) {
+function showWatched({ answers, readings, picture: seen }) {
   if (!seen) return showPicture(sheetOf(answers), answers);
   const [height, width] = seen.shape, scale = width / seen.width;
   for (const answer of answers) answer.box &&= answer.box.map((length) => length * scale);
-  showPicture(paint(element("canvas", {}), bytesOf(seen.pixels), width, height, GREYS), answers);
+  showPicture(paint(element("canvas", {}), bytesOf(seen.pixels), width, height, GREYS), answers, readings);
 }
 
 function startWatching() {

@@ -1,0 +1,32 @@
+/* The finder's cut-outs, as candidates. They have no ruling or neighbours in them, and may be
+ * smaller than any digit that the grid is searched for. */
+#ifndef KN_PRODUCERS_NUMBERS_CUTS_H
+#define KN_PRODUCERS_NUMBERS_CUTS_H
+
+#include "producers/finder/finder.h"
+#include "producers/numbers/candidates.h"
+
+/* A zeroed one is empty. */
+typedef struct kn_cuts {
+    kn_finder *finder;
+    kn_found found;
+    kn_writing writing;
+    kn_glyphs glyphs; /* one for each that was found */
+} kn_cuts;
+
+void kn_cuts_free(kn_cuts *cuts);
+
+/* Runs the finder, and classifies its frames. Too many marks for it are as none. */
+kn_status kn_take_cuts(kn_cuts *cuts, kn_scene *scene, const kn_grey *picture, kn_error *error);
+
+/* How strongly the frames look like digits once they are turned so many quarters clockwise. */
+kn_status kn_cut_evidence(const kn_cuts *cuts, kn_scene *scene, uint32_t quarters, float *evidence,
+                          kn_error *error);
+
+/* The cut-out that is the same glyph as the box, or NULL. */
+const kn_glyph *kn_cut_at(const kn_cuts *cuts, const kn_glyph_box *box);
+
+/* A box that stands upright around a leaning one. A glyph's corners are mostly empty. */
+kn_glyph_box kn_upright_box(const kn_glyph_box *box);
+
+#endif

@@ -1,0 +1,18 @@
+/* The lessons that follow from knowing where a picture's digits are. */
+#ifndef KN_PRODUCERS_NUMBERS_LESSONS_H
+#define KN_PRODUCERS_NUMBERS_LESSONS_H
+
+#include "producers/numbers/scan.h"
+
+/* A zeroed one is empty. */
+typedef struct kn_lessons {
+    kn_window_lesson *at;
+    size_t count, capacity;
+} kn_lessons;
+
+/* `digits` have their true `digit` and `marks`. Without `knows_marks`, the marks say only where
+ * numbers start. */
+kn_status kn_make_lessons(kn_scan *scan, const kn_glyphs *digits, bool knows_marks,
+                          kn_lessons *lessons, kn_error *error);
+
+#endif
