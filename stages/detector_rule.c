@@ -1,4 +1,5 @@
-/* How a detector goes on learning: a perceptron with a margin, as the `local` rule is. */
+/* How a detector goes on learning: logistic regression, in integers. A perceptron's full steps
+ * would undo the calibration that chains rely on. */
 #include <string.h>
 
 #include "base/error.h"
@@ -19,7 +20,7 @@ bool kn_window_lesson_is_sound(const kn_window_lesson *lesson) {
 /* A cell that seldom fires is the more particular to this window, so it takes more of the change.
  */
 static int32_t share_of(uint8_t rate) {
-    return 256 / (rate + 8);
+    return 1 + 16000 / ((rate + 8) * (rate + 8));
 }
 
 /* Rounded by a draw, since most cells' steps are a fraction of one. */
@@ -44,7 +45,7 @@ static void raise_score(kn_window_network *network, const uint32_t *activity, ui
         if (kn_bit(activity, cell))
             effect += (int64_t)share_of(network->rates[cell]) * (256 - network->rates[cell]);
     int64_t scale =
-        KN_MIN((amount < 0 ? -(int64_t)amount : amount) * 256 * 65536 / effect, 4 << 16);
+        KN_MIN((amount < 0 ? -(int64_t)amount : amount) * 256 * 65536 / effect, 2 << 16);
     for (uint32_t cell = 0; cell < network->plan.cells; cell++)
         if (kn_bit(activity, cell)) {
             int32_t step = step_of(network, cell, scale, key);
@@ -55,11 +56,18 @@ static void raise_score(kn_window_network *network, const uint32_t *activity, ui
     *bias = kn_clamp(*bias - (int32_t)(for_all / 256), -KN_MOST_BIAS, KN_MOST_BIAS);
 }
 
-/* In log-odds. The first two networks need only pass a digit on. */
-static int32_t margin_for(const kn_window_lesson *lesson) {
+/* The lead at which half a step is taken. The first two networks need only pass a digit on. */
+static int32_t aim_for(const kn_window_lesson *lesson) {
     if (lesson->network != KN_CLASSIFIER)
-        return 1;
-    return lesson->output == KN_NOTHING || lesson->is_denial ? 2 : 5;
+        return -KN_SCORE_UNIT;
+    return lesson->output == KN_NOTHING || lesson->is_denial ? 0 : 3 * KN_SCORE_UNIT / 2;
+}
+
+/* 256 / (1 + e^x), for x to the nearest unit. */
+static int32_t doubt_at(int32_t score) {
+    static const int32_t doubts[] = {251, 244, 225, 187, 128, 69, 31, 12, 5, 0};
+    return doubts[(kn_clamp(score, -4 * KN_SCORE_UNIT, 5 * KN_SCORE_UNIT) + 9 * KN_SCORE_UNIT / 2) /
+                  KN_SCORE_UNIT];
 }
 
 static void learn_one(kn_window_network *network, const kn_ops *ops, const uint32_t *activity,
@@ -70,11 +78,10 @@ static void learn_one(kn_window_network *network, const kn_ops *ops, const uint3
     for (uint32_t other = 0; other < kn_kinds_of_role[lesson->network]; other++)
         rival = other != subject && scores.of[other] > scores.of[rival] ? other : rival;
     int32_t lead = scores.of[subject] - scores.of[rival], sign = lesson->is_denial ? -1 : 1;
-    int32_t margin = margin_for(lesson) * KN_SCORE_UNIT;
-    if (sign * lead >= margin)
+    int32_t most = lesson->step * KN_SCORE_UNIT / KN_STEP_UNIT;
+    int32_t amount = sign * most * doubt_at(sign * lead - aim_for(lesson)) / 256 / 2;
+    if (amount == 0)
         return;
-    int32_t amount =
-        sign * KN_MIN(margin - sign * lead, lesson->step * KN_SCORE_UNIT / KN_STEP_UNIT) / 2;
     uint64_t key = kn_key(0, KN_FOR_PLASTICITY, (uint32_t)lead);
     raise_score(network, activity, subject, amount, key);
     raise_score(network, activity, rival, -amount, key);

@@ -1,5 +1,7 @@
 add_library(detector_drawing OBJECT canvas.c shapes.c ../finder/mnist.c)
 target_link_libraries(detector_drawing PUBLIC kenyon_core)
+# Paints and boxes are written without their last fields, which are mostly 0.
+target_compile_options(detector_drawing PUBLIC -Wno-missing-field-initializers)
 
 add_executable(make_detector
   camera.c

@@ -155,7 +155,10 @@ static const struct {
     float middle, softness, digit_weight, rate;
 } aims[2] = {[KN_MAIN_TIER] = {0.7F, 1.5F, 0.3F, 0.05F}, [KN_EARLY_TIER] = {3.4F, 2, 0.9F, 0.1F}};
 
-#define NOISE_MARGIN 2.5F /* further from the digits than letters can be */
+/* The main cells put noise further from the digits than letters can be. The early ones pass it on
+ * in any case. */
+#define NOISE_MARGIN 3.0F
+#define NOISE_WEIGHT 6.0F
 
 static void learn_example(job *self, uint32_t tier, size_t index, float rate) {
     const kn_plan *plan = &self->model->plan;
@@ -169,7 +172,9 @@ static void learn_example(job *self, uint32_t tier, size_t index, float rate) {
     uint32_t active = known->active[tier];
     lead /= (float)(tier == KN_EARLY_TIER ? active + plan->early_cells / 16
                                           : KN_MAX(active, kn_least_active(plan, false)));
-    lead += known->is_noise ? NOISE_MARGIN : 0;
+    bool is_noise = known->is_noise && tier == KN_MAIN_TIER;
+    lead += is_noise ? NOISE_MARGIN : 0;
+    rate *= is_noise ? NOISE_WEIGHT : 1;
     float as_digit = 1 / (1 + expf((aims[tier].middle - lead) / aims[tier].softness));
     float step = rate * (known->is_digit ? aims[tier].digit_weight * (as_digit - 1) : as_digit);
     for (size_t word = range.first / 32; word < range.end / 32 && fabsf(step) > 0.001F * rate;

@@ -6,9 +6,10 @@
 
 enum { DIGITS = 10 }; /* a model with a detector has them as its first classes */
 
-/* The network's answer stands from this confidence on: for a digit, if the detector is no surer;
- * for a symbol in a frame of the network's kind; and for a symbol in a window. */
-#define SURE_OF_DIGIT 0.98F
+/* From this confidence on, the detector's digit stands against any other. */
+#define SURE_OF_DIGIT 0.9F
+
+/* From these on a symbol stands: in a frame of the network's kind, and in a window. */
 #define SURE_OF_SYMBOL 0.5F
 #define SURE_OF_SYMBOL_IN_WINDOW 0.9F
 
@@ -20,8 +21,8 @@ static bool network_stands(kn_hint hint, const kn_answer *answer) {
     if (answer->class_index >= DIGITS)
         return answer->confidence >=
                (is_for_network(hint) ? SURE_OF_SYMBOL : SURE_OF_SYMBOL_IN_WINDOW);
-    return (hint.flags & KN_HINT_CUT_OUT) &&
-           answer->confidence >= KN_MIN(hint.confidence, SURE_OF_DIGIT);
+    return (hint.flags & KN_HINT_CUT_OUT) && answer->confidence > hint.confidence &&
+           (answer->class_index == hint.digit || hint.confidence < SURE_OF_DIGIT);
 }
 
 void kn_apply_hints(kn_flow *flow, kn_span span, kn_answer *answers) {

@@ -41,7 +41,7 @@ static float draw(uint64_t key, uint32_t index) {
 /* About as far as a search's boxes stray. The first is the box itself. */
 static kn_glyph_box shaken(kn_glyph_box box, size_t view, size_t place) {
     uint64_t key = kn_key(place, KN_FOR_AUGMENT, view);
-    float amount = view ? 1 : 0;
+    float amount = view ? 0.7F : 0;
     box.x += 1.5F * amount * draw(key, 0) * kn_step_across(&box);
     box.y += 1.3F * amount * draw(key, 1) * kn_step_down(&box);
     box.width *= 1 + 0.15F * amount * draw(key, 2);
@@ -168,6 +168,7 @@ kn_status kn_make_lessons(kn_scan *scan, const kn_glyphs *digits, bool knows_mar
     shuffle(lessons->at + first, lessons->count - first);
     /* A display's digits are so alike that each lesson moves them all, so they share one step. */
     for (size_t i = 0; i < lessons->count; i++)
-        lessons->at[i].step = (uint8_t)KN_MAX(READING_STEP / digits->count, READING_STEP / 8);
+        lessons->at[i].step =
+            (uint8_t)KN_MAX(READING_STEP / (2 * digits->count - 1), READING_STEP / 16);
     return KN_OK;
 }

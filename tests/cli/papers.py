@@ -39,3 +39,36 @@ def numbers(lines):
     for line in lines:
         found[line["picture"]] = found.get(line["picture"], "") + line["answer"]
     return found
+
+
+def printed_line(text, height=48, ink=30, ground=225):
+    """With the font's own spacing, and a margin."""
+    font = ImageFont.load_default(height)
+    picture = Image.new("L", (int(font.getlength(text)) + 2 * height, 3 * height), ground)
+    ImageDraw.Draw(picture).text((height, height), text, fill=ink, font=font)
+    return picture
+
+
+# Top, upper right, lower right, bottom, lower left, upper left and middle: two ends each.
+SEGMENTS = ("0010", "1011", "1112", "0212", "0102", "0001", "0111")
+LIT = dict(zip("0123456789-", b"\x3f\x06\x5b\x4f\x66\x6d\x7d\x07\x7f\x6f\x40", strict=True))
+
+
+def display(text, height=80, unlit=190, other_forms=None):
+    """Seven segments on a ground of 190. `other_forms` gives characters other segments."""
+    width, stroke = height // 2, height // 9
+    picture = Image.new("L", (height * (len(text) + 1), 2 * height), 190)
+    draw, left, top = ImageDraw.Draw(picture), height // 2, height // 2
+    for character in text:
+        if character == ".":
+            x, y = left - width // 3, top + height
+            draw.ellipse((x - stroke * 0.7, y - stroke * 0.7, x + stroke * 0.7, y + stroke * 0.7), 30)
+            continue
+        lit = (LIT | (other_forms or {})).get(character, 0)
+        for bit, ends in enumerate(SEGMENTS):
+            x0, y0, x1, y1 = (int(end) * width for end in ends)
+            dx, dy = (stroke // 2 + 1, 0) if y0 == y1 else (0, stroke // 2 + 1)
+            line = (left + x0 + dx, top + y0 + dy, left + x1 - dx, top + y1 - dy)
+            draw.line(line, 30 if lit >> bit & 1 else unlit, stroke)
+        left += width * 5 // 3
+    return picture

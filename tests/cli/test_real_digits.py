@@ -1,8 +1,9 @@
-"""What the finder and the bundled model must reach. `pytest -s` shows the figures."""
+"""What the bundled model must reach. `pytest -s` shows the figures."""
 
 import csv
 import json
 import os
+import string
 import subprocess
 import sys
 from collections import defaultdict
@@ -11,12 +12,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from driver import kenyon, summarize
+from driver import idx, kenyon, summarize
 from needs import lack
 
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
+sys.path.append(str(ROOT / "bench/numbers"))
+
+import readers  # noqa: E402
+import sets  # noqa: E402
+
 FASHION = Path(os.environ.get("KENYON_FASHION", "/usr/share/datasets/fashion-mnist"))
 FASHION_SETTINGS = (
     "--net edge --passes 5 --cells 32768 --sample 4000 --deskew 0 --edges 3 --levels 10 "
@@ -39,15 +45,6 @@ def require(what, figure, least):
     assert figure >= least
 
 
-def edit_distance(first, second):
-    row = list(range(len(second) + 1))
-    for i, one in enumerate(first):
-        above, row = row, [i + 1]
-        for j, other in enumerate(second):
-            row.append(min(above[j] + (one != other), above[j + 1] + 1, row[j] + 1))
-    return row[-1]
-
-
 def read_photos(folder):
     """For each picture in the folder's labels.csv: its digits, and those that were read."""
     with (folder / "labels.csv").open(newline="") as file:
@@ -59,7 +56,7 @@ def read_photos(folder):
 
 
 def score(pairs):
-    return 1 - sum(edit_distance(*pair) for pair in pairs) / sum(len(text) for text, _ in pairs)
+    return 1 - sum(sets.edit_distance(*pair) for pair in pairs) / sum(len(text) for text, _ in pairs)
 
 
 def draw_and_read(data, kind, count):
@@ -81,7 +78,7 @@ def test_mnist_and_the_calibration_of_confidence(data):
     for least in (0.9, 0.99):
         sure = confidence >= least
         print(f"confidence {least} or more: {sure.mean():.2%}, right in {right[sure].mean():.2%}")
-    assert error < 0.004
+    assert error < 0.03  # it doubts some digits, so as to doubt most letters
 
 
 def test_mnist_as_photographs(data):
@@ -103,10 +100,33 @@ def test_drawn_pages_without_digits(data):
     require("empty pages without an answer", np.mean([not read for _, read in pairs]), 0.97)
 
 
-def test_real_photographs(data):
-    pairs = read_photos(data / "photos")
-    assert sum(len(text) for text, _ in pairs) == 161
-    require("photographs", score(pairs), 0.93)
+@pytest.mark.parametrize(
+    ("name", "least"),
+    [
+        ("meters", {"digits": 96}),
+        ("lcd", {"digits": 87, "whole": 60, "point": 88}),
+        ("pumps", {"digits": 85, "whole": 60, "point": 90}),
+        ("cheques", {"digits": 80, "whole": 45}),
+        ("sudoku", {"digits": 75}),
+        ("photos", {"digits": 98.5}),
+    ],
+)
+def test_real_pictures(data, name, least):
+    samples = sets.load(data, name)
+    figures = sets.score(samples, readers.kenyon(name, [sample.path for sample in samples]))
+    for key, figure in least.items():
+        require(f"{name}, {key}", figures[key] / 100, figure / 100)
+    assert figures.get("outside", 0) <= 8
+
+
+def test_letters_and_noise_get_little_confidence(data):
+    names = string.digits + string.ascii_uppercase + string.ascii_lowercase
+    lines = answers(*idx_pair(data / "letters", "letters"))
+    letters = [line for line in lines if names[int(line["label"])] not in "BGIOSZbgiloqsz"]
+    require("letters under 0.9", np.mean([line["confidence"] < 0.9 for line in letters]), 0.85)
+    Path("noise").write_bytes(idx(np.random.default_rng(1).integers(0, 256, (4000, 28, 28))))
+    lines = answers("noise", "--ink", "light")
+    require("noise under 0.9", np.mean([line["confidence"] < 0.9 for line in lines]), 0.99)
 
 
 def test_other_writers(data):

@@ -1,9 +1,10 @@
-/* Short texts: endpoints, URLs, settings and key files. They are parsed, and nothing is opened. */
+/* Short texts: endpoints, URLs, settings, key files, patterns and readings. Nothing is opened. */
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "net/wire/endpoint.h"
 #include "net/wire/keys.h"
+#include "producers/numbers/truth.h"
 #include "producers/video/video.h"
 #include "tests/fuzz/support/fuzz.h"
 
@@ -26,6 +27,21 @@ static void try_keys(kn_view content) {
     close(file.descriptor);
 }
 
+static void try_number(const char *text, uint8_t options) {
+    kn_answered_digit digits[KN_MAX_PATTERN_DIGITS + 1];
+    kn_reading reading = {0};
+    kn_error error = {0};
+    kn_truth truth;
+    size_t count = 1 + options / 2 % KN_COUNT(digits);
+    for (size_t i = 0; i < count; i++)
+        digits[i] = (kn_answered_digit){"7", {.flags = i ? 0 : options & KN_HINT_AFTER_MINUS}};
+    if (is_accepted(kn_next_reading(digits, count, text, &reading, &error), &error))
+        REQUIRE(strlen(reading.text) >= count);
+    kn_reading_clear(&reading);
+    if (is_accepted(kn_truth_parse(text, options & 1, &truth, &error), &error))
+        REQUIRE(truth.count > 0 && truth.count <= strlen(text));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     kn_view input = {data, size};
     uint8_t options = take_options(&input);
@@ -35,6 +51,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     is_accepted(kn_endpoint_parse(text, options & 1, &endpoint, &error), &error);
     free(kn_address_without_password(text));
     try_setting(kn_network_setting(options >> 1), text);
+    try_number(text, options);
     try_keys(input);
     free(text);
     return 0;

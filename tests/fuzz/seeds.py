@@ -217,7 +217,7 @@ def names(_):
     yield f'curve\n  public-key = "{key}"\n  secret-key = "{key}"\n'.encode(), (0,)
     for name in "tcp://[::1]:5555", "ipc://a", "*:0", "rtsp://a:b@localhost/c?password=d":
         yield name.encode(), (0, 1)
-    for value in b"paper", b"12", b"0.5":
+    for value in b"paper", b"12", b"0.5", b"~??#.# \\#", b"*,# kg", b"-1.5 20":
         yield value, (0, 2, 6, 32)
 
 

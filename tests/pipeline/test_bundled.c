@@ -14,7 +14,7 @@
 
 #define SIDE 28
 #define PIXELS (SIDE * SIDE)
-#define BUNDLED_HASH UINT64_C(0xf52d31eb1183fc37)
+#define BUNDLED_HASH UINT64_C(0xef2d6990ceab7805)
 
 /* The bundled model is made from these pixels, bit for bit, on any machine. */
 static void distortions_and_rare_forms_are_pinned(void **state) {
