@@ -53,8 +53,8 @@ static void cast_shadow(canvas *on) {
 static int make_kernel(float sigma, float weights[2 * MOST_REACH + 1]) {
     int reach = KN_MIN((int)(2.5F * sigma + 0.5F), MOST_REACH);
     float sum = 0;
-    for (int i = -reach; i <= reach; i++)
-        sum += weights[i + reach] = expf((float)(-i * i) / (2 * sigma * sigma));
+    for (int i = 0; i <= 2 * reach; i++)
+        sum += weights[i] = expf((float)(-(i - reach) * (i - reach)) / (2 * sigma * sigma));
     for (int i = 0; i <= 2 * reach; i++)
         weights[i] /= sum;
     return reach;

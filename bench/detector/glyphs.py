@@ -69,7 +69,7 @@ def draw_font(path: Path) -> bytes:
     squares[(squares == missing).all(axis=(1, 2))] = False
     if not squares[:10].any(axis=(1, 2)).all():
         return b""
-    return bytes([style]) + (squares * np.uint8(255)).tobytes()
+    return bytes([style]) + bytes(squares * np.uint8(255))
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from sets import SETS, Result, load, score
 READERS: dict[str, Callable[[str, Sequence[Path]], list[Result]]] = {
     "kenyon": lambda name, paths: readers.kenyon(name, paths, "--backend", "cpu", "--threads", "1"),
     "rapidocr": readers.rapidocr,
+    "rapidocr-untuned": lambda name, paths: readers.rapidocr(name, paths, is_tuned=False),
     "tesseract": readers.tesseract,
 }
 
@@ -32,9 +33,15 @@ def main() -> None:
             start = sum(os.times()[:4]), time.perf_counter()
             results = READERS[reader](name, paths)
             used, waited = sum(os.times()[:4]) - start[0], time.perf_counter() - start[1]
-            figures = ", ".join(f"{key} {value:.1f}" for key, value in score(samples, results).items())
-            times = f"{1000 * used / len(paths):.1f} ms of the core ({1000 * waited / len(paths):.1f} in all)"
-            print(f"{name}, {len(paths)} pictures, {reader}: {figures}; each takes {times}", flush=True)
+            figures = ", ".join(
+                f"{key} {value:.1f}" for key, value in score(samples, results).items()
+            )
+            used, waited = (1000 * seconds / len(paths) for seconds in (used, waited))
+            times = f"{used:.1f} ms of the core ({waited:.1f} in all)"
+            print(
+                f"{name}, {len(paths)} pictures, {reader}: {figures}; each takes {times}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -17,6 +17,8 @@ from sets import PATTERNS, Result, digits_of
 
 PROGRAM = os.environ.get("KENYON", str(Path(__file__).parents[2] / "build/kenyon"))
 STRIPS = ("meters", "lcd", "cheques")
+# RapidOCR finds large digits better, and sooner, in a smaller picture.
+LONGEST_SIDES = {"pumps": 320, "photos": 640, "sudoku": 1024}
 LOOK_ALIKES = str.maketrans("OoDQIil|ZzSsGbBgq", "00001111225566899")
 
 # A word, and its box: left, top, width and height.
@@ -60,19 +62,21 @@ def _cleaned(name: str, words: Iterable[Word]) -> Result:
 
 
 @functools.cache
-def _rapidocr() -> Any:
+def _rapidocr(longest_side: int | None) -> Any:
     engine = "EngineConfig.onnxruntime"
     settings = {f"{engine}.intra_op_num_threads": 1, f"{engine}.inter_op_num_threads": 1}
+    if longest_side:
+        settings |= {"Global.max_side_len": longest_side, "Det.limit_side_len": 32}
     importlib.import_module("cv2").setNumThreads(1)
     package = importlib.import_module("rapidocr")
     return package.RapidOCR(params={**settings, "Global.log_level": "critical"})
 
 
-def rapidocr(name: str, paths: Sequence[Path]) -> list[Result]:
+def rapidocr(name: str, paths: Sequence[Path], is_tuned: bool = True) -> list[Result]:
     """A strip goes straight to recognition. All pictures are upright, so none is classified."""
-    results = []
+    results, engine = [], _rapidocr(LONGEST_SIDES.get(name) if is_tuned else None)
     for path in paths:
-        found = _rapidocr()(path, use_det=name not in STRIPS, use_cls=False)
+        found = engine(path, use_det=name not in STRIPS, use_cls=False)
         boxes = getattr(found, "boxes", None)
         words: list[Word] = []
         for place, text in enumerate(getattr(found, "txts", None) or ()):

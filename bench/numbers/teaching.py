@@ -34,19 +34,33 @@ def teach(name: str, samples: Sequence[Sample], scratch: Path) -> Path:
 
 
 def mnist_accuracy(data: Path, model: Path) -> float:
-    images, labels = (data / f"mnist/t10k-{kind}-ubyte.gz" for kind in ("images-idx3", "labels-idx1"))
+    images, labels = (
+        data / f"mnist/t10k-{kind}-ubyte.gz" for kind in ("images-idx3", "labels-idx1")
+    )
     summary = model.with_suffix(".json")
-    line = [readers.PROGRAM, "read", images, "--labels", labels, "--model", model, "--summary", summary]
+    line = [
+        readers.PROGRAM,
+        "read",
+        images,
+        "--labels",
+        labels,
+        "--model",
+        model,
+        "--summary",
+        summary,
+    ]
     subprocess.run(list(map(str, line)), check=True, capture_output=True)
     return float(json.loads(summary.read_text())["accuracy"])
 
 
-def report(title: str, data: Path, name: str, parts: Sequence[Sequence[Sample]], scratch: Path) -> None:
+def report(
+    title: str, data: Path, name: str, parts: Sequence[Sequence[Sample]], scratch: Path
+) -> None:
     taught, others = parts
     model = teach(name, taught, scratch)
     before, after = (sum(count(name, others, each)) for each in ("bundled", model))
     mnist = mnist_accuracy(data, model)
-    print(f"{title}: {before} mistakes in {len(others)} other pictures, then {after}; MNIST {mnist:.2%}")
+    print(f"{title}: {before} mistakes in {len(others)} others, then {after}; MNIST {mnist:.2%}")
 
 
 def main() -> None:

@@ -80,6 +80,21 @@ kn_status kn_cut_evidence(const kn_cuts *cuts, kn_scene *scene, uint32_t quarter
     return KN_OK;
 }
 
+kn_sheet kn_sheet_of(const kn_cuts *cuts) {
+    size_t digits = 0, letters = 0, count = cuts->glyphs.count;
+    float faintest = UINT8_MAX;
+    for (size_t i = 0; i < count; i++) {
+        const kn_glyph *cut = &cuts->glyphs.at[i];
+        digits += cut->odds > 0;
+        letters += cut->outputs[KN_LETTER] > KN_LIKELY_LETTER;
+        faintest = fminf(faintest, cut->range.brightest - cut->range.darkest);
+    }
+    bool has_only_digits = digits >= 3 && 4 * digits > 3 * count;
+    bool is_clean = cuts->writing.is_tidy && 3 * letters <= count;
+    return (kn_sheet){has_only_digits, is_clean,
+                      has_only_digits && is_clean ? (int32_t)(0.4F * faintest) : 0};
+}
+
 kn_glyph_box kn_upright_box(const kn_glyph_box *box) {
     kn_glyph_box upright = *box;
     float lean = box->slant * box->height;

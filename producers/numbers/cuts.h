@@ -23,6 +23,17 @@ kn_status kn_take_cuts(kn_cuts *cuts, kn_scene *scene, const kn_grey *picture, k
 kn_status kn_cut_evidence(const kn_cuts *cuts, kn_scene *scene, uint32_t quarters, float *evidence,
                           kn_error *error);
 
+#define KN_LIKELY_LETTER (-0.5F) /* a log-probability */
+
+/* What the cut-outs say of the whole picture. */
+typedef struct kn_sheet {
+    bool has_only_digits; /* or nearly */
+    bool is_clean;        /* the finder has cut out all its ink, and little of that is letters */
+    int32_t least_range;  /* of greys: with both of those, what is fainter is the paper's grain */
+} kn_sheet;
+
+kn_sheet kn_sheet_of(const kn_cuts *cuts);
+
 /* The cut-out that is the same glyph as the box, or NULL. */
 const kn_glyph *kn_cut_at(const kn_cuts *cuts, const kn_glyph_box *box);
 

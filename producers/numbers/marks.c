@@ -51,8 +51,10 @@ static kn_status add_end_probes(const kn_glyph_box *end, bool is_left, kn_glyphs
 
 kn_status kn_add_probes(const kn_glyph *before, const kn_glyph *after, kn_glyphs *probes,
                         kn_error *error) {
-    if (!before || !after)
-        return add_end_probes(before ? &before->box : &after->box, !before, probes, error);
+    if (!before || !after) {
+        const kn_glyph *end = before ? before : after;
+        return end ? add_end_probes(&end->box, !before, probes, error) : KN_OK;
+    }
     const kn_glyph_box *left = &before->box, *right = &after->box;
     float gap = kn_gap_between(left, right);
     /* After the point, a display's digits may be smaller. */

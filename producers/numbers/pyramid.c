@@ -10,7 +10,7 @@
 /* Each new pixel covers one old pixel and half of the next, along both axes. */
 static void two_thirds_of_row(const uint8_t *whole, const uint8_t *half, size_t pairs,
                               uint8_t *restrict out) {
-    uint16_t sums[STRIP], means[STRIP];
+    uint16_t sums[STRIP] = {0}, means[STRIP] = {0};
     for (size_t first = 0, taken; first < pairs; first += taken) {
         taken = KN_MIN(pairs - first, STRIP / 3 - 1);
         for (size_t x = 0; x < 3 * taken; x++)

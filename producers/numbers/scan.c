@@ -23,8 +23,6 @@
 
 #define MOST_EXTENSIONS 2
 
-#define LIKELY_LETTER (-0.5F) /* a log-probability */
-
 void kn_scan_free(kn_scan *scan) {
     kn_scene_free(&scan->scene);
     kn_cuts_free(&scan->cuts);
@@ -190,29 +188,13 @@ static float support_for(const kn_chains *chains, const kn_chain *own) {
            (alike == 0 && best > 2 * own->score ? UNLIKE_OTHERS : 0);
 }
 
-/* What the finder's cut-outs say of the whole picture. */
-typedef struct sheet {
-    bool has_only_digits; /* or nearly */
-    bool is_clean;        /* the finder has cut out all its ink, and little of that is letters */
-} sheet;
-
-static sheet sheet_of(const kn_cuts *cuts) {
-    size_t digits = 0, letters = 0, count = cuts->glyphs.count;
-    for (const kn_glyph *cut = cuts->glyphs.at; cut < cuts->glyphs.at + count; cut++) {
-        digits += cut->odds > 0;
-        letters += cut->outputs[KN_LETTER] > LIKELY_LETTER;
-    }
-    return (sheet){digits >= 3 && 4 * digits > 3 * count,
-                   cuts->writing.is_tidy && 3 * letters <= count};
-}
-
 /* The finder's rules are a second witness, and on clean paper a good one. */
-static float backing_for(const kn_scan *scan, const kn_chain *chain, sheet kind) {
+static float backing_for(const kn_scan *scan, const kn_chain *chain, kn_sheet kind) {
     const kn_glyph *digits = scan->chains.digits.at + chain->first;
     float backing = kind.has_only_digits ? ON_SHEET : 0;
     for (size_t i = 0; i < chain->count; i++) {
         const kn_glyph *cut = kn_cut_at(&scan->cuts, &digits[i].box);
-        if (cut && cut->outputs[KN_LETTER] < LIKELY_LETTER)
+        if (cut && cut->outputs[KN_LETTER] < KN_LIKELY_LETTER)
             backing +=
                 kind.is_clean || (kind.has_only_digits && cut->odds > -2) ? CLEANLY_CUT : CUT;
     }
@@ -221,7 +203,7 @@ static float backing_for(const kn_scan *scan, const kn_chain *chain, sheet kind)
 
 static void drop_chance_finds(kn_scan *scan) {
     kn_chains *chains = &scan->chains;
-    sheet kind = sheet_of(&scan->cuts);
+    kn_sheet kind = kn_sheet_of(&scan->cuts);
     for (kn_chain *chain = chains->at; chain < chains->at + chains->count; chain++) {
         float needed = score_needed(picture_of(scan), &chains->digits.at[chain->first]);
         if (chain->score - NEEDED_A_DIGIT * (float)(chain->count - 1) + support_for(chains, chain) +
@@ -238,7 +220,8 @@ static void drop_chance_finds(kn_scan *scan) {
 static kn_status gather(kn_scan *scan, const kn_grey *picture, bool is_eager, kn_error *error) {
     KN_TRY(start(scan, picture, error));
     KN_TRY(guess_in_middle(scan, error));
-    KN_TRY(kn_survey_scene(&scan->scene, is_eager, &scan->candidates, error));
+    int32_t least_range = is_eager ? 0 : kn_sheet_of(&scan->cuts).least_range;
+    KN_TRY(kn_survey_scene(&scan->scene, is_eager, least_range, &scan->candidates, error));
     KN_TRY(add_cuts(scan, error));
     return grow_chains(scan, is_eager, error);
 }

@@ -82,15 +82,15 @@ static void skip_under(kn_grid *grid, const kn_glyph_box *box) {
         memset(kn_plane_row(&grid->brightest, y) + left, 0, (size_t)(right - left));
 }
 
-static void skip_under_digits(kn_grid *grid, const kn_glyphs *classified) {
+static void skip_under_digits(kn_grid *grid, const kn_glyphs *classified, float least_odds) {
     for (const kn_glyph *glyph = classified->at; glyph < classified->at + classified->count;
          glyph++)
-        if (glyph->odds > 5 && glyph->box.height > 2.6F * KN_GRID_GLYPH * grid->scale)
+        if (glyph->odds > least_odds && glyph->box.height > 2.6F * KN_GRID_GLYPH * grid->scale)
             skip_under(grid, &glyph->box);
 }
 
-kn_status kn_survey_scene(kn_scene *scene, bool is_eager, kn_candidates *candidates,
-                          kn_error *error) {
+kn_status kn_survey_scene(kn_scene *scene, bool is_eager, int32_t least_range,
+                          kn_candidates *candidates, kn_error *error) {
     const kn_pyramid *pyramid = &scene->pyramid;
     for (uint32_t level = pyramid->count; level-- > 0;) {
         size_t pixels = (size_t)pyramid->levels[level].width * pyramid->levels[level].height;
@@ -98,8 +98,9 @@ kn_status kn_survey_scene(kn_scene *scene, bool is_eager, kn_candidates *candida
             break;
         KN_TRY(kn_grid_lay(&scene->grid, pyramid, level, error));
         if (pixels > (size_t)MANY_WINDOWS * KN_TILE * KN_TILE) {
+            scene->grid.least_range = KN_MAX(scene->grid.least_range, least_range);
             KN_TRY(kn_settle_pending(scene, is_eager, candidates, error));
-            skip_under_digits(&scene->grid, &candidates->classified);
+            skip_under_digits(&scene->grid, &candidates->classified, least_range ? 0 : 5);
         }
         KN_TRY(
             kn_propose(scene, is_eager ? EAGERLY_PROPOSED : PROPOSED, &candidates->pending, error));

@@ -14,9 +14,10 @@ typedef struct kn_candidates {
 void kn_candidates_free(kn_candidates *candidates);
 
 /* Searches every level of the scene's pyramid, beside what is pending. An eager search, for a
- * picture that is known to hold a number, keeps weaker candidates. */
-kn_status kn_survey_scene(kn_scene *scene, bool is_eager, kn_candidates *candidates,
-                          kn_error *error);
+ * picture that is known to hold a number, keeps weaker candidates. Windows with less than
+ * `least_range` of greys are passed over. */
+kn_status kn_survey_scene(kn_scene *scene, bool is_eager, int32_t least_range,
+                          kn_candidates *candidates, kn_error *error);
 
 /* Aligns and classifies what is pending. */
 kn_status kn_settle_pending(kn_scene *scene, bool is_eager, kn_candidates *candidates,

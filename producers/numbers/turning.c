@@ -12,6 +12,8 @@
 #define BETTER_BY 1.25F
 #define MORE_BY 7.0F
 
+#define SURE_ROW 21.0F /* a chain's score */
+
 static float evidence_in(const kn_scan *scan) {
     float evidence = 0;
     for (size_t i = 0; i < scan->chains.digits.count; i++)
@@ -23,8 +25,16 @@ static float evidence_in(const kn_scan *scan) {
 static bool reads_well(const kn_scan *scan) {
     size_t sure = 0;
     for (size_t i = 0; i < scan->chains.digits.count; i++)
-        sure += scan->chains.digits.at[i].odds > 2;
+        sure += scan->chains.digits.at[i].odds > 1;
     return sure > 0 && 6 * sure >= 5 * scan->cuts.found.count;
+}
+
+/* A page on its side shows no run of sure digits. */
+static bool has_a_sure_row(const kn_chains *chains) {
+    for (size_t i = 0; i < chains->count; i++)
+        if (chains->at[i].score > SURE_ROW)
+            return true;
+    return false;
 }
 
 typedef struct trials {
@@ -50,7 +60,7 @@ static kn_status choose_trials(kn_scan *scan, kn_picture_view *view, trials *wor
     /* With next to nothing read, the finder may be of no help: every turn is tried. */
     float needed = read < MORE_BY && upright < MORE_BY ? -1 : fmaxf(upright * 1.1F, read / 3) + 2;
     KN_TRY(consider(&scan->cuts, &scan->scene, 0, 2, needed, worth, error));
-    if (view->upright.width > 3 * view->upright.height)
+    if (view->upright.width > 3 * view->upright.height || has_a_sure_row(&scan->chains))
         return KN_OK;
     KN_TRY(kn_view_turn(view, kn_quarter_turn(1), error));
     KN_TRY(kn_take_cuts(&scan->other_cuts, &scan->scene, &view->grey, error));

@@ -127,7 +127,9 @@ class Search:
     def __init__(
         self, picture: Picture, shape: Shape, bgr: bool, value_range: tuple[float, float] | None
     ) -> None:
-        height, width = (whole_number("a frame's side", side, 1, _abi.KN_MAX_SIDE) for side in shape)
+        height, width = (
+            whole_number("a frame's side", side, 1, _abi.KN_MAX_SIDE) for side in shape
+        )
         settings = array_settings(value_range=value_range)
         settings.bgr = bool(bgr)
         decoded = _abi.kn_picture()

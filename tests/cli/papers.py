@@ -62,7 +62,9 @@ def display(text, height=80, unlit=190, other_forms=None):
     for character in text:
         if character == ".":
             x, y = left - width // 3, top + height
-            draw.ellipse((x - stroke * 0.7, y - stroke * 0.7, x + stroke * 0.7, y + stroke * 0.7), 30)
+            draw.ellipse(
+                (x - stroke * 0.7, y - stroke * 0.7, x + stroke * 0.7, y + stroke * 0.7), 30
+            )
             continue
         lit = (LIT | (other_forms or {})).get(character, 0)
         for bit, ends in enumerate(SEGMENTS):

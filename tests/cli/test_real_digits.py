@@ -56,7 +56,9 @@ def read_photos(folder):
 
 
 def score(pairs):
-    return 1 - sum(sets.edit_distance(*pair) for pair in pairs) / sum(len(text) for text, _ in pairs)
+    return 1 - sum(sets.edit_distance(*pair) for pair in pairs) / sum(
+        len(text) for text, _ in pairs
+    )
 
 
 def draw_and_read(data, kind, count):
