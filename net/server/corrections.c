@@ -17,8 +17,9 @@ typedef struct correction {
     kn_outcome outcome;
 } correction;
 
-bool kn_is_reading_id(const char *id) {
-    size_t length = strlen(id), suffix = strlen(KN_READING_ID_SUFFIX);
+bool kn_names_a_reading(const json_t *request) {
+    const char *id = json_string_value(json_object_get(request, "id"));
+    size_t length = id ? strlen(id) : 0, suffix = strlen(KN_READING_ID_SUFFIX);
     return length > suffix && strcmp(id + length - suffix, KN_READING_ID_SUFFIX) == 0;
 }
 
@@ -133,10 +134,18 @@ static kn_status correct(correction *self, const char *id, const char *text, uin
     return text ? give_text(self, text, error) : give_verdict(self, verdict, error);
 }
 
-kn_status kn_reward_reading(kn_rewards *self, kn_requester requester, const char *id,
-                            const char *text, uint32_t verdict, kn_error *error) {
+kn_status kn_reward_reading(kn_rewards *self, kn_requester requester, const json_t *request,
+                            kn_error *error) {
+    const char *id = json_string_value(json_object_get(request, "id"));
+    const json_t *label = json_object_get(request, "label");
+    uint32_t verdict = KN_NONE;
+    KN_TRY(kn_rewards_check_learning(self, error));
+    if (!label || json_is_null(label))
+        KN_TRY(kn_read_verdict(json_object_get(request, "reward"), &verdict, error));
+    else if (!json_is_string(label)) /* as a JSON number, 007.50 would have lost its zeros */
+        return KN_FAIL(error, KN_ERR_FORMAT, "a reading's label must be its text, as a string");
     correction own = {.rewards = self};
-    kn_status status = correct(&own, id, text, verdict, error);
+    kn_status status = correct(&own, id, json_string_value(label), verdict, error);
     kn_reading_clear(&own.reading);
     free(own.digits);
     KN_TRY(status);

@@ -5,10 +5,10 @@
 
 #include "net/server/rewards.h"
 
-bool kn_is_reading_id(const char *id);
+/* Whether a reward's id is a reading's. */
+bool kn_names_a_reading(const json_t *request);
 
-/* `text` is the true reading, or NULL for a `verdict` alone. */
-kn_status kn_reward_reading(kn_rewards *self, kn_requester requester, const char *id,
-                            const char *text, uint32_t verdict, kn_error *error);
+kn_status kn_reward_reading(kn_rewards *self, kn_requester requester, const json_t *request,
+                            kn_error *error);
 
 #endif

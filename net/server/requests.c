@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "net/server/corrections.h"
 #include "net/server/server.h"
 #include "net/server/stats.h"
 #include "net/wire/json_text.h"
@@ -98,6 +99,8 @@ static kn_status parse_json(kn_parsed *self, kn_error *error) {
 /* --- The requests that are one JSON object with an "op" --- */
 
 static kn_status reward(kn_server *server, const kn_parsed *self, kn_error *error) {
+    if (kn_names_a_reading(self->json))
+        return kn_reward_reading(&server->rewards, self->requester, self->json, error);
     return kn_reward_json(&server->rewards, self->requester, self->json, error);
 }
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "net/server/corrections.h"
 #include "net/server/labels.h"
 #include "pipeline/core/internal.h"
 
@@ -12,7 +11,7 @@ const char *const kn_outcome_names[KN_UNKNOWN + 1] = {"learned", "duplicate", "e
 
 #define NO_SEQUENCE UINT64_MAX
 
-static kn_status check_learning(const kn_rewards *self, kn_error *error) {
+kn_status kn_rewards_check_learning(const kn_rewards *self, kn_error *error) {
     if (!kn_pipeline_mode(self->pipeline)->learns)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "this server only reads, and takes no rewards");
     return KN_OK;
@@ -88,7 +87,7 @@ kn_status kn_rewards_offer(kn_rewards *self, const kn_reward *rewards, size_t co
 
 /* --- One, in JSON --- */
 
-static kn_status read_verdict(const json_t *value, uint32_t *verdict, kn_error *error) {
+kn_status kn_read_verdict(const json_t *value, uint32_t *verdict, kn_error *error) {
     const char *text = json_string_value(value);
     if (json_is_number(value) || json_is_boolean(value))
         *verdict = json_number_value(value) > 0 || json_is_true(value) ? KN_RIGHT : KN_WRONG;
@@ -124,37 +123,23 @@ static json_t *rehearse(kn_rewards *self, const json_t *request, kn_reward rewar
     return json_integer(lessons);
 }
 
-/* As a JSON number, 007.50 would have lost the zeros that the picture shows. */
-static kn_status reward_reading(kn_rewards *self, kn_requester requester, const char *id,
-                                const json_t *request, kn_error *error) {
-    const json_t *label = json_object_get(request, "label");
-    uint32_t verdict = KN_NONE;
-    if (!label || json_is_null(label))
-        KN_TRY(read_verdict(json_object_get(request, "reward"), &verdict, error));
-    else if (!json_is_string(label))
-        return KN_FAIL(error, KN_ERR_FORMAT, "a reading's label must be its text, as a string");
-    return kn_reward_reading(self, requester, id, json_string_value(label), verdict, error);
-}
-
 kn_status kn_reward_json(kn_rewards *self, kn_requester requester, const json_t *request,
                          kn_error *error) {
     const json_t *label = json_object_get(request, "label");
     const char *id = json_string_value(json_object_get(request, "id"));
     kn_reward reward = {0};
     uint8_t outcome, earlier;
-    KN_TRY(check_learning(self, error));
+    KN_TRY(kn_rewards_check_learning(self, error));
     *self->warning = '\0';
     if (!id)
         return KN_FAIL(error, KN_ERR_FORMAT, "a reward needs the answer's \"id\", a string");
-    if (kn_is_reading_id(id))
-        return reward_reading(self, requester, id, request, error);
     bool is_ours = kn_pipeline_sequence(self->pipeline, id, &reward.sequence, NULL) == KN_OK;
     if (!is_ours)
         reward.sequence = NO_SEQUENCE;
     if (label && !json_is_null(label))
         KN_TRY(read_label(self, label, &reward, error));
     else
-        KN_TRY(read_verdict(json_object_get(request, "reward"), &reward.verdict, error));
+        KN_TRY(kn_read_verdict(json_object_get(request, "reward"), &reward.verdict, error));
     KN_TRY(kn_rewards_offer(self, &reward, 1, &outcome, &earlier, error));
     const char *cause = is_ours ? "no answer with that id has been given"
                                 : "that id was never given, or is from before a restart";
@@ -205,7 +190,7 @@ kn_status kn_reward_binary(kn_rewards *self, kn_requester requester, const kn_wi
                            kn_view payload, kn_error *error) {
     size_t count = header->count, size = count * sizeof(kn_reward);
     kn_wire_names labels;
-    KN_TRY(check_learning(self, error));
+    KN_TRY(kn_rewards_check_learning(self, error));
     *self->warning = '\0';
     KN_TRY(
         kn_wire_open_payload(header, size, KN_MOST_NAME_BYTES, &payload, &self->unpacked, error));

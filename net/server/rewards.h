@@ -46,4 +46,7 @@ kn_status kn_reward_binary(kn_rewards *self, kn_requester requester, const kn_wi
                            kn_view payload, kn_error *error);
 void kn_rewards_close(kn_rewards *self);
 
+kn_status kn_rewards_check_learning(const kn_rewards *self, kn_error *error);
+kn_status kn_read_verdict(const json_t *value, uint32_t *verdict, kn_error *error);
+
 #endif

@@ -135,7 +135,7 @@ static float point_prior(const kn_chain *chain, const kn_glyph *digits, size_t p
         unevenness = fmaxf(unevenness, i < place ? fabsf(digits[i].box.height / height - 1) : 0);
     }
     bool drops = place > 2 && unevenness < 0.15F && digits[place].box.height < 0.75F * height;
-    return (drops ? 5.0F : 0) - 0.5F * fmaxf(8 - odds, 0);
+    return (drops ? 5.0F : 0) - 0.7F * fmaxf(8 - odds, 0);
 }
 
 /* Most numbers have one point, so the likeliest needs less evidence than any further one. Returns

@@ -137,7 +137,7 @@ def test_a_dropped_photo_gives_the_frames_and_boxes_of_read(view, visit):
     page = visit(view())
     with page.expect_response("**/api/picture") as response:
         drop(page, "phone.jpg", file)
-    expect_reading(page, "Read: 4 0 7")
+    expect_reading(page, "Read: 407")
     assert np.array_equal(frames_of(response.value.json()["answers"]), frames)
     assert np.abs(boxes_in_pixels(page, 640) - [line["box"] for line in wanted]).max() < 1.5
     shown = page.locator("#frames canvas").evaluate_all(
@@ -157,7 +157,7 @@ def test_the_camera_is_read_and_holds_still_for_a_name(view, visit):
     viewer = view()
     page = visit(viewer, permissions=["camera"])
     page.get_by_label("Camera").check()
-    expect_reading(page, "Read: 4 0 7")
+    expect_reading(page, "Read: 407")
     eventually(lambda: viewer.call("stats")["answers"] >= 9)
     page.keyboard.press("t")
     expect(page.locator("#pause")).to_have_attribute("aria-pressed", "true")
@@ -204,7 +204,7 @@ def test_it_works_by_keyboard_alone(view, visit):
         page.keyboard.press("Enter")
     Path("row.png").write_bytes(encoded(printed("4 0 7")))
     chooser.value.set_files("row.png")
-    expect_reading(page, "Read: 4 0 7")
+    expect_reading(page, "Read: 407")
     page.keyboard.type("yt")
     page.keyboard.type("any\n")
     expect_logged(page, 5, "rehearsed")
