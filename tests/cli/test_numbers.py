@@ -168,6 +168,7 @@ def test_a_text_that_is_no_reading_is_refused_before_anything_is_learned(text, w
     assert not Path("taught").exists()
 
 
+@pytest.mark.slow
 def test_pruning_keeps_the_detector():
     sizes = ("--cells", 8192, "--early-cells", 0)
     kenyon("prune", "pen", "--frames", 600, "--model", "bundled", "--output", "small", *sizes)

@@ -106,7 +106,7 @@ def test_drawn_pages_without_digits(data):
     ("name", "least"),
     [
         ("meters", {"digits": 96}),
-        ("lcd", {"digits": 87, "whole": 60, "point": 88}),
+        ("lcd", {"digits": 87, "whole": 60, "point": 89}),
         ("pumps", {"digits": 85, "whole": 60, "point": 90}),
         ("cheques", {"digits": 80, "whole": 45}),
         ("sudoku", {"digits": 75}),

@@ -148,7 +148,7 @@ def test_a_dropped_photo_gives_the_frames_and_boxes_of_read(view, visit):
     expect(page.locator("#fired")).to_have_text(re.compile(r"\d,\d{3} of 17,408 cells fired"))
     for kind, text in (("WEBP", "2 6"), ("PPM", "8 3")):  # each of which only one side decodes
         drop(page, "other", encoded(printed(text), kind))
-        expect_reading(page, f"Read: {text}")
+        expect_reading(page, "Read: " + text.replace(" ", ""))
     drop(page, "notes.txt", b"no picture")
     expect(page.locator("#fault")).to_contain_text("no picture that this browser knows")
 
