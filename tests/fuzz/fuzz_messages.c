@@ -2,6 +2,7 @@
  * form, and none may make the server fail. */
 #include "net/server/requests.h"
 #include "net/server/server.h"
+#include "net/server/turns.h"
 #include "net/wire/json_text.h"
 #include "pipeline/core/pipeline.h"
 #include "tests/fuzz/support/fuzz.h"
@@ -78,6 +79,10 @@ static void converse(kn_server *server, kn_view input, uint8_t options) {
         send_next_message(client, &input, options & PACKS);
         take_request(server, is_published);
         settle(server);
+        while (server->pending.queues) { /* a picture is with a worker */
+            REQUIRE(kn_server_take_turns(server, &(bool){false}, NULL) == KN_OK);
+            settle(server);
+        }
         requests += !is_published;
         replies += take_replies(client);
     }
