@@ -22,7 +22,6 @@ void kn_scene_free(kn_scene *scene) {
 }
 
 kn_status kn_scene_score(kn_scene *scene, kn_window_role role, size_t count, kn_error *error) {
-    scene->scored[role] += count;
     return kn_detector_score(scene->detector, role, scene->windows, count, scene->scores,
                              &scene->scratch, error);
 }

@@ -27,7 +27,7 @@ kn_status kn_glyphs_add(kn_glyphs *glyphs, const kn_glyph *glyph, kn_error *erro
 /* So many windows are scored at once. */
 enum { KN_WINDOW_BATCH = 1024 };
 
-/* A detector at work on a picture. Zero it, and set the first two. */
+/* A detector at work on a picture. Zero it, and set the detector. */
 typedef struct kn_scene {
     const kn_detector *detector;
     kn_pyramid pyramid;
@@ -35,7 +35,6 @@ typedef struct kn_scene {
     kn_window_scratch scratch;
     uint8_t windows[KN_WINDOW_BATCH * KN_WINDOW_PIXELS];
     kn_scores scores[KN_WINDOW_BATCH];
-    uint64_t scored[KN_ROLES]; /* windows */
 } kn_scene;
 
 void kn_scene_free(kn_scene *scene);

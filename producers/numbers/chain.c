@@ -63,6 +63,15 @@ float kn_gap_between(const kn_glyph_box *left, const kn_glyph_box *right) {
     return distance_across(left, right) - (left->width + right->width) / 2;
 }
 
+float kn_usual_width(const kn_glyph *digits, size_t count) {
+    float widths = 0, squares = 0;
+    for (size_t i = 0; i < count; i++) {
+        widths += digits[i].box.width;
+        squares += digits[i].box.width * digits[i].box.width;
+    }
+    return squares / widths;
+}
+
 /* A stroke is seldom nearer to another than this makes it. */
 static float room_of(const kn_glyph_box *box) {
     return fmaxf(box->width, 0.3F * box->height);

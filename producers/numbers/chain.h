@@ -44,6 +44,9 @@ void kn_chains_sweep(kn_chains *chains);
 /* The space between two neighbours' ink, along their mean slant. */
 float kn_gap_between(const kn_glyph_box *left, const kn_glyph_box *right);
 
+/* The mean width, weighted by width, so that 1s count for little. */
+float kn_usual_width(const kn_glyph *digits, size_t count);
+
 /* Whether both cannot be digits. */
 bool kn_boxes_clash(const kn_glyph_box *a, const kn_glyph_box *b);
 bool kn_clashes_with_any(const kn_glyph_box *box, const kn_glyphs *digits);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 
@@ -12,13 +13,9 @@ void kn_cuts_free(kn_cuts *cuts) {
     free(cuts->glyphs.at);
 }
 
-static void turn_frame(const uint8_t *frame, uint32_t quarters, uint8_t *window) {
-    for (size_t y = 0; y < SIDE; y++)
-        for (size_t x = 0; x < SIDE; x++) {
-            size_t across = quarters % 2 ? y : x, down = quarters % 2 ? SIDE - 1 - x : y;
-            size_t at = down * SIDE + across;
-            *window++ = frame[quarters < 2 ? at : KN_WINDOW_PIXELS - 1 - at];
-        }
+static void copy_frame(const uint8_t *frame, bool upside_down, uint8_t *window) {
+    for (size_t at = 0; at < KN_WINDOW_PIXELS; at++)
+        window[at] = frame[upside_down ? KN_WINDOW_PIXELS - 1 - at : at];
 }
 
 static kn_grey_range range_in(const kn_grey *picture, const kn_box *box) {
@@ -35,9 +32,7 @@ static kn_grey_range range_in(const kn_grey *picture, const kn_box *box) {
 
 static kn_status classify_cuts(kn_cuts *cuts, kn_scene *scene, const kn_grey *picture, size_t first,
                                size_t count, kn_error *error) {
-    for (size_t i = 0; i < count; i++)
-        turn_frame(cuts->found.frames + (first + i) * KN_WINDOW_PIXELS, 0,
-                   scene->windows + i * KN_WINDOW_PIXELS);
+    memcpy(scene->windows, cuts->found.frames + first * KN_WINDOW_PIXELS, count * KN_WINDOW_PIXELS);
     KN_TRY(kn_scene_score(scene, KN_CLASSIFIER, count, error));
     for (size_t i = 0; i < count; i++) {
         const kn_box *box = &cuts->found.boxes[first + i];
@@ -64,11 +59,11 @@ kn_status kn_take_cuts(kn_cuts *cuts, kn_scene *scene, const kn_grey *picture, k
     return KN_OK;
 }
 
-kn_status kn_cut_evidence(const kn_cuts *cuts, kn_scene *scene, uint32_t quarters, float *evidence,
+kn_status kn_cut_evidence(const kn_cuts *cuts, kn_scene *scene, bool upside_down, float *evidence,
                           kn_error *error) {
     size_t all = cuts->found.count, count = KN_MIN(all, MOST_SAMPLED);
     for (size_t i = 0; i < count; i++)
-        turn_frame(cuts->found.frames + i * all / count * KN_WINDOW_PIXELS, quarters,
+        copy_frame(cuts->found.frames + i * all / count * KN_WINDOW_PIXELS, upside_down,
                    scene->windows + i * KN_WINDOW_PIXELS);
     KN_TRY(kn_scene_score(scene, KN_CLASSIFIER, count, error));
     *evidence = 0;

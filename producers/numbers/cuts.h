@@ -19,8 +19,8 @@ void kn_cuts_free(kn_cuts *cuts);
 /* Runs the finder, and classifies its frames. Too many marks for it are as none. */
 kn_status kn_take_cuts(kn_cuts *cuts, kn_scene *scene, const kn_grey *picture, kn_error *error);
 
-/* How strongly the frames look like digits once they are turned so many quarters clockwise. */
-kn_status kn_cut_evidence(const kn_cuts *cuts, kn_scene *scene, uint32_t quarters, float *evidence,
+/* How strongly the frames look like digits as they are, or upside down. */
+kn_status kn_cut_evidence(const kn_cuts *cuts, kn_scene *scene, bool upside_down, float *evidence,
                           kn_error *error);
 
 #define KN_LIKELY_LETTER (-0.5F) /* a log-probability */

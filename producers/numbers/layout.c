@@ -78,14 +78,11 @@ static int by_value(const void *first, const void *second) {
 }
 
 static spacing spacing_of(const kn_glyph *row, size_t count) {
-    float gaps[KN_MAX_FOUND], widths = 0, squares = 0, heights = 0, unevenness = 0;
-    for (size_t i = 0; i < count; i++) {
-        widths += row[i].box.width;
-        squares += row[i].box.width * row[i].box.width;
+    float gaps[KN_MAX_FOUND], heights = 0, unevenness = 0;
+    for (size_t i = 0; i < count; i++)
         heights += row[i].box.height;
-    }
     spacing usual = {.height = heights / (float)count};
-    usual.width = fmaxf(squares / widths, 0.5F * usual.height);
+    usual.width = fmaxf(kn_usual_width(row, count), 0.5F * usual.height);
     for (size_t i = 1; i < count; i++) {
         gaps[i - 1] =
             gap_before(&row[i], usual.width) - fminf(leeway_before(&row[i], usual.width), 0);

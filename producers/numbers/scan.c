@@ -103,12 +103,7 @@ static kn_status guess_next_place(kn_scan *scan, const kn_glyph_box *inner, kn_g
 
 static kn_status guess_along(kn_scan *scan, const kn_chain *chain, kn_error *error) {
     const kn_glyph *digits = scan->chains.digits.at + chain->first;
-    float width = 0, widths = 0;
-    for (size_t i = 0; i < chain->count; i++) {
-        widths += digits[i].box.width;
-        width += digits[i].box.width * digits[i].box.width;
-    }
-    width = fmaxf(width / widths, 0.5F * digits->box.height);
+    float width = fmaxf(kn_usual_width(digits, chain->count), 0.5F * digits->box.height);
     KN_TRY(guess_beside(scan, digits->box, width, -1, INFINITY, error));
     for (size_t i = 0; i < chain->count; i++) {
         float room =

@@ -47,7 +47,7 @@ typedef struct trials {
 static kn_status consider(const kn_cuts *cuts, kn_scene *scene, uint32_t view_quarters,
                           uint32_t quarters, float needed, trials *worth, kn_error *error) {
     float evidence;
-    KN_TRY(kn_cut_evidence(cuts, scene, quarters, &evidence, error));
+    KN_TRY(kn_cut_evidence(cuts, scene, quarters == 2, &evidence, error));
     if (evidence > needed)
         worth->turns[worth->count++] = kn_quarter_turn(view_quarters + quarters);
     return KN_OK;
@@ -56,7 +56,7 @@ static kn_status consider(const kn_cuts *cuts, kn_scene *scene, uint32_t view_qu
 static kn_status choose_trials(kn_scan *scan, kn_picture_view *view, trials *worth,
                                kn_error *error) {
     float upright, read = evidence_in(scan);
-    KN_TRY(kn_cut_evidence(&scan->cuts, &scan->scene, 0, &upright, error));
+    KN_TRY(kn_cut_evidence(&scan->cuts, &scan->scene, false, &upright, error));
     /* With next to nothing read, the finder may be of no help: every turn is tried. */
     float needed = read < MORE_BY && upright < MORE_BY ? -1 : fmaxf(upright * 1.1F, read / 3) + 2;
     KN_TRY(consider(&scan->cuts, &scan->scene, 0, 2, needed, worth, error));
