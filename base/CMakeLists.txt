@@ -3,6 +3,7 @@ target_sources(kenyon_core PRIVATE
   error.c
   kernel_file.c
   lock.c
+  module.c
   replace.c
   save_guard.c
   set_aside.c

@@ -42,10 +42,14 @@ install(TARGETS kenyon EXPORT kenyon
         LIBRARY COMPONENT runtime NAMELINK_COMPONENT development
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS kenyon_installed_command COMPONENT runtime)
-if(TARGET kenyon_video)
-  kenyon_link_as_installed(kenyon_video ${FFMPEG_LINK_LIBRARIES})
-  install(TARGETS kenyon_video LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
-endif()
+set(VIDEO_LINK_LIBRARIES ${FFMPEG_LINK_LIBRARIES})
+foreach(module video ${kenyon_picture_modules})
+  string(TOUPPER ${module} prefix)
+  if(TARGET kenyon_${module})
+    kenyon_link_as_installed(kenyon_${module} ${${prefix}_LINK_LIBRARIES})
+    install(TARGETS kenyon_${module} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
+  endif()
+endforeach()
 install(FILES models/bundled.kenyon DESTINATION ${CMAKE_INSTALL_DATADIR}/kenyon COMPONENT runtime)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME development)

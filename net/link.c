@@ -147,6 +147,7 @@ static kn_status set_up(link_run *self, const kn_run_settings *asked, kn_error *
     server->intake.source_hints = self->hints;
     server->intake.source_hint_count = self->label_capacity;
     server->watcher.source_pattern = self->source->context.search.pattern;
+    server->watcher.source_fields = self->source->context.search.fields;
     kn_client_settings settings;
     kn_client_defaults(&settings, sizeof settings);
     settings.server = server;

@@ -1,4 +1,5 @@
 add_subdirectory(arrays)
+add_subdirectory(fields)
 add_subdirectory(finder)
 add_subdirectory(idx)
 add_subdirectory(io)

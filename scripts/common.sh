@@ -18,10 +18,15 @@ root=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
         "libjpeg-dev has_header jpeglib.h"
         "libzmq3-dev has_header zmq.h"
         "libjansson-dev has_header jansson.h"
+        "libyaml-dev has_header yaml.h"
         "libmicrohttpd-dev has_header microhttpd.h"
         "pkg-config has_command pkg-config"
         "libavdevice-dev has_module libavdevice"
         "libswscale-dev has_module libswscale"
+        "libtiff-dev has_module libtiff-4"
+        "libwebp-dev has_module libwebpdemux"
+        "libheif-dev has_module libheif"
+        "libmosquitto-dev has_module libmosquitto"
     )
     download_needs=(
         "curl has_command curl"

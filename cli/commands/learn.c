@@ -75,7 +75,7 @@ static outcome learn_stream(stream *s) {
     TRY(classes_add(&classes, s->pipeline));
     if (s->input.info.frames == KN_ENDLESS || s->input.info.live)
         note("the input has no end: Ctrl-C stops and saves");
-    TRY(stream_run(s, FORMAT_NONE));
+    TRY(stream_run(s));
     TRY(stream_save_model(s));
     return stream_conclude(s);
 }

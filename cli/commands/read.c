@@ -29,7 +29,7 @@ static outcome read_stream(stream *s) {
     TRY(stream_open_pipeline(s));
     if (s->input.info.live)
         note("the input is live: Ctrl-C stops");
-    TRY(stream_run(s, FORMAT_TEXT));
+    TRY(stream_run(s));
     if (s->tally.labelled)
         warn_of_unknown_labels(s);
     return stream_conclude(s);
@@ -48,7 +48,8 @@ const command read_command = {
     .brief = "read the numbers in pictures, video or data files",
     .description = "Prints the answers of the model, by default the bundled one, and leaves it as "
                    "it is; with labels, also reports the accuracy. A SOURCE is a picture (PNG, "
-                   "JPEG, BMP, PNM) or a folder of them; a video, a camera such as /dev/video0, or "
+                   "JPEG, TIFF, WebP, HEIC, BMP, PNM) or a folder of them; a video, a camera such "
+                   "as /dev/video0, or "
                    "an rtsp or http URL; an IDX, NumPy or CSV file; a recording; - for standard "
                    "input; or pen: endless drawn digits, other ones than 'learn pen' gets.",
     .groups = GROUP_LABELS | GROUP_STREAM | GROUP_MODEL | GROUP_PIPELINE | GROUP_ANSWERS |

@@ -91,6 +91,10 @@ static kn_server_info server_of(const sending *s) {
     return server;
 }
 
+static answer_format format_of(const sending *s) {
+    return s->given->format == NOT_GIVEN ? FORMAT_TEXT : s->given->format;
+}
+
 /* The server's seed and sequence key `pen` and the shuffle, as they would in `learn`. */
 static outcome open_source(sending *s) {
     kn_source_settings settings = s->given->source;
@@ -101,13 +105,15 @@ static outcome open_source(sending *s) {
         settings.limit -= s->answered < settings.limit ? s->answered : settings.limit;
     kn_network network;
     kn_client_network(s->client, &network, sizeof network);
+    if (prints_readings(s->given, format_of(s)))
+        TRY(input_keep_log(&s->input, &settings));
     TRY(input_open(&s->input, settings, &network));
     TRY(input_check_pictures(&s->input, s->given));
     return input_check_size(&s->input, &network, "the server's model");
 }
 
 static outcome open_printer(sending *s) {
-    answer_format format = s->given->format == NOT_GIVEN ? FORMAT_TEXT : s->given->format;
+    answer_format format = format_of(s);
     namer names = {s->client, client_class_name, client_id};
     return format == FORMAT_NONE ? DONE
                                  : printer_open(&s->printer, format, s->given, &s->input, names);
@@ -178,7 +184,7 @@ static outcome conclude(const sending *s) {
     TRY(summary_write_figures(s->given, figures_of, s));
     if (s->output_error && s->output_error != EPIPE)
         return FAIL("cannot write the answers to standard output: %s", strerror(s->output_error));
-    return input_check_skipped(input_now(&s->input).skipped);
+    return s->input.has_failed ? FAILED : input_check_skipped(input_now(&s->input).skipped);
 }
 
 static outcome send_sources(sending *s) {

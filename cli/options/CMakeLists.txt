@@ -1,5 +1,6 @@
 target_sources(kenyon_command PRIVATE
   complete.c
+  field_options.c
   help.c
   man_page.c
   option_table.c

@@ -10,6 +10,7 @@ static const struct {
     const char *title;
 } sections[] = {
     {GROUP_LABELS | GROUP_STREAM | GROUP_INFO | GROUP_MODEL | GROUP_SERVE_INPUT, "Input"},
+    {GROUP_NUMBERS | GROUP_SITE, "Numbers and fields"},
     {GROUP_LEARNING | GROUP_SERVE | GROUP_REWARDS | GROUP_JUDGE, "Learning"},
     {GROUP_SOCKETS | GROUP_CLIENT | GROUP_SEND, "ZeroMQ"},
     {GROUP_VIEW, "The page and its model"},

@@ -7,6 +7,7 @@
 #define NUMBER(field, least, most) OPTION_NUMBER, FIELD(field), least, most
 #define CHOICE(field) OPTION_CHOICE, FIELD(field), 0, 0
 #define SHARE(field) OPTION_SHARE, FIELD(field), 0, 0
+#define REAL(field, most) OPTION_REAL, FIELD(field), 0, most
 #define SIDES(field) OPTION_SIDES, FIELD(field), 1, KN_MAX_PICTURE_SIDE
 #define RANGE(field) OPTION_RANGE, FIELD(field), 0, 0
 #define TEXT(field) OPTION_TEXT, FIELD(field), 0, 0
@@ -51,6 +52,8 @@ const option option_table[] = {
      "its pixels, by FFmpeg's name, such as rgb24 or yuv420p (default gray)"},
     {"pace", NULL, GROUP_STREAM, SWITCH(source.pace, 1),
      "play a video file at its own speed, and drop what cannot be read in time"},
+    {"pages", NULL, GROUP_STREAM, SWITCH(pictures.pages, 1),
+     "the pictures in a pipe or a video are separate pages, and are not voted on"},
     {"reconnect", "SECONDS", GROUP_STREAM, NUMBER(pictures.reconnect, 0, MAX_SECONDS),
      "for how long a lost camera or stream is tried again (default 30)"},
     {"camera-size", "WIDTHxHEIGHT", GROUP_STREAM | GROUP_INFO, SIDES(source.camera_width),
@@ -120,6 +123,26 @@ const option option_table[] = {
     {"pattern", "PATTERN", GROUP_NUMBERS, TEXT(source.pattern),
      "what each picture shows, such as '#####.###': # is a digit, ? one that may be absent, * any "
      "number, ~ a minus sign if there is one, and the rest is put in as it stands"},
+    {"field", "NAME=X,Y,W,H[:PATTERN]", GROUP_NUMBERS, LIST(pictures.fields),
+     "read one number in this box, or within four corners X,Y clockwise from the top left; may be "
+     "repeated, and only fields are then searched"},
+    {"reference", "PICTURE", GROUP_NUMBERS, TEXT(pictures.reference),
+     "the picture that the fields were measured in; they then follow a page or a camera that has "
+     "moved"},
+    {"config", "FILE", GROUP_NUMBERS, TEXT(config),
+     "take the fields and the reference from this YAML file"},
+    {"camera", "NAME", GROUP_NUMBERS, TEXT(pictures.camera),
+     "take those of this camera, if the file has several"},
+    {"settle", "SECONDS", GROUP_ANSWERS, REAL(pictures.settling.seconds, MAX_SECONDS),
+     "for how long a video must show a reading before it is printed (default 0.2)"},
+    {"range", "LOW,HIGH", GROUP_ANSWERS, RANGE(pictures.settling.low),
+     "a video's reading outside this range is implausible"},
+    {"never-falls", NULL, GROUP_ANSWERS, SWITCH(pictures.never_falls, 1),
+     "so is one that is lower than the last"},
+    {"max-rate", "RATE", GROUP_ANSWERS, REAL(pictures.settling.max_rate, MAX_FRAMES),
+     "so is one that has changed by more than this a second"},
+    {"recover", "SECONDS", GROUP_ANSWERS, REAL(pictures.settling.recover_seconds, MAX_SECONDS),
+     "readings that contradict the last plausible one for this long replace it (default 60)"},
     {"annotate", "PATH", GROUP_ANNOTATE, TEXT(pictures.annotate),
      "write the picture with its boxes and answers to a .png or .jpg file, or each picture into a "
      "folder"},
@@ -202,6 +225,10 @@ const option option_table[] = {
     {"csv", "FILE", GROUP_TABLES, TEXT(tables.csv), "write the rows as CSV"},
     {"html", "FILE", GROUP_TABLES, TEXT(tables.html), "write a page with tables and plots"},
 
+    {"config", "FILE", GROUP_SITE, TEXT(config),
+     "watch the cameras in this YAML file, and report their fields' readings; SIGHUP reloads it"},
+    {"port", "N", GROUP_SITE, NUMBER(view.port, 0, UINT16_MAX),
+     "with that, the page's port on 127.0.0.1; 0 is any free one (default: 8555 if that is free)"},
     {"subscribe", "ENDPOINT", GROUP_SERVE_INPUT, LIST(serve.subscribe),
      "also take frames from this publisher, such as imagezmq's; may be repeated"},
     {"exact", NULL, GROUP_SERVE, SWITCH(serve.exact, 1),

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/site/config.h"
 #include "display/text.h"
 
 typedef struct parser {
@@ -49,6 +50,15 @@ static outcome store_share(const option *row, const char *value, double *field) 
     *field = strtod(value, &end);
     if (*end || !(*field >= 0 && *field <= 1))
         return MISUSE("--%s takes a number from 0 to 1, such as 0.9, not '%s'", row->name, value);
+    return DONE;
+}
+
+static outcome store_real(const option *row, const char *value, double *field) {
+    char *end;
+    *field = strtod(value, &end);
+    if (*end || !(*field >= 0 && *field <= (double)row->most))
+        return MISUSE("--%s takes a number from 0 to %s, such as 0.5, not '%s'", row->name,
+                      grouped(row->most).text, value);
     return DONE;
 }
 
@@ -115,6 +125,8 @@ static outcome take_option(parser *p, const option *row, const char *attached) {
         return store_choice(row, value, field);
     case OPTION_SHARE:
         return store_share(row, value, field);
+    case OPTION_REAL:
+        return store_real(row, value, field);
     case OPTION_SIDES:
         return store_sides(row, value, field);
     case OPTION_RANGE:
@@ -159,6 +171,7 @@ static void set_defaults(options *given, unsigned groups) {
                        .pictures.reconnect = NOT_GIVEN};
     kn_source_defaults(&given->source, sizeof given->source);
     kn_pipeline_defaults(&given->pipeline, sizeof given->pipeline);
+    kn_settling_defaults(&given->pictures.settling, sizeof given->pictures.settling);
     serve_options_default(&given->serve);
     given->view.port = given->prune.cells = given->prune.early_cells = NOT_GIVEN;
     given->source.training = (groups & GROUP_PRUNE) != 0;
@@ -186,6 +199,8 @@ outcome options_parse(options *given, const char *command_name, unsigned groups,
     }
     if (given->pictures.reconnect != NOT_GIVEN)
         given->source.reconnect_ms = given->pictures.reconnect * 1000;
+    given->source.pages = given->pictures.pages;
+    given->pictures.settling.never_falls = given->pictures.never_falls;
     given->pipeline.no_early = given->no_early;
     given->pipeline.device = given->device == NOT_GIVEN ? 0 : KN_CARD(given->device);
     if (given->help)
@@ -199,11 +214,16 @@ outcome options_parse(options *given, const char *command_name, unsigned groups,
         given->format = FORMAT_CSV;
     TRY(check(kn_workers_open(given->pipeline.threads, &given->workers, &error), &error));
     given->source.workers = given->pipeline.workers = given->workers;
+    TRY(field_options_settle(given, groups));
     return serve_options_settle(given, groups);
 }
 
 void options_free(options *given) {
     kn_workers_close(given->workers);
+    if (!given->site)
+        kn_fields_close(given->source.fields);
+    config_free(given->site);
+    free((void *)given->pictures.fields.items);
     free((void *)given->operands.items);
     free((void *)given->labels.items);
     free((void *)given->serve.subscribe.items);

@@ -36,7 +36,8 @@ typedef enum option_group {
     GROUP_RECORD = 1 << 23,
     GROUP_SERVE_INPUT = 1 << 24,
     GROUP_PRUNE = 1 << 25,
-    GROUP_NUMBERS = 1 << 26
+    GROUP_NUMBERS = 1 << 26,
+    GROUP_SITE = 1 << 27
 } option_group;
 
 /* In the order of --format's choices. */
@@ -52,7 +53,10 @@ typedef struct words {
 
 typedef struct picture_options {
     const char *annotate, *seen;
-    uint32_t readings;
+    const char *reference, *camera;
+    words fields;
+    kn_settling settling;
+    uint32_t readings, pages, never_falls;
     uint32_t reconnect; /* seconds, or NOT_GIVEN */
 } picture_options;
 
@@ -91,11 +95,12 @@ typedef struct prune_options {
 typedef struct options {
     words operands, labels;
     words setting_names, setting_values; /* of the network, in pairs */
-    const char *model, *from, *classes, *condition, *summary, *trace;
-    uint32_t net;        /* kn_net, or NOT_GIVEN */
-    uint32_t format;     /* answer_format, or NOT_GIVEN */
-    uint32_t device;     /* or NOT_GIVEN */
-    kn_workers *workers; /* which the settings below name too */
+    const char *model, *from, *classes, *condition, *summary, *trace, *config;
+    struct site_config *site; /* what that file says, or NULL */
+    uint32_t net;             /* kn_net, or NOT_GIVEN */
+    uint32_t format;          /* answer_format, or NOT_GIVEN */
+    uint32_t device;          /* or NOT_GIVEN */
+    kn_workers *workers;      /* which the settings below name too */
     uint32_t teach, no_early, quiet, help;
     double min_confidence;
     picture_options pictures;
@@ -114,6 +119,7 @@ typedef enum option_kind {
     OPTION_NUMBER, /* a uint32_t or uint64_t, from `least` to `most` */
     OPTION_CHOICE, /* a uint32_t: the value's place in `value`, such as "a|b" */
     OPTION_SHARE,  /* a double, from 0 to 1 */
+    OPTION_REAL,   /* a double, from 0 to `most` */
     OPTION_SIDES,  /* two uint32_t in a row, from WIDTHxHEIGHT, each from `least` to `most` */
     OPTION_RANGE,  /* two doubles in a row, from LOW,HIGH */
     OPTION_TEXT,   /* a const char * */
@@ -136,6 +142,9 @@ extern const option option_table[];
 /* `arguments` are those after the command's name, and end with NULL. Free whatever the outcome. */
 outcome options_parse(options *given, const char *command_name, unsigned groups, char **arguments);
 void options_free(options *given);
+
+/* After parsing: makes the source's fields, or completes the options of `serve` from its file. */
+outcome field_options_settle(options *given, unsigned groups);
 
 void serve_options_default(serve_options *given);
 

@@ -1,8 +1,10 @@
 target_sources(kenyon_command PRIVATE
   annotator.c
   picture_answers.c
+  picture_log.c
   printer.c
   progress.c
+  reading_printer.c
   readings.c
   report.c
   sheet.c

@@ -28,7 +28,7 @@ static kn_status pass_gap(picture_answers *self, kn_error *error) {
     return status;
 }
 
-outcome picture_answers_vote(picture_answers *self) {
+outcome picture_answers_track(picture_answers *self) {
     kn_error error;
     TRY(check(pass_gap(self, &error), &error));
     self->tracked = self->origins[0];
@@ -39,11 +39,8 @@ outcome picture_answers_vote(picture_answers *self) {
                                            .confidence = self->answers[i].confidence};
     }
     TRY(check(kn_tracker_update(self->tracker, self->sightings, self->count, &error), &error));
-    for (size_t i = 0; i < self->count; i++) {
+    for (size_t i = 0; i < self->count; i++)
         self->origins[i].track = self->sightings[i].track;
-        self->answers[i].class_index = self->sightings[i].class_index;
-        self->answers[i].confidence = self->sightings[i].confidence;
-    }
     return DONE;
 }
 

@@ -1,4 +1,4 @@
-/* The answers for one picture's digits, gathered to be voted on, drawn and printed. */
+/* The answers for one picture's digits, gathered to be tracked, drawn and printed. */
 #ifndef KN_CLI_OUTPUT_PICTURE_ANSWERS_H
 #define KN_CLI_OUTPUT_PICTURE_ANSWERS_H
 
@@ -24,8 +24,9 @@ bool picture_answers_accepts(const picture_answers *self, const kn_origin *origi
 /* True once the picture's last digit has come. */
 bool picture_answers_add(picture_answers *self, const kn_answer *answer, const kn_origin *origin);
 
-/* Gives a video's digits their tracks, and replaces their answers by the votes'. */
-outcome picture_answers_vote(picture_answers *self);
+/* Gives a video's digits their tracks, but keeps their answers: votes on single digits would make
+ * numbers that were never shown. */
+outcome picture_answers_track(picture_answers *self);
 
 /* `name` is that of the answer's class, or NULL where it is unsure. */
 void picture_answers_name(picture_answers *self, size_t place, const char *name);

@@ -3,7 +3,6 @@
 #include "cli/output/printer.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -11,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/arith.h"
+#include "cli/output/reading_printer.h"
 #include "cli/output/tally.h"
 #include "display/text.h"
 
@@ -74,11 +74,9 @@ struct printer {
     const layout *layout;
     const input *input;
     double min_confidence;
-    const char *pattern;
-    bool lists_readings;
-    picture_answers *picture; /* NULL unless the sources have pictures */
-    char *last_rows;          /* of a video, as text printed them */
-    uint64_t last_track;
+    picture_answers *picture;  /* NULL unless the sources have pictures */
+    reading_printer *readings; /* NULL if pictures get a record for each digit, or nothing */
+    FILE *readings_out;        /* which leads into the buffer */
     namer names;
     uint32_t class_count;
     char *buffer, *end;
@@ -131,6 +129,33 @@ static outcome add_pieces(printer *p, const input *in) {
     return add_classes(p);
 }
 
+static void flush_if_full(printer *p) {
+    if (p->end - p->buffer >= FLUSH_AT)
+        printer_flush(p);
+}
+
+static ssize_t add_bytes(void *context, const char *bytes, size_t size) {
+    printer *p = context;
+    for (size_t i = 0; i < size; i++) {
+        *p->end++ = bytes[i];
+        flush_if_full(p);
+    }
+    return (ssize_t)size;
+}
+
+bool prints_readings(const options *given, answer_format format) {
+    return format == FORMAT_TEXT ||
+           (format != FORMAT_NONE && (given->pictures.readings || given->source.fields));
+}
+
+static outcome open_readings(printer *p, const options *given) {
+    if (!(p->readings_out = fopencookie(p, "w", (cookie_io_functions_t){.write = add_bytes})))
+        return FAIL_MEMORY();
+    TRY(reading_printer_open(&p->readings, p->readings_out, p->format, given, p->input, p->names));
+    fflush(p->readings_out);
+    return DONE;
+}
+
 outcome printer_open(printer **opened, answer_format format, const options *given, const input *in,
                      namer names) {
     size_t pieces = in->count + 1 + KN_MAX_CLASSES + in->info.labels;
@@ -141,8 +166,6 @@ outcome printer_open(printer **opened, answer_format format, const options *give
     p->format = format;
     p->input = in;
     p->min_confidence = given->min_confidence;
-    p->pattern = given->source.pattern;
-    p->lists_readings = given->pictures.readings;
     p->names = names;
     TRY(add_pieces(p, in));
     /* Four pieces: the fourth covers the layout's own text before the id. */
@@ -151,9 +174,13 @@ outcome printer_open(printer **opened, answer_format format, const options *give
         return FAIL_MEMORY();
     if (in->info.has_pictures && !(p->picture = calloc(1, sizeof *p->picture)))
         return FAIL_MEMORY();
-    p->end = put_text(p->buffer,
-                      p->layout->header && p->lists_readings ? READINGS_HEADER : p->layout->header);
-    p->end = put_text(p->end, p->picture && !p->lists_readings ? p->layout->box_header : NULL);
+    p->end = p->buffer;
+    if (p->picture && prints_readings(given, format))
+        TRY(open_readings(p, given));
+    if (p->readings && format != FORMAT_TEXT)
+        return DONE;
+    p->end = put_text(p->end, p->layout->header);
+    p->end = put_text(p->end, p->picture ? p->layout->box_header : NULL);
     p->end = put_text(p->end, p->layout->header ? "\n" : NULL);
     return DONE;
 }
@@ -203,11 +230,6 @@ static void write_all(printer *p, const char *at, const char *end) {
         else if (errno != EINTR)
             p->error = errno;
     }
-}
-
-static void flush_if_full(printer *p) {
-    if (p->end - p->buffer >= FLUSH_AT)
-        printer_flush(p);
 }
 
 static char *put_line(const printer *p, char *at, const piece *source, const kn_answer *answer,
@@ -276,73 +298,47 @@ static size_t write_lines(printer *p, const kn_answer *answers, const kn_origin 
 
 /* --- Pictures --- */
 
-/* A video's rows are printed when they change, or when other digits have taken their place. */
-static bool is_news(printer *p) {
-    char *rows = readings_as_rows(p->picture, p->pattern, "");
-    uint64_t track = p->picture->origins[0].track;
-    bool is_same =
-        rows && p->last_rows && track == p->last_track && strcmp(rows, p->last_rows) == 0;
-    free(p->last_rows);
-    p->last_rows = rows;
-    p->last_track = track;
-    return !is_same;
+static void note_printed(printer *p, bool is_made) {
+    if (!is_made)
+        p->error = ENOMEM;
+    if (p->readings)
+        fflush(p->readings_out);
 }
 
-/* Frees the text, which is NULL when out of memory. */
-static bool add_text(printer *p, char *text) {
-    bool is_made = text;
-    for (const char *at = text; at && *at; at++) {
-        *p->end++ = *at;
-        flush_if_full(p);
-    }
-    free(text);
-    return is_made;
-}
-
-static bool add_rows(printer *p, const piece *source) {
-    const kn_origin *origin = &p->picture->origins[0];
-    bool is_video = origin->flags & KN_FROM_VIDEO;
-    if (is_video && !is_news(p))
-        return true;
-    bool is_alone = p->input->count == 1 && input_part(p->input, 0).is_one_picture;
-    char *prefix, number[NUMBERS_SIZE] = "";
-    if (is_video)
-        snprintf(number, sizeof number, "%" PRIu64 "\t", origin->picture);
-    if (asprintf(&prefix, "%s%s", is_alone ? "" : source->text, number) < 0)
-        return false;
-    bool is_made = add_text(p, readings_as_rows(p->picture, p->pattern, prefix));
-    free(prefix);
-    return is_made;
-}
-
-static bool add_picture(printer *p) {
+static bool add_digit_records(printer *p) {
     picture_answers *picture = p->picture;
     const input *in = p->input;
     if ((picture->origins[0].flags & KN_FROM_VIDEO) && !in->info.shuffled &&
-        picture_answers_vote(picture) != DONE)
+        picture_answers_track(picture) != DONE)
         return false;
-    for (size_t i = 0; i < picture->count; i++)
-        picture_answers_name(
-            picture, i,
-            is_unsure(&picture->answers[i], p->min_confidence)
-                ? NULL
-                : p->names.class_name(p->names.owner, picture->answers[i].class_index));
-    if (in->annotator)
-        annotator_write(in->annotator, picture);
-    const char *name = kn_source_origin_name(in->source, &picture->origins[0]);
-    if (p->lists_readings && p->layout->before_id)
-        return add_text(p, readings_as_records(picture, p->pattern, p->format, name, p->names));
-    piece source = make_piece(p, name, p->layout->around_source);
-    bool is_made = source.text && (p->format != FORMAT_TEXT || add_rows(p, &source));
-    for (size_t i = 0; is_made && p->layout->before_id && i < picture->count; i++)
+    piece source = make_piece(p, kn_source_origin_name(in->source, &picture->origins[0]),
+                              p->layout->around_source);
+    bool is_made = source.text;
+    for (size_t i = 0; is_made && i < picture->count; i++)
         add_line(p, &source, &picture->answers[i], &picture->origins[i]);
     free(source.text);
     return is_made;
 }
 
+static bool add_picture(printer *p) {
+    picture_answers *picture = p->picture;
+    bool keeps_guesses = p->readings && reading_printer_keeps_guesses(p->readings);
+    for (size_t i = 0; i < picture->count; i++)
+        picture_answers_name(
+            picture, i,
+            !keeps_guesses && is_unsure(&picture->answers[i], p->min_confidence)
+                ? NULL
+                : p->names.class_name(p->names.owner, picture->answers[i].class_index));
+    if (p->input->annotator)
+        annotator_write(p->input->annotator, picture);
+    if (p->readings)
+        return reading_printer_add(p->readings, picture);
+    return p->format == FORMAT_NONE || add_digit_records(p);
+}
+
 static void end_picture(printer *p) {
-    if (p->picture->count && !add_picture(p))
-        p->error = ENOMEM;
+    if (p->picture->count)
+        note_printed(p, add_picture(p));
     p->picture->count = 0;
 }
 
@@ -364,11 +360,15 @@ void printer_add(printer *p, const kn_answer *answers, const kn_origin *origins,
             end_picture(p);
         }
     }
+    if (p->readings)
+        note_printed(p, reading_printer_catch_up(p->readings));
 }
 
 void printer_finish(printer *p) {
     if (p->picture)
         end_picture(p);
+    if (p->readings)
+        note_printed(p, reading_printer_finish(p->readings));
     printer_flush(p);
 }
 
@@ -389,7 +389,9 @@ void printer_close(printer *p) {
     if (p->picture)
         picture_answers_clear(p->picture);
     free(p->picture);
-    free(p->last_rows);
+    reading_printer_close(p->readings);
+    if (p->readings_out)
+        fclose(p->readings_out);
     free(p->buffer);
     free(p->lines);
     free(p);

@@ -7,6 +7,9 @@
 
 typedef struct printer printer;
 
+/* Whether pictures are printed as readings. The input must then keep its log. */
+bool prints_readings(const options *given, answer_format format);
+
 /* Pictures also go to the input's annotator, which is all that happens with FORMAT_NONE. */
 outcome printer_open(printer **opened, answer_format format, const options *given, const input *in,
                      namer names);

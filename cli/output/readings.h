@@ -1,11 +1,12 @@
-/* A picture's numbers as text: a line for each row of writing, or a record for each number. */
+/* A picture's numbers as text: rows of writing, a line for each field, a record for each number, or
+ * a form's row. */
 #ifndef KN_CLI_OUTPUT_READINGS_H
 #define KN_CLI_OUTPUT_READINGS_H
 
-#include "cli/options/options.h"
-#include "cli/output/picture_answers.h"
+#include <stdio.h>
 
-#define READINGS_HEADER "id,source,picture,text,value,confidence,row,x,y,width,height,turn"
+#include "cli/options/options.h"
+#include "cli/output/picture_log.h"
 
 /* Whoever knows the classes and the ids: a pipeline, or a client of one. Many threads may call
  * `id` at once. */
@@ -15,13 +16,37 @@ typedef struct namer {
     void (*id)(void *owner, uint64_t sequence, char *id);
 } namer;
 
-/* Each gives text that the caller frees, or NULL when out of memory. `pattern` may be NULL. */
+typedef struct reading_style {
+    answer_format format;
+    bool is_table;     /* a row for each page, in place of a record for each number */
+    bool names_source; /* in text */
+    const char *pattern;
+    const kn_fields *fields;
+    double unsure_below; /* for a table */
+    const kn_source *source;
+    namer names;
+} reading_style;
 
-/* Each line starts with `prefix`. */
-char *readings_as_rows(const picture_answers *picture, const char *pattern, const char *prefix);
+#define ALL_FIELDS SIZE_MAX
 
-/* `format` is CSV or JSON Lines. */
-char *readings_as_records(const picture_answers *picture, const char *pattern, answer_format format,
-                          const char *source, namer names);
+/* A picture with its answers, or one field of it. */
+typedef struct answered_picture {
+    logged_picture seen;
+    size_t field;
+    const kn_answered_digit *digits;
+    size_t count;
+    uint64_t sequence;     /* of the first digit */
+    uint32_t plausibility; /* kn_plausibility */
+} answered_picture;
+
+/* Refuses fields whose names a table has for its other columns. */
+outcome readings_print_header(FILE *out, const reading_style *style);
+
+/* False when out of memory. */
+bool readings_print(FILE *out, const reading_style *style, const answered_picture *picture);
+
+/* All that it shows as one reading, to be voted on. That has a value if it is one number. */
+bool readings_as_one(const reading_style *style, const answered_picture *picture,
+                     kn_reading *whole);
 
 #endif

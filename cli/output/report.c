@@ -184,8 +184,9 @@ static void print_pictures(const stream *s) {
 
 static void print_readings(const stream *s) {
     kn_source_info info = input_now(&s->input);
-    fprintf(stderr, "%-10s %s of %s with every digit right", "readings",
-            grouped(s->tally.right_readings).text, grouped(info.readings).text);
+    fprintf(stderr, "%-10s %s of %s with every digit right",
+            s->input.has_fields ? "pages" : "readings", grouped(s->tally.right_readings).text,
+            grouped(info.readings).text);
     if (s->given->pipeline.learn)
         fprintf(stderr, " before learning; %s could not be aligned", grouped(info.unaligned).text);
     fputc('\n', stderr);

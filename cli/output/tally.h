@@ -25,8 +25,12 @@ static inline unsigned thousandths_of(float confidence) {
     return (unsigned)(confidence * 1000 + 0.5F);
 }
 
+static inline bool is_below(float confidence, double min_confidence) {
+    return min_confidence > 0 && thousandths_of(confidence) / 1000.0 < min_confidence;
+}
+
 static inline bool is_unsure(const kn_answer *answer, double min_confidence) {
-    return min_confidence > 0 && thousandths_of(answer->confidence) / 1000.0 < min_confidence;
+    return is_below(answer->confidence, min_confidence);
 }
 
 /* The pipeline has all its classes by now. */

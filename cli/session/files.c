@@ -65,10 +65,18 @@ static outcome check_apart(output file, const char *const *paths, size_t count) 
 
 static outcome check_existing(const options *given, output file) {
     const serve_options *serve = &given->serve;
-    const char *others[] = {
-        given->model,      given->from,        given->condition,         serve->server.record,
-        serve->server.key, serve->client.key,  serve->client.server_key, given->pictures.seen,
-        given->trace,      given->prune.output};
+    const char *others[] = {given->model,
+                            given->from,
+                            given->condition,
+                            serve->server.record,
+                            serve->server.key,
+                            serve->client.key,
+                            serve->client.server_key,
+                            given->pictures.seen,
+                            given->trace,
+                            given->prune.output,
+                            given->config,
+                            given->pictures.reference};
     TRY(check_apart(file, others, sizeof others / sizeof *others));
     TRY(check_apart(file, given->operands.items, given->operands.count));
     TRY(check_apart(file, given->labels.items, given->labels.count));

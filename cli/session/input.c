@@ -1,5 +1,6 @@
 #include "cli/session/input.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,10 +56,26 @@ void input_tell(void *context, kn_notice kind, const char *message) {
         say("%s: %s", kind == KN_NOTICE_SKIPPED ? "skipped" : "warning", message);
 }
 
+static void note_no_digits(const input *in, const kn_origin *origin) {
+    const char *name = input_title(kn_source_origin_name(in->source, origin));
+    if (origin->flags & KN_FROM_PAGES)
+        note("%s, page %" PRIu64 ": no digits found", name,
+             kn_source_origin_page(in->source, origin));
+    else
+        note("%s: no digits found", name);
+}
+
 static void see_picture(void *context, const kn_picture *picture, const kn_origin *origin) {
     input *in = context;
-    if (!origin->digits && !(origin->flags & KN_FROM_VIDEO))
-        note("%s: no digits found", input_title(kn_source_origin_name(in->source, origin)));
+    logged_picture seen = {.origin = *origin};
+    seen.time = kn_source_picture_time(in->source, &seen.is_on_clock);
+    if (in->log && !picture_log_add(in->log, &seen)) {
+        (void)FAIL_MEMORY();
+        in->has_failed = true;
+        kn_source_interrupt(in->source);
+    }
+    if (!origin->digits && !(origin->flags & KN_FROM_VIDEO) && !in->has_fields)
+        note_no_digits(in, origin);
     if (in->annotator)
         annotator_keep(in->annotator, picture, origin);
 }
@@ -67,6 +84,10 @@ static void see_frames(void *context, const uint8_t *frames, size_t count) {
     input *in = context;
     if (in->seen.frames)
         sheet_add(&in->seen, frames, count);
+}
+
+outcome input_keep_log(input *in, const kn_source_settings *settings) {
+    return (in->log = picture_log_open(settings)) ? DONE : FAIL_MEMORY();
 }
 
 outcome input_open(input *in, kn_source_settings settings, const kn_network *network) {
@@ -79,6 +100,7 @@ outcome input_open(input *in, kn_source_settings settings, const kn_network *net
     settings.on_frames = see_frames;
     settings.context = in;
     in->workers = settings.workers;
+    in->has_fields = settings.fields;
     stop_watch(&in->source);
     kn_error error;
     kn_status status = kn_source_open(in->parts, in->count, &settings, &in->source, &error);
@@ -97,6 +119,7 @@ outcome input_check_size(const input *in, const kn_network *network, const char 
 
 outcome input_check_pictures(const input *in, const options *given) {
     const char *flag = given->pictures.readings ? "--readings"
+                       : given->source.fields   ? "a field"
                        : given->source.pattern  ? "--pattern"
                                                 : NULL;
     for (size_t i = 0; flag && i < in->count; i++)
@@ -130,6 +153,7 @@ void input_close(input *in) {
     sheet_close(&in->seen);
     stop_unwatch(&in->source);
     kn_source_close(in->source);
+    picture_log_close(in->log);
     free(in->parts);
     *in = (input){0};
 }

@@ -4,6 +4,7 @@
 
 #include "cli/options/options.h"
 #include "cli/output/annotator.h"
+#include "cli/output/picture_log.h"
 #include "cli/output/sheet.h"
 
 typedef struct input {
@@ -14,6 +15,9 @@ typedef struct input {
     kn_workers *workers;
     annotator *annotator; /* these two are shown all that is read, once they are open */
     sheet seen;
+    picture_log *log; /* or NULL */
+    bool has_fields;
+    bool has_failed; /* to log a picture, which has been told */
 } input;
 
 bool is_pen(const char *name);
@@ -27,6 +31,9 @@ outcome input_plan(input *in, const options *given);
 
 /* The same for one source without labels. */
 outcome input_plan_one(input *in, const char *name);
+
+/* Before it is opened, if its pictures will be printed as readings. */
+outcome input_keep_log(input *in, const kn_source_settings *settings);
 
 /* `pen` and the shuffle take the network's seed, and `pen` and pictures its frame size. From here
  * on a signal interrupts the source instead of killing. */

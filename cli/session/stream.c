@@ -121,6 +121,12 @@ static outcome describe_model(const stream *s, kn_source_settings *settings) {
         kn_model_detector(s->model, &s->given->pipeline, &settings->detector, &error), &error);
 }
 
+static answer_format format_of(const stream *s) {
+    if (s->given->format != NOT_GIVEN)
+        return s->given->format;
+    return s->given->pipeline.learn ? FORMAT_NONE : FORMAT_TEXT;
+}
+
 outcome stream_open_input(stream *s, const kn_network *network, uint64_t sequence) {
     kn_source_settings settings = s->given->source;
     settings.sequence = sequence;
@@ -132,7 +138,10 @@ outcome stream_open_input(stream *s, const kn_network *network, uint64_t sequenc
     if (settings.pattern && !settings.detector)
         return MISUSE("--pattern needs a model with a detector: the bundled one, or one made with "
                       "--from bundled");
-    outcome result = input_open(&s->input, settings, network);
+    outcome result =
+        prints_readings(s->given, format_of(s)) ? input_keep_log(&s->input, &settings) : DONE;
+    if (result == DONE)
+        result = input_open(&s->input, settings, network);
     kn_detector_release(settings.detector);
     TRY(result);
     TRY(input_check_pictures(&s->input, s->given));
@@ -238,9 +247,9 @@ static outcome open_outputs(stream *s, answer_format format) {
     return DONE;
 }
 
-outcome stream_run(stream *s, answer_format default_format) {
+outcome stream_run(stream *s) {
     TRY(record_start(s, s->given->serve.is_linked ? serve_open : NULL));
-    TRY(open_outputs(s, s->given->format == NOT_GIVEN ? default_format : s->given->format));
+    TRY(open_outputs(s, format_of(s)));
     uint64_t first = kn_model_sequence(s->model);
     kn_run_settings settings;
     kn_run_defaults(&settings, sizeof settings);
@@ -305,7 +314,7 @@ outcome stream_conclude(const stream *s) {
     outcome result = stream_write_outputs(s);
     if (s->input.seen.frames)
         TRY(sheet_save(&s->input.seen, s->given->pictures.seen));
-    if (annotator_has_failed(s->input.annotator))
+    if (annotator_has_failed(s->input.annotator) || s->input.has_failed)
         return FAILED;
     if (error && !reader_left)
         return FAIL("cannot write the answers to standard output: %s", strerror(error));

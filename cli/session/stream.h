@@ -60,7 +60,7 @@ outcome stream_save_model(const stream *s);
 outcome stream_open_pipeline(stream *s);
 
 /* After DONE the model holds all that was learned, even if the stream stopped early. */
-outcome stream_run(stream *s, answer_format default_format);
+outcome stream_run(stream *s);
 
 /* The closing report, how to go on after a stop, and the summary. */
 outcome stream_conclude(const stream *s);

@@ -40,7 +40,8 @@ KN_API void kn_detector_release(kn_detector *detector);
 #define KN_HINT_STARTS_NUMBER 8u /* the first of every row does */
 #define KN_HINT_AFTER_MINUS 16u
 #define KN_HINT_AFTER_POINT 32u
-#define KN_HINT_TAUGHT 64u /* as part of a whole reading: its reward is not for the detector */
+#define KN_HINT_TAUGHT 64u    /* as part of a whole reading: its reward is not for the detector */
+#define KN_HINT_IN_DOUBT 128u /* its field may hold more, or something else */
 
 /* What a search knows of a digit, beside its frame and its box. */
 typedef struct kn_hint {
@@ -59,6 +60,8 @@ typedef enum kn_framing {
     KN_FRAMING_SINGLE      /* one digit */
 } kn_framing;
 
+typedef struct kn_fields kn_fields; /* see kenyon/fields.h */
+
 typedef struct kn_search_settings {
     size_t size;
     const kn_detector *detector; /* with NULL, the finder alone searches */
@@ -67,6 +70,9 @@ typedef struct kn_search_settings {
     uint32_t keep_upright;       /* 1: the picture is never turned, as for video */
     uint32_t knows_symbols;      /* 1: the model has classes beside the ten digits */
     uint32_t turn;               /* for kn_search_align: the `turn` of the picture's hints */
+    /* Or NULL. Only these are then searched, each by its own pattern, and a digit's `row` is its
+     * field's index. KN_ERR_FORMAT says that they cannot be placed in the picture. */
+    const kn_fields *fields;
 } kn_search_settings;
 
 /* The arrays are the search's, and last until its next call. */
@@ -74,6 +80,7 @@ typedef struct kn_search_result {
     kn_found found; /* a picture that is one digit is that digit's box */
     const kn_hint *hints;
     uint64_t is_one_digit; /* 1 if the framing said so */
+    uint64_t is_unmatched; /* 1 if a picture that is kept upright is unlike the fields' reference */
 } kn_search_result;
 
 /* One thread uses a search at a time. It keeps its working memory from picture to picture. */

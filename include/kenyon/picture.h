@@ -1,4 +1,4 @@
-/* Grey pictures, from PNG, JPEG, BMP or PNM bytes or from raw pixels. */
+/* Grey pictures, from a picture's file or from raw pixels. */
 #ifndef KENYON_PICTURE_H
 #define KENYON_PICTURE_H
 
@@ -35,14 +35,18 @@ typedef enum kn_pixel_format {
 /* Bytes a pixel; 0 for what is no kn_pixel_format. */
 KN_API uint32_t kn_pixel_size(uint32_t format);
 
-/* "PNG", "JPEG", "BMP" or "PNM" if the bytes start as one does, or NULL. 16 bytes are enough. */
+/* "PNG", "JPEG", "TIFF", "WebP", "HEIC", "AVIF", "BMP" or "PNM" if the bytes start as one does, or
+ * NULL. 16 bytes are enough. */
 KN_API const char *kn_picture_kind(const void *bytes, size_t size);
 
 /* Decodes a file's bytes, upright by its EXIF orientation. What is transparent becomes white, or
  * black behind light ink. `name` starts the messages. The limits are checked before memory is
- * taken. After a failure the picture is 0x0. */
+ * taken. After a failure the picture is 0x0. A TIFF file of several pages is refused. */
 KN_API kn_status kn_picture_decode(kn_picture *picture, const void *bytes, size_t size,
                                    const char *name, kn_error *error);
+
+/* The same for the first picture or page of the file at `path`. */
+KN_API kn_status kn_picture_read(kn_picture *picture, const char *path, kn_error *error);
 
 /* The same for raw pixels. `stride` is the bytes from row to row, or 0 for rows without gaps. */
 KN_API kn_status kn_picture_convert(kn_picture *picture, const void *pixels, uint32_t width,

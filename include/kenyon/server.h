@@ -43,6 +43,10 @@ typedef struct kn_server_settings {
     uint64_t reward_deadline_ms;
     uint32_t queue_mib;  /* the most memory that one of its queues takes; default 256 */
     uint32_t no_journal; /* 1: rewards reach the disk only with a checkpoint */
+    /* For kenyon/cameras.h. */
+    kn_listener on_event; /* hears each as a JSON object, as `notice` does */
+    const char *state;    /* a folder for the review queue and the stored values, or NULL */
+    uint64_t review;      /* readings that may wait for review; default 100 */
 } kn_server_settings;
 
 KN_API void kn_server_defaults(kn_server_settings *settings, size_t size);

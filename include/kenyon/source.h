@@ -52,7 +52,8 @@ typedef enum kn_tls_check {
 #define KN_FROM_PICTURE 1u
 #define KN_FROM_VIDEO 2u /* the picture follows the one before it in time */
 #define KN_FROM_WHOLE_READING                                                                      \
-    4u /* its picture has a true reading, of as many digits as were found */
+    4u                   /* its picture has a true reading, of as many digits as were found */
+#define KN_FROM_PAGES 8u /* the picture is one of several separate pages in its file or pipe */
 
 /* Where a frame came from. What follows `label` is 0 unless the frame was found in a picture. */
 typedef struct kn_origin {
@@ -61,7 +62,7 @@ typedef struct kn_origin {
     int32_t label;                /* for kn_source_label_name, or KN_NO_LABEL */
     uint64_t picture;             /* within its part, from 0; dropped and skipped ones count */
     uint16_t x, y, width, height; /* the box, in the upright picture's pixels */
-    uint16_t row;                 /* of writing, from 0 */
+    uint16_t row;                 /* of writing, from 0; or its field's index */
     uint16_t place, digits;       /* it is the place-th, from 0, of its picture's digits */
     uint16_t flags;               /* KN_FROM_ bits */
     uint64_t track; /* left 0, for the caller: a kn_tracker needs the answers to give it */
@@ -130,6 +131,8 @@ typedef struct kn_source_settings {
     uint32_t knows_symbols;
     /* 1: a table's whole readings are aligned, and kn_run teaches them. */
     uint32_t aligns_readings;
+    kn_fields *fields; /* or NULL; the source keeps a reference */
+    uint64_t pages;    /* 1: the pictures of a pipe or a video are separate pages */
 } kn_source_settings;
 
 typedef struct kn_source_info {
@@ -156,6 +159,7 @@ typedef struct kn_part_info {
     uint32_t labelled, has_pictures;
     uint32_t is_one_picture;
     uint32_t reserved;
+    uint64_t is_video;
 } kn_part_info;
 
 /* What kn_source_inspect finds. */
@@ -181,7 +185,7 @@ KN_API kn_status kn_source_open(const kn_source_part *parts, size_t count,
                                 kn_error *error);
 KN_API void kn_source_close(kn_source *source);
 
-/* These four may be called from any thread, also during a read. */
+/* These five may be called from any thread, also during a read. */
 KN_API void kn_source_describe(const kn_source *source, kn_source_info *info, size_t size);
 
 /* All 0 past the last part. The text lives as long as the source. */
@@ -191,9 +195,17 @@ KN_API void kn_source_describe_part(const kn_source *source, uint32_t part, kn_p
 /* The name of the origin's part or, in a folder, the path of its picture. */
 KN_API const char *kn_source_origin_name(const kn_source *source, const kn_origin *origin);
 
+/* The page of the origin's picture within its file or pipe, from 1. */
+KN_API uint64_t kn_source_origin_page(const kn_source *source, const kn_origin *origin);
+
 /* The distinct labels, numbers first, in rising order; NULL past the last. The text lives as long
  * as the source. */
 KN_API const char *kn_source_label_name(const kn_source *source, uint32_t label);
+
+/* Within `on_picture`: when a video showed that picture, in seconds from its start. A file without
+ * times has 25 pictures a second. For a camera or a stream it is when the picture came, by
+ * CLOCK_MONOTONIC, and `*is_on_clock` is then 1. */
+KN_API double kn_source_picture_time(const kn_source *source, uint32_t *is_on_clock);
 
 /* Copies out up to `capacity` of the first pass's first frames that are not blank, whatever `skip`
  * and `limit` say, and consumes none. For conditioning: call it before the first read. It

@@ -11,5 +11,6 @@ target_sources(kenyon_core PRIVATE
   turns.c
   watch.c)
 
+add_subdirectory(cameras)
 add_subdirectory(frames)
 add_subdirectory(io)

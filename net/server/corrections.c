@@ -128,7 +128,7 @@ static kn_status correct(correction *self, const char *id, const char *text, uin
                          kn_error *error) {
     KN_TRY(find_reading(self, id, error));
     if (self->outcome == KN_LEARNED)
-        self->outcome = foresee(self, text ? KN_LABEL : verdict);
+        self->outcome = foresee(self, verdict);
     if (self->outcome != KN_LEARNED)
         return KN_OK;
     return text ? give_text(self, text, error) : give_verdict(self, verdict, error);
@@ -137,15 +137,12 @@ static kn_status correct(correction *self, const char *id, const char *text, uin
 kn_status kn_reward_reading(kn_rewards *self, kn_requester requester, const json_t *request,
                             kn_error *error) {
     const char *id = json_string_value(json_object_get(request, "id"));
-    const json_t *label = json_object_get(request, "label");
-    uint32_t verdict = KN_NONE;
+    const char *text;
+    uint32_t verdict;
     KN_TRY(kn_rewards_check_learning(self, error));
-    if (!label || json_is_null(label))
-        KN_TRY(kn_read_verdict(json_object_get(request, "reward"), &verdict, error));
-    else if (!json_is_string(label)) /* as a JSON number, 007.50 would have lost its zeros */
-        return KN_FAIL(error, KN_ERR_FORMAT, "a reading's label must be its text, as a string");
+    KN_TRY(kn_read_reading_reward(request, &text, &verdict, error));
     correction own = {.rewards = self};
-    kn_status status = correct(&own, id, json_string_value(label), verdict, error);
+    kn_status status = correct(&own, id, text, verdict, error);
     kn_reading_clear(&own.reading);
     free(own.digits);
     KN_TRY(status);

@@ -177,6 +177,8 @@ static void do_upkeep(loop *self, uint64_t now) {
     kn_server_watch_sockets(server);
     kn_judges_deliver(&server->judges);
     kn_judges_beat(&server->judges, now);
+    if (!server->must_stop)
+        kn_cameras_tend(&server->cameras);
     kn_server_tend_checkpoints(server);
     if (server->recorder && kn_recorder_check(server->recorder, &cause) != KN_OK)
         kn_log_trouble(&server->log, KN_TROUBLE_RECORDING, "the recording has stopped",

@@ -96,6 +96,8 @@ static void take_over(kn_held *held, kn_parsed *request) {
     held->request = *request;
     held->request.parts = held->parts;
     request->json = NULL;
+    request->shot = NULL;
+    request->lesson = NULL;
     if (request->requester.route) {
         held->route = *request->requester.route;
         held->request.requester.route = &held->route;
@@ -150,7 +152,7 @@ bool kn_pending_drop_first(kn_pending *self, kn_queue *queue) {
     if (held->job)
         kn_job_free(held->job);
     kn_preview_free(&held->preview);
-    json_decref(held->request.json);
+    kn_parsed_free(&held->request);
     for (size_t i = 0; i < KN_COUNT(held->parts); i++)
         zmq_msg_close(&held->parts[i]);
     free(held);
@@ -181,15 +183,12 @@ bool kn_pending_takes_published(const kn_pending *self) {
 
 /* --- The workers --- */
 
-static void read_frames(kn_work *work, uint32_t worker) {
-    kn_held *held = (kn_held *)work;
+static void read_frames(kn_held *held, kn_job_reader *reader) {
     kn_pending *self = held->pending;
-    kn_job_reader *reader = &self->readers[worker];
     const kn_parsed *request = &held->request;
-    reader->pixels.search_settings.detector = held->detector;
-    reader->pixels.search_settings.knows_symbols = held->knows_symbols;
     reader->pixels.search_settings.keep_upright =
         !request->requester.route; /* a publisher's are video */
+    reader->pixels.shot = request->shot;
     kn_job *job = kn_job_create(request->requester, &held->parts[1]);
     kn_status status =
         job ? kn_job_read_json(job, reader, request->json, kn_view_of(held->parts), &held->outcome)
@@ -201,12 +200,26 @@ static void read_frames(kn_work *work, uint32_t worker) {
         held->job = job;
     else if (job)
         kn_job_free(job);
+}
+
+static void do_work(kn_work *work, uint32_t worker) {
+    kn_held *held = (kn_held *)work;
+    kn_pending *self = held->pending;
+    kn_job_reader *reader = &self->readers[worker];
+    reader->pixels.search_settings.detector = held->detector;
+    reader->pixels.search_settings.knows_symbols = held->knows_symbols;
+    if (held->request.lesson)
+        kn_field_lesson_teach(held->request.lesson, &reader->pixels, self->pipeline);
+    else
+        read_frames(held, reader);
     held->is_read = true;
     eventfd_write(self->wake, 1);
 }
 
 /* A picture's search must know what the client's earlier rewards have taught. */
 static kn_held *first_for_worker(const kn_queue *queue) {
+    if (queue->first->wait == KN_WAITS_FOR_WORKER)
+        return queue->first;
     for (kn_held *held = queue->first; held && kn_request_has_frames(&held->request);
          held = held->next)
         if (held->wait == KN_WAITS_FOR_WORKER)
@@ -230,7 +243,7 @@ static kn_queue *whose_turn(const kn_pending *self) {
 static void start(kn_pending *self, kn_queue *queue) {
     kn_held *held = first_for_worker(queue);
     held->wait = KN_WAITS_ON_WORKER;
-    held->work.run = read_frames;
+    held->work.run = do_work;
     kn_pipeline_detector(self->pipeline, &held->detector,
                          NULL); /* a failure ends the server anyway */
     held->knows_symbols = kn_pipeline_class_name(self->pipeline, 10);

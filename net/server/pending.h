@@ -3,6 +3,7 @@
 #ifndef KN_NET_SERVER_PENDING_H
 #define KN_NET_SERVER_PENDING_H
 
+#include "net/server/frames/field_lesson.h"
 #include "net/server/frames/job.h"
 #include "net/server/frames/previews.h"
 #include "queue/workers.h"
@@ -14,7 +15,16 @@ typedef struct kn_parsed {
     size_t count;
     kn_wire_header binary;
     json_t *json; /* NULL in the binary form */
+    /* Work for a worker, or NULL: a camera's picture, and a settled reading's correction. */
+    kn_shot *shot;
+    kn_field_lesson *lesson;
 } kn_parsed;
+
+static inline void kn_parsed_free(const kn_parsed *self) {
+    json_decref(self->json);
+    kn_shot_free(self->shot);
+    kn_field_lesson_free(self->lesson);
+}
 
 static inline bool kn_request_has_frames(const kn_parsed *self) {
     if (self->json)
@@ -82,7 +92,7 @@ void kn_pending_close(kn_pending *self);
 /* NULL if none of that client's requests waits. */
 kn_queue *kn_pending_queue_of(const kn_pending *self, const kn_route *route);
 
-/* On success it has taken over the request's parts and its JSON. */
+/* On success it has taken over the request's parts, and all that it owns. */
 kn_status kn_pending_hold(kn_pending *self, kn_parsed *request, kn_wait wait, kn_error *error);
 
 /* Notes which workers are done. If `may_start`, the free ones get pictures, client by client. */

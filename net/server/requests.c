@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "net/server/cameras/operations.h"
 #include "net/server/corrections.h"
 #include "net/server/server.h"
 #include "net/server/stats.h"
@@ -99,6 +100,9 @@ static kn_status parse_json(kn_parsed *self, kn_error *error) {
 /* --- The requests that are one JSON object with an "op" --- */
 
 static kn_status reward(kn_server *server, const kn_parsed *self, kn_error *error) {
+    if (kn_names_a_settled_reading(self->json))
+        return kn_reward_settled(&server->cameras, self->requester, self->json, self->lesson,
+                                 error);
     if (kn_names_a_reading(self->json))
         return kn_reward_reading(&server->rewards, self->requester, self->json, error);
     return kn_reward_json(&server->rewards, self->requester, self->json, error);
@@ -134,6 +138,20 @@ static kn_status cells(kn_server *server, const kn_parsed *self, kn_error *error
     return kn_show_cells(&server->watcher, self->requester, self->json, error);
 }
 
+static kn_status snapshot(kn_server *server, const kn_parsed *self, kn_error *error) {
+    return kn_show_snapshot(&server->cameras, self->requester, self->json, error);
+}
+
+static kn_status history(kn_server *server, const kn_parsed *self, kn_error *error) {
+    return kn_show_history(&server->cameras, self->requester, self->json, error);
+}
+
+static kn_status review(kn_server *server, const kn_parsed *self, kn_error *error) {
+    (void)error;
+    kn_show_review(&server->cameras, self->requester);
+    return KN_OK;
+}
+
 /* One without `describe` replies as it acts. */
 static const struct operation {
     const char *name;
@@ -146,6 +164,9 @@ static const struct operation {
     {"save", refuse_save, NULL},
     {"watch", watch, NULL},
     {"cells", cells, NULL},
+    {"snapshot", snapshot, NULL},
+    {"history", history, NULL},
+    {"review", review, NULL},
     {"hello", NULL, kn_describe_hello},
     {"stats", NULL, kn_describe_stats},
     {"ping", NULL, kn_describe_pong},
@@ -163,8 +184,8 @@ static kn_status operate(kn_server *server, const kn_parsed *self, const char *n
         return KN_OK;
     }
     return KN_FAIL(error, KN_ERR_FORMAT,
-                   "unknown op '%.32s': there are reward, judge, leave, save, watch, cells, hello, "
-                   "stats and ping",
+                   "unknown op '%.32s': there are reward, judge, leave, save, watch, cells, "
+                   "snapshot, history, review, hello, stats and ping",
                    name ? name : "");
 }
 
@@ -188,6 +209,8 @@ kn_status kn_server_execute(kn_server *server, kn_parsed *self, kn_error *error)
 static kn_wait wait_of(kn_server *server, const kn_parsed *self) {
     if (!self->json)
         return KN_WAITS_ITS_TURN;
+    if (self->shot || self->lesson)
+        return KN_WAITS_FOR_WORKER;
     if (kn_request_has_frames(self))
         return check_frames(server, self, NULL) == KN_OK &&
                        kn_pixels_are_slow(&server->reader.pixels, self->json,
@@ -200,8 +223,21 @@ static kn_wait wait_of(kn_server *server, const kn_parsed *self) {
                : KN_WAITS_ITS_TURN;
 }
 
+static kn_status prepare_camera_work(kn_server *server, kn_parsed *self, kn_error *error) {
+    const kn_route *route = self->requester.route;
+    if (kn_request_has_frames(self) && check_frames(server, self, NULL) == KN_OK)
+        return kn_cameras_receive(&server->cameras, self->json, route && route->connection < 0,
+                                  &self->shot, error);
+    bool is_reward = op_of(self) && strcmp(op_of(self), "reward") == 0;
+    if (!is_reward || !route || self->count != 1 || !kn_names_a_settled_reading(self->json))
+        return KN_OK;
+    return kn_prepare_lesson(&server->cameras, self->json, &self->lesson, error);
+}
+
 static kn_status execute_or_hold(kn_server *server, kn_parsed *self, kn_error *error) {
     KN_TRY((kn_wire_is_binary(kn_view_of(self->parts)) ? parse_binary : parse_json)(self, error));
+    if (self->json)
+        KN_TRY(prepare_camera_work(server, self, error));
     kn_wait wait = wait_of(server, self);
     if (wait != KN_WAITS_ITS_TURN || kn_pending_queue_of(&server->pending, self->requester.route))
         return kn_pending_hold(&server->pending, self, wait, error);
@@ -212,7 +248,7 @@ static void handle(kn_server *server, kn_parsed self) {
     kn_error cause;
     if (execute_or_hold(server, &self, &cause) != KN_OK)
         kn_refuse(&server->replies, self.requester, &cause);
-    json_decref(self.json);
+    kn_parsed_free(&self);
 }
 
 /* The client is told once, after the replies that it has yet to read. */

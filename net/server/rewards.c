@@ -87,7 +87,7 @@ kn_status kn_rewards_offer(kn_rewards *self, const kn_reward *rewards, size_t co
 
 /* --- One, in JSON --- */
 
-kn_status kn_read_verdict(const json_t *value, uint32_t *verdict, kn_error *error) {
+static kn_status read_verdict(const json_t *value, uint32_t *verdict, kn_error *error) {
     const char *text = json_string_value(value);
     if (json_is_number(value) || json_is_boolean(value))
         *verdict = json_number_value(value) > 0 || json_is_true(value) ? KN_RIGHT : KN_WRONG;
@@ -96,6 +96,18 @@ kn_status kn_read_verdict(const json_t *value, uint32_t *verdict, kn_error *erro
     else
         return KN_FAIL(error, KN_ERR_FORMAT,
                        "a reward needs \"reward\", as a number, true, false or null, or \"label\"");
+    return KN_OK;
+}
+
+kn_status kn_read_reading_reward(const json_t *request, const char **text, uint32_t *verdict,
+                                 kn_error *error) {
+    const json_t *label = json_object_get(request, "label");
+    *text = json_string_value(label);
+    *verdict = KN_LABEL;
+    if (!label || json_is_null(label))
+        return read_verdict(json_object_get(request, "reward"), verdict, error);
+    if (!*text) /* as a JSON number, 007.50 would have lost its zeros */
+        return KN_FAIL(error, KN_ERR_FORMAT, "a reading's label must be its text, as a string");
     return KN_OK;
 }
 
@@ -139,7 +151,7 @@ kn_status kn_reward_json(kn_rewards *self, kn_requester requester, const json_t 
     if (label && !json_is_null(label))
         KN_TRY(read_label(self, label, &reward, error));
     else
-        KN_TRY(kn_read_verdict(json_object_get(request, "reward"), &reward.verdict, error));
+        KN_TRY(read_verdict(json_object_get(request, "reward"), &reward.verdict, error));
     KN_TRY(kn_rewards_offer(self, &reward, 1, &outcome, &earlier, error));
     const char *cause = is_ours ? "no answer with that id has been given"
                                 : "that id was never given, or is from before a restart";

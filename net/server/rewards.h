@@ -47,6 +47,9 @@ kn_status kn_reward_binary(kn_rewards *self, kn_requester requester, const kn_wi
 void kn_rewards_close(kn_rewards *self);
 
 kn_status kn_rewards_check_learning(const kn_rewards *self, kn_error *error);
-kn_status kn_read_verdict(const json_t *value, uint32_t *verdict, kn_error *error);
+
+/* Of a reward for a whole reading. With KN_LABEL there is a `text`, and otherwise that is NULL. */
+kn_status kn_read_reading_reward(const json_t *request, const char **text, uint32_t *verdict,
+                                 kn_error *error);
 
 #endif

@@ -19,7 +19,8 @@ void kn_server_defaults(kn_server_settings *settings, size_t size) {
                                    .latency_us = 1000,
                                    .checkpoint_ms = 60000,
                                    .reward_deadline_ms = 60000,
-                                   .queue_mib = 256};
+                                   .queue_mib = 256,
+                                   .review = 100};
     kn_settings_give(settings, size, &defaults, sizeof defaults);
 }
 
@@ -55,6 +56,7 @@ static kn_status take_settings(const kn_server_settings *asked, kn_server_settin
     KN_TRY(within("max_pixels", settings->max_pixels, 1, KN_MAX_PICTURE_PIXELS, error));
     KN_TRY(within("reward_deadline_ms", settings->reward_deadline_ms, 1, UINT32_MAX, error));
     KN_TRY(within("queue_mib", settings->queue_mib, 1, KN_MAX_QUEUE_MIB, error));
+    KN_TRY(within("review", settings->review, 0, KN_MAX_REVIEW, error));
     KN_TRY(within("subscriptions", settings->subscribe_count, 0, KN_MAX_SUBSCRIPTIONS, error));
     if (!settings->key != !settings->allow_count)
         return KN_FAIL(error, KN_ERR_ARGUMENT,
@@ -134,7 +136,9 @@ static void wire_parts(kn_server *server) {
                                  settings->latency_us * UINT64_C(1000),
                                  kn_queue_bytes(settings),
                                  .filler = {.pipeline = pipeline},
-                                 .hints = server->hints};
+                                 .hints = server->hints,
+                                 .on_shot = kn_cameras_take,
+                                 .cameras = &server->cameras};
     server->crops = (kn_crops){.most_bytes = kn_queue_bytes(settings) / 4};
     server->pending = (kn_pending){pipeline,        kn_pipeline_workers(pipeline),
                                    &server->reader, &server->previews,
@@ -143,6 +147,9 @@ static void wire_parts(kn_server *server) {
     server->judges = (kn_judges){pipeline, history, writer, .replies = replies};
     server->watcher =
         (kn_watcher){pipeline, history, writer, replies, .previews = &server->previews};
+    server->cameras = (kn_cameras){settings, &server->rewards, &server->publisher,
+                                   kn_pipeline_model(pipeline)->detector != NULL,
+                                   .mutex = PTHREAD_MUTEX_INITIALIZER};
 }
 
 static kn_status open_sockets(kn_server *server, kn_error *error) {
@@ -170,6 +177,7 @@ static kn_status set_up(kn_server *server, const kn_server_settings *asked, kn_e
     wire_parts(server);
     KN_TRY(kn_pending_open(&server->pending, error));
     KN_TRY(open_sockets(server, error));
+    KN_TRY(kn_cameras_open(&server->cameras, error));
     if (!server->settings.record)
         return KN_OK;
     return kn_recorder_attach(server->pipeline, server->settings.record, &server->recorder, error);
@@ -210,6 +218,7 @@ void kn_server_close(kn_server *server) {
         return;
     kn_recorder_close(server->recorder, NULL);
     kn_journal_close(&server->checkpointer.journal);
+    kn_cameras_close(&server->cameras);
     close_sockets(server);
     kn_pending_close(&server->pending);
     kn_watcher_close(&server->watcher);
@@ -231,6 +240,13 @@ const char *kn_server_endpoint(const kn_server *server) {
 
 const char *kn_server_feed_endpoint(const kn_server *server) {
     return server->publisher.endpoint.text;
+}
+
+kn_status kn_server_set_cameras(kn_server *server, const kn_camera *cameras, size_t count,
+                                kn_error *error) {
+    if (server->mode->waits_for_rewards)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "a server in exact mode can have no cameras");
+    return kn_cameras_replace(&server->cameras, server, cameras, count, error);
 }
 
 void kn_server_stop(kn_server *server) {

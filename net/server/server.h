@@ -2,12 +2,13 @@
  * requests.c, turns.c and stats.c call on them. No part includes this. One thread owns them all,
  * and both ends of the pipeline. Slow requests go by way of `pending` and the workers.
  *
- *   sockets -> requests -> intake -> pipeline -> history -> replies, judges, publisher
+ *   sockets -> requests -> intake -> pipeline -> history -> replies, judges, publisher, cameras
  *                      \-> rewards -> pipeline */
 #ifndef KN_NET_SERVER_SERVER_H
 #define KN_NET_SERVER_SERVER_H
 
 #include "kenyon/recording.h"
+#include "net/server/cameras/cameras.h"
 #include "net/server/frames/intake.h"
 #include "net/server/io/gate.h"
 #include "net/server/io/publisher.h"
@@ -49,6 +50,7 @@ struct kn_server {
     kn_rewards rewards;
     kn_judges judges;
     kn_watcher watcher;
+    kn_cameras cameras;
 
     /* Set from outside the server's thread. */
     atomic_bool must_stop, source_has_ended;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "net/server/cameras/operations.h"
 #include "net/server/server.h"
 
 static void put_count(json_t *object, const char *key, uint64_t count) {
@@ -186,6 +187,7 @@ json_t *kn_describe_stats(kn_server *server) {
     json_object_set_new(reply, "stages", describe_stages(server));
     json_object_set_new(reply, "worker_stages", describe_workers(server->pending.workers));
     put_count(reply, "pending", server->pending.count);
+    kn_describe_cameras(&server->cameras, reply);
     return reply;
 }
 

@@ -63,10 +63,14 @@ static kn_status carry_out(kn_server *server, kn_queue *queue, kn_error *error) 
     kn_held *held = queue->first;
     if (held->request.requester.route && kn_server_drops_request(server, held->request.requester))
         return KN_OK;
-    if (!held->is_read)
+    if (!held->is_read || held->request.lesson)
         return kn_server_execute(server, &held->request, error);
+    if (!held->job && held->request.shot)
+        kn_cameras_refuse(&server->cameras, held->request.shot, &held->outcome);
     if (!held->job)
         return kn_error_copy(error, &held->outcome);
+    held->job->shot = held->request.shot;
+    held->request.shot = NULL;
     KN_TRY(kn_server_add_job(server, held->job, error));
     kn_previews_publish(&server->previews, &held->preview, held->job->first);
     if (held->job->count > MANY_DIGITS)

@@ -52,13 +52,13 @@ static void write_preview(const kn_watcher *self, kn_bytes *text, const kn_previ
                         preview->frames.data + i * frame_bytes);
     }
     kn_bytes_add_text(text, "]");
-    const char *pattern =
-        preview->count ? kn_digits_of(kn_history_at(self->history, first)->annotation).pattern
-                       : NULL;
+    kn_picture_digits sent =
+        kn_digits_of(preview->count ? kn_history_at(self->history, first)->annotation : NULL);
     kn_write_readings(self->writer, text,
                       &(kn_picture_digits){first, preview->count, boxes,
                                            (const kn_hint *)preview->hints.data,
-                                           pattern ? pattern : self->source_pattern});
+                                           sent.pattern ? sent.pattern : self->source_pattern,
+                                           sent.fields ? sent.fields : self->source_fields});
     kn_json_add_members(
         text, json_pack("{s{sI si si s[ii] so}}", "picture", "number", (json_int_t)preview->number,
                         "width", (int)preview->width, "height", (int)preview->height, "shape",

@@ -13,9 +13,10 @@ typedef struct kn_watcher {
     const kn_answer_writer *writer;
     kn_replies *replies;
     kn_previews *previews;
-    const char *source_pattern; /* of the server's own source, or NULL */
-    bool finds_by_tag;          /* the previews are of the server's own source */
-    kn_probe probe;             /* opened when it is first needed */
+    const char *source_pattern;     /* of the server's own source, or NULL */
+    const kn_fields *source_fields; /* likewise */
+    bool finds_by_tag;              /* the previews are of the server's own source */
+    kn_probe probe;                 /* opened when it is first needed */
 } kn_watcher;
 
 /* Without judges, the one who watches may be about to give the rewards. */

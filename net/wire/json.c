@@ -43,7 +43,7 @@ static int add_dumped(const char *data, size_t size, void *text) {
 }
 
 static void dump(kn_bytes *text, json_t *object, size_t flags) {
-    if (json_dump_callback(object, add_dumped, text, JSON_COMPACT | flags) != 0)
+    if (json_dump_callback(object, add_dumped, text, KN_JSON_FLAGS | flags) != 0)
         text->failed = true;
     json_decref(object);
 }
@@ -101,4 +101,8 @@ bool kn_base64_read(const char *text, uint8_t *data, size_t size) {
             *data++ = (uint8_t)(bits >> (count -= 8));
     }
     return true;
+}
+
+size_t kn_base64_size(const char *text) {
+    return text ? strcspn(text, "=") * 3 / 4 : 0;
 }

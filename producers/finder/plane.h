@@ -30,6 +30,24 @@ static inline kn_grey kn_plane_view(const kn_plane *plane) {
                      (size_t)plane->width};
 }
 
+/* In 64ths of a pixel from the first one's centre, within a side of `size`. NaN gives 0. */
+static inline int32_t kn_sixty_fourths(float place, uint32_t size) {
+    float within = place > 0.5F ? KN_MIN(place - 0.5F, (float)(size - 1)) : 0;
+    return (int32_t)(within * 64);
+}
+
+/* Bilinear. Beyond the picture, its border repeats. */
+static inline uint8_t kn_grey_at(const kn_grey *picture, float across, float down) {
+    int32_t x = kn_sixty_fourths(across, picture->width),
+            y = kn_sixty_fourths(down, picture->height);
+    int32_t right = x & 63, lower = y & 63, next = right != 0;
+    const uint8_t *above = picture->pixels + (size_t)(y >> 6) * picture->stride + (x >> 6);
+    const uint8_t *below = above + (lower ? picture->stride : 0);
+    int32_t upper_mean = above[0] * (64 - right) + above[next] * right;
+    int32_t lower_mean = below[0] * (64 - right) + below[next] * right;
+    return (uint8_t)((upper_mean * (64 - lower) + lower_mean * lower + 2048) >> 12);
+}
+
 /* Makes room in a malloc'ed array, whose pointer is at `array`, and keeps its contents. */
 kn_status kn_reserve(void *array, size_t *capacity, size_t count, size_t item_bytes,
                      kn_error *error);

@@ -15,5 +15,6 @@ target_sources(kenyon_core PRIVATE
   survey.c
   truth.c
   turning.c
+  unlit.c
   view.c
   windows.c)

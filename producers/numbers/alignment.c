@@ -151,7 +151,7 @@ static bool holds_centre(const kn_box *box, const kn_box *other) {
 
 int32_t kn_aligned_digit(const kn_alignment *alignment, const kn_box *box) {
     int32_t digit = -1, matches = 0;
-    for (size_t i = 0; i < alignment->count; i++)
+    for (size_t i = 0; alignment->boxes && i < alignment->count; i++)
         if (holds_centre(box, &alignment->boxes[i]) && holds_centre(&alignment->boxes[i], box)) {
             digit = alignment->digits[i];
             matches++;

@@ -18,7 +18,7 @@ static void copy_frame(const uint8_t *frame, bool upside_down, uint8_t *window) 
         window[at] = frame[upside_down ? KN_WINDOW_PIXELS - 1 - at : at];
 }
 
-static kn_grey_range range_in(const kn_grey *picture, const kn_box *box) {
+kn_grey_range kn_range_in(const kn_grey *picture, const kn_box *box) {
     uint8_t darkest = UINT8_MAX, brightest = 0;
     size_t end = KN_MIN(box->x + box->width, picture->width);
     for (size_t y = box->y; y < KN_MIN(box->y + box->height, picture->height); y += 2)
@@ -37,7 +37,7 @@ static kn_status classify_cuts(kn_cuts *cuts, kn_scene *scene, const kn_grey *pi
     for (size_t i = 0; i < count; i++) {
         const kn_box *box = &cuts->found.boxes[first + i];
         kn_glyph glyph = {.box = kn_glyph_box_of(box, cuts->writing.is_light),
-                          .range = range_in(picture, box),
+                          .range = kn_range_in(picture, box),
                           .is_final = true};
         kn_glyph_take_scores(&glyph, &scene->scores[i]);
         KN_TRY(kn_glyphs_add(&cuts->glyphs, &glyph, error));

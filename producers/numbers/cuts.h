@@ -16,6 +16,9 @@ typedef struct kn_cuts {
 
 void kn_cuts_free(kn_cuts *cuts);
 
+/* The darkest and the brightest pixel in a box. */
+kn_grey_range kn_range_in(const kn_grey *picture, const kn_box *box);
+
 /* Runs the finder, and classifies its frames. Too many marks for it are as none. */
 kn_status kn_take_cuts(kn_cuts *cuts, kn_scene *scene, const kn_grey *picture, kn_error *error);
 

@@ -1,6 +1,6 @@
 /* Whether a picture is a frame already, one cropped digit, or to be searched. */
 #include "base/error.h"
-#include "producers/numbers/search.h"
+#include "producers/fields/cutout.h"
 #include "producers/source/reader.h"
 
 #define BLACK 32 /* and below */
@@ -58,8 +58,9 @@ static void give_one(kn_search *search, const kn_grey *picture, const kn_search_
     search->hints[0] = hint;
     search->hints[0].flags =
         (hint.flags & ~(KN_HINT_AFTER_MINUS | KN_HINT_AFTER_POINT)) | KN_HINT_STARTS_NUMBER;
-    *result = (kn_search_result){
-        {keeps_blank || !is_blank, search->frames, search->boxes}, search->hints, 1};
+    *result = (kn_search_result){{keeps_blank || !is_blank, search->frames, search->boxes},
+                                 search->hints,
+                                 .is_one_digit = 1};
 }
 
 static kn_status normalise(kn_search *search, const kn_grey *picture,
@@ -94,6 +95,8 @@ kn_status kn_search_picture(kn_search *search, const kn_grey *picture,
     *result = (kn_search_result){0};
     KN_TRY(kn_search_check(search, picture, settings, &taken, error));
     KN_TRY(kn_search_make_room(search, 1, error));
+    if (taken.fields) /* from no pose, so that no result depends on an earlier picture */
+        return kn_search_following(search, picture, &taken, &(kn_pose){0}, result, error);
     picture_form form = form_of(search, picture, &taken);
     if (form == A_FRAME) {
         for (size_t y = 0; y < picture->height; y++)

@@ -160,7 +160,7 @@ kn_status kn_make_lessons(kn_scan *scan, const kn_glyphs *digits, bool knows_mar
         KN_TRY(add_marks_before(scan, &digits->at[i], lessons, error));
     for (size_t view = 0; view < VIEWS_A_DIGIT; view++)
         for (size_t i = 0; i < digits->count; i++) {
-            kn_glyph_box box = shaken(digits->at[i].box, view, i);
+            kn_glyph_box box = shaken(digits->at[i].box, view, i + lessons->round * digits->count);
             KN_TRY(add_window(scan, &box, KN_CLASSIFIER, KN_ZERO + digits->at[i].digit, lessons,
                               error));
         }
@@ -170,5 +170,17 @@ kn_status kn_make_lessons(kn_scan *scan, const kn_glyphs *digits, bool knows_mar
     for (size_t i = 0; i < lessons->count; i++)
         lessons->at[i].step =
             (uint8_t)KN_MAX(READING_STEP / (2 * digits->count - 1), READING_STEP / 16);
+    return KN_OK;
+}
+
+kn_status kn_make_blank_lessons(const kn_scan *scan, kn_lessons *lessons, kn_error *error) {
+    const kn_glyphs *found = &scan->chains.digits;
+    lessons->count = 0;
+    for (size_t view = 0; view < VIEWS_A_DIGIT; view++)
+        for (size_t i = 0; i < KN_MIN(found->count, MOST_FALSE_FINDS); i++) {
+            kn_glyph_box box = shaken(found->at[i].box, view, i + lessons->round * found->count);
+            KN_TRY(add_window(scan, &box, KN_CLASSIFIER, KN_NOTHING, lessons, error));
+            lessons->at[lessons->count - 1].step = READING_STEP;
+        }
     return KN_OK;
 }

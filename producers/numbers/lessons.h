@@ -8,11 +8,15 @@
 typedef struct kn_lessons {
     kn_window_lesson *at;
     size_t count, capacity;
+    uint32_t round; /* of lessons on one picture, each of which has other views */
 } kn_lessons;
 
 /* `digits` have their true `digit` and `marks`. Without `knows_marks`, the marks say only where
  * numbers start. */
 kn_status kn_make_lessons(kn_scan *scan, const kn_glyphs *digits, bool knows_marks,
                           kn_lessons *lessons, kn_error *error);
+
+/* For a picture without digits, in which the scan has found some. */
+kn_status kn_make_blank_lessons(const kn_scan *scan, kn_lessons *lessons, kn_error *error);
 
 #endif

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "producers/finder/candidate.h"
 #include "producers/numbers/marks.h"
+#include "producers/numbers/unlit.h"
 
 /* A picture of so few pixels is searched eagerly, which costs little. */
 #define SMALL_PICTURE 40000
@@ -30,12 +31,13 @@ void kn_scan_free(kn_scan *scan) {
     kn_candidates_free(&scan->candidates);
     kn_chains_free(&scan->chains);
     free(scan->probes.at);
+    free(scan->unlit.at);
 }
 
 static kn_status start(kn_scan *scan, const kn_grey *picture, kn_error *error) {
     kn_candidates *candidates = &scan->candidates;
     const kn_glyphs *cuts = &scan->cuts.glyphs;
-    candidates->pending.count = candidates->classified.count = 0;
+    candidates->pending.count = candidates->classified.count = scan->unlit.count = 0;
     KN_TRY(kn_pyramid_build(&scan->scene.pyramid, picture, error));
     KN_TRY(kn_take_cuts(&scan->cuts, &scan->scene, picture, error));
     for (const kn_glyph *cut = cuts->at; cut < cuts->at + cuts->count; cut++)
@@ -117,11 +119,22 @@ static kn_status guess_along(kn_scan *scan, const kn_chain *chain, kn_error *err
                             width, error);
 }
 
+static void drop_in_margin(kn_scan *scan) {
+    kn_glyphs *all = &scan->candidates.classified;
+    size_t kept = 0;
+    for (size_t i = 0; i < all->count; i++)
+        if (scan->margin == 0 ||
+            kn_is_within_margin(&all->at[i].box, picture_of(scan), scan->margin))
+            all->at[kept++] = all->at[i];
+    all->count = kept;
+}
+
 /* Chains the candidates, and looks for more beside the chains, until those stop growing. */
 static kn_status grow_chains(kn_scan *scan, bool is_eager, kn_error *error) {
     kn_candidates *candidates = &scan->candidates;
     kn_chains *chains = &scan->chains;
     for (size_t round = 0, before = 0;; round++) {
+        drop_in_margin(scan);
         KN_TRY(kn_look_again(&scan->scene, is_eager, candidates, error));
         KN_TRY(kn_find_chains(&candidates->classified, LEAST_CHAIN, chains, error));
         if (round == MOST_EXTENSIONS || chains->digits.count <= before)
@@ -209,8 +222,9 @@ static void drop_chance_finds(kn_scan *scan) {
     kn_chains_sweep(chains);
 }
 
-/* Below this for each digit, the best match is no match. */
+/* Below this for each digit, the best match is no match. A field may well be empty. */
 #define LEAST_MATCH (-6.0F)
+#define LEAST_FIELD_MATCH 0.0F
 
 static kn_status gather(kn_scan *scan, const kn_grey *picture, bool is_eager, kn_error *error) {
     KN_TRY(start(scan, picture, error));
@@ -218,7 +232,12 @@ static kn_status gather(kn_scan *scan, const kn_grey *picture, bool is_eager, kn
     int32_t least_range = is_eager ? 0 : kn_sheet_of(&scan->cuts).least_range;
     KN_TRY(kn_survey_scene(&scan->scene, is_eager, least_range, &scan->candidates, error));
     KN_TRY(add_cuts(scan, error));
-    return grow_chains(scan, is_eager, error);
+    KN_TRY(grow_chains(scan, is_eager, error));
+    KN_TRY(
+        kn_drop_unlit(picture, &scan->chains, &scan->candidates.classified, &scan->unlit, error));
+    if (!scan->unlit.count)
+        return KN_OK;
+    return kn_find_chains(&scan->candidates.classified, LEAST_CHAIN, &scan->chains, error);
 }
 
 kn_status kn_scan_thoroughly(kn_scan *scan, const kn_grey *picture, kn_error *error) {
@@ -231,7 +250,8 @@ kn_status kn_scan_picture(kn_scan *scan, const kn_grey *picture, const kn_wanted
     KN_TRY(gather(scan, picture, (size_t)picture->width * picture->height < SMALL_PICTURE, error));
     if (wanted)
         KN_TRY(kn_find_best_chain(&scan->candidates.classified, wanted, picture, chains, error));
-    if (wanted && chains->count && chains->at->score < LEAST_MATCH * (float)chains->at->count)
+    float least = scan->margin > 0 ? LEAST_FIELD_MATCH : LEAST_MATCH;
+    if (wanted && chains->count && chains->at->score < least * (float)chains->at->count)
         chains->count = chains->digits.count = 0;
     if (!wanted)
         drop_chance_finds(scan);

@@ -13,7 +13,21 @@ typedef struct kn_scan {
     kn_candidates candidates;
     kn_chains chains;
     kn_glyphs probes;
+    kn_glyphs unlit; /* digits of a display that are switched off */
+    float margin;    /* of a field's cutout, in which no digit has its centre; otherwise 0 */
 } kn_scan;
+
+static inline bool kn_is_within_margin(const kn_glyph_box *box, const kn_grey *picture,
+                                       float margin) {
+    return box->x >= margin && box->y >= margin && box->x <= (float)picture->width - margin &&
+           box->y <= (float)picture->height - margin;
+}
+
+/* Whether a box is on one of `unlit`. */
+static inline bool kn_is_unlit(const kn_scan *scan, const kn_box *box) {
+    kn_glyph_box glyph = kn_glyph_box_of(box, false);
+    return kn_clashes_with_any(&glyph, &scan->unlit);
+}
 
 void kn_scan_free(kn_scan *scan);
 

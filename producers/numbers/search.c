@@ -39,6 +39,7 @@ void kn_search_close(kn_search *search) {
     free(search->hints);
     free(search->aligned.at);
     free(search->lessons.at);
+    kn_field_state_free(&search->fields);
     free(search);
 }
 
@@ -167,7 +168,7 @@ static kn_status conclude(kn_search *search, const kn_search_settings *settings,
     KN_TRY(kn_search_make_room(search, count, error));
     for (size_t i = 0; i < count; i++)
         describe(search, i, knows_symbols);
-    *result = (kn_search_result){{count, search->frames, search->boxes}, search->hints, 0};
+    *result = (kn_search_result){{count, search->frames, search->boxes}, .hints = search->hints};
     return KN_OK;
 }
 

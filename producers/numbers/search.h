@@ -2,6 +2,7 @@
 #ifndef KN_PRODUCERS_NUMBERS_SEARCH_H
 #define KN_PRODUCERS_NUMBERS_SEARCH_H
 
+#include "producers/fields/state.h"
 #include "producers/numbers/lessons.h"
 #include "producers/numbers/view.h"
 
@@ -16,6 +17,7 @@ struct kn_search {
     size_t frame_capacity, box_capacity, hint_capacity;
     kn_glyphs aligned;
     kn_lessons lessons;
+    kn_field_state fields;
 };
 
 /* Checks the arguments of a public call. `taken` gets the settings. */

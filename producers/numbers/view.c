@@ -49,24 +49,14 @@ static point in_upright(const kn_picture_view *view, float x, float y) {
                    y * turn.cosine - x * turn.sine + (float)view->upright.height / 2};
 }
 
-/* Bilinear. Beyond the picture, its border repeats. */
-static uint8_t grey_at(const kn_grey *picture, point at) {
-    int32_t x = kn_clamp((int32_t)((at.x - 0.5F) * 64), 0, 64 * ((int32_t)picture->width - 1));
-    int32_t y = kn_clamp((int32_t)((at.y - 0.5F) * 64), 0, 64 * ((int32_t)picture->height - 1));
-    const uint8_t *above = picture->pixels + (size_t)(y / 64) * picture->stride + x / 64;
-    const uint8_t *below = above + (y % 64 ? picture->stride : 0);
-    int32_t right = x % 64, lower = y % 64, next = right != 0;
-    int32_t upper_mean = above[0] * (64 - right) + above[next] * right;
-    int32_t lower_mean = below[0] * (64 - right) + below[next] * right;
-    return (uint8_t)((upper_mean * (64 - lower) + lower_mean * lower + 2048) / 4096);
-}
-
 static void fill_row(const kn_picture_view *view, int32_t y, uint8_t *row) {
     const kn_grey *from = &view->upright;
     kn_turn turn = view->turn;
     if (turn.cosine != 0 && turn.sine != 0) {
-        for (uint32_t x = 0; x < view->grey.width; x++)
-            row[x] = grey_at(from, in_upright(view, (float)x + 0.5F, (float)y + 0.5F));
+        for (uint32_t x = 0; x < view->grey.width; x++) {
+            point at = in_upright(view, (float)x + 0.5F, (float)y + 0.5F);
+            row[x] = kn_grey_at(from, at.x, at.y);
+        }
         return;
     }
     point start = in_upright(view, 0.5F, (float)y + 0.5F);

@@ -1,9 +1,11 @@
 target_sources(kenyon_core PRIVATE
   bmp.c
   canvas.c
+  codecs.c
   feed.c
   folder.c
   folder_classes.c
+  item.c
   jpeg.c
   picture.c
   picture_reader.c
@@ -12,4 +14,7 @@ target_sources(kenyon_core PRIVATE
   raw.c
   searches.c
   splitter.c
-  stretch.c)
+  stretch.c
+  true_readings.c)
+
+add_subdirectory(modules)

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "producers/arrays/scale.h"
 #include "producers/io/bytes.h"
+#include "producers/pictures/stretch.h"
 
 #define LIGHT_INK 160
 #define TILE 64 /* pixels a side that are turned together, for the cache */
@@ -50,6 +51,8 @@ kn_status kn_canvas_begin(kn_canvas *canvas, uint64_t width, uint64_t height, bo
     }
     picture->width = (uint32_t)width;
     picture->height = (uint32_t)height;
+    free(canvas->row);
+    free(canvas->alpha);
     canvas->row = malloc(8 * (size_t)width);
     canvas->alpha = has_alpha ? malloc(area) : NULL;
     if (!picture->pixels || !canvas->row || (has_alpha && !canvas->alpha))
@@ -159,6 +162,8 @@ kn_status kn_canvas_end(kn_canvas *canvas, kn_status status, kn_error *error) {
         flatten(picture->pixels, canvas->alpha, (size_t)picture->width * picture->height);
     free(canvas->alpha);
     free(canvas->row);
+    if (status == KN_OK)
+        status = kn_picture_stretch(picture, canvas->pixel_aspect, canvas->name, error);
     if (status == KN_OK && canvas->orientation >= 2 && canvas->orientation <= 8)
         status = turn(canvas, error);
     if (status != KN_OK)

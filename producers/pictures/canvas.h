@@ -6,6 +6,8 @@
 
 #include "kenyon/picture.h"
 
+#define KN_PICTURE_KINDS "PNG, JPEG, TIFF, WebP, HEIC, BMP or PNM"
+
 typedef struct kn_canvas {
     kn_picture *picture;
     const char *name;
@@ -14,13 +16,14 @@ typedef struct kn_canvas {
     uint8_t *row;         /* room for one row of four 16-bit channels */
     uint32_t depth;       /* the bits that `deep` uses, if the format says; or 0 */
     uint32_t orientation; /* EXIF's 1 to 8; anything else is upright */
+    double pixel_aspect;  /* width over height, before it is turned; 0 if unknown */
 } kn_canvas;
 
 /* `max_pixels` may be 0, as in a kn_picture. */
 kn_status kn_picture_check_size(const char *name, uint64_t width, uint64_t height,
                                 uint64_t max_pixels, kn_error *error);
 
-/* Checks the limits, then takes the memory. */
+/* Checks the limits, then takes the memory. A second call starts again. */
 kn_status kn_canvas_begin(kn_canvas *canvas, uint64_t width, uint64_t height, bool has_alpha,
                           kn_error *error);
 

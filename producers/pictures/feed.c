@@ -1,18 +1,39 @@
 #include "producers/pictures/feed.h"
 
+#include <inttypes.h>
+
 #include "base/arith.h"
 #include "base/error.h"
 #include "producers/pictures/searches.h"
 
+typedef struct title {
+    char text[sizeof(kn_error)];
+} title;
+
+static bool is_page(const kn_feed *feed, const kn_searched *searched) {
+    return searched->item.page.number ||
+           (!feed->base.picture_page && feed->origin.flags & KN_FROM_PAGES);
+}
+
+static title title_of(const kn_feed *feed, const kn_searched *searched) {
+    uint64_t picture = searched->item.number;
+    title made;
+    if (is_page(feed, searched))
+        snprintf(made.text, sizeof made.text, "%s, page %" PRIu64,
+                 kn_picture_name(&feed->base, picture), kn_picture_page(&feed->base, picture));
+    else
+        snprintf(made.text, sizeof made.text, "%s", kn_picture_name(&feed->base, picture));
+    return made;
+}
+
 /* One picture that is damaged, or too much for the finder, does not end a folder or a video. */
 static kn_status report_fault(kn_feed *feed, const kn_searched *searched, kn_error *error) {
-    const kn_reader *reader = &feed->base;
     kn_error fault = searched->outcome;
     if (fault.status <= KN_ENDED)
         return fault.status;
     if (searched->is_decoded)
-        kn_error_write(&fault, fault.status, 0, "%s: %s",
-                       kn_picture_name(reader, searched->item.number), searched->outcome.message);
+        kn_error_write(&fault, fault.status, 0, "%s: %s", title_of(feed, searched).text,
+                       searched->outcome.message);
     if (!searched->item.is_lost)
         return kn_error_copy(error, &fault);
     kn_notify(feed->context, KN_NOTICE_SKIPPED, "%s", fault.message);
@@ -24,12 +45,22 @@ static void announce(kn_feed *feed, const kn_searched *searched) {
     const kn_picture *picture = &searched->item.picture;
     context->pictures++;
     feed->result = searched->result;
-    feed->labels = searched->reading ? searched->labels : NULL;
-    feed->origin.flags &= ~KN_FROM_WHOLE_READING;
-    feed->origin.flags |= searched->is_whole ? KN_FROM_WHOLE_READING : 0;
+    feed->labels = searched->truth.is_given ? searched->truth.labels : NULL;
+    bool is_one_of_pages = is_page(feed, searched);
+    feed->origin.flags &= ~(KN_FROM_WHOLE_READING | KN_FROM_PAGES);
+    feed->origin.flags |= is_one_of_pages ? KN_FROM_PAGES : 0;
+    feed->origin.flags |= searched->truth.is_whole ? KN_FROM_WHOLE_READING : 0;
     feed->origin.picture = searched->item.number;
     feed->origin.label = searched->item.label;
     feed->origin.digits = (uint16_t)feed->result.found.count;
+    context->picture_time = kn_item_time(&searched->item);
+    context->is_on_clock = searched->item.is_on_clock;
+    if (feed->result.is_unmatched && !feed->was_unmatched)
+        kn_notify(context, KN_NOTICE_WARNING,
+                  "%s, picture %" PRIu64 ": does not match the reference picture, so the fields "
+                  "are read where they were drawn",
+                  feed->base.name, searched->item.number);
+    feed->was_unmatched = feed->result.is_unmatched;
     if (context->on_found)
         context->on_found(context->on_found_context, picture, &feed->result, feed->origin.part,
                           feed->first);
@@ -40,14 +71,15 @@ static void announce(kn_feed *feed, const kn_searched *searched) {
 static kn_status pass_on_lessons(kn_feed *feed, const kn_searched *searched, kn_error *error) {
     kn_context *context = feed->context;
     context->readings++;
-    if (searched->misfit.status != KN_OK) {
+    if (searched->truth.misfit.status != KN_OK) {
         context->unaligned++;
-        kn_notify(context, KN_NOTICE_WARNING, "%s: %s",
-                  kn_picture_name(&feed->base, searched->item.number), searched->misfit.message);
+        kn_notify(context, KN_NOTICE_WARNING, "%s: %s", title_of(feed, searched).text,
+                  searched->truth.misfit.message);
     }
-    if (!context->teach || !searched->lesson_count)
+    if (!context->teach || !searched->truth.lesson_count)
         return KN_OK;
-    return context->teach(context->pupil, searched->lessons, searched->lesson_count, error);
+    return context->teach(context->pupil, searched->truth.lessons, searched->truth.lesson_count,
+                          error);
 }
 
 static kn_status advance(kn_feed *feed, kn_error *error) {
@@ -63,7 +95,7 @@ static kn_status advance(kn_feed *feed, kn_error *error) {
     KN_TRY(report_fault(feed, searched, error));
     if (searched->is_decoded)
         announce(feed, searched);
-    return searched->reading ? pass_on_lessons(feed, searched, error) : KN_OK;
+    return searched->truth.is_given ? pass_on_lessons(feed, searched, error) : KN_OK;
 }
 
 static kn_origin origin_of(const kn_feed *feed, size_t place) {
@@ -112,4 +144,9 @@ void kn_feed_init(kn_feed *feed, kn_context *context, const char *name, const ch
         .next = next,
         .context = context,
         .origin = {.part = context->part, .label = KN_NO_LABEL, .flags = KN_FROM_PICTURE}};
+}
+
+void kn_feed_holds_several(kn_feed *feed) {
+    feed->base.is_video = !feed->context->settings->pages;
+    feed->origin.flags |= feed->base.is_video ? KN_FROM_VIDEO : KN_FROM_PAGES;
 }

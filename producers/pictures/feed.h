@@ -2,18 +2,8 @@
 #ifndef KN_PRODUCERS_PICTURES_FEED_H
 #define KN_PRODUCERS_PICTURES_FEED_H
 
-#include "producers/pictures/splitter.h"
+#include "producers/pictures/item.h"
 #include "producers/source/reader.h"
-
-/* One picture of a feed: decoded already, or left for a worker as a path or as bytes. */
-typedef struct kn_feed_item {
-    uint64_t number; /* kn_origin's `picture` */
-    int32_t label;
-    kn_picture picture;
-    const char *path; /* which lasts as long as the feed */
-    kn_encoded encoded;
-    bool is_lost; /* with an error: only this picture has failed, and the feed goes on */
-} kn_feed_item;
 
 /* The first member of each kind's own struct. */
 typedef struct kn_feed kn_feed;
@@ -30,15 +20,19 @@ struct kn_feed {
     bool is_exhausted;                 /* `next` has ended or failed */
     kn_origin origin;                  /* what the digits of the latest picture share */
     bool is_labelled;                  /* by a file */
-    const struct kn_strings *readings; /* by picture, or NULL */
+    const struct kn_strings *readings; /* by picture and then by field, or NULL */
     kn_search_result result;
     const int8_t *labels; /* of its digits, from a reading; or NULL */
+    bool was_unmatched;   /* by the fields' reference */
     uint64_t first;       /* the index of the first that was found there */
 };
 
 /* `name` must last as long as the feed. */
 void kn_feed_init(kn_feed *feed, kn_context *context, const char *name, const char *kind,
                   kn_feed_next *next, void (*close)(kn_reader *));
+
+/* For a part that holds several pictures: they are a video, unless the settings say otherwise. */
+void kn_feed_holds_several(kn_feed *feed);
 
 /* True for a picture, and for an MJPEG stream as a server sends it. */
 bool kn_holds_pictures(kn_input *input);

@@ -5,8 +5,10 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/stat.h>
 
+#include "base/arith.h"
 #include "base/error.h"
 #include "producers/pictures/feed.h"
 
@@ -28,7 +30,7 @@ typedef struct trail {
     int depth;
 } trail;
 
-static kn_status add_file(folder *self, const char *path, kn_error *error) {
+static kn_status add_picture(folder *self, const char *path, kn_page page, kn_error *error) {
     kn_folder *listed = &self->listed;
     if (listed->count == MAX_FILES)
         return KN_FAIL(error, KN_ERR_LIMIT, "%s: holds more than %d files", self->name, MAX_FILES);
@@ -44,8 +46,24 @@ static kn_status add_file(folder *self, const char *path, kn_error *error) {
     if (!copy)
         return KN_FAIL_MEMORY(error, self->name);
     const char *rest = copy + strlen(self->name);
-    listed->files[listed->count++] = (kn_folder_file){copy, rest + (*rest == '/'), KN_NO_LABEL};
+    listed->files[listed->count++] =
+        (kn_folder_file){copy, rest + (*rest == '/'), KN_NO_LABEL, page};
     return KN_OK;
+}
+
+/* Opening every file would slow a large folder down, so only a name is taken to promise pages. Any
+ * fault is met again when the file is decoded. */
+static kn_status add_file(folder *self, const char *path, kn_error *error) {
+    const char *suffix = strrchr(path, '.');
+    kn_pages pages = {0};
+    bool has_pages = suffix && strncasecmp(suffix, ".tif", 4) == 0 &&
+                     kn_file_list_pages(path, &self->feed.context->stop, &pages, NULL) == KN_OK &&
+                     pages.count > 1;
+    kn_status status = has_pages ? KN_OK : add_picture(self, path, (kn_page){0}, error);
+    for (uint32_t i = 0; has_pages && i < pages.count && status == KN_OK; i++)
+        status = add_picture(self, path, (kn_page){i + 1, pages.places[i]}, error);
+    free(pages.places);
+    return status;
 }
 
 static bool is_same_file(const struct stat *one, const struct stat *other) {
@@ -114,6 +132,7 @@ static kn_status next_picture(kn_feed *feed, kn_feed_item *item, kn_error *error
     if (self->next == self->listed.count)
         return KN_ENDED;
     item->path = self->listed.files[self->next].path;
+    item->page = self->listed.files[self->next].page;
     item->label = self->listed.files[self->next].label;
     item->number = self->next++;
     return KN_OK;
@@ -122,6 +141,11 @@ static kn_status next_picture(kn_feed *feed, kn_feed_item *item, kn_error *error
 static const char *picture_name(const kn_reader *reader, uint64_t picture) {
     const folder *self = (const folder *)reader;
     return picture < self->listed.count ? self->listed.files[picture].path : self->name;
+}
+
+static uint64_t picture_page(const kn_reader *reader, uint64_t picture) {
+    const kn_folder *listed = &((const folder *)reader)->listed;
+    return picture < listed->count ? KN_MAX(listed->files[picture].page.number, 1) : 1;
 }
 
 static void close_folder(kn_reader *reader) {
@@ -161,6 +185,7 @@ kn_status kn_folder_reader_open(const char *path, kn_context *context, kn_reader
         return status;
     }
     base->picture_name = picture_name;
+    base->picture_page = picture_page;
     base->named_pictures = self->listed.count;
     base->own_names = (const char *const *)self->listed.labels;
     base->own_labels = self->listed.has_unfit_label ? 0 : self->listed.label_count;

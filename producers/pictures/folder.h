@@ -2,12 +2,14 @@
 #ifndef KN_PRODUCERS_PICTURES_FOLDER_H
 #define KN_PRODUCERS_PICTURES_FOLDER_H
 
+#include "producers/pictures/item.h"
 #include "producers/source/reader.h"
 
 typedef struct kn_folder_file {
     char *path;
     const char *rest; /* of the path, below the folders that are no classes */
     int32_t label;
+    kn_page page; /* a file of several pages is listed once for each */
 } kn_folder_file;
 
 typedef struct kn_folder {

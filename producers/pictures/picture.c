@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/replace.h"
 #include "producers/io/bytes.h"
-#include "producers/pictures/canvas.h"
+#include "producers/pictures/codecs.h"
 
 typedef struct decoder {
     const char *name;
@@ -26,7 +26,8 @@ static decoder find_decoder(const uint8_t *bytes, size_t size) {
     if (size >= 4 && bytes[0] == 'P' && bytes[1] >= '1' && bytes[1] <= '6' &&
         (isspace(bytes[2]) || bytes[2] == '#') && !isalpha(bytes[3]))
         return (decoder){"PNM", kn_pnm_decode};
-    return (decoder){0};
+    const char *kind = kn_codec_kind(bytes, size);
+    return (decoder){kind, kind ? kn_codec_decode : NULL};
 }
 
 const char *kn_picture_kind(const void *bytes, size_t size) {
@@ -40,7 +41,7 @@ kn_status kn_picture_decode(kn_picture *picture, const void *bytes, size_t size,
     kn_status status = found.decode
                            ? found.decode(&canvas, bytes, size, error)
                            : KN_FAIL(error, KN_ERR_FORMAT,
-                                     "%s: is not a PNG, JPEG, BMP or PNM picture", canvas.name);
+                                     "%s: is not a " KN_PICTURE_KINDS " picture", canvas.name);
     return kn_canvas_end(&canvas, status, error);
 }
 

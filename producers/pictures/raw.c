@@ -200,7 +200,7 @@ static kn_status start(raw *self, kn_context *context, kn_error *error) {
     kn_reader *base = &self->feed.base;
     self->file.workers = context->workers;
     kn_feed_init(&self->feed, context, self->file.name, "raw video", next_picture, close_raw);
-    self->feed.origin.flags |= KN_FROM_VIDEO;
+    kn_feed_holds_several(&self->feed);
     base->is_at_hand = !self->file.pipe;
     if (self->width == base->width && self->height == base->height &&
         self->record == (size_t)self->width * self->height) {

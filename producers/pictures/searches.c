@@ -6,8 +6,6 @@
 #include "base/error.h"
 #include "base/system.h"
 #include "producers/finder/plane.h"
-#include "producers/numbers/truth.h"
-#include "producers/source/keys.h"
 #include "queue/workers.h"
 
 /* For each thread. Pictures take unequal times, and the quick ones wait for their turn. */
@@ -24,7 +22,7 @@ typedef struct search {
     bool is_posted, is_of_video;
     size_t held_bytes;
     kn_box *digits; /* their boxes, and then their hints, frames and labels */
-    size_t digit_room, lesson_room;
+    size_t digit_room;
 } search;
 
 struct kn_searches {
@@ -68,23 +66,14 @@ static void hold(search *self, size_t bytes) {
     self->held_bytes = bytes;
 }
 
-static void forget_reading(kn_searched *result) {
-    result->reading = NULL;
-    result->is_whole = false;
-    result->lesson_count = 0;
-    result->misfit.status = KN_OK;
-}
-
 static kn_status decode(search *self, uint32_t worker, kn_error *error) {
     kn_context *context = self->queue->context;
     kn_feed_item *item = &self->result.item;
-    if (!item->path && !item->encoded.size)
+    if (kn_item_is_decoded(item))
         return KN_OK;
     uint64_t entered_at = kn_workers_enter(context->workers, KN_WORK_DECODE);
     item->picture.max_pixels = worker ? self->queue->most_pixels : 0;
-    kn_status status = item->path
-                           ? kn_picture_load(&item->picture, item->path, &context->stop, error)
-                           : kn_encoded_decode(&item->encoded, &item->picture, error);
+    kn_status status = kn_item_decode(item, &context->stop, error);
     item->picture.max_pixels = 0;
     item->is_lost = item->path ? !self->feed->base.is_one_picture && status != KN_ERR_MEMORY
                                : kn_is_damage(status);
@@ -104,50 +93,10 @@ static kn_status keep_digits(search *self, kn_search_result found, kn_error *err
     memcpy(self->digits, found.found.boxes, count * sizeof(kn_box));
     memcpy(hints, found.hints, count * sizeof(kn_hint));
     memcpy(frames, found.found.frames, count * pixels);
-    self->result.result =
-        (kn_search_result){{count, frames, self->digits}, hints, found.is_one_digit};
-    self->result.labels = (int8_t *)(frames + count * pixels);
-    return KN_OK;
-}
-
-/* One that does not fit is no fault of the source. Its digits then have no labels. */
-static kn_status align_reading(search *self, kn_search *searcher, const kn_grey *grey,
-                               kn_search_settings settings, kn_error *error) {
-    kn_searched *result = &self->result;
-    const kn_found *found = &result->result.found;
-    kn_hint *hints = (kn_hint *)(self->digits + found->count);
-    kn_alignment alignment;
-    settings.turn = found->count ? hints->turn : 0;
-    kn_status status = kn_search_align(searcher, grey, &settings, result->reading, NULL, &alignment,
-                                       &result->misfit);
-    if (status != KN_OK && status != KN_ERR_FORMAT)
-        return kn_error_copy(error, &result->misfit);
-    for (size_t i = 0; i < found->count; i++) {
-        result->labels[i] = (int8_t)kn_aligned_digit(&alignment, &found->boxes[i]);
-        hints[i].flags |= KN_HINT_TAUGHT;
-    }
-    KN_TRY(kn_reserve(&result->lessons, &self->lesson_room, alignment.lesson_count,
-                      sizeof *result->lessons, error));
-    for (; result->lesson_count < alignment.lesson_count; result->lesson_count++)
-        result->lessons[result->lesson_count] = alignment.lessons[result->lesson_count];
-    return KN_OK;
-}
-
-static kn_status take_reading(search *self, kn_search *searcher, const kn_grey *grey,
-                              kn_search_settings settings, kn_error *error) {
-    kn_searched *result = &self->result;
-    const char *text =
-        self->feed->readings ? kn_strings_at(self->feed->readings, result->item.number) : "";
-    kn_truth truth;
-    result->item.label = self->feed->readings ? KN_NO_LABEL : result->item.label;
-    if (!*text)
-        return KN_OK;
-    KN_TRY(kn_truth_parse(text, settings.pattern, &truth, error));
-    result->reading = text;
-    result->is_whole = truth.count == result->result.found.count;
-    if (self->queue->context->settings->aligns_readings)
-        return align_reading(self, searcher, grey, settings, error);
-    kn_truth_match(&truth, result->result.hints, result->result.found.count, result->labels);
+    self->result.result = found;
+    self->result.result.found = (kn_found){count, frames, self->digits};
+    self->result.result.hints = hints;
+    self->result.truth.labels = (int8_t *)(frames + count * pixels);
     return KN_OK;
 }
 
@@ -180,10 +129,18 @@ static kn_status find_digits(search *self, uint32_t worker, kn_error *error) {
     if (!*searcher)
         KN_TRY(kn_search_open(reader->width, reader->height, searcher, error));
     kn_status status = kn_search_picture(*searcher, &grey, &settings, &found, error);
-    self->result.item.is_lost = status == KN_ERR_LIMIT && !reader->is_one_picture;
+    /* Fields that do not fit one picture of a video fit none. */
+    self->result.item.is_lost =
+        (status == KN_ERR_LIMIT || (status == KN_ERR_FORMAT && !self->is_of_video)) &&
+        !reader->is_one_picture;
     KN_TRY(status);
     KN_TRY(keep_digits(self, found, error));
-    return take_reading(self, *searcher, &grey, settings, error);
+    if (!self->feed->readings)
+        return KN_OK;
+    kn_searched *result = &self->result;
+    result->item.label = KN_NO_LABEL;
+    return kn_true_readings_take(&result->truth, self->feed, &result->item, *searcher, &settings,
+                                 &result->result.found, (kn_hint *)result->result.hints, error);
 }
 
 static kn_status find_digits_timed(search *self, uint32_t worker, kn_error *error) {
@@ -203,7 +160,7 @@ static void run_search(kn_work *work, uint32_t worker) {
         self->progress = PUT_OFF;
         return;
     }
-    forget_reading(result);
+    kn_true_readings_reset(&result->truth);
     kn_status status = decode(self, worker, &result->outcome);
     result->is_decoded = status == KN_OK;
     result->outcome.status =
@@ -233,16 +190,15 @@ static void enqueue(queue *self, kn_feed *feed) {
     added->work.run = run_search;
     added->queue = self;
     added->feed = self->asked = feed;
-    forget_reading(result);
-    item->path = NULL;
-    item->encoded.size = item->number = result->result.found.count = 0;
+    kn_true_readings_reset(&result->truth);
+    kn_item_reset(item);
+    result->result.found.count = 0;
     added->is_of_video = feed->origin.flags & KN_FROM_VIDEO;
-    item->label = KN_NO_LABEL;
-    item->is_lost = result->is_decoded = false;
+    result->is_decoded = false;
     kn_status status = result->outcome.status = feed->next(feed, item, &result->outcome);
     feed->is_exhausted = status != KN_OK && !item->is_lost;
     added->progress = status == KN_OK ? WAITING : SEARCHED;
-    if (status == KN_OK && !item->path && !item->encoded.size)
+    if (status == KN_OK && kn_item_is_decoded(item))
         hold(added, item->picture.capacity);
     bool is_only_picture = feed->base.is_one_picture && self->context->part_count == 1;
     if (status == KN_OK && may_run_ahead(self, feed) && !is_only_picture)
@@ -304,10 +260,9 @@ void kn_searches_close(kn_context *context) {
     for (uint64_t at = self->queued; at > self->taken; at--)
         withdraw(self, search_at(self, at - 1));
     for (search *each = self->ring; each < self->ring + self->size; each++) {
-        kn_picture_clear(&each->result.item.picture);
-        kn_encoded_clear(&each->result.item.encoded);
+        kn_item_clear(&each->result.item);
         free(each->digits);
-        free(each->result.lessons);
+        free(each->result.truth.lessons);
     }
     for (uint32_t worker = 0; worker <= self->threads; worker++)
         kn_search_close(self->searchers[worker]);

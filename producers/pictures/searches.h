@@ -4,7 +4,7 @@
 #ifndef KN_PRODUCERS_PICTURES_SEARCHES_H
 #define KN_PRODUCERS_PICTURES_SEARCHES_H
 
-#include "producers/pictures/feed.h"
+#include "producers/pictures/true_readings.h"
 
 /* The most that decoding a picture takes, with a progressive JPEG's coefficients. */
 enum { KN_DECODER_BYTES_A_PIXEL = 8 };
@@ -14,13 +14,7 @@ typedef struct kn_searched {
     kn_error outcome; /* of getting, decoding or searching it */
     bool is_decoded;  /* so a fault is the search's */
     kn_search_result result;
-    /* If the picture has a true reading. */
-    const char *reading;
-    int8_t *labels; /* of the digits; -1 for none */
-    bool is_whole;  /* as many were found as it has */
-    kn_window_lesson *lessons;
-    size_t lesson_count;
-    kn_error misfit; /* why it could not be aligned */
+    kn_true_readings truth;
 } kn_searched;
 
 /* The feed's next picture, which lasts until the next call. NULL when out of memory. */

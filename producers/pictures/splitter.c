@@ -11,7 +11,7 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "producers/io/bytes.h"
-#include "producers/pictures/canvas.h"
+#include "producers/pictures/codecs.h"
 #include "producers/pictures/stretch.h"
 
 #define STEP ((size_t)1 << 16)
@@ -85,7 +85,10 @@ static kn_status report_fault(const kn_splitter *self, kn_error *error) {
 
 static bool starts_picture(kn_splitter *self, size_t at) {
     has(self, at + KN_HEAD_BYTES);
-    return at < self->size && kn_picture_kind(self->bytes + at, self->size - at);
+    const char *kind = at < self->size ? kn_picture_kind(self->bytes + at, self->size - at) : NULL;
+    /* A photo's trailer may well start as a TIFF file does. */
+    return kind && (!kn_codec_kind(self->bytes + at, self->size - at) || self->offset + at == 0 ||
+                    kind == self->codec_kind);
 }
 
 static bool is_jpeg_start(const uint8_t *bytes, size_t size) {
@@ -113,7 +116,7 @@ static bool is_padding(uint8_t byte) {
 /* Where padding ends, or `limit`. */
 static size_t pass_padding(kn_splitter *self, size_t at, size_t limit) {
     for (; at < limit && has(self, at + 1) && is_padding(self->bytes[at]); at++)
-        if (self->bytes[at] == MARK && starts_picture(self, at))
+        if ((self->bytes[at] == MARK || self->codec_kind) && starts_picture(self, at))
             break;
     return at;
 }
@@ -227,9 +230,32 @@ static size_t measure_bmp(kn_splitter *self) {
     return next == WHOLE ? WHOLE : KN_MIN(next, claimed);
 }
 
+/* HEIC is a row of boxes, each of which starts with its size. */
+static size_t measure_boxes(kn_splitter *self) {
+    size_t at = 0;
+    while (has(self, at + 8) && (!at || memcmp(self->bytes + at + 4, "ftyp", 4) != 0)) {
+        uint64_t size = kn_number_at(self->bytes + at, 4, true);
+        if (size == 1 && has(self, at + 16))
+            size = kn_number_at(self->bytes + at + 8, 8, true);
+        if (size < 8 || size > KN_MAX_PICTURE_FILE)
+            return WHOLE;
+        at += (size_t)size;
+    }
+    return at;
+}
+
+/* Nothing says where a TIFF file ends. */
+static size_t measure_for_codec(kn_splitter *self) {
+    if (kn_is_tiff(self->bytes, self->size))
+        return WHOLE;
+    return self->bytes[0] == 'R' ? 8 + (size_t)kn_little32(self->bytes + 4) : measure_boxes(self);
+}
+
 static size_t measure_any(kn_splitter *self) {
     if (!starts_picture(self, 0))
         return self->size;
+    if ((self->codec_kind = kn_codec_kind(self->bytes, self->size)))
+        return measure_for_codec(self);
     if (self->signature[0] != self->bytes[0])
         keep_signature(self);
     switch (self->bytes[0]) {
@@ -384,14 +410,4 @@ kn_status kn_splitter_has_several(kn_splitter *self, bool *several, kn_error *er
 void kn_splitter_clear(kn_splitter *self) {
     free(self->bytes);
     *self = (kn_splitter){0};
-}
-
-kn_status kn_picture_load(kn_picture *picture, const char *path, kn_stop *stop, kn_error *error) {
-    kn_input *input;
-    KN_TRY(kn_input_open(path, stop, &input, error));
-    kn_splitter splitter = {.input = input};
-    kn_status status = kn_splitter_next(&splitter, picture, error);
-    kn_splitter_clear(&splitter);
-    kn_input_close(input);
-    return status;
 }

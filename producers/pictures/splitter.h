@@ -28,6 +28,7 @@ typedef struct kn_splitter {
     size_t length;        /* of the first picture in `bytes`, once it has been measured */
     bool has_attachments; /* what follows is no picture in its own right, but a depth map or such */
     uint8_t signature[KN_SIGNATURE_BYTES]; /* the latest sound picture's start */
+    const char *codec_kind;                /* the latest picture's, if a module decodes it */
     kn_error end;                          /* why no more can be read */
 } kn_splitter;
 
@@ -56,12 +57,10 @@ bool kn_splitter_hand_over(kn_splitter *self, kn_encoded *encoded);
 kn_status kn_encoded_decode(const kn_encoded *encoded, kn_picture *picture, kn_error *error);
 void kn_encoded_clear(kn_encoded *encoded);
 
-/* Reads on to the second picture's start, to tell whether there is one, and sets `is_video`. */
+/* Reads on to the second picture's start, to tell whether there is one, and sets `is_video`. Of a
+ * TIFF file, all is then in `bytes`. */
 kn_status kn_splitter_has_several(kn_splitter *self, bool *several, kn_error *error);
 
 void kn_splitter_clear(kn_splitter *self);
-
-/* Decodes a file's first picture. */
-kn_status kn_picture_load(kn_picture *picture, const char *path, kn_stop *stop, kn_error *error);
 
 #endif

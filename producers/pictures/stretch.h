@@ -1,4 +1,4 @@
-/* Makes a video's pixels square, as a player shows them. */
+/* Makes the pixels of a video or a fax square. */
 #ifndef KN_PRODUCERS_PICTURES_STRETCH_H
 #define KN_PRODUCERS_PICTURES_STRETCH_H
 

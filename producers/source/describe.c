@@ -29,7 +29,8 @@ void kn_source_describe_part(const kn_source *source, uint32_t part, kn_part_inf
                               .kind = reader->kind,
                               .labelled = kn_part_is_labelled(&source->parts[part]),
                               .has_pictures = reader->has_pictures,
-                              .is_one_picture = reader->is_one_picture};
+                              .is_one_picture = reader->is_one_picture,
+                              .is_video = reader->is_video};
     }
     kn_sized_give(info, size, &ours, sizeof ours);
 }
@@ -40,6 +41,17 @@ const char *kn_source_origin_name(const kn_source *source, const kn_origin *orig
     const kn_part *part = &source->parts[origin->part];
     const kn_reader *reader = part->reader;
     return reader->picture_name ? reader->picture_name(reader, origin->picture) : part->name;
+}
+
+uint64_t kn_source_origin_page(const kn_source *source, const kn_origin *origin) {
+    return origin->part < source->part_count
+               ? kn_picture_page(source->parts[origin->part].reader, origin->picture)
+               : 0;
+}
+
+double kn_source_picture_time(const kn_source *source, uint32_t *is_on_clock) {
+    *is_on_clock = source->context.is_on_clock;
+    return source->context.picture_time;
 }
 
 const char *kn_source_label_name(const kn_source *source, uint32_t label) {

@@ -14,7 +14,6 @@
 #define AT(place, bytes) .offset = (place), .magic = (bytes), .size = sizeof(bytes) - 1
 #define TEXT(format) .pattern = " " format "%n"
 
-#define AS_PICTURE "; save it as JPEG or PNG"
 #define AS_ARRAY "; save its arrays as .npy or CSV"
 #define AS_TABLE "; save it as CSV"
 #define UNPACK "; unpack it first"
@@ -34,13 +33,7 @@ static const struct signature {
     const char *pattern; /* for text, in place of `magic`: as for scanf, in lower case */
     bool is_whole;       /* nothing follows the pattern */
 } signatures[] = {
-    {"a HEIC picture" AS_PICTURE, AT(4, "ftyphei")},
-    {"a HEIF picture" AS_PICTURE, AT(4, "ftypmif1")},
-    {"an AVIF picture" AS_PICTURE, AT(4, "ftypavif")},
-    {"a WebP picture" AS_PICTURE, AT(8, "WEBP")},
-    {"a TIFF picture" AS_PICTURE, AT(0, "II*")},
-    {"a TIFF picture" AS_PICTURE, AT(0, "MM\0*")},
-    {"a PDF document; save its pages as JPEG or PNG", AT(0, "%PDF")},
+    {"a PDF document", AT(0, "%PDF")},
     {"an Office document" AS_TABLE, AT(0, "\xD0\xCF\x11\xE0")},
     {"a model, not a source of frames", AT(0, "KENYONMB")},
 
@@ -124,7 +117,23 @@ static kn_status check(const kn_input *input, const uint8_t *bytes, size_t size,
     return KN_OK;
 }
 
+kn_status kn_foreign_check_pdf(const kn_input *input, kn_error *error) {
+    if (!KN_STARTS_WITH(input->head, input->head_size, "%PDF"))
+        return KN_OK;
+    /* Within single quotes, a shell takes all but a single quote as it stands. */
+    char word[sizeof error->message / 2], *end = word;
+    const char *name = input->file.pipe || input->file.inherited ? "" : input->file.name;
+    for (; *name && end < word + sizeof word - sizeof "'\\''"; name++)
+        end = *name == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, name, 1);
+    *end = '\0';
+    return KN_FAIL(error, KN_ERR_FORMAT,
+                   "%s: is a PDF document; make a folder of its pages, and read that: mkdir pages "
+                   "&& pdftoppm -r 200 -png -- '%s' pages/page",
+                   input->file.name, *word && !*name ? word : "FILE.pdf");
+}
+
 kn_status kn_foreign_check_head(const kn_input *input, kn_error *error) {
+    KN_TRY(kn_foreign_check_pdf(input, error));
     return check(input, input->head, input->head_size, "", error);
 }
 

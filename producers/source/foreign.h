@@ -16,4 +16,7 @@ kn_status kn_foreign_check(kn_input *input, kn_error *error);
 /* The error for content that no signature names. */
 kn_status kn_foreign_refuse_unknown(const kn_input *input, kn_error *error);
 
+/* Refuses a PDF document, with the command that makes pictures of it. */
+kn_status kn_foreign_check_pdf(const kn_input *input, kn_error *error);
+
 #endif

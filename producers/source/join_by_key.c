@@ -106,7 +106,7 @@ static kn_status try_keys(join *self, kn_error *error) {
 
 static examples unclaimed_rows(const kn_label_table *table) {
     examples extra = {0};
-    for (size_t i = 0; i < table->labels.count; i++)
+    for (size_t i = 0; i < table->index.keys->count; i++)
         if (!table->index.entries[i].claimant)
             add_example(&extra, key_of(table, &table->index.entries[i]));
     return extra;
@@ -275,7 +275,7 @@ void kn_join_report(const kn_label_table *table, kn_context *context) {
     examples extra = table->index.keys ? unclaimed_rows(table) : (examples){0};
     if (extra.count)
         kn_notify(context, KN_NOTICE_WARNING, "%s: no image matches %zu of its %zu rows: %s",
-                  table->name, extra.count, table->labels.count, extra.text);
+                  table->name, extra.count, table->index.keys->count, extra.text);
     if (table->unnamed)
         kn_notify(context, KN_NOTICE_WARNING, "%s: has no row for %s%s, which so has no labels",
                   table->name, table->first_unnamed, table->unnamed > 1 ? " and more" : "");

@@ -91,6 +91,7 @@ kn_status kn_label_file_load(const kn_label_load *load, const char *path, kn_par
 void kn_label_table_clear(kn_label_table *table) {
     kn_key_index_close(&table->index);
     kn_strings_clear(&table->labels);
+    kn_strings_clear(&table->pages);
     kn_strings_clear(&table->ids.cells);
     kn_strings_clear(&table->names.cells);
     free(table->name);

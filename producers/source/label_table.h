@@ -9,7 +9,8 @@
 /* A zeroed one is empty. */
 typedef struct kn_label_table {
     char *name;
-    kn_strings labels;
+    kn_strings labels;   /* with fields, one for each of them in each row */
+    kn_strings pages;    /* with fields, each row's */
     kn_keys ids, names;  /* whole numbers, and any other keys; either may be empty */
     kn_key_index index;  /* of one of those, while the table may serve more parts */
     bool holds_readings; /* whole ones, which are for a detector */

@@ -7,6 +7,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "producers/fields/fields.h"
 #include "producers/idx/idx.h"
 #include "producers/io/bytes.h"
 #include "producers/pictures/searches.h"
@@ -25,7 +26,9 @@ kn_status kn_context_open(kn_context *context, const kn_source_settings *setting
     kn_search_defaults(&context->search, sizeof context->search);
     context->search.detector = kn_detector_share(settings->detector);
     context->search.knows_symbols = settings->knows_symbols;
+    context->search.fields = kn_fields_share(settings->fields);
     KN_TRY(kn_stop_open(&context->stop, error));
+    KN_TRY(kn_fields_check_model(settings->fields, settings->detector, error));
     if (!settings->pattern)
         return KN_OK;
     KN_TRY(kn_pattern_check(settings->pattern, error));
@@ -37,6 +40,7 @@ kn_status kn_context_open(kn_context *context, const kn_source_settings *setting
 void kn_context_close(kn_context *context) {
     kn_searches_close(context);
     kn_detector_release((kn_detector *)context->search.detector);
+    kn_fields_close((kn_fields *)context->search.fields);
     kn_workers_close(context->workers);
     kn_stop_close(&context->stop);
 }

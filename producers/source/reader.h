@@ -34,6 +34,8 @@ typedef struct kn_context {
     kn_search_settings search;
     char pattern[KN_MAX_PATTERN + 1];
     bool has_readings;
+    double picture_time; /* of the latest, as kn_source_picture_time gives it */
+    bool is_on_clock;
     uint32_t told; /* a bit for each notice about frames that has been given */
     atomic_uint_least64_t pictures, dropped, skipped, reconnections, readings, unaligned;
 } kn_context;
@@ -79,10 +81,11 @@ struct kn_reader {
     const struct kn_labels *labels; /* one for each frame, if the file holds them */
     const struct kn_strings *keys;  /* the same for ids or file names */
     const char *(*picture_name)(const kn_reader *reader, uint64_t picture);
-    uint64_t named_pictures; /* how many that names */
-    kn_gunzip *gunzip;       /* of a gzip file that is inflated as it is read */
-    bool has_pictures;       /* `read` sets all of each origin but its index and part */
-    bool is_one_picture;
+    uint64_t (*picture_page)(const kn_reader *reader, uint64_t picture); /* in its file */
+    uint64_t named_pictures;                                             /* how many that names */
+    kn_gunzip *gunzip; /* of a gzip file that is inflated as it is read */
+    bool has_pictures; /* `read` sets all of each origin but its index and part */
+    bool is_one_picture, is_video;
     bool is_table;   /* or a NumPy array */
     bool is_scaled;  /* its values have been made bytes, by the settings' range if they have one */
     bool is_sorted;  /* by its own labels */
@@ -104,6 +107,11 @@ static inline uint64_t kn_named_pictures(const kn_reader *reader) {
 
 static inline const char *kn_picture_name(const kn_reader *reader, uint64_t picture) {
     return reader->picture_name ? reader->picture_name(reader, picture) : reader->name;
+}
+
+/* From 1. */
+static inline uint64_t kn_picture_page(const kn_reader *reader, uint64_t picture) {
+    return reader->picture_page ? reader->picture_page(reader, picture) : picture + 1;
 }
 
 /* For messages that give its count. */

@@ -1,5 +1,6 @@
 target_sources(kenyon_core PRIVATE
   content.c
+  form_table.c
   label_columns.c
   label_lines.c
   layout.c

@@ -94,7 +94,9 @@ kn_status kn_table_labels_load(const kn_label_load *load, kn_input *input, kn_er
     kn_content file = kn_content_of(input, kind == KN_TEXT_TABLE);
     kn_status status = kind == KN_NPY   ? kn_npy_labels(load->labels, &file, error)
                        : kind == KN_NPZ ? kn_npz_labels(load->labels, &file, load->context, error)
-                                        : kn_text_labels(load, &file, error);
+                       : load->reader && load->context->search.fields
+                           ? kn_form_table_load(load, &file, error)
+                           : kn_text_labels(load, &file, error);
     kn_content_clear(&file);
     return status;
 }

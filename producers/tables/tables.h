@@ -52,4 +52,7 @@ kn_status kn_npy_labels(kn_labels *labels, kn_content *file, kn_error *error);
 kn_status kn_npz_labels(kn_labels *labels, kn_content *file, kn_context *context, kn_error *error);
 kn_status kn_text_labels(const kn_label_load *load, kn_content *file, kn_error *error);
 
+/* For a source that has fields. */
+kn_status kn_form_table_load(const kn_label_load *load, kn_content *file, kn_error *error);
+
 #endif

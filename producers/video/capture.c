@@ -24,6 +24,7 @@ struct kn_capture {
     pthread_mutex_t mutex; /* guards the rest */
     pthread_cond_t changed;
     kn_picture newest;
+    double newest_seconds;
     uint64_t arrived;
     bool is_waiting; /* `newest` has not been taken */
     kn_error loss;   /* a lost connection that has not been told of */
@@ -41,6 +42,7 @@ static void swap(kn_picture *a, kn_picture *b) {
 static void publish(kn_capture *capture, bool is_back) {
     pthread_mutex_lock(&capture->mutex);
     swap(&capture->arriving, &capture->newest);
+    capture->newest_seconds = capture->player->file ? capture->seconds : kn_seconds_now();
     capture->context->dropped += capture->is_waiting;
     capture->context->reconnections += is_back;
     capture->is_back |= is_back;
@@ -182,8 +184,7 @@ static void tell_news(kn_capture *capture) {
     pthread_mutex_lock(&capture->mutex);
 }
 
-kn_status kn_capture_take(kn_capture *capture, kn_picture *picture, uint64_t *number,
-                          kn_error *error) {
+kn_status kn_capture_take(kn_capture *capture, kn_feed_item *item, kn_error *error) {
     pthread_mutex_lock(&capture->mutex);
     for (tell_news(capture); !capture->is_waiting && capture->end.status == KN_OK &&
                              !kn_player_is_stopped(capture->player);
@@ -191,9 +192,11 @@ kn_status kn_capture_take(kn_capture *capture, kn_picture *picture, uint64_t *nu
         kn_condition_wait(&capture->changed, &capture->mutex, kn_now() + STOP_CHECK);
     kn_status status = capture->end.status == KN_OK ? KN_STOPPED : capture->end.status;
     if (capture->is_waiting) {
-        swap(&capture->newest, picture);
+        swap(&capture->newest, &item->picture);
         capture->is_waiting = false;
-        *number = capture->arrived - 1;
+        item->number = capture->arrived - 1;
+        item->seconds = capture->newest_seconds;
+        item->is_on_clock = !capture->player->file;
         status = KN_OK;
     } else if (status > KN_ENDED) {
         kn_error_copy(error, &capture->end);

@@ -2,6 +2,7 @@
 #ifndef KN_PRODUCERS_VIDEO_CAPTURE_H
 #define KN_PRODUCERS_VIDEO_CAPTURE_H
 
+#include "producers/pictures/item.h"
 #include "producers/video/player.h"
 
 typedef struct kn_capture kn_capture;
@@ -15,8 +16,7 @@ kn_status kn_capture_open(kn_player *player, kn_context *context, bool may_end,
  * waits. NULL is ignored. */
 void kn_capture_close(kn_capture *capture);
 
-/* Waits for a picture that has not been taken, and swaps it into `picture`. */
-kn_status kn_capture_take(kn_capture *capture, kn_picture *picture, uint64_t *number,
-                          kn_error *error);
+/* Waits for a picture that has not been taken, and swaps it into the item. */
+kn_status kn_capture_take(kn_capture *capture, kn_feed_item *item, kn_error *error);
 
 #endif

@@ -1,13 +1,6 @@
 /* Tells video from other files, and finds the module that decodes it. */
-#include <dlfcn.h>
-#include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "base/arith.h"
-#include "base/error.h"
+#include "base/module.h"
 #include "producers/idx/idx.h"
 #include "producers/video/video.h"
 
@@ -85,37 +78,8 @@ bool kn_is_video(kn_input *input) {
     return kn_is_transport_stream(input);
 }
 
-/* The kernel's path is absolute. That of dladdr may be relative to a working folder. */
-static bool find_module(char *path, size_t capacity) {
-    FILE *maps = fopen("/proc/self/maps", "re");
-    char *line = NULL;
-    size_t size = 0;
-    bool found = false;
-    while (maps && !found && getline(&line, &size, maps) > 0) {
-        char *rest;
-        uintptr_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, NULL, 16);
-        const char *file = strchr(line, '/');
-        if (file && start <= (uintptr_t)magics && (uintptr_t)magics < end)
-            found = snprintf(path, capacity, "%.*s/" KN_VIDEO_MODULE_FILE,
-                             (int)(strrchr(file, '/') - file), file) < (int)capacity;
-    }
-    free(line);
-    if (maps)
-        fclose(maps);
-    return found;
-}
-
 kn_status kn_video_module_load(const char *name, const kn_video_module **module, kn_error *error) {
-    char path[PATH_MAX] = KN_VIDEO_MODULE_FILE;
-    if (!find_module(path, sizeof path) || access(path, F_OK) != 0)
-        return KN_FAIL(error, KN_ERR_UNAVAILABLE,
-                       "%s: video needs %s, which is built only where FFmpeg's libraries are "
-                       "installed",
-                       name, path);
-    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-    *module = handle ? dlsym(handle, KN_VIDEO_MODULE_SYMBOL) : NULL;
-    if (!*module)
-        return KN_FAIL(error, KN_ERR_UNAVAILABLE, "%s: cannot load the video module: %s", name,
-                       dlerror());
-    return KN_OK;
+    static const kn_module video = {KN_VIDEO_MODULE_FILE, KN_VIDEO_MODULE_SYMBOL, "video",
+                                    "FFmpeg"};
+    return kn_module_load(&video, name, (const void **)module, error);
 }

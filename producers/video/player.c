@@ -1,13 +1,13 @@
 #include "producers/video/player.h"
 
 #include <errno.h>
+#include <math.h>
 #include <time.h>
 
 #include "base/arith.h"
 #include "base/error.h"
 #include "base/system.h"
 #include "producers/pictures/canvas.h"
-#include "producers/pictures/stretch.h"
 
 #define PATIENCE_SECONDS 10 /* for a camera's or a stream's next picture */
 #define NAP (20 * KN_MILLISECOND)
@@ -164,20 +164,18 @@ static kn_status decode_next(kn_player *player, kn_decoded *decoded, kn_decoder_
 kn_status kn_player_next(kn_player *player, kn_picture *picture, double *seconds, kn_error *error) {
     kn_decoder_fault fault = {.text = "it has no picture"};
     kn_decoded decoded;
-    *seconds = 0;
+    *seconds = NAN;
     start_waiting(player);
     if (player->splitter.fetch)
         return split_next(player, picture, error);
     KN_TRY(decode_next(player, &decoded, &fault, error));
     player->has_played = true;
     *seconds = decoded.seconds;
-    kn_canvas canvas = {
-        .picture = picture, .name = player->name, .orientation = decoded.orientation};
-    KN_TRY(kn_canvas_end(&canvas, draw(&canvas, &decoded, error), error));
-    bool is_sideways = decoded.orientation >= 5 && decoded.pixel_aspect > 0;
-    return kn_picture_stretch(picture,
-                              is_sideways ? 1 / decoded.pixel_aspect : decoded.pixel_aspect,
-                              player->name, error);
+    kn_canvas canvas = {.picture = picture,
+                        .name = player->name,
+                        .orientation = decoded.orientation,
+                        .pixel_aspect = decoded.pixel_aspect};
+    return kn_canvas_end(&canvas, draw(&canvas, &decoded, error), error);
 }
 
 void kn_player_disconnect(kn_player *player) {

@@ -27,7 +27,7 @@ typedef struct kn_player {
     kn_error file_fault;
 } kn_player;
 
-/* These two give KN_STOPPED once a stop is asked for. */
+/* These two give KN_STOPPED once a stop is asked for. `seconds` is NaN if there are no times. */
 kn_status kn_player_connect(kn_player *player, kn_error *error);
 kn_status kn_player_next(kn_player *player, kn_picture *picture, double *seconds, kn_error *error);
 

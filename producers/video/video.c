@@ -95,9 +95,8 @@ static kn_status take_in_order(video *self, kn_feed_item *item, kn_error *error)
     /* The waits for a pipe or a server are no work. */
     kn_workers *workers = self->feed.base.is_at_hand ? self->feed.context->workers : NULL;
     uint64_t entered_at = kn_workers_enter(workers, KN_WORK_DECODE);
-    double seconds;
     item->number = self->taken++;
-    kn_status status = kn_player_next(player, &item->picture, &seconds, error);
+    kn_status status = kn_player_next(player, &item->picture, &item->seconds, error);
     item->is_lost = status != KN_OK && kn_player_has_lost(player);
     kn_workers_leave(workers, KN_WORK_DECODE, 0, entered_at);
     return status;
@@ -108,7 +107,7 @@ static kn_status take_newest(video *self, kn_feed_item *item, kn_error *error) {
     bool may_end = self->player.file || self->is_followed;
     if (!self->capture)
         KN_TRY(kn_capture_open(&self->player, context, may_end, &self->capture, error));
-    kn_status status = kn_capture_take(self->capture, &item->picture, &item->number, error);
+    kn_status status = kn_capture_take(self->capture, item, error);
     if (status <= KN_ENDED || !self->is_followed || self->player.file)
         return status;
     kn_notify(context, KN_NOTICE_SKIPPED, "%s", error->message);
@@ -210,7 +209,7 @@ static kn_status connect_video(video *self, kn_context *context, kn_error *error
                   self->name);
     const char *kind = player->is_camera ? "a camera" : is_stream ? "a live stream" : "a video";
     kn_feed_init(&self->feed, context, self->name, kind, next_picture, close_video);
-    self->feed.origin.flags |= KN_FROM_VIDEO;
+    kn_feed_holds_several(&self->feed);
     self->feed.base.is_real_time = is_stream || (player->file && context->settings->pace);
     self->feed.base.is_at_hand = player->input.size >= 0 && !self->feed.base.is_real_time;
     /* A decoder holds much memory, and a file can wait for its turn without one. */

@@ -157,11 +157,16 @@ class kn_search_settings(Structure):
         ("detector", c_void_p),
         ("pattern", c_char_p),
         *_all(c_uint32, "framing keep_upright knows_symbols turn"),
+        ("fields", c_void_p),
     )
 
 
 class kn_search_result(Structure):
-    _fields_ = (("found", kn_found), ("hints", c_void_p), ("is_one_digit", c_uint64))
+    _fields_ = (
+        ("found", kn_found),
+        ("hints", c_void_p),
+        *_all(c_uint64, "is_one_digit is_unmatched"),
+    )
 
 
 class kn_answered_digit(Structure):
@@ -220,6 +225,8 @@ class kn_source_settings(Structure):
         *_all(c_void_p, "workers detector"),
         ("pattern", c_char_p),
         *_all(c_uint32, "knows_symbols aligns_readings"),
+        ("fields", c_void_p),
+        ("pages", c_uint64),
     )
 
 

@@ -60,6 +60,11 @@ void kn_write_answer(const kn_answer_writer *writer, kn_bytes *text, const kn_an
     }
     if (box || (annotation && annotation->boxes && !annotation->is_one_digit))
         kn_write_box(text, box ? box : &annotation->boxes[answer->sequence - annotation->first]);
+    if (annotation && annotation->fields) {
+        uint32_t field = annotation->boxes[answer->sequence - annotation->first].row;
+        kn_json_add_members(text, json_pack("{ss ss}", "camera", annotation->camera, "field",
+                                            annotation->fields->at[field].name));
+    }
     if (frame) {
         kn_bytes_add_text(text, ",\"frame\":\"");
         kn_base64_add(text, frame, (size_t)writer->history->width * writer->history->height);

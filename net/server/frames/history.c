@@ -45,6 +45,11 @@ kn_annotation *kn_annotation_create(const char *tags, size_t tag_bytes,
     return self;
 }
 
+void kn_annotation_set_camera(kn_annotation *annotation, const kn_shot *shot) {
+    annotation->fields = kn_fields_share(shot->fields);
+    memcpy(annotation->camera, shot->camera, sizeof annotation->camera);
+}
+
 const char *kn_annotation_tag(const kn_annotation *annotation, uint64_t sequence) {
     if (!annotation || annotation->tag_count == 0)
         return "";
@@ -52,8 +57,10 @@ const char *kn_annotation_tag(const kn_annotation *annotation, uint64_t sequence
 }
 
 void kn_annotation_release(kn_annotation *annotation) {
-    if (annotation && --annotation->users == 0)
-        free(annotation);
+    if (!annotation || --annotation->users > 0)
+        return;
+    kn_fields_close(annotation->fields);
+    free(annotation);
 }
 
 _Static_assert(KN_LEAST_REMEMBERED >= KN_MAX_RECORDS,

@@ -5,8 +5,8 @@
 
 #include <stdbool.h>
 
-#include "kenyon/numbers.h"
 #include "kenyon/server.h"
+#include "net/server/frames/shot.h"
 
 /* What the frames of one message have besides their numbers. */
 typedef struct kn_annotation {
@@ -19,6 +19,8 @@ typedef struct kn_annotation {
     const kn_hint *hints;
     const char *pattern; /* "" for none */
     bool is_one_digit;
+    kn_fields *fields; /* NULL unless it is a camera's */
+    char camera[KN_MAX_NAME + 1];
     const char *tags[]; /* as JSON; "" where the number says all */
 } kn_annotation;
 
@@ -45,6 +47,8 @@ typedef struct kn_history {
  * user; NULL when out of memory. */
 kn_annotation *kn_annotation_create(const char *tags, size_t tag_bytes,
                                     const kn_search_result *picture, const char *pattern);
+
+void kn_annotation_set_camera(kn_annotation *annotation, const kn_shot *shot);
 
 /* A frame's tag as JSON, or "". `annotation` may be NULL. */
 const char *kn_annotation_tag(const kn_annotation *annotation, uint64_t sequence);

@@ -127,6 +127,8 @@ static void reply_to(kn_intake *intake, const kn_job *job) {
         kn_picture_digits picture = kn_digits_of(job->annotation);
         kn_write_readings(intake->writer, text, &picture);
     }
+    if (job->shot)
+        kn_json_add_members(text, json_pack("{ss}", "camera", job->shot->camera));
     if (job->warning)
         kn_json_add_members(text, json_pack("{so}", "warning", kn_json_string(job->warning)));
     kn_reply_written(replies, job->requester);
@@ -136,6 +138,8 @@ void kn_intake_reply(kn_intake *intake) {
     for (kn_job *job; (job = intake->oldest) != intake->waiting;) {
         if (job->first + job->count > intake->history->answered)
             return;
+        if (job->shot)
+            intake->on_shot(intake->cameras, job->shot, job->annotation);
         if (job->requester.route)
             reply_to(intake, job);
         intake->held_bytes -= weight_of(job);

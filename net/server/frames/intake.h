@@ -22,6 +22,9 @@ typedef struct kn_intake {
     const kn_hint *source_hints;
     uint64_t source_hint_count;
     uint64_t filling_since;
+    /* Hears of each camera's picture once it is answered. */
+    void (*on_shot)(void *cameras, kn_shot *shot, const kn_annotation *annotation);
+    void *cameras;
 } kn_intake;
 
 /* On success it owns the job. */

@@ -39,6 +39,7 @@ void kn_job_free(kn_job *job) {
     kn_job_shed_frames(job);
     kn_annotation_release(job->annotation);
     kn_crop_free(job->crop);
+    kn_shot_free(job->shot);
     free(job);
 }
 
@@ -175,8 +176,11 @@ kn_status kn_job_read_json(kn_job *job, kn_job_reader *reader, const json_t *hea
         KN_TRY(read_tag_list(job, list, kn_json_member_text(header_text, "tags"), texts, error));
     const kn_picture *picture = &reader->pixels.picture;
     kn_grey grey = {picture->pixels, picture->width, picture->height, picture->width};
-    if (reader->keeps_crops && pixels.searched.found.count &&
+    if (reader->keeps_crops && !reader->pixels.shot && pixels.searched.found.count &&
         !(job->crop = kn_crop_create(&grey, &pixels.searched.found)))
         return KN_FAIL_MEMORY(error, "the picture");
-    return annotate(job, texts, list ? job->count : 1, &pixels, error);
+    KN_TRY(annotate(job, texts, list ? job->count : 1, &pixels, error));
+    if (reader->pixels.shot)
+        kn_annotation_set_camera(job->annotation, reader->pixels.shot);
+    return KN_OK;
 }

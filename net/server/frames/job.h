@@ -20,6 +20,7 @@ typedef struct kn_job {
     uint64_t tag;
     kn_annotation *annotation;
     kn_crop *crop;       /* of a picture whose readings may be corrected */
+    kn_shot *shot;       /* of a camera's picture */
     const char *warning; /* for the reply, or NULL */
     uint64_t first;      /* the sequence of its first frame */
     size_t admitted;
@@ -52,7 +53,7 @@ static inline kn_search_result kn_job_found(const kn_job *job) {
     if (!notes)
         return (kn_search_result){0};
     return (kn_search_result){
-        {job->count, job->frames, notes->boxes}, notes->hints, notes->is_one_digit};
+        {job->count, job->frames, notes->boxes}, notes->hints, .is_one_digit = notes->is_one_digit};
 }
 
 kn_status kn_job_read_binary(kn_job *job, kn_job_reader *reader, const kn_wire_header *header,

@@ -7,6 +7,7 @@
 #include "kenyon/server.h"
 #include "net/wire/ndarray.h"
 #include "producers/arrays/convert.h"
+#include "producers/pictures/canvas.h"
 #include "queue/workers.h"
 
 /* The most for the server's own thread: bytes of frames that must be converted. */
@@ -31,6 +32,12 @@ kn_status kn_pixel_reader_open(kn_pixel_reader *reader, const kn_model *model, u
 void kn_pixel_reader_close(kn_pixel_reader *reader) {
     kn_search_close(reader->search);
     kn_picture_clear(&reader->picture);
+}
+
+kn_status kn_pixel_reader_open_search(kn_pixel_reader *reader, kn_error *error) {
+    const kn_array_settings *frames = &reader->settings;
+    return reader->search ? KN_OK
+                          : kn_search_open(frames->width, frames->height, &reader->search, error);
 }
 
 static size_t pixels_of(const kn_pixel_reader *reader) {
@@ -60,7 +67,7 @@ static kn_status convert_picture(kn_pixel_reader *reader, const json_t *header,
 static kn_status decode_picture(kn_pixel_reader *reader, kn_view payload, kn_error *error) {
     if (!kn_picture_kind(payload.data, payload.size))
         return KN_FAIL(error, KN_ERR_FORMAT,
-                       "the header has no shape, and the payload is no JPEG, PNG, BMP or PNM file");
+                       "the header has no shape, and the payload is no " KN_PICTURE_KINDS " file");
     uint64_t entered_at = kn_workers_enter(reader->clock, KN_WORK_DECODE);
     kn_status status =
         kn_picture_decode(&reader->picture, payload.data, payload.size, "the picture", error);
@@ -85,13 +92,12 @@ static kn_status search_picture(kn_pixel_reader *reader, const json_t *header, k
     settings.pattern = pixels->pattern = json_string_value(pattern);
     settings.framing = framing_of(header);
     settings.keep_upright |= json_is_true(json_object_get(header, "upright"));
-    if (!reader->search)
-        KN_TRY(kn_search_open(reader->settings.width, reader->settings.height, &reader->search,
-                              error));
-    return kn_search_picture(
-        reader->search,
-        &(kn_grey){picture->pixels, picture->width, picture->height, picture->width}, &settings,
-        &pixels->searched, error);
+    KN_TRY(kn_pixel_reader_open_search(reader, error));
+    kn_grey grey = {picture->pixels, picture->width, picture->height, picture->width};
+    if (reader->shot)
+        return kn_shot_search(reader->shot, reader->search, &grey, settings, &pixels->searched,
+                              error);
+    return kn_search_picture(reader->search, &grey, &settings, &pixels->searched, error);
 }
 
 static kn_status find_digits(kn_pixel_reader *reader, const json_t *header, kn_bytes *converted,
@@ -177,7 +183,7 @@ kn_status kn_pixels_read(kn_pixel_reader *reader, const json_t *header, kn_view 
     kn_conversion conversion;
     KN_TRY(kn_ndarray_read(header, payload, &sent, error));
     KN_TRY(kn_ndarray_read_settings(header, &settings, error));
-    if (plan_frames(&settings, &sent, &conversion))
+    if (!reader->shot && plan_frames(&settings, &sent, &conversion))
         return convert_frames(reader, &conversion, payload.data, kn_bytes_reset(converted), pixels,
                               error);
     KN_TRY(convert_picture(reader, header, &sent.array, error));

@@ -2,7 +2,7 @@
 #ifndef KN_NET_SERVER_FRAMES_PIXELS_H
 #define KN_NET_SERVER_FRAMES_PIXELS_H
 
-#include "kenyon/numbers.h"
+#include "net/server/frames/shot.h"
 #include "net/wire/bytes.h"
 #include "net/wire/json.h"
 #include "producers/arrays/survey.h"
@@ -14,6 +14,7 @@ typedef struct kn_pixel_reader {
     kn_picture picture;
     kn_search *search;                  /* opened for the first picture */
     kn_search_settings search_settings; /* its owner sets the detector for each picture */
+    kn_shot *shot;                      /* likewise; NULL unless it is a camera's */
     kn_workers *clock; /* whose stages get the time of pictures, as that of its `worker` */
     uint32_t worker;
 } kn_pixel_reader;
@@ -21,6 +22,9 @@ typedef struct kn_pixel_reader {
 kn_status kn_pixel_reader_open(kn_pixel_reader *reader, const kn_model *model, uint64_t max_pixels,
                                kn_workers *workers, kn_error *error);
 void kn_pixel_reader_close(kn_pixel_reader *reader);
+
+/* Unless it is open. */
+kn_status kn_pixel_reader_open_search(kn_pixel_reader *reader, kn_error *error);
 
 typedef struct kn_pixels {
     const uint8_t *frames; /* in the payload, or in `converted` */

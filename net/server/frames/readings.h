@@ -10,7 +10,8 @@ typedef struct kn_picture_digits {
     size_t count;
     const kn_box *boxes;
     const kn_hint *hints;
-    const char *pattern; /* or NULL */
+    const char *pattern;     /* or NULL */
+    const kn_fields *fields; /* likewise */
 } kn_picture_digits;
 
 /* The annotation may be NULL, for a picture without digits. */

@@ -18,7 +18,8 @@ typedef enum kn_trouble {
     KN_TROUBLE_NO_JUDGE,
     KN_TROUBLE_CHECKPOINT,
     KN_TROUBLE_JOURNAL,
-    KN_TROUBLE_RECORDING
+    KN_TROUBLE_RECORDING,
+    KN_TROUBLE_STATE
 } kn_trouble;
 
 typedef struct kn_log {

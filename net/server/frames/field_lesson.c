@@ -1,0 +1,56 @@
+#include "net/server/frames/field_lesson.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "producers/fields/cutout.h"
+
+kn_status kn_field_lesson_create(const json_t *reading, const char *text, kn_field_lesson **made,
+                                 kn_error *error) {
+    if (strlen(text) > KN_MAX_READING)
+        return KN_FAIL(error, KN_ERR_LIMIT, "a reading may have %d bytes", KN_MAX_READING);
+    kn_field_lesson *lesson = malloc(sizeof *lesson);
+    if (!lesson || !(lesson->reading = json_deep_copy(reading))) {
+        free(lesson);
+        return KN_FAIL_MEMORY(error, "a correction");
+    }
+    memcpy(lesson->text, text, strlen(text) + 1);
+    kn_error_write(&lesson->outcome, KN_ENDED, 0, "the server is stopping");
+    *made = lesson;
+    return KN_OK;
+}
+
+void kn_field_lesson_free(kn_field_lesson *lesson) {
+    if (lesson)
+        json_decref(lesson->reading);
+    free(lesson);
+}
+
+static kn_status decode_crop(const char *text, kn_picture *picture, kn_error *error) {
+    size_t size = kn_base64_size(text);
+    uint8_t *bytes = malloc(size + 1);
+    kn_status status = !bytes ? KN_FAIL_MEMORY(error, "a correction")
+                       : kn_base64_read(text, bytes, size)
+                           ? kn_picture_decode(picture, bytes, size, "the reading's crop", error)
+                           : KN_FAIL(error, KN_ERR_FORMAT, "the reading's crop is damaged");
+    free(bytes);
+    return status;
+}
+
+static kn_status teach(const kn_field_lesson *lesson, kn_pixel_reader *reader,
+                       kn_pipeline *pipeline, kn_error *error) {
+    kn_picture *crop = &reader->picture;
+    kn_search_settings settings = reader->search_settings;
+    kn_alignment alignment;
+    settings.pattern = json_string_value(json_object_get(lesson->reading, "pattern"));
+    KN_TRY(decode_crop(json_string_value(json_object_get(lesson->reading, "crop")), crop, error));
+    KN_TRY(kn_pixel_reader_open_search(reader, error));
+    kn_grey cutout = {crop->pixels, crop->width, crop->height, crop->width};
+    KN_TRY(kn_align_cutout(reader->search, &cutout, &settings, lesson->text, &alignment, error));
+    return kn_pipeline_teach_detector(pipeline, alignment.lessons, alignment.lesson_count, error);
+}
+
+void kn_field_lesson_teach(kn_field_lesson *lesson, kn_pixel_reader *reader,
+                           kn_pipeline *pipeline) {
+    lesson->outcome.status = teach(lesson, reader, pipeline, &lesson->outcome);
+}

@@ -1,0 +1,209 @@
+/* Lessons from a field's true reading. Whoever corrects a reading expects it to stay corrected, so
+ * a copy of the detector takes round after round of them, until it reads the field right. */
+#include "base/error.h"
+#include "base/sized.h"
+#include "producers/fields/cutout.h"
+#include "producers/fields/fields.h"
+#include "producers/numbers/pattern.h"
+#include "producers/numbers/truth.h"
+
+enum { MOST_ROUNDS = 16 };
+
+/* Confidences: of each digit in a reading that needs no lesson, and of a number that cannot be
+ * called a blank. */
+#define LEARNED 0.98F
+#define UNDENIABLE 0.99F
+
+#define MARKS (KN_HINT_AFTER_POINT | KN_HINT_AFTER_MINUS)
+
+typedef struct teaching {
+    kn_search *search;
+    const kn_grey *cutout;
+    kn_search_settings settings;
+    kn_detector *pupil;
+    kn_window_scratch scratch;
+    kn_pattern pattern;
+    bool shows_marks; /* the pattern does not put them in */
+    char text[KN_MAX_READING + 2 * KN_MAX_PATTERN_DIGITS + 2];
+    kn_truth truth;
+} teaching;
+
+static kn_status read_again(teaching *self, kn_error *error) {
+    kn_digit_list *read = &self->search->fields.reread;
+    read->count = 0;
+    self->settings.detector = self->pupil;
+    KN_TRY(kn_read_cutout(self->search, self->cutout, &self->settings, read, error));
+    if (read->count && !(read->hints->flags & KN_HINT_READ))
+        read->count = 0;
+    return KN_OK;
+}
+
+static bool is_learned(const teaching *self) {
+    const kn_digit_list *read = &self->search->fields.reread;
+    for (size_t i = 0; i < read->count && read->count == self->truth.count; i++)
+        if (read->hints[i].digit != self->truth.digits[i] || read->hints[i].confidence < LEARNED ||
+            (self->shows_marks && (read->hints[i].flags ^ self->truth.marks[i]) & MARKS))
+            return false;
+    return read->count == self->truth.count;
+}
+
+/* --- The text --- */
+
+/* Digits before and after a number's point. */
+typedef struct places {
+    size_t whole, decimals;
+} places;
+
+static places places_in_text(const char *text, const char *digits) {
+    places found = {0};
+    for (bool is_after = false; *text; text++) {
+        is_after |= *text == '.' || *text == ',';
+        *(is_after ? &found.decimals : &found.whole) += strchr(digits, *text) != NULL;
+    }
+    return found;
+}
+
+/* Those that a spreadsheet has dropped: as many as the pattern needs, or else as were read. */
+static places missing_zeros(const teaching *self, const char *text) {
+    const kn_digit_list *read = &self->search->fields.reread;
+    places given = places_in_text(text, "0123456789"), shown = {0}, zeros = {0};
+    if (!self->shows_marks) {
+        shown = places_in_text(self->settings.pattern, "#");
+        if (given.whole + given.decimals < self->pattern.least)
+            zeros = (places){shown.whole - KN_MIN(shown.whole, given.whole),
+                             shown.decimals - KN_MIN(shown.decimals, given.decimals)};
+        return zeros;
+    }
+    while (shown.whole < read->count && !(read->hints[shown.whole].flags & KN_HINT_AFTER_POINT))
+        shown.whole++;
+    shown.decimals = read->count - shown.whole;
+    while (given.whole + zeros.whole < shown.whole && !read->hints[zeros.whole].digit)
+        zeros.whole++;
+    while (given.decimals + zeros.decimals < shown.decimals &&
+           !read->hints[read->count - 1 - zeros.decimals].digit)
+        zeros.decimals++;
+    return zeros;
+}
+
+/* A field holds one number, so spaces go. */
+static void restore_text(teaching *self, const char *text) {
+    places zeros = missing_zeros(self, text);
+    char *at = self->text;
+    if (*text == '-')
+        *at++ = *text++;
+    for (size_t i = 0; i < KN_MIN(zeros.whole, KN_MAX_PATTERN_DIGITS); i++)
+        *at++ = '0';
+    for (const char *from = text; *from; from++)
+        if (*from != ' ')
+            *at++ = *from;
+    if (zeros.decimals && !strpbrk(text, ".,"))
+        *at++ = '.';
+    for (size_t i = 0; i < KN_MIN(zeros.decimals, KN_MAX_PATTERN_DIGITS); i++)
+        *at++ = '0';
+    *at = '\0';
+}
+
+static kn_status take_text(teaching *self, const char *text, kn_error *error) {
+    const char *pattern = self->settings.pattern;
+    text += strspn(text, " ");
+    if (!*text)
+        return KN_OK;
+    if (pattern)
+        KN_TRY(kn_pattern_parse(pattern, &self->pattern, error));
+    KN_TRY(kn_truth_parse(text, pattern, &self->truth, error));
+    self->shows_marks = !pattern || (self->pattern.is_open &&
+                                     kn_truth_parse(text, false, &self->truth, NULL) == KN_OK);
+    restore_text(self, text);
+    KN_TRY(kn_truth_parse(self->text, !self->shows_marks, &self->truth, error));
+    if (pattern &&
+        (self->truth.count < self->pattern.least || self->truth.count > self->pattern.most))
+        return KN_FAIL(error, KN_ERR_FORMAT, "the reading '%.64s' does not fit the pattern '%s'",
+                       text, pattern);
+    return KN_OK;
+}
+
+/* --- Rounds --- */
+
+static kn_status make_blank_lessons(teaching *self, kn_error *error) {
+    const kn_digit_list *read = &self->search->fields.reread;
+    float confidence = 1;
+    for (size_t i = 0; i < read->count; i++)
+        confidence *= read->hints[i].confidence;
+    if (confidence > UNDENIABLE)
+        return KN_FAIL(error, KN_ERR_FORMAT,
+                       "the field cannot be taught as empty: it clearly shows a number");
+    return kn_make_blank_lessons(&self->search->scan, &self->search->lessons, error);
+}
+
+static kn_status make_lessons(teaching *self, kn_error *error) {
+    kn_search_settings settings = self->settings;
+    if (!self->truth.count)
+        return make_blank_lessons(self, error);
+    settings.pattern = self->shows_marks ? NULL : settings.pattern;
+    self->search->scan.margin = kn_cutout_margin(self->cutout);
+    kn_status status = kn_search_align(self->search, self->cutout, &settings, self->text, NULL,
+                                       &(kn_alignment){0}, error);
+    self->search->scan.margin = 0;
+    return status;
+}
+
+static kn_status take_lessons(teaching *self, kn_error *error) {
+    kn_field_state *state = &self->search->fields;
+    const kn_lessons *made = &self->search->lessons;
+    KN_TRY(kn_reserve(&state->lessons, &state->lesson_capacity,
+                      state->lesson_count + made->count + 1, sizeof *made->at, error));
+    for (size_t i = 0; i < made->count; i++)
+        state->lessons[state->lesson_count++] = made->at[i];
+    return kn_detector_learn(&self->pupil, made->at, made->count, &self->scratch, error);
+}
+
+static kn_status teach(teaching *self, const char *text, kn_error *error) {
+    KN_TRY(read_again(self, error));
+    KN_TRY(take_text(self, text, error));
+    for (uint32_t round = 0; round < MOST_ROUNDS && !is_learned(self); round++) {
+        self->search->lessons.round = round;
+        kn_status status = make_lessons(self, error);
+        self->search->lessons.round = 0;
+        if (status == KN_ERR_FORMAT && round > 0)
+            break;
+        KN_TRY(status);
+        KN_TRY(take_lessons(self, error));
+        KN_TRY(read_again(self, error));
+    }
+    return KN_OK;
+}
+
+kn_status kn_align_cutout(kn_search *search, const kn_grey *cutout,
+                          const kn_search_settings *settings, const char *text,
+                          kn_alignment *alignment, kn_error *error) {
+    kn_field_state *state = &search->fields;
+    teaching self = {search, cutout, .pupil = (kn_detector *)settings->detector};
+    *alignment = (kn_alignment){0};
+    KN_TRY(kn_search_check(search, cutout, settings, &self.settings, error));
+    if (!self.pupil)
+        return kn_fail_without_detector("learning from a whole reading", error);
+    kn_detector_share(self.pupil);
+    self.settings.turn = 0;
+    state->lesson_count = 0;
+    kn_status status = teach(&self, text, error);
+    kn_detector_release(self.pupil);
+    kn_window_scratch_free(&self.scratch);
+    memcpy(state->true_digits, self.truth.digits, self.truth.count);
+    if (status == KN_OK)
+        *alignment = (kn_alignment){self.truth.count, NULL, state->true_digits, state->lesson_count,
+                                    state->lessons};
+    return status;
+}
+
+kn_status kn_search_align_field(kn_search *search, const kn_search_settings *settings, size_t index,
+                                const char *text, kn_alignment *alignment, kn_error *error) {
+    kn_search_settings taken;
+    *alignment = (kn_alignment){0};
+    kn_search_defaults(&taken, sizeof taken);
+    KN_TRY(kn_settings_take(&taken, sizeof taken, settings, error));
+    if (!kn_fields_at(taken.fields, index) || index >= search->fields.cutout_count)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "the last search had no field %zu", index);
+    kn_grey cutout = kn_plane_view(&search->fields.cutouts[index]);
+    taken.pattern = taken.fields->at[index].pattern;
+    return kn_align_cutout(search, &cutout, &taken, text, alignment, error);
+}

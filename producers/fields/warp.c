@@ -1,0 +1,61 @@
+#include "producers/fields/warp.h"
+
+#include "base/error.h"
+
+enum { LARGEST_FACTOR = 2048 }; /* kn_plane_shrink's */
+
+kn_bounds kn_bounds_of(const kn_homography *map, kn_bounds rectangle) {
+    kn_bounds all = {INFINITY, INFINITY, -INFINITY, -INFINITY};
+    for (int corner = 0; corner < 4; corner++) {
+        kn_point at = kn_project(map, (kn_point){corner & 1 ? rectangle.right : rectangle.left,
+                                                 corner & 2 ? rectangle.bottom : rectangle.top});
+        all = (kn_bounds){fmin(all.left, at.x), fmin(all.top, at.y), fmax(all.right, at.x),
+                          fmax(all.bottom, at.y)};
+    }
+    return all;
+}
+
+static uint32_t nearest_within(double value, uint32_t least, uint32_t most) {
+    return (uint32_t)fmin(fmax(value + 0.5, least), most);
+}
+
+kn_box kn_box_within(kn_bounds bounds, uint32_t width, uint32_t height) {
+    uint32_t x = nearest_within(bounds.left, 0, width - 1);
+    uint32_t y = nearest_within(bounds.top, 0, height - 1);
+    return (kn_box){x, y, nearest_within(bounds.right, x + 1, width) - x,
+                    nearest_within(bounds.bottom, y + 1, height) - y, 0};
+}
+
+void kn_resample(const kn_grey *picture, const kn_homography *map, kn_plane *to) {
+    for (int32_t y = 0; y < to->height; y++) {
+        uint8_t *row = kn_plane_row(to, y);
+        for (int32_t x = 0; x < to->width; x++) {
+            kn_point at = kn_project(map, (kn_point){x + 0.5, y + 0.5});
+            row[x] = kn_grey_at(picture, (float)at.x, (float)at.y);
+        }
+    }
+}
+
+kn_status kn_warp(const kn_grey *picture, const kn_homography *map, kn_plane *to, kn_plane *spare,
+                  kn_error *error) {
+    kn_box box = kn_box_within(kn_bounds_of(map, (kn_bounds){0, 0, to->width, to->height}),
+                               picture->width, picture->height);
+    kn_point middle = {to->width / 2.0, to->height / 2.0};
+    double step =
+        kn_distance(kn_project(map, middle), kn_project(map, (kn_point){middle.x, middle.y + 1}));
+    uint32_t factor =
+        (uint32_t)fmin(fmin(step + 0.25, LARGEST_FACTOR), KN_MIN(box.width, box.height));
+    if (factor < 2) {
+        kn_resample(picture, map, to);
+        return KN_OK;
+    }
+    kn_grey part = {picture->pixels + box.y * picture->stride + box.x, box.width, box.height,
+                    picture->stride};
+    KN_TRY(kn_plane_shrink(&part, factor, spare, error));
+    kn_grey shrunk = kn_plane_view(spare);
+    double scale = 1.0 / factor;
+    kn_homography to_shrunk =
+        kn_compose(kn_scaling(scale, scale, -scale * box.x, -scale * box.y), *map);
+    kn_resample(&shrunk, &to_shrunk, to);
+    return KN_OK;
+}
