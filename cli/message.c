@@ -3,14 +3,17 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "display/text.h"
 
-static bool notes_are_silent;
+static bool notes_are_silent, lines_are_dated;
 
 __attribute__((format(printf, 1, 0))) static void write_line(const char *format, va_list values) {
     char line[10000]; /* room for two paths */
     vsnprintf(line, sizeof line, format, values);
     flockfile(stderr); /* a source's notices come from another thread */
+    if (lines_are_dated)
+        fprintf(stderr, "%s ", kn_date_of(kn_seconds_now() + kn_unix_offset()).text);
     fputs("kenyon: ", stderr);
     text_print(stderr, line, QUOTE_PLAIN);
     fputc('\n', stderr);
@@ -35,4 +38,8 @@ void note(const char *format, ...) {
 
 void silence_notes(void) {
     notes_are_silent = true;
+}
+
+void date_messages(void) {
+    lines_are_dated = true;
 }

@@ -28,6 +28,9 @@ __attribute__((format(printf, 1, 2))) void say(const char *format, ...);
 __attribute__((format(printf, 1, 2))) void note(const char *format, ...);
 void silence_notes(void);
 
+/* From now on each line starts with the time. */
+void date_messages(void);
+
 /* Turns a library call's error into a failure, or into misuse. */
 static inline outcome check(kn_status status, const kn_error *error) {
     return status == KN_OK ? DONE : FAIL("%s", error->message);

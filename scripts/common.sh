@@ -41,6 +41,8 @@ root=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
         "ffmpeg has_command ffmpeg"
         "lz4 has_command lz4"
         "xz-utils has_command xzcat"
+        "poppler-utils has_command pdftoppm"
+        "libheif-examples has_command heif-enc"
         "chromium has_browser"
     )
     fuzz_needs=(
@@ -57,6 +59,9 @@ root=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
         "clang-tidy has_command clang-tidy"
         "libomp-dev has_package libomp-dev"
         "shellcheck has_command shellcheck"
+        "mosquitto has_package mosquitto"
+        "mosquitto-clients has_command mosquitto_sub"
+        "prometheus has_command promtool"
         "dataset-fashion-mnist has_package dataset-fashion-mnist"
     )
     package_needs=(

@@ -1,6 +1,8 @@
 """Fixtures for every folder of tests."""
 
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -74,3 +76,25 @@ def view(rig, has_page):
         return Viewer(rig.start("view", "--port", 0, *arguments, summarizes=summarizes, **options))
 
     return start
+
+
+@pytest.fixture(scope="session")
+def keys(tmp_path_factory):
+    """A folder of certificates. `ca` has signed `right` and `misnamed`, but not `unsigned`."""
+    if not shutil.which("openssl"):
+        pytest.skip("no openssl program")
+    folder = tmp_path_factory.mktemp("keys")
+
+    def make(name, *more):
+        key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"]
+        files = ["-keyout", f"{name}.key", "-out", f"{name}.pem", "-subj", f"/CN={name}"]
+        command = ["openssl", "req", "-x509", *key, *files, *more]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+
+    here = ["-addext", "subjectAltName=DNS:localhost,IP:127.0.0.1"]
+    signed = ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE"]
+    make("ca")
+    make("right", *signed, *here)
+    make("misnamed", *signed, "-addext", "subjectAltName=DNS:camera.invalid")
+    make("unsigned", *here)
+    return folder

@@ -6,6 +6,7 @@
 #include "cli/session/files.h"
 #include "cli/session/new_model.h"
 #include "cli/session/recording.h"
+#include "cli/site/site.h"
 #include "display/text.h"
 
 /* A client waits for each answer, so the cells cannot be conditioned on what clients send. */
@@ -50,7 +51,7 @@ static outcome conclude(stream *s) {
     return stream_write_outputs(s);
 }
 
-static outcome serve(stream *s) {
+static outcome serve(stream *s, site *watched) {
     const options *given = s->given;
     if (given->operands.count)
         return MISUSE("serve takes no source, such as '%s': clients send the frames",
@@ -66,6 +67,8 @@ static outcome serve(stream *s) {
     TRY(record_start(s, serve_open));
     if (given->model && !file_exists(given->model))
         TRY(save_model(s));
+    if (watched)
+        TRY(site_start(watched, s->server));
     kn_error error;
     if (kn_server_run(s->server, &error) != KN_OK)
         return serve_salvage(s, &error);
@@ -73,23 +76,30 @@ static outcome serve(stream *s) {
     return conclude(s);
 }
 
-static outcome run_serve(const options *given) {
-    stream s = {.given = given};
-    outcome result = serve(&s);
+static outcome run_serve(const options *asked) {
+    options given = *asked;
+    stream s = {.given = &given};
+    site *watched = NULL;
+    outcome result = given.site ? site_open(&given, &watched) : DONE;
+    if (result == DONE)
+        result = serve(&s, watched);
+    site_stop(watched);
     stream_close(&s);
+    site_close(watched);
     return result;
 }
 
 const command serve_command = {
     .name = "serve",
-    .usage = "--model FILE [--listen ENDPOINT] [OPTION...]",
-    .brief = "answer frames and take rewards over ZeroMQ",
+    .usage = "--model FILE | --config FILE [OPTION...]",
+    .brief = "answer frames and take rewards over ZeroMQ, or watch cameras",
     .description =
         "Answers the frames that ZeroMQ clients send, and learns from their rewards, in live mode "
         "unless --lag or --exact is given. Creates the model, conditioned on --condition or on "
-        "pen, "
-        "or goes on with it. Ctrl-C or SIGTERM stops and saves.",
-    .groups = GROUP_MODEL | GROUP_SERVE | GROUP_SERVE_INPUT | GROUP_REWARDS | GROUP_SOCKETS |
-              GROUP_NETWORK | GROUP_PIPELINE | GROUP_RECORDING | GROUP_REPORT,
+        "pen, or goes on with it. With --config it also watches cameras, reports their settled "
+        "readings, and serves a page; a new model is then a copy of the bundled one. Ctrl-C or "
+        "SIGTERM stops and saves.",
+    .groups = GROUP_MODEL | GROUP_SERVE | GROUP_SITE | GROUP_SERVE_INPUT | GROUP_REWARDS |
+              GROUP_SOCKETS | GROUP_NETWORK | GROUP_PIPELINE | GROUP_RECORDING | GROUP_REPORT,
     .run = run_serve,
 };

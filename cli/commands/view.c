@@ -14,7 +14,9 @@
 #include "display/text.h"
 #include "net/view/page.h"
 
-enum { USUAL_PORT = 8555, CHECKPOINT_MS = 10000, FIRST_CONNECT_MS = 1000 };
+enum { CHECKPOINT_MS = 10000, FIRST_CONNECT_MS = 1000 };
+
+_Static_assert(NOT_GIVEN == PAGE_USUAL_PORT, "--port goes to the page as it is");
 
 typedef struct viewer {
     options given; /* a copy, which gains what a live server needs */
@@ -26,15 +28,10 @@ typedef struct viewer {
 
 static outcome open_page(viewer *self) {
     const options *given = &self->given;
-    bool may_move = given->view.port == NOT_GIVEN;
     page_settings settings = {self->client, given->view.connect, given->model,
-                              may_move ? USUAL_PORT : (uint16_t)given->view.port};
+                              .port = given->view.port};
     kn_error error;
-    kn_status status = page_open(&settings, &self->page, &error);
-    settings.port = 0;
-    if (status == KN_ERR_UNAVAILABLE && may_move)
-        status = page_open(&settings, &self->page, &error);
-    TRY(check(status, &error));
+    TRY(check(page_open(&settings, &self->page, &error), &error));
     say("the page is at http://127.0.0.1:%u/ until Ctrl-C", page_port(self->page));
     return DONE;
 }

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "cli/options/options.h"
+#include "cli/session/files.h"
 #include "cli/site/config.h"
+#include "kenyon/bundled.h"
 
 /* Cameras run for months, and only their settled readings are corrected. */
 enum { SITE_KEEP = 8192 };
@@ -86,6 +88,10 @@ static outcome take_files_server(options *given) {
     kn_error error;
     TRY(check_usage(config_check_site(site, &error), &error));
     given->model = given->model ? given->model : site->model;
+    if (!given->from && !given->serve.read_only && !file_exists(given->model))
+        given->from = KN_BUNDLED;
+    if (given->model == site->default_model && given->serve.read_only && !file_exists(given->model))
+        given->model = NULL;
     server->listen = server->listen ? server->listen : site->listen;
     server->publish = server->publish ? server->publish : site->publish;
     server->review = site->review;

@@ -13,6 +13,9 @@ static _Atomic(kn_source *volatile *) watched;
 static _Atomic uint64_t requested_at;
 static void (*_Atomic also)(void *);
 static void *_Atomic also_subject;
+static bool is_hang_up_diverted;
+static void (*_Atomic hang_up_action)(void *);
+static void *_Atomic hang_up_subject;
 
 static void on_signal(int number) {
     int kept = errno;
@@ -37,7 +40,7 @@ static void catch_signals(void) {
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     bool under_nohup = sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler == SIG_IGN;
-    if (!under_nohup)
+    if (!under_nohup && !is_hang_up_diverted)
         sigaction(SIGHUP, &action, NULL);
 }
 
@@ -55,6 +58,23 @@ void stop_also(void (*action)(void *), void *subject) {
     if (action && stop_requested())
         action(subject);
     catch_signals();
+}
+
+static void on_hang_up(int number) {
+    (void)number;
+    int kept = errno;
+    void (*action)(void *) = hang_up_action;
+    if (action)
+        action(hang_up_subject);
+    errno = kept;
+}
+
+void stop_divert_hang_up(void (*action)(void *), void *subject) {
+    is_hang_up_diverted = true;
+    hang_up_action = NULL;
+    hang_up_subject = subject;
+    hang_up_action = action;
+    sigaction(SIGHUP, &(struct sigaction){.sa_handler = on_hang_up, .sa_flags = SA_RESTART}, NULL);
 }
 
 void stop_unwatch(kn_source **slot) {

@@ -14,6 +14,9 @@ void stop_watch(kn_source **slot);
 /* From now on a signal also calls `action`, which must be safe there. NULL ends that. */
 void stop_also(void (*action)(void *), void *subject);
 
+/* From now on a hang-up stops nothing, and calls `action`, as above. After NULL it does nothing. */
+void stop_divert_hang_up(void (*action)(void *), void *subject);
+
 /* Call it before closing a source that may be watched. */
 void stop_unwatch(kn_source **slot);
 

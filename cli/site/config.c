@@ -204,7 +204,7 @@ static const yaml_key keys_of_mqtt[] = {
 static bool is_plain_topic(const char *topic) {
     size_t length = strlen(topic);
     for (size_t i = 0; i < length; i++)
-        if (topic[i] < ' ' || topic[i] > '~' || strchr("+#$", topic[i]))
+        if (topic[i] < ' ' || topic[i] > '~' || strchr("+#$~", topic[i]))
             return false;
     return length <= 200 && topic[length - 1] != '/';
 }
@@ -223,7 +223,7 @@ static kn_status read_mqtt(yaml_file *file, const yaml_node_t *node, mqtt_config
     if (!is_plain_topic(mqtt->topic) || !is_plain_topic(mqtt->discovery_topic))
         return YAML_MISTAKE(
             file, node, error,
-            "a topic is up to 200 ASCII characters, without +, #, $ or a / at its end");
+            "a topic is up to 200 ASCII characters, without +, #, $, ~ or a / at its end");
     for (size_t i = 0; i < sizeof files / sizeof *files; i++)
         if (files[i] && access(files[i], R_OK) != 0)
             return YAML_MISTAKE(file, node, error, "cannot read %s: %s", files[i], strerror(errno));

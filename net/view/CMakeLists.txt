@@ -7,19 +7,26 @@ endif()
 target_sources(kenyon_command PRIVATE
   assets.c
   bridge.c
-  http.c)
+  http.c
+  listener.c
+  metrics.c)
 target_include_directories(kenyon_command PRIVATE ${MICROHTTPD_INCLUDE_DIR})
 target_link_libraries(kenyon_command PRIVATE ${MICROHTTPD_LIBRARY})
 
 set(page_files
+  cameras.css
+  cameras.html
+  cameras.js
   common.js
   curve.js
+  fields.js
   icon.svg
   index.html
   inside.js
   main.js
   pad.js
   page.css
+  readings.js
   scene.js
   sources.js
   stages.js

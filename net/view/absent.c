@@ -4,10 +4,10 @@
 #include "net/view/page.h"
 
 kn_status page_check(kn_error *error) {
-    return PAGE_FAIL(error, KN_ERR_UNAVAILABLE,
-                     "this build has no live page: install libmicrohttpd (Debian's "
-                     "libmicrohttpd-dev) and build with -DKENYON_VIEW=ON, or attach to this "
-                     "machine's server from one that has it, with 'kenyon view --connect'");
+    return KN_FAIL(error, KN_ERR_UNAVAILABLE,
+                   "this build has no live page: install libmicrohttpd (Debian's "
+                   "libmicrohttpd-dev) and build with -DKENYON_VIEW=ON, or attach to this "
+                   "machine's server from one that has it, with 'kenyon view --connect'");
 }
 
 kn_status page_open(const page_settings *settings, page **opened, kn_error *error) {

@@ -15,20 +15,26 @@
     X(inside, js, SCRIPT)                                                                          \
     X(teacher, js, SCRIPT)                                                                         \
     X(curve, js, SCRIPT)                                                                           \
-    X(stages, js, SCRIPT)
+    X(stages, js, SCRIPT)                                                                          \
+    X(cameras, html, "text/html; charset=utf-8")                                                   \
+    X(cameras, css, "text/css; charset=utf-8")                                                     \
+    X(cameras, js, SCRIPT)                                                                         \
+    X(fields, js, SCRIPT)                                                                          \
+    X(readings, js, SCRIPT)
 
 #define EMBED(name, suffix, type)                                                                  \
     __asm__(".pushsection .rodata\n"                                                               \
-            ".hidden page_start_of_" #name ", page_end_of_" #name "\n"                             \
-            ".globl page_start_of_" #name ", page_end_of_" #name "\n"                              \
-            "page_start_of_" #name ": .incbin \"" KN_PAGE_FOLDER "/" #name "." #suffix "\"\n"      \
-            "page_end_of_" #name ":\n"                                                             \
+            ".hidden page_start_of_" #name #suffix ", page_end_of_" #name #suffix "\n"             \
+            ".globl page_start_of_" #name #suffix ", page_end_of_" #name #suffix "\n"              \
+            "page_start_of_" #name #suffix ": .incbin \"" KN_PAGE_FOLDER "/" #name "." #suffix     \
+            "\"\n"                                                                                 \
+            "page_end_of_" #name #suffix ":\n"                                                     \
             ".popsection\n");                                                                      \
-    extern const char page_start_of_##name[], page_end_of_##name[];
+    extern const char page_start_of_##name##suffix[], page_end_of_##name##suffix[];
 ASSETS(EMBED)
 
 #define ROW(name, suffix, type)                                                                    \
-    {"/" #name "." #suffix, type, page_start_of_##name, page_end_of_##name},
+    {"/" #name "." #suffix, type, page_start_of_##name##suffix, page_end_of_##name##suffix},
 static const page_asset assets[] = {ASSETS(ROW){0}};
 
 const page_asset *page_asset_at(const char *path) {

@@ -8,6 +8,9 @@
 
 enum { CONNECT_MS = 500, REPLY_MS = 60000, MOST_JSON_BYTES = 16384 };
 
+#define EDIT_PATH                                                                                  \
+    "/api/edit" /* which goes to the file of `serve --config`, and may bring a picture */
+
 /* A call with a `header` brings a picture's file. The others bring the keys of the operation that
  * they are named for. `judge` is not among them: the page must hold no stream up. */
 static const struct call {
@@ -22,6 +25,10 @@ static const struct call {
     {"/api/cells", NULL},
     {"/api/reward", NULL},
     {"/api/save", NULL},
+    {"/api/snapshot", NULL},
+    {"/api/history", NULL},
+    {"/api/review", NULL},
+    {EDIT_PATH, NULL},
 };
 
 static const struct call *find_call(const char *path) {
@@ -33,17 +40,19 @@ static const struct call *find_call(const char *path) {
 
 size_t page_call_limit(const char *path) {
     const struct call *call = find_call(path);
-    return !call ? 0 : call->header ? KN_MAX_MESSAGE : MOST_JSON_BYTES;
+    return !call                                          ? 0
+           : call->header || strcmp(path, EDIT_PATH) == 0 ? KN_MAX_MESSAGE
+                                                          : MOST_JSON_BYTES;
 }
 
-static page_reply reply_of(unsigned status, json_t *object) {
-    page_reply reply = {status, json_dumps(object, JSON_COMPACT)};
+page_reply page_reply_of(unsigned status, json_t *object) {
+    page_reply reply = {status, .text = json_dumps(object, JSON_COMPACT)};
     json_decref(object);
     return reply;
 }
 
 page_reply page_refusal(unsigned status, const char *cause) {
-    return reply_of(status, json_pack("{so}", "error", kn_json_string(cause)));
+    return page_reply_of(status, json_pack("{so}", "error", kn_json_string(cause)));
 }
 
 static page_reply unreachable(kn_status status, const kn_error *error, const char *silence) {
@@ -68,7 +77,7 @@ static page_reply forward(kn_client *client, const char *header, const char *pic
     status = kn_client_request(client, header, picture, size, &reply, REPLY_MS, &error);
     if (status != KN_OK)
         return unreachable(status, &error, "the server did not reply within a minute");
-    return (page_reply){MHD_HTTP_OK, strdup(reply)};
+    return (page_reply){MHD_HTTP_OK, .text = strdup(reply)};
 }
 
 static page_reply operate(kn_client *client, const char *name, const char *body, size_t size) {
@@ -92,7 +101,17 @@ static page_reply add_refusals(page_reply stats, uint64_t refused) {
         return stats;
     }
     free(stats.text);
-    return reply_of(stats.status, object);
+    return page_reply_of(stats.status, object);
+}
+
+static page_reply edit(const page_settings *settings, const char *body, size_t size) {
+    kn_error error;
+    if (!settings->edit)
+        return page_refusal(MHD_HTTP_CONFLICT,
+                            "only the page of 'kenyon serve --config' can change its file");
+    if (settings->edit(settings->site, body, size, &error) != KN_OK)
+        return page_refusal(MHD_HTTP_BAD_REQUEST, error.message);
+    return page_reply_of(MHD_HTTP_OK, json_pack("{ss}", "status", "saved"));
 }
 
 page_reply page_call(const page_settings *settings, uint64_t refused, const char *path,
@@ -100,10 +119,13 @@ page_reply page_call(const page_settings *settings, uint64_t refused, const char
     const char *header = find_call(path)->header, *name = strrchr(path, '/') + 1;
     if (header)
         return forward(settings->client, header, body, size);
+    if (strcmp(path, EDIT_PATH) == 0)
+        return edit(settings, body, size);
     if (strcmp(name, "stats") == 0)
         return add_refusals(operate(settings->client, name, body, size), refused);
     if (strcmp(name, "about") != 0)
         return operate(settings->client, name, body, size);
-    return reply_of(MHD_HTTP_OK, json_pack("{so so}", "server", kn_json_string(settings->server),
-                                           "model", kn_json_string(settings->model)));
+    return page_reply_of(MHD_HTTP_OK,
+                         json_pack("{so so}", "server", kn_json_string(settings->server), "model",
+                                   kn_json_string(settings->model)));
 }

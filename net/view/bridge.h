@@ -2,14 +2,18 @@
 #ifndef KN_NET_VIEW_BRIDGE_H
 #define KN_NET_VIEW_BRIDGE_H
 
+#include <jansson.h>
+
 #include "net/view/page.h"
 
-/* JSON, and its HTTP status. */
 typedef struct page_reply {
-    unsigned status;
-    char *text; /* for the caller to free; NULL when out of memory */
+    unsigned status;  /* HTTP's */
+    char *text;       /* for the caller to free; NULL when out of memory */
+    const char *type; /* NULL for JSON */
 } page_reply;
 
+/* Takes the object over. */
+page_reply page_reply_of(unsigned status, json_t *object);
 page_reply page_refusal(unsigned status, const char *cause);
 
 /* The most bytes that a call to this path may bring; 0 if there is no such call. */

@@ -1,8 +1,6 @@
 /* The HTTP side. One thread serves all connections, so the client behind it needs no lock. */
-#include <errno.h>
 #include <fcntl.h>
 #include <microhttpd.h>
-#include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,14 +9,15 @@
 
 #include "base/descriptors.h"
 #include "net/view/assets.h"
-#include "net/view/bridge.h"
+#include "net/view/listener.h"
+#include "net/view/metrics.h"
 
 enum { MOST_CONNECTIONS = 128, IDLE_SECONDS = 120 };
 
 struct page {
     page_settings settings;
     struct MHD_Daemon *daemon;
-    int listener;
+    page_listener listener;
     uint64_t refused; /* connections */
 };
 
@@ -57,7 +56,7 @@ static enum MHD_Result send_reply(connection *to, page_reply reply) {
             ? MHD_create_response_from_buffer(strlen(reply.text), reply.text, MHD_RESPMEM_MUST_COPY)
             : NULL;
     free(reply.text);
-    return send_response(to, reply.status, "application/json", response);
+    return send_response(to, reply.status, reply.type ? reply.type : "application/json", response);
 }
 
 static enum MHD_Result refuse(connection *to, unsigned status, const char *cause) {
@@ -108,7 +107,7 @@ static enum MHD_Result admit(void *context, const struct sockaddr *address, sock
     (void)address;
     (void)size;
     page *self = context;
-    int next_free = fcntl(self->listener, F_DUPFD_CLOEXEC, 0);
+    int next_free = fcntl(self->listener.socket, F_DUPFD_CLOEXEC, 0);
     if (next_free >= 0)
         close(next_free);
     bool has_room = next_free >= 0 && next_free <= kn_first_reserved_descriptor();
@@ -138,14 +137,16 @@ static enum MHD_Result begin_call(connection *from, size_t limit, void **state) 
 
 /* With the headers alone. libmicrohttpd closes a connection that is answered now, so an asset waits
  * for the second turn, as an empty upload. */
-static enum MHD_Result begin(connection *from, const char *path, const char *method, void **state) {
-    if (!is_loopback(header(from, MHD_HTTP_HEADER_HOST)))
+static enum MHD_Result begin(const page *self, connection *from, const char *path,
+                             const char *method, void **state) {
+    bool has_page = !self->settings.metrics_address;
+    if (has_page && !is_loopback(header(from, MHD_HTTP_HEADER_HOST)))
         return refuse(from, MHD_HTTP_FORBIDDEN, "the Host must be 127.0.0.1 or localhost");
     bool reads =
         strcmp(method, MHD_HTTP_METHOD_GET) == 0 || strcmp(method, MHD_HTTP_METHOD_HEAD) == 0;
-    if (reads && page_asset_at(path))
+    if (reads && (page_is_monitoring(path) || (has_page && page_asset_at(path))))
         return (*state = calloc(1, sizeof(upload))) ? MHD_YES : MHD_NO;
-    if (strcmp(method, MHD_HTTP_METHOD_POST) == 0 && page_call_limit(path))
+    if (has_page && strcmp(method, MHD_HTTP_METHOD_POST) == 0 && page_call_limit(path))
         return begin_call(from, page_call_limit(path), state);
     return refuse(from, MHD_HTTP_NOT_FOUND, "there is nothing here for that method");
 }
@@ -165,10 +166,13 @@ static enum MHD_Result handle(void *context, connection *from, const char *path,
     const page *self = context;
     upload *sent = *state;
     if (!sent)
-        return begin(from, path, method, state);
+        return begin(self, from, path, method, state);
     if (*size)
         return take_bytes(sent, bytes, size);
-    const page_asset *asset = page_asset_at(path);
+    if (page_is_monitoring(path))
+        return send_reply(from, page_monitor(&self->settings, path));
+    bool is_sites_front = self->settings.edit && strcmp(path, "/") == 0;
+    const page_asset *asset = page_asset_at(is_sites_front ? "/cameras.html" : path);
     return asset ? send_asset(from, asset)
                  : send_reply(from, page_call(&self->settings, self->refused, path, sent->body,
                                               sent->size));
@@ -185,37 +189,14 @@ static void forget(void *context, connection *from, void **state,
 
 /* --- The server --- */
 
-/* Our own socket, because libmicrohttpd would not say why it cannot bind. */
-static kn_status listen_on(uint16_t *port, int *listener, kn_error *error) {
-    struct sockaddr_in address = {
-        .sin_family = AF_INET, .sin_port = htons(*port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    socklen_t size = sizeof address;
-    *listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (*listener >= 0 &&
-        setsockopt(*listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
-        bind(*listener, (struct sockaddr *)&address, size) == 0 &&
-        listen(*listener, SOMAXCONN) == 0 &&
-        getsockname(*listener, (struct sockaddr *)&address, &size) == 0) {
-        *port = ntohs(address.sin_port);
-        return KN_OK;
-    }
-    int cause = errno;
-    if (*listener >= 0)
-        close(*listener);
-    return PAGE_FAIL(error, cause == EADDRINUSE ? KN_ERR_UNAVAILABLE : KN_ERR_SYSTEM,
-                     "cannot serve the page on port %u: %s", *port, strerror(cause));
-}
-
 static kn_status start(page *self, kn_error *error) {
-    kn_status status = listen_on(&self->settings.port, &self->listener, error);
-    if (status != KN_OK)
-        return status;
-    self->daemon =
-        MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, admit, self, handle, self,
-                         MHD_OPTION_LISTEN_SOCKET, self->listener, MHD_OPTION_NOTIFY_COMPLETED,
-                         forget, NULL, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
-                         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
-    return self->daemon ? KN_OK : PAGE_FAIL(error, KN_ERR_SYSTEM, "cannot start the HTTP server");
+    KN_TRY(page_listen(&self->settings, &self->listener, error));
+    self->daemon = MHD_start_daemon(
+        MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, admit, self, handle, self,
+        MHD_OPTION_LISTEN_SOCKET, self->listener.socket, MHD_OPTION_NOTIFY_COMPLETED, forget, NULL,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
+        (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+    return self->daemon ? KN_OK : KN_FAIL(error, KN_ERR_SYSTEM, "cannot start the HTTP server");
 }
 
 kn_status page_check(kn_error *error) {
@@ -227,7 +208,7 @@ kn_status page_open(const page_settings *settings, page **opened, kn_error *erro
     *opened = NULL;
     page *self = malloc(sizeof *self);
     if (!self)
-        return PAGE_FAIL(error, KN_ERR_MEMORY, "out of memory for the page");
+        return KN_FAIL(error, KN_ERR_MEMORY, "out of memory for the page");
     *self = (page){.settings = *settings};
     kn_status status = start(self, error);
     if (status == KN_OK)
@@ -238,7 +219,7 @@ kn_status page_open(const page_settings *settings, page **opened, kn_error *erro
 }
 
 uint16_t page_port(const page *self) {
-    return self->settings.port;
+    return self->listener.port;
 }
 
 void page_close(page *self) {

@@ -6,7 +6,7 @@
 
 #include "kenyon/picture.h"
 
-#define KN_PICTURE_KINDS "PNG, JPEG, TIFF, WebP, HEIC, BMP or PNM"
+#define KN_PICTURE_KINDS "JPEG, PNG, TIFF, WebP, HEIC, BMP or PNM"
 
 typedef struct kn_canvas {
     kn_picture *picture;

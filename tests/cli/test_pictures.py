@@ -188,7 +188,7 @@ def test_a_broken_picture_that_is_named():
     Path("cut.jpg").write_bytes(encoded(paper("3"), "JPEG")[:900])
     assert "cut.jpg: is a JPEG" in kenyon("read", "cut.jpg", status=1).err
     Path("a.heic").write_bytes(b"\0\0\0\x18ftypheic\0\0\0\0")
-    assert "save it as JPEG" in kenyon("read", "a.heic", status=1).err
+    assert "a.heic: cannot be read as HEIC" in kenyon("read", "a.heic", status=1).err
 
 
 def test_names_stay_text():

@@ -155,9 +155,9 @@ def test_time_spent_suspended_is_not_the_servers_silence(start):
     is_suspended = threading.Event()
 
     def pieces():
-        yield from JPEGS[:3]
+        yield from JPEGS[:8]  # enough to settle
         is_suspended.wait()
-        yield from JPEGS[3:]
+        yield from JPEGS[8:]
 
     Path("b.jpg").write_bytes(SECOND)
     with server(body(pieces(), "chunks")) as address:

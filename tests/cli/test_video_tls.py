@@ -1,43 +1,17 @@
 """Certificates of https and rtsps cameras, with an authority that the tests make."""
 
 import base64
-import shutil
 import ssl
-import subprocess
 
 import pytest
 
 from driver import kenyon
 from videos import JPEGS, body, h264_units, mjpeg, needs_ffmpeg, needs_module, request, rtsp, server
 
-pytestmark = [
-    needs_module,
-    needs_ffmpeg,
-    pytest.mark.skipif(not shutil.which("openssl"), reason="no openssl program"),
-]
+pytestmark = [needs_module, needs_ffmpeg]
 SCHEMES = ["https", "rtsps"]
 PASSWORD = base64.b64encode(b"me:secret").decode()
 CANNOT = "its certificate cannot be verified"
-
-
-@pytest.fixture(scope="module")
-def keys(tmp_path_factory):
-    """A folder of certificates. `ca` has signed `right` and `misnamed`, but not `unsigned`."""
-    folder = tmp_path_factory.mktemp("keys")
-
-    def make(name, *more):
-        key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"]
-        files = ["-keyout", f"{name}.key", "-out", f"{name}.pem", "-subj", f"/CN={name}"]
-        command = ["openssl", "req", "-x509", *key, *files, *more]
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
-
-    here = ["-addext", "subjectAltName=DNS:localhost,IP:127.0.0.1"]
-    signed = ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE"]
-    make("ca")
-    make("right", *signed, *here)
-    make("misnamed", *signed, "-addext", "subjectAltName=DNS:camera.invalid")
-    make("unsigned", *here)
-    return folder
 
 
 @pytest.fixture

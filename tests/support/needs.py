@@ -2,16 +2,17 @@
 
 import importlib
 import os
+import shutil
 
 import pytest
 
-NEEDS = ("gpu", "data", "peers")
+NEEDS = ("gpu", "data", "peers", "programs")
 REQUIRED = set(os.environ.get("KENYON_REQUIRE", "").replace(",", " ").split())
 
 
 def check_required():
     for word in REQUIRED - set(NEEDS):
-        raise pytest.UsageError(f"KENYON_REQUIRE takes gpu, data and peers, not '{word}'")
+        raise pytest.UsageError(f"KENYON_REQUIRE takes {', '.join(NEEDS)}, not '{word}'")
 
 
 def lack(need, why):
@@ -26,3 +27,9 @@ def import_peer(name):
         return importlib.import_module(name)
     except ImportError as error:
         lack("peers", str(error))
+
+
+def find_program(name):
+    """One that only CI installs, since its package would start a service on a user's machine."""
+    path = shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin")
+    return path or lack("programs", f"{name} is not installed")

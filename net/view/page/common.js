@@ -41,6 +41,18 @@ export function bytesOf(base64) {
   return bytes;
 }
 
+export const decodePicture = (base64) => createImageBitmap(new Blob([bytesOf(base64)]));
+
+/** `poll` gives the words for a connection that works. */
+export async function keepPolling(poll, pause) {
+  for (; ; await sleep(pause)) {
+    let isLost = false;
+    const text = await poll().catch((cause) => ((isLost = true), `Not connected: ${cause.message}. Trying again…`));
+    setText($("link"), text);
+    $("link").classList.toggle("lost", isLost);
+  }
+}
+
 const NIGHT = [13, 21, 29];
 
 /** Paints values from 0 to `most` as shades from `dark` to `light`. */

@@ -1,5 +1,5 @@
 // The connection, saving, and the keys.
-import { $, call, complain, counted, grouped, server, setText, sleep } from "./common.js";
+import { $, call, complain, counted, grouped, keepPolling, server, setText } from "./common.js";
 import { showCurve } from "./curve.js";
 import { choose, scene } from "./scene.js";
 import { canSend, currentMode, setMode } from "./sources.js";
@@ -33,21 +33,17 @@ function showOutcomes(rewards) {
   setText($("outcomes"), had.map((outcome) => `${grouped(rewards[outcome])} ${outcome}`).join(", "));
 }
 
-function showLink(text, isLost) {
-  setText($("link"), text);
-  $("link").classList.toggle("lost", isLost);
-}
-
 async function poll() {
   const stats = await call("stats"), known = server.hello;
   if (!stats.stages) throw new Error("the server is of an older version");
   if (stats.run !== known?.run || stats.classes !== known.classes.length) await greet();
   const where = server.about.server ? `, attached to ${server.about.server}` : "";
-  showLink(`${MODES[stats.mode]} on ${stats.backend}${where}`, false);
+  $("other-page").hidden = !stats.cameras;
   showSaving(stats);
   showOutcomes(stats.rewards);
   showCurve(stats.curve);
   showStages(stats);
+  return `${MODES[stats.mode]} on ${stats.backend}${where}`;
 }
 
 $("save").onclick = () =>
@@ -77,7 +73,4 @@ document.onkeydown = (event) => {
   action();
 };
 
-for (;;) {
-  await poll().catch((cause) => showLink(`Not connected: ${cause.message}. Trying again…`, true));
-  await sleep(POLL_MS);
-}
+await keepPolling(poll, POLL_MS);

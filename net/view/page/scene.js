@@ -6,6 +6,8 @@ const MOST_SHOWN = 512;
 
 export const scene = {
   answers: [],
+  /** The numbers that they make; undefined for frames that came without a picture. */
+  readings: undefined,
   chosen: 0,
   /** Settles when the picture on show has its answers. */
   reading: Promise.resolve(),
@@ -80,6 +82,7 @@ export function showAnswers(answers, size, empty = "", readings = undefined) {
   const earlier = new Map(scene.answers.map((answer) => [answer.id, answer]));
   const chosenId = chosenAnswer()?.id, hadFocus = $("frames").contains(document.activeElement);
   scene.answers = answers.slice(0, MOST_SHOWN).map((answer) => earlier.get(answer.id) ?? answer);
+  scene.readings = readings;
   const same = scene.answers.findIndex((answer) => answer.id === chosenId);
   scene.chosen = same >= 0 ? same : Math.max(0, Math.min(scene.chosen, scene.answers.length - 1));
   $("sheet").style.setProperty("--shape", size.width / size.height);

@@ -11,6 +11,7 @@ const OUTCOMES = {
 };
 
 const isDigit = (name) => /^[0-9]$/.test(name);
+const isNumber = (text) => /^[-−+]?[\d.,: ]*\d[\d.,: ]*$/.test(text);
 const bold = (name) => element("b", {}, element("bdi", {}, name));
 
 function logReward(answer, words) {
@@ -23,6 +24,13 @@ function logReward(answer, words) {
 
 function describe({ status, rehearsed }) {
   return rehearsed ? "learned, rehearsed" : (OUTCOMES[status] ?? status);
+}
+
+/** True if it was learned. */
+async function send(reward, outcome) {
+  const reply = await call("reward", reward).catch((cause) => ({ status: `failed: ${cause.message}` }));
+  outcome.textContent = reply.warning ? `${describe(reply)} (${reply.warning})` : describe(reply);
+  return outcome.classList.toggle("learned", reply.status === "learned");
 }
 
 /** After "wrong" a name may follow. */
@@ -45,15 +53,26 @@ async function judge(verdict, name) {
   if (!before.verdict || (before.verdict === "wrong" && name)) Object.assign(answer, { verdict, name });
   moveOn(verdict);
   const reward = { id: answer.id, reward: verdict === "right", label: name, rehearse };
-  const reply = await call("reward", reward).catch((cause) => ({ status: `failed: ${cause.message}` }));
-  outcome.textContent = reply.warning ? `${describe(reply)} (${reply.warning})` : describe(reply);
-  outcome.classList.toggle("learned", reply.status === "learned");
-  if (reply.status !== "learned") Object.assign(answer, before);
+  if (!(await send(reward, outcome))) Object.assign(answer, before);
   refresh();
 }
 
 export function nameIt(name) {
   if (server.hello.mode !== "reading") judge("named", name);
+}
+
+/** A typed number is the true reading, and no new class. A lone frame may still be named "10". */
+async function teachTyped(text) {
+  await scene.reading;
+  const answer = chosenAnswer();
+  const isLoneFrame = !scene.readings && (!answer?.box || $("whole").checked) && /^\d+$/.test(text);
+  if (!answer || !isNumber(text) || isDigit(text) || isLoneFrame || server.hello.classes.includes(text))
+    return nameIt(text);
+  const reading = scene.readings?.find(({ answers: [first, end] }) => first <= scene.chosen && scene.chosen < end);
+  if (!reading) return complain(`This was read as one symbol, so it cannot be the number ${text}.`);
+  complain("");
+  const outcome = logReward(answer, ["Read ", bold(reading.text), ", corrected to ", bold(text)]);
+  await send({ id: reading.id, label: text.replace("−", "-") }, outcome);
 }
 
 export function showClasses() {
@@ -73,7 +92,7 @@ $("name").onfocus = () => scene.hold();
 $("teach").onsubmit = (event) => {
   event.preventDefault();
   const name = $("name").value.trim().normalize();
-  if (name) nameIt(name);
+  if (name) teachTyped(name);
   else $("name").focus();
   if (document.activeElement === $("name")) $("name").select();
 };
