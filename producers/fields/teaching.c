@@ -1,13 +1,21 @@
 /* Lessons from a field's true reading. Whoever corrects a reading expects it to stay corrected, so
- * a copy of the detector takes round after round of them, until it reads the field right. */
+ * a copy of the detector takes round after round of them, until it reads the field right, also
+ * when that is a little larger, smaller or shifted, as in the camera's next picture. */
 #include "base/error.h"
 #include "base/sized.h"
 #include "producers/fields/cutout.h"
 #include "producers/fields/fields.h"
+#include "producers/fields/warp.h"
 #include "producers/numbers/pattern.h"
 #include "producers/numbers/truth.h"
 
-enum { MOST_ROUNDS = 16 };
+enum { MOST_ROUNDS = 24 };
+
+/* How each view is scaled about its centre, and moved in pixels. The first is the cutout itself. */
+static const struct view {
+    double across, down, x, y;
+} views[] = {{1, 1, 0, 0},           {1.04, 1.06, 1.5, -1}, {0.96, 0.94, -2.5, 1.5},
+             {1.02, 0.97, -1, -2.5}, {0.97, 1.03, 2.5, 2},  {1, 1, 0.5, 0.5}};
 
 /* Confidences: of each digit in a reading that needs no lesson, and of a number that cannot be
  * called a blank. */
@@ -18,7 +26,8 @@ enum { MOST_ROUNDS = 16 };
 
 typedef struct teaching {
     kn_search *search;
-    const kn_grey *cutout;
+    const kn_grey *original;
+    kn_grey cutout; /* the view in hand */
     kn_search_settings settings;
     kn_detector *pupil;
     kn_window_scratch scratch;
@@ -32,7 +41,7 @@ static kn_status read_again(teaching *self, kn_error *error) {
     kn_digit_list *read = &self->search->fields.reread;
     read->count = 0;
     self->settings.detector = self->pupil;
-    KN_TRY(kn_read_cutout(self->search, self->cutout, &self->settings, read, error));
+    KN_TRY(kn_read_cutout(self->search, &self->cutout, &self->settings, read, error));
     if (read->count && !(read->hints->flags & KN_HINT_READ))
         read->count = 0;
     return KN_OK;
@@ -140,8 +149,8 @@ static kn_status make_lessons(teaching *self, kn_error *error) {
     if (!self->truth.count)
         return make_blank_lessons(self, error);
     settings.pattern = self->shows_marks ? NULL : settings.pattern;
-    self->search->scan.margin = kn_cutout_margin(self->cutout);
-    kn_status status = kn_search_align(self->search, self->cutout, &settings, self->text, NULL,
+    self->search->scan.margin = kn_cutout_margin(&self->cutout);
+    kn_status status = kn_search_align(self->search, &self->cutout, &settings, self->text, NULL,
                                        &(kn_alignment){0}, error);
     self->search->scan.margin = 0;
     return status;
@@ -157,18 +166,37 @@ static kn_status take_lessons(teaching *self, kn_error *error) {
     return kn_detector_learn(&self->pupil, made->at, made->count, &self->scratch, error);
 }
 
+static kn_status read_view(teaching *self, const struct view *view, kn_error *error) {
+    kn_plane *plane = &self->search->fields.spare;
+    double width = self->original->width, height = self->original->height;
+    kn_homography map =
+        kn_scaling(view->across, view->down, view->x + width * (1 - view->across) / 2,
+                   view->y + height * (1 - view->down) / 2);
+    KN_TRY(kn_plane_resize(plane, (int32_t)width, (int32_t)height, error));
+    kn_resample(self->original, &map, plane);
+    self->cutout = view == views ? *self->original : kn_plane_view(plane);
+    return read_again(self, error);
+}
+
+/* Only the cutout itself must fit the text. */
 static kn_status teach(teaching *self, const char *text, kn_error *error) {
-    KN_TRY(read_again(self, error));
+    KN_TRY(read_view(self, views, error));
     KN_TRY(take_text(self, text, error));
-    for (uint32_t round = 0; round < MOST_ROUNDS && !is_learned(self); round++) {
-        self->search->lessons.round = round;
+    for (uint32_t turn = 0, round = 0, passed = 0; passed < KN_COUNT(views) && round < MOST_ROUNDS;
+         turn++) {
+        if (turn)
+            KN_TRY(read_view(self, &views[turn % KN_COUNT(views)], error));
+        passed++;
+        if (is_learned(self))
+            continue;
+        self->search->lessons.round = round++;
         kn_status status = make_lessons(self, error);
         self->search->lessons.round = 0;
-        if (status == KN_ERR_FORMAT && round > 0)
-            break;
+        if (status == KN_ERR_FORMAT && turn > 0)
+            continue;
         KN_TRY(status);
         KN_TRY(take_lessons(self, error));
-        KN_TRY(read_again(self, error));
+        passed = 0;
     }
     return KN_OK;
 }

@@ -10,6 +10,9 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
+from PIL import Image, ImageDraw, ImageFilter
+
 from needs import find_program
 from papers import encoded, printed_line
 from rig import eventually
@@ -165,3 +168,24 @@ class Broker:
 
     def await_last(self, topic, payload):
         eventually(lambda: self.payloads(topic)[-1:] == [payload])
+
+
+# Five dots by seven: each number is a row, and its bits are the dots.
+DOTS = dict(zip("0123456789", (
+    (31, 17, 19, 21, 25, 17, 31), (12, 4, 4, 4, 31, 31, 31), (15, 1, 1, 31, 16, 16, 30),
+    (30, 2, 2, 15, 3, 3, 31), (24, 24, 24, 27, 31, 3, 3), (15, 8, 15, 1, 1, 1, 31),
+    (28, 20, 16, 16, 31, 17, 31), (31, 17, 17, 2, 4, 4, 4), (14, 10, 10, 31, 27, 27, 31),
+    (31, 17, 31, 1, 1, 3, 3)), strict=True))
+
+
+def dotted(text, seed):
+    """A display of dots in a font of its own, with a camera's noise and tremor."""
+    chance = np.random.default_rng(seed)
+    picture = Image.new("L", (400, 300), 40)
+    draw, (left, top) = ImageDraw.Draw(picture), chance.integers(-3, 4, 2) + np.array([60, 47])
+    for place, digit in enumerate(text):
+        for row, column in np.argwhere(np.array(DOTS[digit])[:, None] >> np.arange(4, -1, -1) & 1):
+            x, y = left + 56 * place + 8 * column, top + 8 * row
+            draw.ellipse((x, y, x + 6, y + 6), 220)
+    noisy = np.array(picture.filter(ImageFilter.GaussianBlur(0.8))) + chance.normal(0, 4, (300, 400))
+    return encoded(Image.fromarray(noisy.clip(0, 255).astype(np.uint8)), "JPEG", quality=85)
