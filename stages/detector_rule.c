@@ -60,7 +60,9 @@ static void raise_score(kn_window_network *network, const uint32_t *activity, ui
 static int32_t aim_for(const kn_window_lesson *lesson) {
     if (lesson->network != KN_CLASSIFIER)
         return -KN_SCORE_UNIT;
-    return lesson->output == KN_NOTHING || lesson->is_denial ? 0 : 3 * KN_SCORE_UNIT / 2;
+    if (lesson->is_denial) /* with a margin, since lessons on digits draw marks up with them */
+        return 2 * KN_SCORE_UNIT;
+    return lesson->output == KN_NOTHING ? 0 : 3 * KN_SCORE_UNIT / 2;
 }
 
 /* 256 / (1 + e^x), for x to the nearest unit. */

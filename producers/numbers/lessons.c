@@ -15,6 +15,7 @@ enum { MOST_FALSE_FINDS = 16, VIEWS_A_DIGIT = 8, READING_STEP = 3 * KN_STEP_UNIT
  */
 #define TEMPTING (-2.0F)
 #define MAY_BE_REAL 3.0F
+#define UNLIKE_A_MARK (-6.0F)
 
 static kn_status add_lesson(kn_lessons *lessons, kn_window_role role, uint32_t output,
                             kn_window_lesson **added, kn_error *error) {
@@ -117,7 +118,7 @@ static kn_status add_mark(const kn_scan *scan, uint32_t output, bool is_there, k
     const kn_glyph *best = probes->at;
     for (const kn_glyph *probe = best; probe < probes->at + probes->count; probe++)
         best = kn_mark_odds(probe, output) > kn_mark_odds(best, output) ? probe : best;
-    if (kn_mark_odds(best, output) < (is_there ? -6 : -3))
+    if (kn_mark_odds(best, output) < UNLIKE_A_MARK)
         return KN_OK;
     for (size_t view = 0; view < 3; view++) {
         kn_glyph_box box = shaken(best->box, view, lessons->count);

@@ -13,10 +13,9 @@ from PIL import ImageDraw
 
 from papers import encoded
 from rig import eventually, frame_parts
-from sites import BOX, free_port, jpeg, scene, watching, write_config
+from sites import BOX, dotted, free_port, jpeg, scene, watching, write_config
 from videos import h264_units, needs_ffmpeg, needs_module, rtsp, server
 
-SENDER = {"scale": watching("sender")}
 
 
 def send(client, text, camera="scale"):
@@ -183,17 +182,17 @@ def test_the_review_queue_is_bounded_and_outlasts_a_kill(site, rig):
 
 
 def test_a_correction_outlasts_a_kill(site, rig):
-    running = site(SENDER)
-    client = rig.client(running)
-    misread = show(running, client, "4G7")
-    assert misread["text"] != "497"
-    assert client.ask("reward", id=misread["id"], label="497")["status"] == "learned"
-    assert show(running, client, "4G7")["text"] == "497"
-    eventually(lambda: Path("site.kenyon.journal").stat().st_size > 2000)
-    time.sleep(0.3)  # the journal's promise is a second, and its pace much less
+    def read(running):
+        rig.client(running).exchange([b'{"camera":"scale"}', dotted("84492", 0)])
+        return running.awaited()
+
+    running = site({"scale": watching("sender")})
+    misread = read(running)
+    assert misread["text"] != "84492"
+    assert running.call("reward", id=misread["id"], label="84492")["status"] == "learned"
+    time.sleep(1)  # what the journal promises
     running.program.kill()
-    running = site()
-    assert show(running, rig.client(running), "4G7")["text"] == "497"
+    assert read(site())["text"] == "84492"
 
 
 def test_a_hang_up_reloads_and_a_bad_file_changes_nothing(site, camera):

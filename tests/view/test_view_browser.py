@@ -3,62 +3,20 @@
 import base64
 import json
 import re
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from driver import PATIENCE, shapes, summarize
+from driver import shapes, summarize
 from rig import eventually
 from symbols import strokes
-from viewer import encoded, frames_of, printed, read_by_command, sideways
+from viewer import HOSTILE, encoded, frames_of, printed, read_by_command, sideways
 
 pytestmark = pytest.mark.slow
 
-CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 FRAMES = shapes(200)[0].astype(np.uint8)
-HOSTILE = '<img src=x onerror="document.title=1">&amp;'
-
-
-def write_film(path, picture):
-    header = f"YUV4MPEG2 W{picture.width} H{picture.height} F10:1 Ip A1:1 C420jpeg\n".encode()
-    no_colour = b"\x80" * (picture.width * picture.height // 2)
-    path.write_bytes(header + 2 * (b"FRAME\n" + picture.tobytes() + no_colour))
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory, has_page):
-    if not CHROMIUM:
-        pytest.skip("Chromium is not installed")
-    film = tmp_path_factory.mktemp("camera") / "digits.y4m"
-    write_film(film, printed("4 0 7"))
-    flags = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={film}"]
-    expect.set_options(timeout=PATIENCE * 1000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a viewer's page, which must then throw nothing and ask no other host."""
-    contexts, faults = [], []
-
-    def visit(viewer, width=1240, **options):
-        contexts.append(browser.new_context(viewport={"width": width, "height": 860}, **options))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(PATIENCE * 1000)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-        page.goto(viewer.url)
-        expect(page.locator("#stages li")).to_have_count(5)
-        return page
-
-    yield visit
-    for context in contexts:
-        context.close()
-    assert faults == []
 
 
 def draw(page, lines):
@@ -311,3 +269,15 @@ def test_a_page_of_another_origin_cannot_send_a_reward(view, visit, small):
     assert viewer.call("stats")["rewards"]["received"] == 0
     page.evaluate(send, ["/api/reward", reward])
     assert viewer.call("stats")["rewards"]["received"] == 1
+
+
+def test_a_typed_number_corrects_the_reading_and_makes_no_class(view, visit):
+    viewer = view("--model", "m")
+    page = visit(viewer)
+    drop(page, "scale.png", encoded(printed("1234.5")))
+    expect_reading(page, "Read: 1234.5")
+    page.fill("#name", "1234.5")
+    page.keyboard.press("Enter")
+    expect_logged(page, 1, "^learned")
+    expect(page.locator("#log p").first).to_have_text("Read 1234.5, corrected to 1234.5")
+    assert len(viewer.call("hello")["classes"]) == 10

@@ -11,6 +11,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from driver import PATIENCE, kenyon
 
+HOSTILE = '<img src=x onerror="document.title=1">&amp;'
+
 
 class Viewer:
     def __init__(self, program):
