@@ -180,6 +180,7 @@ static kn_status read_view(teaching *self, const struct view *view, kn_error *er
 
 /* Only the cutout itself must fit the text. */
 static kn_status teach(teaching *self, const char *text, kn_error *error) {
+    kn_lessons *lessons = &self->search->lessons;
     KN_TRY(read_view(self, views, error));
     KN_TRY(take_text(self, text, error));
     for (uint32_t turn = 0, round = 0, passed = 0; passed < KN_COUNT(views) && round < MOST_ROUNDS;
@@ -189,9 +190,9 @@ static kn_status teach(teaching *self, const char *text, kn_error *error) {
         passed++;
         if (is_learned(self))
             continue;
-        self->search->lessons.round = round++;
+        lessons->round = round++;
+        lessons->denies_sides |= self->search->fields.reread.count > self->truth.count;
         kn_status status = make_lessons(self, error);
-        self->search->lessons.round = 0;
         if (status == KN_ERR_FORMAT && turn > 0)
             continue;
         KN_TRY(status);
@@ -214,6 +215,8 @@ kn_status kn_align_cutout(kn_search *search, const kn_grey *cutout,
     self.settings.turn = 0;
     state->lesson_count = 0;
     kn_status status = teach(&self, text, error);
+    search->lessons.round = 0;
+    search->lessons.denies_sides = false;
     kn_detector_release(self.pupil);
     kn_window_scratch_free(&self.scratch);
     memcpy(state->true_digits, self.truth.digits, self.truth.count);

@@ -108,6 +108,20 @@ static kn_status add_false_finds(const kn_scan *scan, const kn_glyphs *digits, k
     return KN_OK;
 }
 
+/* The side of an unfamiliar digit may pass for a 1. */
+static kn_status add_sides(const kn_scan *scan, const kn_glyph *digit, kn_lessons *lessons,
+                           kn_error *error) {
+    bool has_sides = digit->digit != 1 && digit->box.width > 0.45F * digit->box.height;
+    for (int side = -1; has_sides && side <= 1; side += 2) {
+        kn_glyph_box box = digit->box;
+        box.width = 0.25F * box.height;
+        box.x += (float)side * (digit->box.width - box.width) / 2;
+        box = shaken(box, 1 + lessons->round, lessons->count);
+        KN_TRY(add_window(scan, &box, KN_CLASSIFIER, KN_NOTHING, lessons, error));
+    }
+    return KN_OK;
+}
+
 /* --- Marks --- */
 
 /* A mark that the text has is taught where it is likeliest, unless nothing there is like it: a
@@ -165,6 +179,8 @@ kn_status kn_make_lessons(kn_scan *scan, const kn_glyphs *digits, bool knows_mar
             KN_TRY(add_window(scan, &box, KN_CLASSIFIER, KN_ZERO + digits->at[i].digit, lessons,
                               error));
         }
+    for (size_t i = 0; lessons->denies_sides && i < digits->count; i++)
+        KN_TRY(add_sides(scan, &digits->at[i], lessons, error));
     KN_TRY(add_false_finds(scan, digits, lessons, error));
     shuffle(lessons->at + first, lessons->count - first);
     /* A display's digits are so alike that each lesson moves them all, so they share one step. */

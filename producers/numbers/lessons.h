@@ -9,6 +9,8 @@ typedef struct kn_lessons {
     kn_window_lesson *at;
     size_t count, capacity;
     uint32_t round; /* of lessons on one picture, each of which has other views */
+    /* Only for a reading that had digits too many: on other displays it loses true 1s. */
+    bool denies_sides;
 } kn_lessons;
 
 /* `digits` have their true `digit` and `marks`. Without `knows_marks`, the marks say only where
