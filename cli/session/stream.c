@@ -174,7 +174,7 @@ outcome stream_open_pipeline(stream *s) {
     stop_watch(&s->input.source);
     kn_pipeline_settings settings = s->given->pipeline;
     settings.trace = s->given->trace ? TRACED_EVENTS : 0;
-    settings.expected_frames = expected_frames(&s->input);
+    settings.expected_frames = s->given->site ? 1 : expected_frames(&s->input); /* only pictures */
     kn_error error;
     TRY(check_blame(kn_pipeline_open(s->model, &settings, &s->pipeline, &error), &error));
     s->before = stage_times_of_workers(s->given->workers, NULL);

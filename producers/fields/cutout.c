@@ -11,8 +11,9 @@
 #define LEAST_SIDE 32.0
 #define LONGEST_SIDE 4096.0
 
-/* Of the field's height: a smaller mark is dirt. */
+/* Of the cutout's height: a smaller mark is dirt, and a larger one is a form's ruled box. */
 #define LEAST_MARK 0.2F
+#define MOST_MARK 0.7F
 
 kn_status kn_cut_field(const kn_grey *picture, const kn_field *field, const kn_homography *pose,
                        kn_plane *cutout, kn_plane *spare, kn_homography *map, kn_error *error) {
@@ -118,9 +119,10 @@ static kn_status add_marks(const reading *self, kn_error *error) {
     size_t first = self->list->count;
     for (size_t i = 0; i < cuts->count && self->list->count < first + 2; i++) {
         kn_hint hint = {.flags = KN_HINT_MAY_BE_SYMBOL | KN_HINT_STARTS_NUMBER | KN_HINT_IN_DOUBT};
+        float share = (float)cuts->boxes[i].height / (float)self->cutout->height;
         if (is_inside(self, &cuts->boxes[i]) &&
-            !kn_is_unlit(&self->search->scan, &cuts->boxes[i]) &&
-            (float)cuts->boxes[i].height > LEAST_MARK * (float)self->cutout->height)
+            !kn_is_unlit(&self->search->scan, &cuts->boxes[i]) && share > LEAST_MARK &&
+            share < MOST_MARK)
             KN_TRY(add_digit(self, cuts, i, hint, error));
     }
     return KN_OK;

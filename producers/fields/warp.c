@@ -1,5 +1,7 @@
 #include "producers/fields/warp.h"
 
+#include <string.h>
+
 #include "base/error.h"
 
 enum { LARGEST_FACTOR = 2048 }; /* kn_plane_shrink's */
@@ -26,7 +28,28 @@ kn_box kn_box_within(kn_bounds bounds, uint32_t width, uint32_t height) {
                     nearest_within(bounds.bottom, y + 1, height) - y, 0};
 }
 
+/* An upright box at its own size, wholly in the picture, is only copied. */
+static bool copy_part(const kn_grey *picture, const kn_homography *map, kn_plane *to) {
+    kn_point start = kn_project(map, (kn_point){0, 0});
+    double left = round(start.x), top = round(start.y);
+    if (!(left >= 0 && top >= 0 && left + to->width <= picture->width &&
+          top + to->height <= picture->height))
+        return false;
+    for (int corner = 0; corner < 4; corner++) {
+        kn_point own = {corner & 1 ? to->width : 0, corner & 2 ? to->height : 0};
+        if (!(kn_distance(kn_project(map, own), (kn_point){left + own.x, top + own.y}) < 1e-3))
+            return false;
+    }
+    for (int32_t y = 0; y < to->height; y++)
+        memcpy(kn_plane_row(to, y),
+               picture->pixels + (size_t)(top + y) * picture->stride + (size_t)left,
+               (size_t)to->width);
+    return true;
+}
+
 void kn_resample(const kn_grey *picture, const kn_homography *map, kn_plane *to) {
+    if (copy_part(picture, map, to))
+        return;
     for (int32_t y = 0; y < to->height; y++) {
         uint8_t *row = kn_plane_row(to, y);
         for (int32_t x = 0; x < to->width; x++) {

@@ -19,6 +19,24 @@ def paper(*rows, shift=0, size=(400, 240)):
     return picture
 
 
+FORM_FIELDS = ("--field", "member=150,100,300,80", "--field", "score=150,240,300,80")
+
+
+def form(member, score):
+    """A page with printed words and numbers, and the two ruled boxes of FORM_FIELDS."""
+    picture = Image.new("L", (600, 800), 245)
+    draw, small = ImageDraw.Draw(picture), ImageFont.load_default(26)
+    draw.text((40, 30), "Skittles League, Sheet 12 of 2024", 20, small)
+    for top, title, text in ((100, "Member", member), (240, "Score", score)):
+        draw.text((30, top + 25), title, 20, small)
+        draw.rectangle((150, top, 450, top + 80), outline=20, width=2)
+        draw.text((180, top + 10), text, 40, ImageFont.load_default(50))
+    lines = ("Hand this in by 9 o'clock", "Questions? Ring 555 0134", "Signed by both captains", "Keep a copy (rule 7b)")
+    for row, line in enumerate(lines):
+        draw.text((40 + 50 * row, 400 + 95 * row), line, 20, small)
+    return picture
+
+
 def encoded(picture, kind="PNG", **options):
     out = io.BytesIO()
     picture.save(out, kind, **options)

@@ -23,6 +23,7 @@ pytestmark = pytest.mark.slow  # a sanitizer cannot start under the cap on memor
 
 PAGE = (Path(__file__).parents[2] / "docs/limits.md").read_text()
 FRAME = shapes(1)[0][0].astype(np.uint8)
+SENDER = {"source": "sender"}
 ROW = ",".join(["0"] * 784)
 LEARN = ("learn", "pen", "--frames", 1, "--sample", 1, "--threads", 2, "--model", "m")
 SERVE = ("serve", "--listen", 0, "--model", "m")
@@ -92,6 +93,18 @@ def reading(content, words):
     return ("info", file_of(content)), words
 
 
+def serving(config, words):
+    return (*SERVE, "--port", 0, "--config", file_of(lambda: json.dumps(config))), words
+
+
+def tiff_of_many_pages():
+    """Each page is the file's first byte."""
+    tags = ((256, 1), (257, 1), (258, 8), (262, 1), (273, 1), (279, 1))
+    page = struct.pack("<H", 6) + b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags)
+    starts = [8 + number * (len(page) + 4) for number in range(65536)]
+    return b"II*\0" + page.join(struct.pack("<I", start) for start in [*starts, 0])
+
+
 def over(command, option, most):
     return (*command, option, most + 1), str(most)
 
@@ -139,6 +152,19 @@ COMMANDS = {
     "`--clients`": [over(SERVE, "--clients", 16384)],
     "`--subscribe`": [((*SERVE, *("--subscribe", "ipc://camera") * 257), "256")],
     "An `ipc` path": [((*SERVE, "--listen", "ipc://" + "x" * 108), "107")],
+    "Fields in a picture": [
+        (("read", "x", *(f"--field=f{i}=0,0,9,9" for i in range(257))), "256"),
+        (("read", "x", "--field=f=0,0,9,7"), "8 pixels"),
+    ],
+    "A field's or a camera's name": [
+        (("read", "x", f"--field={'f' * 64}=0,0,9,9"), "63"),
+        serving({"cameras": {"c" * 64: SENDER}}, "63"),
+    ],
+    "The file of `--config`": [
+        serving({"log": "x" * (1 << 20)}, "1048576"),
+        serving({"cameras": dict.fromkeys(range(257), SENDER)}, "256"),
+        serving({"cameras": {"a": SENDER}, "review": 1001}, "1000"),
+    ],
     "A study's sizes": [
         (("study", "reduce", "--size", ",".join("1" * 17)), "16"),
         (("study", "cortex", "--size", 8), "from 16"),
@@ -176,6 +202,7 @@ COMMANDS = {
         reading(lambda: b"P5 16385 16384 255\n", "268435456"),
         reading(lambda: b"P5 65536 8 255\n", "65535"),
     ],
+    "Pages in a TIFF file": [reading(tiff_of_many_pages, "65535")],
     "Scans in a progressive JPEG": [reading(jpeg_of_many_scans, "256")],
     "Digits in a picture": [reading(page_of_ones, "4096")],
     "Depth of folders": [(("info", deep_folder), "32")],
@@ -214,7 +241,7 @@ MESSAGES = {
     "Judges": (last_of_many(65, lambda: operation(op="judge")), "64"),
     "A judge's credit": (one(lambda: operation(op="judge", credit=2**24 + 1)), "16777216"),
 }
-CALLS = {"A picture from the page": ("picture", 64 << 20), "Any other call": ("reward", 16384)}
+CALLS = {"A picture from the page, or a reference": ("picture", 64 << 20), "Any other call": ("reward", 16384)}
 
 
 def test_the_page_lists_just_these():

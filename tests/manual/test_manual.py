@@ -13,7 +13,9 @@ import numpy as np
 import pytest
 
 from driver import PATIENCE, PROGRAM, idx, kenyon
-from papers import paper
+from papers import form, paper
+from rig import eventually
+from sites import free_port
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -26,6 +28,7 @@ STAND_INS = {
     "HOST:5555": "5555",
     "'*:5555'": "5555",
     "~/": "",
+    "broker.local": f"127.0.0.1\n  port: {free_port()}",
 }
 
 # The last of a repeated option holds, so these shorten what the page asks for.
@@ -40,6 +43,12 @@ def commands(page):
     blocks = re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
     lines = "".join(blocks).replace("\\\n", " ").splitlines()
     return [re.sub(r"\s+#.*", "", line) for line in lines]
+
+
+def with_stand_ins(text):
+    for shown, stand_in in STAND_INS.items():
+        text = text.replace(shown, stand_in)
+    return text
 
 
 @pytest.fixture(scope="module")
@@ -63,6 +72,9 @@ def stand_ins(tmp_path_factory):
         (folder / f"my-digits/{i % 10}").mkdir(parents=True, exist_ok=True)
         picture.save(folder / f"my-digits/{i % 10}/{i}.png")
     paper("42").save(folder / "photo.jpg")
+    (folder / "scans").mkdir()
+    form("", "").save(folder / "blank.png")
+    form("2035", "47").save(folder / "scans/march.tif", save_all=True, append_images=[form("7781", "")])
     for video in ("clip.webm", "digits.webm"):
         line = ["ffmpeg", "-v", "error", "-loop", "1", "-i", "photo.jpg", "-frames", "3", video]
         subprocess.run(line, cwd=folder, check=True, timeout=PATIENCE)
@@ -83,18 +95,21 @@ class Reader:
     def start_server(self, words):
         self.stop_all()
         is_view = words[0] == "view"
-        server = self.rig.start(*words, *(("--port", 0) if is_view else ("--listen", 0)))
+        page_port = ("--port", 0) if is_view or "--config" in words else ()
+        server = self.rig.start(*words, *page_port, *(() if is_view else ("--listen", 0)))
         self.waiting.append(server)
         if is_view:
             server.said(r"http://127\.0\.0\.1:\d+")
             return
         self.endpoint = server.endpoint
+        if "--config" in words:
+            log = Path("readings.jsonl")
+            eventually(lambda: log.exists() and '"field":"weight","text":"42"' in log.read_text())
         if "--record" in words:
             kenyon("send", "pen", "--frames", 20, "--connect", self.endpoint)
 
     def type(self, line):
-        for shown, stand_in in STAND_INS.items():
-            line = line.replace(shown, stand_in)
+        line = with_stand_ins(line)
         _, *words = shlex.split(line.removesuffix("&"))
         if words[0] in ("serve", "view") or "--listen" in words:
             self.start_server(words)
@@ -130,10 +145,14 @@ def name_of(page):
 )
 def test_a_pages_commands_run(page, stand_ins, rig):
     shutil.copytree(stand_ins, ".", dirs_exist_ok=True)
+    for content, name in re.findall(r"```yaml\n(# (\S+)\n.*?)```", page.read_text(), re.DOTALL):
+        Path(name).write_text(with_stand_ins(content))
     reader = Reader(rig)
     for line in filter(RUNS_KENYON.search, commands(page)):
         reader.type(line)
     reader.stop_all()
+    if page.name == "read-forms.md":
+        assert f"```text\n{Path('results.csv').read_text()}```" in page.read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
