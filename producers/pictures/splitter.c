@@ -346,6 +346,10 @@ static void pass_picture(kn_splitter *self) {
 
 static kn_status decode(kn_splitter *self, kn_picture *picture, kn_error *error) {
     KN_TRY(measure(self, error));
+    if (self->is_video && self->is_unwanted && self->is_unwanted(self->reader)) {
+        pass_picture(self);
+        return KN_AGAIN;
+    }
     kn_encoded next = measured(self);
     kn_status status =
         self->is_video ? kn_encoded_decode(&next, picture, error)

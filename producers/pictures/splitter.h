@@ -19,6 +19,9 @@ typedef struct kn_splitter {
     kn_fetch fetch;
     void *context;
     const char *name;
+    /* If set, it is asked once a video's picture has come. True passes that over, with KN_AGAIN. */
+    bool (*is_unwanted)(void *reader);
+    void *reader;
     bool is_video;   /* a damaged picture does not end it, and pixels need not be square */
     uint64_t taken;  /* pictures, with the damaged ones */
     bool has_lost;   /* the last call failed for one damaged picture, and the next goes on */

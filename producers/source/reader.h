@@ -34,6 +34,9 @@ typedef struct kn_context {
     kn_search_settings search;
     char pattern[KN_MAX_PATTERN + 1];
     bool has_readings;
+    /* While an MJPEG stream's picture waits, the next are dropped undecoded. Otherwise too many
+     * cameras would take all cores for decoding, and leave none for reading. */
+    bool spares_decoding;
     double picture_time; /* of the latest, as kn_source_picture_time gives it */
     bool is_on_clock;
     uint32_t told; /* a bit for each notice about frames that has been given */

@@ -10,6 +10,7 @@
 #define LONGEST_PAUSE (2 * KN_SECOND)
 #define SNAPSHOT_PAUSE (100 * KN_MILLISECOND)
 #define LONGEST_GAP 10.0 /* seconds; a file's clock that jumps further is not followed */
+#define SPARED_FOR 0.5   /* seconds */
 #define STOP_CHECK (50 * KN_MILLISECOND) /* a signal handler cannot wake a condition */
 
 struct kn_capture {
@@ -20,7 +21,7 @@ struct kn_capture {
     kn_picture arriving; /* the thread's */
     uint64_t due;        /* for a file: when its last picture was to come, and at what time in it */
     double seconds;
-    uint64_t damaged;      /* pictures since the last that arrived */
+    uint64_t passed;       /* pictures, damaged or spared, since the last that arrived */
     pthread_mutex_t mutex; /* guards the rest */
     pthread_cond_t changed;
     kn_picture newest;
@@ -47,8 +48,8 @@ static void publish(kn_capture *capture, bool is_back) {
     capture->context->reconnections += is_back;
     capture->is_back |= is_back;
     capture->is_waiting = true;
-    capture->arrived += 1 + capture->damaged;
-    capture->damaged = 0;
+    capture->arrived += 1 + capture->passed;
+    capture->passed = 0;
     pthread_cond_signal(&capture->changed);
     pthread_mutex_unlock(&capture->mutex);
 }
@@ -60,17 +61,29 @@ static void post(kn_capture *capture, kn_error *slot, const kn_error *news) {
     pthread_mutex_unlock(&capture->mutex);
 }
 
+static bool is_unwanted(void *context) {
+    kn_capture *capture = context;
+    pthread_mutex_lock(&capture->mutex);
+    bool can_wait = capture->is_waiting && kn_seconds_now() < capture->newest_seconds + SPARED_FOR;
+    pthread_mutex_unlock(&capture->mutex);
+    return can_wait;
+}
+
 static kn_status next_sound_picture(kn_capture *capture, double *seconds, kn_error *fault) {
     kn_player *player = capture->player;
     if (!player->decoder)
         KN_TRY(kn_player_connect(player, fault));
-    kn_status status;
-    while ((status = kn_player_next(player, &capture->arriving, seconds, fault)) != KN_OK &&
-           kn_player_has_lost(player)) {
-        post(capture, &capture->damage, fault);
-        capture->damaged++;
+    player->splitter.is_unwanted = capture->context->spares_decoding ? is_unwanted : NULL;
+    player->splitter.reader = capture;
+    for (;; capture->passed++) {
+        kn_status status = kn_player_next(player, &capture->arriving, seconds, fault);
+        if (status == KN_AGAIN && !kn_player_is_stopped(player)) /* KN_STOPPED is the same */
+            capture->context->dropped++;
+        else if (status != KN_OK && kn_player_has_lost(player))
+            post(capture, &capture->damage, fault);
+        else
+            return status;
     }
-    return status;
 }
 
 static kn_status receive(kn_capture *capture, kn_error *fault) {

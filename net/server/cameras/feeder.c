@@ -244,6 +244,7 @@ static kn_status set_up(kn_feeder *self, const kn_camera *camera, kn_server *ser
     self->has_context = true;
     KN_TRY(kn_context_open(&self->context, &self->settings, error));
     self->context.part_count = 1;
+    self->context.spares_decoding = true;
     KN_TRY(kn_client_open(&client, &self->client, error));
     KN_TRY(kn_thread_start(&self->thread, feed_server, self, error));
     self->has_thread = true;
