@@ -71,7 +71,9 @@ class Server:
         assert process.stdout and process.stderr
         self.process = process
         self.readings: list[tuple[float, str, str]] = []
-        self.url = next(found[0] for line in process.stderr if (found := re.search(r"http://[\d.:]+", line)))
+        self.url = next(
+            found[0] for line in process.stderr if (found := re.search(r"http://[\d.:]+", line))
+        )
         threading.Thread(target=self.listen, args=[process.stdout], daemon=True).start()
         threading.Thread(target=process.stderr.read, daemon=True).start()
 
@@ -110,11 +112,15 @@ def measure(count: int, seconds: float, follows: bool, folder: Path) -> None:
     jpegs = [draw(text) for text in TEXTS]
     cameras = [Camera(jpegs, index / count) for index in range(count)]
     (folder / "reference.jpg").write_bytes(jpegs[0])
-    common = {"fields": {"weight": {"box": BOX}}} | ({"reference": "reference.jpg"} if follows else {})
+    common = {"fields": {"weight": {"box": BOX}}} | (
+        {"reference": "reference.jpg"} if follows else {}
+    )
     entries = {index: {"source": camera.url, **common} for index, camera in enumerate(cameras)}
     (folder / "site.yaml").write_text(json.dumps({"cameras": entries}))
     line = [str(PROGRAM), "serve", "--config", "site.yaml", "--listen", "0", "--port", "0"]
-    with subprocess.Popen(line, cwd=folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        line, cwd=folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
         try:
             server = Server(process)
             time.sleep(2 + WARM_UP)
@@ -130,8 +136,9 @@ def measure(count: int, seconds: float, follows: bool, folder: Path) -> None:
     print(
         f"{count} cameras{' with a reference' * follows}, {len(jpegs[0]) // 1000} kB a picture: "
         f"{pictures / (end - start):.1f} pictures/s, {dropped:.0f} dropped, "
-        f"{busy / (end - start):.2f} cores, {memory:.0f} MB; {np.isfinite(late).sum()} of {len(late)} "
-        f"changes reported, after their settling time by {middle:.0f} ms (median) and {most:.0f} at most",
+        f"{busy / (end - start):.2f} cores, {memory:.0f} MB; "
+        f"{np.isfinite(late).sum()} of {len(late)} changes reported, after their settling time "
+        f"by {middle:.0f} ms (median) and {most:.0f} at most",
         flush=True,
     )
 

@@ -315,12 +315,12 @@ static void replace_topics(mqtt_client *client, json_t *topics) {
     client->topics = topics;
 }
 
-void mqtt_configure(mqtt_client *client, const mqtt_config *from, json_t *topics) {
-    json_t *settings = from->host ? copy_settings(from) : NULL;
+void mqtt_configure(mqtt_client *client, const mqtt_config *settings, json_t *topics) {
+    json_t *copy = settings->host ? copy_settings(settings) : NULL;
     pthread_mutex_lock(&client->mutex);
-    client->version += !json_equal(settings, client->settings);
+    client->version += !json_equal(copy, client->settings);
     json_decref(client->settings);
-    client->settings = settings;
+    client->settings = copy;
     replace_topics(client, topics);
     unlock_and_wake(client);
 }

@@ -17,7 +17,7 @@ typedef struct mqtt_client mqtt_client;
 kn_status mqtt_check(const mqtt_config *settings, kn_error *error);
 
 /* It connects once it is configured with a host. */
-kn_status mqtt_open(mqtt_client **client, kn_error *error);
+kn_status mqtt_open(mqtt_client **opened, kn_error *error);
 
 /* Sends what is left, for a second at most, and says that it is offline. NULL is ignored. */
 void mqtt_close(mqtt_client *client);

@@ -9,9 +9,9 @@ kn_status mqtt_check(const mqtt_config *settings, kn_error *error) {
                    "build with -DKENYON_MQTT=ON");
 }
 
-kn_status mqtt_open(mqtt_client **client, kn_error *error) {
+kn_status mqtt_open(mqtt_client **opened, kn_error *error) {
     (void)error;
-    *client = NULL;
+    *opened = NULL;
     return KN_OK;
 }
 

@@ -15,7 +15,7 @@ escaped_name as_identifier(const char *name);
 /* For mqtt_configure. NULL when out of memory. */
 json_t *topics_of_site(const site_config *config);
 
-/* `event` is a server's, in JSON. */
-void topics_publish(mqtt_client *client, const char *event);
+/* `line` is a server's event. */
+void topics_publish(mqtt_client *client, const char *line);
 
 #endif

@@ -75,7 +75,7 @@ static kn_status find_place(place *at, kn_error *error) {
             if (strcmp(yaml_text(yaml_node(at->file, each->key)), *at->keys) == 0)
                 at->pair = each;
         const yaml_node_t *value = at->pair ? yaml_node(at->file, at->pair->value) : NULL;
-        if (!at->keys[1] || yaml_is_null(value))
+        if (!at->pair || !at->keys[1] || yaml_is_null(value))
             return KN_OK;
         const yaml_node_t *key = yaml_node(at->file, at->pair->key);
         if (is_alias(value, key))

@@ -218,12 +218,13 @@ static void do_work(kn_work *work, uint32_t worker) {
 
 /* A picture's search must know what the client's earlier rewards have taught. */
 static kn_held *first_for_worker(const kn_queue *queue) {
-    if (queue->first->wait == KN_WAITS_FOR_WORKER)
-        return queue->first;
-    for (kn_held *held = queue->first; held && kn_request_has_frames(&held->request);
-         held = held->next)
-        if (held->wait == KN_WAITS_FOR_WORKER)
+    for (kn_held *held = queue->first; held; held = held->next) {
+        bool has_frames = kn_request_has_frames(&held->request);
+        if (held->wait == KN_WAITS_FOR_WORKER && (has_frames || held == queue->first))
             return held;
+        if (!has_frames)
+            break;
+    }
     return NULL;
 }
 

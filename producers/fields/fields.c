@@ -108,6 +108,12 @@ static kn_status fill(kn_fields *self, const kn_field *list, size_t count, const
     return kn_reference_make(self->reference, reference, self->at, count, error);
 }
 
+static void free_fields(kn_fields *fields) {
+    free(fields->reference);
+    free(fields->copies);
+    free(fields);
+}
+
 kn_status kn_fields_open(const kn_field *list, size_t count, const kn_grey *reference,
                          kn_fields **fields, kn_error *error) {
     *fields = NULL;
@@ -122,7 +128,7 @@ kn_status kn_fields_open(const kn_field *list, size_t count, const kn_grey *refe
     if (status == KN_OK)
         *fields = self;
     else
-        kn_fields_close(self);
+        free_fields(self);
     return status;
 }
 
@@ -134,11 +140,8 @@ kn_fields *kn_fields_share(const kn_fields *fields) {
 }
 
 void kn_fields_close(kn_fields *fields) {
-    if (!fields || --fields->references)
-        return;
-    free(fields->reference);
-    free(fields->copies);
-    free(fields);
+    if (fields && --fields->references == 0)
+        free_fields(fields);
 }
 
 const kn_field *kn_fields_at(const kn_fields *fields, size_t index) {

@@ -158,10 +158,11 @@ kn_status kn_register(kn_registration *memory, const kn_reference *reference,
     kn_homography best = pose->map;
     /* A page may have moved by just one row of its table. */
     double most = may_turn ? 0 : refine(&self, &self.fine, SHORT_REACH, &best);
-    if (most < CONVINCING)
-        KN_TRY(open_level(&self.coarse, &reference->coarse, picture, zoom, &memory->coarse, error));
     size_t tries = may_turn ? KN_COUNT(guesses) * KN_COUNT(quarter_turns) : 1;
     for (size_t i = 0; i < tries && most < CONVINCING; i++) {
+        if (i == 0)
+            KN_TRY(open_level(&self.coarse, &reference->coarse, picture, zoom, &memory->coarse,
+                              error));
         kn_homography map = guess_at(&self, picture, zoom, i);
         double share = search_around(&self, &map);
         best = share > most ? map : best;

@@ -31,7 +31,12 @@ def form(member, score):
         draw.text((30, top + 25), title, 20, small)
         draw.rectangle((150, top, 450, top + 80), outline=20, width=2)
         draw.text((180, top + 10), text, 40, ImageFont.load_default(50))
-    lines = ("Hand this in by 9 o'clock", "Questions? Ring 555 0134", "Signed by both captains", "Keep a copy (rule 7b)")
+    lines = (
+        "Hand this in by 9 o'clock",
+        "Questions? Ring 555 0134",
+        "Signed by both captains",
+        "Keep a copy (rule 7b)",
+    )
     for row, line in enumerate(lines):
         draw.text((40 + 50 * row, 400 + 95 * row), line, 20, small)
     return picture

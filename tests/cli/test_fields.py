@@ -17,7 +17,9 @@ PAGES = [("2035", "47"), ("0781", ""), ("4096", "-1.5")]
 
 
 def needs_codec(name):
-    return pytest.mark.skipif(not (PROGRAM.parent / f"libkenyon-{name}.so").exists(), reason=f"built without {name}")
+    return pytest.mark.skipif(
+        not (PROGRAM.parent / f"libkenyon-{name}.so").exists(), reason=f"built without {name}"
+    )
 
 
 def table(*arguments, **options):
@@ -38,14 +40,19 @@ def test_each_field_gives_one_reading_and_nothing_else_is_read():
     form("2035", "").save("a.png")
     assert kenyon("read", "a.png", *FORM_FIELDS).out == "member\t2035\nscore\t\n"
     lines = read_lines("a.png", "--readings", "--field", "m=150,100,300,80:##.##", *FORM_FIELDS[2:])
-    assert [(e["field"], e["text"], e["value"]) for e in lines] == [("m", "20.35", 20.35), ("score", "", None)]
+    assert [(e["field"], e["text"], e["value"]) for e in lines] == [
+        ("m", "20.35", 20.35),
+        ("score", "", None),
+    ]
     x, y, width, height = lines[0]["box"]
     assert 170 < x < x + width < 310 and 110 < y < y + height < 170
 
 
 def test_four_corners_undo_perspective_and_a_turn():
     # Each pixel (x, y) comes from (x, y) / (1 - x / 2000) of the form.
-    leaning = form("2035", "").transform((600, 800), Image.Transform.PERSPECTIVE, (1, 0, 0, 0, 1, 0, -1 / 2000, 0))
+    leaning = form("2035", "").transform(
+        (600, 800), Image.Transform.PERSPECTIVE, (1, 0, 0, 0, 1, 0, -1 / 2000, 0)
+    )
     leaning.transpose(Image.Transpose.ROTATE_180).save("a.png")
     corners = [(150, 100), (450, 100), (450, 180), (150, 180)]
     numbers = [n for x, y in corners for n in (600 - x / (1 + x / 2000), 800 - y / (1 + x / 2000))]
@@ -56,7 +63,9 @@ def test_four_corners_undo_perspective_and_a_turn():
 @pytest.mark.parametrize(("angle", "scale"), [(3, 1), (-5, 0.7), (91, 1), (180, 1.5)])
 def test_fields_follow_the_reference(angle, scale):
     form("", "").save("blank.png")
-    page = form("2035", "47").rotate(angle, Image.Resampling.BICUBIC, expand=True, translate=(15, -10), fillcolor=245)
+    page = form("2035", "47").rotate(
+        angle, Image.Resampling.BICUBIC, expand=True, translate=(15, -10), fillcolor=245
+    )
     page.resize((int(page.width * scale), int(page.height * scale))).save("a.png")
     assert cells("a.png", "--reference", "blank.png") == [("2035", "47")]
 
@@ -68,13 +77,22 @@ def test_a_page_that_cannot_be_placed_is_named_and_the_rest_is_read():
     form("2035", "47").save("scans/b.png")
     done = kenyon("read", "scans", *FORM_FIELDS, "--reference", "blank.png", status=1)
     assert re.search("a.png.*does not match the reference", done.err) and "2035" in done.out
-    assert "'f' reaches outside" in kenyon("read", "blank.png", "--field=f=500,0,300,50", status=1).err
+    assert (
+        "'f' reaches outside" in kenyon("read", "blank.png", "--field=f=500,0,300,50", status=1).err
+    )
 
 
 @pytest.mark.parametrize(
     ("field", "words"),
-    [("f", "NAME=X"), ("f=1,2,30", "four corners"), ("=0,0,9,9", "name"), ("f=0,0,9,nan", "field"),
-     ("f=0,0,50,50,50,0,0,50", "clockwise"), ("f=0,0,9,9:kg", "pattern"), ("member=0,0,9,9", "member")],
+    [
+        ("f", "NAME=X"),
+        ("f=1,2,30", "four corners"),
+        ("=0,0,9,9", "name"),
+        ("f=0,0,9,nan", "field"),
+        ("f=0,0,50,50,50,0,0,50", "clockwise"),
+        ("f=0,0,9,9:kg", "pattern"),
+        ("member=0,0,9,9", "member"),
+    ],
 )
 def test_a_bad_field_is_misuse(field, words):
     assert words in kenyon("read", "missing.png", *FORM_FIELDS, "--field", field, status=2).err
@@ -100,7 +118,9 @@ def test_a_tiffs_pages_are_rows_from_a_file_a_folder_or_a_pipe():
     assert "cut.tif" in done.err and "4096" not in done.out
 
 
-@pytest.mark.parametrize("kind", [pytest.param(name, marks=needs_codec(name)) for name in ("tiff", "webp", "heif")])
+@pytest.mark.parametrize(
+    "kind", [pytest.param(name, marks=needs_codec(name)) for name in ("tiff", "webp", "heif")]
+)
 def test_other_formats_are_upright_and_refused_if_cut(kind):
     page, exif = form("2035", "47"), Image.Exif()
     exif[0x112] = 6

@@ -27,9 +27,15 @@ def settled(runs, *options):
 def test_only_what_was_shown_is_printed_once():
     runs = [("99", 8), ("100", 8), ("700", 1), ("100", 8), ("", 8), ("100", 8), ("8", 1)]
     assert kenyon("read", "-", input=video(*runs)).out.split("\n")[:-1] == [
-        f"-\t{number}\t{text}" for number, text in ((0, 99), (8, 100), (33, 100), (41, 8))]
+        f"-\t{number}\t{text}" for number, text in ((0, 99), (8, 100), (33, 100), (41, 8))
+    ]
     assert [(line["time"], line["text"]) for line in settled(runs)] == [
-        (0, "99"), (0.32, "100"), (1, ""), (1.32, "100"), (1.64, "8")]
+        (0, "99"),
+        (0.32, "100"),
+        (1, ""),
+        (1.32, "100"),
+        (1.64, "8"),
+    ]
 
 
 def test_the_time_to_settle_is_a_setting():
@@ -40,13 +46,19 @@ def test_the_time_to_settle_is_a_setting():
 def test_runs_that_last_are_reported_and_glitches_are_not():
     chance = random.Random(1)
     shown = [str(chance.choice((17, 28, 305))) for _ in range(12)]
-    runs = [run for text in shown for run in ((text, chance.randint(7, 9)), ("999", chance.randint(0, 2)))]
+    runs = [
+        run
+        for text in shown
+        for run in ((text, chance.randint(7, 9)), ("999", chance.randint(0, 2)))
+    ]
     expected = [text for text, _ in itertools.groupby(shown)]
     assert [line["text"] for line in settled(runs[:-1])] == expected
 
 
 def test_unlit_segments_are_no_digits():
-    stream = b"".join(encoded(display(text, unlit=178), "JPEG") * 7 for text in ("  12", "    ", "3456"))
+    stream = b"".join(
+        encoded(display(text, unlit=178), "JPEG") * 7 for text in ("  12", "    ", "3456")
+    )
     lines = read_lines("-", "--readings", input=stream)
     assert [line["text"] for line in lines] == ["12", "", "3456"]
 

@@ -100,7 +100,9 @@ def serving(config, words):
 def tiff_of_many_pages():
     """Each page is the file's first byte."""
     tags = ((256, 1), (257, 1), (258, 8), (262, 1), (273, 1), (279, 1))
-    page = struct.pack("<H", 6) + b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags)
+    page = struct.pack("<H", 6) + b"".join(
+        struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags
+    )
     starts = [8 + number * (len(page) + 4) for number in range(65536)]
     return b"II*\0" + page.join(struct.pack("<I", start) for start in [*starts, 0])
 
@@ -241,7 +243,10 @@ MESSAGES = {
     "Judges": (last_of_many(65, lambda: operation(op="judge")), "64"),
     "A judge's credit": (one(lambda: operation(op="judge", credit=2**24 + 1)), "16777216"),
 }
-CALLS = {"A picture from the page, or a reference": ("picture", 64 << 20), "Any other call": ("reward", 16384)}
+CALLS = {
+    "A picture from the page, or a reference": ("picture", 64 << 20),
+    "Any other call": ("reward", 16384),
+}
 
 
 def test_the_page_lists_just_these():

@@ -74,7 +74,9 @@ def stand_ins(tmp_path_factory):
     paper("42").save(folder / "photo.jpg")
     (folder / "scans").mkdir()
     form("", "").save(folder / "blank.png")
-    form("2035", "47").save(folder / "scans/march.tif", save_all=True, append_images=[form("7781", "")])
+    form("2035", "47").save(
+        folder / "scans/march.tif", save_all=True, append_images=[form("7781", "")]
+    )
     for video in ("clip.webm", "digits.webm"):
         line = ["ffmpeg", "-v", "error", "-loop", "1", "-i", "photo.jpg", "-frames", "3", video]
         subprocess.run(line, cwd=folder, check=True, timeout=PATIENCE)

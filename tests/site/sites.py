@@ -89,7 +89,9 @@ class Camera:
 
 def watching(source, field="weight", **more):
     """A camera's entry, with one field."""
-    keys = {name: more.pop(name) for name in ("timeout", "interval", "unsure_below") if name in more}
+    keys = {
+        name: more.pop(name) for name in ("timeout", "interval", "unsure_below") if name in more
+    }
     return {"source": source, "fields": {field: {"box": BOX, **more}}, **keys}
 
 
@@ -132,13 +134,19 @@ class Broker:
 
     def __init__(self, *settings, client=()):
         self.port, self.client, self.processes = free_port(), client, []
-        lines = [f"listener {self.port} 127.0.0.1", "user root", *(settings or ["allow_anonymous true"])]
+        lines = [
+            f"listener {self.port} 127.0.0.1",
+            "user root",
+            *(settings or ["allow_anonymous true"]),
+        ]
         Path("mosquitto.conf").write_text("\n".join(lines) + "\n")
         self.config = {"host": "127.0.0.1", "port": self.port}
         self.start()
 
     def run(self, name, *arguments, **options):
-        self.processes.append(subprocess.Popen([find_program(name), *map(str, arguments)], **options))
+        self.processes.append(
+            subprocess.Popen([find_program(name), *map(str, arguments)], **options)
+        )
 
     def start(self):
         with open("mosquitto.log", "wb") as log:
@@ -171,11 +179,24 @@ class Broker:
 
 
 # Five dots by seven: each number is a row, and its bits are the dots.
-DOTS = dict(zip("0123456789", (
-    (31, 17, 19, 21, 25, 17, 31), (12, 4, 4, 4, 31, 31, 31), (15, 1, 1, 31, 16, 16, 30),
-    (30, 2, 2, 15, 3, 3, 31), (24, 24, 24, 27, 31, 3, 3), (15, 8, 15, 1, 1, 1, 31),
-    (28, 20, 16, 16, 31, 17, 31), (31, 17, 17, 2, 4, 4, 4), (14, 10, 10, 31, 27, 27, 31),
-    (31, 17, 31, 1, 1, 3, 3)), strict=True))
+DOTS = dict(
+    zip(
+        "0123456789",
+        (
+            (31, 17, 19, 21, 25, 17, 31),
+            (12, 4, 4, 4, 31, 31, 31),
+            (15, 1, 1, 31, 16, 16, 30),
+            (30, 2, 2, 15, 3, 3, 31),
+            (24, 24, 24, 27, 31, 3, 3),
+            (15, 8, 15, 1, 1, 1, 31),
+            (28, 20, 16, 16, 31, 17, 31),
+            (31, 17, 17, 2, 4, 4, 4),
+            (14, 10, 10, 31, 27, 27, 31),
+            (31, 17, 31, 1, 1, 3, 3),
+        ),
+        strict=True,
+    )
+)
 
 
 def dotted(text, seed):
@@ -187,5 +208,7 @@ def dotted(text, seed):
         for row, column in np.argwhere(np.array(DOTS[digit])[:, None] >> np.arange(4, -1, -1) & 1):
             x, y = left + 56 * place + 8 * column, top + 8 * row
             draw.ellipse((x, y, x + 6, y + 6), 220)
-    noisy = np.array(picture.filter(ImageFilter.GaussianBlur(0.8))) + chance.normal(0, 4, (300, 400))
+    noisy = np.array(picture.filter(ImageFilter.GaussianBlur(0.8))) + chance.normal(
+        0, 4, (300, 400)
+    )
     return encoded(Image.fromarray(noisy.clip(0, 255).astype(np.uint8)), "JPEG", quality=85)

@@ -17,7 +17,6 @@ from sites import BOX, dotted, free_port, jpeg, scene, watching, write_config
 from videos import h264_units, needs_ffmpeg, needs_module, rtsp, server
 
 
-
 def send(client, text, camera="scale"):
     (reply,) = client.exchange([json.dumps({"camera": camera}).encode(), jpeg(text)])
     return json.loads(reply)
@@ -41,9 +40,15 @@ def test_each_change_is_one_event_with_its_time(site, camera, rig):
         scale.picture, changed_at = jpeg(text), time.time()
         event = running.awaited(text=text)
         assert changed_at - 0.1 < event["time"] < time.time()
-        assert datetime.fromisoformat(event["date"]).timestamp() == pytest.approx(event["time"], abs=1e-3)
+        assert datetime.fromisoformat(event["date"]).timestamp() == pytest.approx(
+            event["time"], abs=1e-3
+        )
     assert [(e["text"], e["value"]) for e in running.events(camera="scale", field="weight")] == [
-        ("99", 99), ("100", 100), ("", None), ("-12.5", -12.5)]
+        ("99", 99),
+        ("100", 100),
+        ("", None),
+        ("-12.5", -12.5),
+    ]
     eventually(lambda: feed.recv_json() == event)
     running.program.stop()
     said = [line for line in running.program.err.splitlines() if "kenyon: " in line]
@@ -58,16 +63,23 @@ def test_every_kind_of_source(site, camera, rig):
     polled, publisher = camera("32"), rig.socket(zmq.PUB)
     port = publisher.bind_to_random_port("tcp://127.0.0.1")
     with server(rtsp(h264_units())) as address:
-        running = site({
-            "file": watching("still.jpg"),
-            "snapshot": watching(polled.url + "snapshot", interval=0.1),
-            "publisher": watching(f"tcp://127.0.0.1:{port}"),
-            "imagezmq": watching("sender"),
-            "rtsp": {"source": f"rtsp://{address}/", "fields": {"all": {"box": [20, 10, 340, 110]}}},
-        })
+        running = site(
+            {
+                "file": watching("still.jpg"),
+                "snapshot": watching(polled.url + "snapshot", interval=0.1),
+                "publisher": watching(f"tcp://127.0.0.1:{port}"),
+                "imagezmq": watching("sender"),
+                "rtsp": {
+                    "source": f"rtsp://{address}/",
+                    "fields": {"all": {"box": [20, 10, 340, 110]}},
+                },
+            }
+        )
         running.awaited(camera="rtsp", text="2035")
     rig.client(running).exchange(frame_parts(np.array(scene("34")), msg="imagezmq"))
-    eventually(lambda: publisher.send_multipart([b"{}", jpeg("33")]) or running.events(camera="publisher"))
+    eventually(
+        lambda: publisher.send_multipart([b"{}", jpeg("33")]) or running.events(camera="publisher")
+    )
     polled.picture = jpeg("35")
     for name, text in {"file": "31", "snapshot": "35", "publisher": "33", "imagezmq": "34"}.items():
         running.awaited(camera=name, text=text)
@@ -95,7 +107,9 @@ def test_a_dead_camera_shows_and_comes_back_while_the_others_go_on(site, camera)
 def test_a_password_is_never_told(site, camera):
     running = site({"a": watching(f"http://me:secret@127.0.0.1:{free_port()}/", timeout=0.5)})
     assert "me@127.0.0.1" in running.awaited("camera", state="dead")["cause"]
-    assert "secret" not in running.program.err + running.log.read_text() + str(running.call("stats"))
+    assert "secret" not in running.program.err + running.log.read_text() + str(
+        running.call("stats")
+    )
 
 
 def test_a_senders_reply_names_the_camera_and_the_fields(site, rig):
@@ -106,9 +120,13 @@ def test_a_senders_reply_names_the_camera_and_the_fields(site, rig):
     reply = send(client, "42")
     assert reply["camera"] == "scale"
     assert [(a["camera"], a["field"], a["answer"]) for a in reply["answers"]] == [
-        ("scale", "weight", "4"), ("scale", "weight", "2")]
+        ("scale", "weight", "4"),
+        ("scale", "weight", "2"),
+    ]
     assert [(r["field"], r["text"], r["id"] is None) for r in reply["readings"]] == [
-        ("weight", "4.2", False), ("none", "", True)]
+        ("weight", "4.2", False),
+        ("none", "", True),
+    ]
     assert "no camera 'other'" in send(client, "42", "other")["error"]
     assert "source of its own" in send(client, "42", "file")["error"]
     plain = json.loads(client.exchange([b"{}", jpeg("42")])[0])
@@ -132,7 +150,9 @@ def test_fields_follow_a_camera_that_shifts(site, rig):
         return picture.rotate(shift / 15, translate=(shift, shift), fillcolor=225)
 
     meter("1234", 0).save("reference.png")
-    running = site({"scale": {**watching("sender", box=[40, 42, 130, 62]), "reference": "reference.png"}})
+    running = site(
+        {"scale": {**watching("sender", box=[40, 42, 130, 62]), "reference": "reference.png"}}
+    )
     client = rig.client(running)
     for text, shift in (("2468", 0), ("1357", 24), ("9075", -15)):
         client.exchange([b'{"camera":"scale"}', encoded(meter(text, shift))])
@@ -163,7 +183,9 @@ def test_the_review_queue_is_bounded_and_outlasts_a_kill(site, rig):
     assert [each["text"] for each in waiting] == ["23", "34", "45"]
     assert len(client.ask("history", camera="scale", field="weight")["readings"]) == 5
     state = Path("site.kenyon.state")
-    eventually(lambda: {path.stem for path in state.glob("*-s*")} == {each["id"] for each in waiting})
+    eventually(
+        lambda: {path.stem for path in state.glob("*-s*")} == {each["id"] for each in waiting}
+    )
     running.program.kill()
     (state / "damaged.json").write_text("{")
 

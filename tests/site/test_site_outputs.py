@@ -32,7 +32,11 @@ def test_readings_go_on_when_the_broker_or_the_server_is_killed(site, camera, br
     scale.picture = jpeg("47")
     running.awaited(text="47")
     mosquitto.start()
-    for topic, payload in ((VALUE, "47"), ("kenyon/status", "online"), ("kenyon/scale/status", "online")):
+    for topic, payload in (
+        (VALUE, "47"),
+        ("kenyon/status", "online"),
+        ("kenyon/scale/status", "online"),
+    ):
         mosquitto.await_last(topic, payload)
     scale.picture = jpeg("48")
     mosquitto.await_last(VALUE, "48")
@@ -42,15 +46,25 @@ def test_readings_go_on_when_the_broker_or_the_server_is_killed(site, camera, br
 
 def test_discovery_names_topics_that_exist_and_is_withdrawn(site, camera, broker):
     mosquitto, meter = broker(), camera("42")
-    entry = watching(meter.url, FIELD, unit="m³", device_class="gas", state_class="total_increasing", timeout=1)
+    entry = watching(
+        meter.url, FIELD, unit="m³", device_class="gas", state_class="total_increasing", timeout=1
+    )
     running = site({CAMERA: entry}, mqtt=mosquitto.config)
     mosquitto.await_last(f"{TOPIC}/=a%25b%EF%B7%90/value", "42")
-    ((topic, payload),) = [each for each in mosquitto.messages() if each[0].startswith("homeassistant/")]
+    ((topic, payload),) = [
+        each for each in mosquitto.messages() if each[0].startswith("homeassistant/")
+    ]
     sensor = json.loads(payload)
     assert topic.isascii() and topic.count("/") == 4 and topic.endswith("/config")
-    assert (sensor["device"]["name"], sensor["name"], sensor["unit_of_measurement"]) == (CAMERA, FIELD, "m³")
+    assert (sensor["device"]["name"], sensor["name"], sensor["unit_of_measurement"]) == (
+        CAMERA,
+        FIELD,
+        "m³",
+    )
     assert mosquitto.payloads(sensor["state_topic"]) == ["42"]
-    assert [mosquitto.payloads(each["topic"]) for each in sensor["availability"]] == [["online"]] * 2
+    assert [mosquitto.payloads(each["topic"]) for each in sensor["availability"]] == [
+        ["online"]
+    ] * 2
     meter.stop()
     mosquitto.await_last(f"{TOPIC}/status", "offline")
 
@@ -60,20 +74,44 @@ def test_discovery_names_topics_that_exist_and_is_withdrawn(site, camera, broker
     running.program.stop()
     mosquitto.await_last("kenyon/status", "offline")
     mosquitto.subscribe()
-    assert [each for each, _ in mosquitto.messages() if not each.startswith("$")] == ["kenyon/status"]
+    assert [each for each, _ in mosquitto.messages() if not each.startswith("$")] == [
+        "kenyon/status"
+    ]
 
 
 def test_credentials_and_tls(site, broker, keys):
-    subprocess.run([find_program("mosquitto_passwd"), "-c", "-b", "passwords", "me", "secret"], check=True)
+    subprocess.run(
+        [find_program("mosquitto_passwd"), "-c", "-b", "passwords", "me", "secret"], check=True
+    )
     own = {"tls_certificate": f"{keys}/right.pem", "tls_key": f"{keys}/right.key"}
     mosquitto = broker(
-        f"cafile {keys}/ca.pem", f"certfile {keys}/right.pem", f"keyfile {keys}/right.key",
-        "require_certificate true", "password_file passwords",
-        client=("-u", "me", "-P", "secret", "--cafile", keys / "ca.pem", "--cert", own["tls_certificate"], "--key", own["tls_key"]),
+        f"cafile {keys}/ca.pem",
+        f"certfile {keys}/right.pem",
+        f"keyfile {keys}/right.key",
+        "require_certificate true",
+        "password_file passwords",
+        client=(
+            "-u",
+            "me",
+            "-P",
+            "secret",
+            "--cafile",
+            keys / "ca.pem",
+            "--cert",
+            own["tls_certificate"],
+            "--key",
+            own["tls_key"],
+        ),
     )
     Path("still.jpg").write_bytes(jpeg("31"))
     cameras = {"scale": watching("still.jpg")}
-    right = {**mosquitto.config, "username": "me", "password": "secret", "tls_ca": f"{keys}/ca.pem", **own}
+    right = {
+        **mosquitto.config,
+        "username": "me",
+        "password": "secret",
+        "tls_ca": f"{keys}/ca.pem",
+        **own,
+    }
     running = site(cameras, mqtt={**right, "tls_ca": f"{keys}/unsigned.pem"})
     running.program.said("MQTT: cannot connect.*certificate")
     running.awaited(text="31")
@@ -91,7 +129,9 @@ def test_credentials_and_tls(site, broker, keys):
 @pytest.mark.parametrize("address", ["0", "127.0.0.1:0"])
 def test_metrics(site, address):
     Path("still.jpg").write_bytes(jpeg("-3.5"))
-    running = site({CAMERA: watching("still.jpg", FIELD), "idle": watching("sender")}, metrics=address)
+    running = site(
+        {CAMERA: watching("still.jpg", FIELD), "idle": watching("sender")}, metrics=address
+    )
     running.awaited(text="-3.5")
     running.port = int(running.program.said(r"also on port (\d+)")[1])
     metrics = running.request("GET", "/metrics", Host="monitored.invalid").body

@@ -27,7 +27,8 @@ static bool is_required(const char *need) {
     bool is_listed = false;
     snprintf(list, sizeof list, "%s", given ? given : "");
     for (const char *word; (word = strsep(&rest, ", "));) {
-        if (*word && strcmp(word, "gpu") && strcmp(word, "data") && strcmp(word, "peers") && strcmp(word, "programs")) {
+        if (*word && strcmp(word, "gpu") && strcmp(word, "data") && strcmp(word, "peers") &&
+            strcmp(word, "programs")) {
             fprintf(stderr, "KENYON_REQUIRE takes gpu, data, peers, programs, not '%s'\n", word);
             exit(EXIT_FAILURE);
         }

@@ -61,7 +61,10 @@ def test_five_corrections_teach_a_display_for_good(site, broker, visit, rig):
 
 
 def test_choosing_reviewing_and_editing_keep_names_as_text(site, camera, visit):
-    cameras = {"first": watching(camera("17").url), HOSTILE: watching(camera("28").url, HOSTILE, unsure_below=1)}
+    cameras = {
+        "first": watching(camera("17").url),
+        HOSTILE: watching(camera("28").url, HOSTILE, unsure_below=1),
+    }
     running = site(cameras)
     page = visit(running)
     expect(page.locator("#cameras button")).to_have_text(["first", HOSTILE])

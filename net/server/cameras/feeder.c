@@ -80,7 +80,10 @@ static kn_status send_picture(kn_feeder *self, json_t *header, kn_view payload, 
                                    KN_FOREVER, error);
     }
     free(text);
-    return status;
+    if (status <= KN_ENDED)
+        return status;
+    report(self, error); /* the source is not at fault, so it stays open */
+    return KN_OK;
 }
 
 /* --- A device, a URL or a file --- */

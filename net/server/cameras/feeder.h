@@ -18,15 +18,15 @@ typedef struct kn_feeder_news {
 /* `camera` has been taken, and has a source. It waits for kn_feeder_start. */
 kn_status kn_feeder_open(const kn_camera *camera, kn_server *server, kn_feeder **feeder,
                          kn_error *error);
-void kn_feeder_start(kn_feeder *feeder);
+void kn_feeder_start(kn_feeder *self);
 
 /* NULL is ignored by these two. The first does not wait. */
-void kn_feeder_interrupt(kn_feeder *feeder);
-void kn_feeder_close(kn_feeder *feeder);
+void kn_feeder_interrupt(kn_feeder *self);
+void kn_feeder_close(kn_feeder *self);
 
 /* Whether it fetches just what this camera's would. */
-bool kn_feeder_suits(const kn_feeder *feeder, const kn_camera *camera);
+bool kn_feeder_suits(const kn_feeder *self, const kn_camera *camera);
 
-void kn_feeder_look(kn_feeder *feeder, kn_feeder_news *news);
+void kn_feeder_look(kn_feeder *self, kn_feeder_news *news);
 
 #endif

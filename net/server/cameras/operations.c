@@ -120,7 +120,10 @@ void kn_show_review(kn_cameras *self, kn_requester requester) {
 /* --- Correcting --- */
 
 bool kn_names_a_settled_reading(const json_t *request) {
-    return strstr(kn_text_in(request, "id"), KN_SETTLED_ID_MARK);
+    const char *id = kn_text_in(request, "id");
+    size_t digits = strspn(id, "0123456789abcdef");
+    return digits == 16 &&
+           strncmp(id + digits, KN_SETTLED_ID_MARK, strlen(KN_SETTLED_ID_MARK)) == 0;
 }
 
 static json_t *reading_in(const json_t *readings, const char *id) {

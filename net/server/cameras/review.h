@@ -21,10 +21,10 @@ static inline const char *kn_text_in(const json_t *object, const char *key) {
 size_t kn_place_of_id(const json_t *readings, const char *id);
 
 /* The first two members are set. `found` is what the store held. */
-kn_status kn_review_open(kn_review *review, json_t *found, kn_error *error);
+kn_status kn_review_open(kn_review *self, json_t *found, kn_error *error);
 
 /* A text waits once for each field. In a full queue, the field with the most loses its oldest. */
-void kn_review_add(kn_review *review, json_t *reading);
-void kn_review_remove(kn_review *review, const char *id);
+void kn_review_add(kn_review *self, json_t *reading);
+void kn_review_remove(kn_review *self, const char *id);
 
 #endif

@@ -21,16 +21,16 @@ typedef struct kn_state_store {
 
 /* Makes the folder if need be. `found` gets an object with what its files hold, by their names
  * without ".json". A damaged file is told of, and left alone. */
-kn_status kn_state_store_open(kn_state_store *store, const char *folder, kn_log *log,
-                              json_t **found, kn_error *error);
+kn_status kn_state_store_open(kn_state_store *self, const char *folder, kn_log *log, json_t **found,
+                              kn_error *error);
 
 /* Writes all that is left first. */
-void kn_state_store_close(kn_state_store *store);
+void kn_state_store_close(kn_state_store *self);
 
 /* NULL removes the file. */
-void kn_state_store_put(kn_state_store *store, const char *name, const json_t *content);
+void kn_state_store_put(kn_state_store *self, const char *name, const json_t *content);
 
 /* Tells of a write that has failed. */
-void kn_state_store_check(kn_state_store *store, kn_log *log);
+void kn_state_store_check(kn_state_store *self, kn_log *log);
 
 #endif

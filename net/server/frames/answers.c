@@ -60,7 +60,7 @@ void kn_write_answer(const kn_answer_writer *writer, kn_bytes *text, const kn_an
     }
     if (box || (annotation && annotation->boxes && !annotation->is_one_digit))
         kn_write_box(text, box ? box : &annotation->boxes[answer->sequence - annotation->first]);
-    if (annotation && annotation->fields) {
+    if (annotation && annotation->boxes && annotation->fields) {
         uint32_t field = annotation->boxes[answer->sequence - annotation->first].row;
         kn_json_add_members(text, json_pack("{ss ss}", "camera", annotation->camera, "field",
                                             annotation->fields->at[field].name));

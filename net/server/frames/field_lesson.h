@@ -12,7 +12,7 @@ typedef struct kn_field_lesson {
 } kn_field_lesson;
 
 /* `reading` has a "crop", and may have a "pattern". */
-kn_status kn_field_lesson_create(const json_t *reading, const char *text, kn_field_lesson **lesson,
+kn_status kn_field_lesson_create(const json_t *reading, const char *text, kn_field_lesson **made,
                                  kn_error *error);
 void kn_field_lesson_free(kn_field_lesson *lesson);
 

@@ -133,7 +133,7 @@ static bool read_deep_grey(TIFF *file, kn_codec_output *output) {
     kn_codec_shape shape = shape_of(file, KN_PIXELS_GREY, true);
     if (!output->begin(output->context, &shape))
         return false;
-    uint8_t *row = calloc(shape.width, sizeof(uint16_t));
+    uint8_t *row = calloc(2 * (size_t)shape.width, 1);
     uint32_t y = 0;
     for (; row && y < shape.height && TIFFReadScanline(file, row, y, 0) > 0; y++)
         output->put_row(output->context, y, row);
