@@ -29,31 +29,22 @@ static int32_t step_of(const kn_window_network *network, uint32_t cell, int64_t 
     return (int32_t)((share_of(network->rates[cell]) * scale + (kn_draw(key, cell) >> 16)) >> 16);
 }
 
-/* Gives what it has added. */
-static int32_t add_to(kn_window_network *network, uint32_t output, uint32_t cell, int32_t step) {
-    int16_t *weight = &network->table[kn_weight_at(&network->plan, output, cell)], before = *weight;
-    *weight = (int16_t)kn_clamp(before + step, -KN_TABLE_MAX, KN_TABLE_MAX);
-    return *weight - before;
-}
-
-/* Raises one score by about `amount` for this window. The bias takes back what that would add for
- * the average window. */
+/* Raises one score by about `amount` for this window. The bias stays: blank paper fires no cell, so
+ * no lesson could undo a drift in it. */
 static void raise_score(kn_window_network *network, const uint32_t *activity, uint32_t output,
                         int32_t amount, uint64_t key) {
-    int64_t effect = 1, for_all = 0;
+    int64_t effect = 1;
     for (uint32_t cell = 0; cell < network->plan.cells; cell++)
         if (kn_bit(activity, cell))
-            effect += (int64_t)share_of(network->rates[cell]) * (256 - network->rates[cell]);
-    int64_t scale =
-        KN_MIN((amount < 0 ? -(int64_t)amount : amount) * 256 * 65536 / effect, 2 << 16);
+            effect += share_of(network->rates[cell]);
+    int64_t scale = KN_MIN((amount < 0 ? -(int64_t)amount : amount) * 65536 / effect, 2 << 16);
     for (uint32_t cell = 0; cell < network->plan.cells; cell++)
         if (kn_bit(activity, cell)) {
+            int16_t *weight = &network->table[kn_weight_at(&network->plan, output, cell)];
             int32_t step = step_of(network, cell, scale, key);
-            for_all += (int64_t)add_to(network, output, cell, amount < 0 ? -step : step) *
-                       network->rates[cell];
+            *weight = (int16_t)kn_clamp(*weight + (amount < 0 ? -step : step), -KN_TABLE_MAX,
+                                        KN_TABLE_MAX);
         }
-    int32_t *bias = &network->bias.of[output];
-    *bias = kn_clamp(*bias - (int32_t)(for_all / 256), -KN_MOST_BIAS, KN_MOST_BIAS);
 }
 
 /* The lead at which half a step is taken. The first two networks need only pass a digit on. */
@@ -62,7 +53,7 @@ static int32_t aim_for(const kn_window_lesson *lesson) {
         return -KN_SCORE_UNIT;
     if (lesson->is_denial) /* with a margin, since lessons on digits draw marks up with them */
         return 2 * KN_SCORE_UNIT;
-    return lesson->output == KN_NOTHING ? 0 : 3 * KN_SCORE_UNIT / 2;
+    return 3 * KN_SCORE_UNIT / 2;
 }
 
 /* 256 / (1 + e^x), for x to the nearest unit. */

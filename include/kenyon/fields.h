@@ -56,7 +56,8 @@ KN_API kn_status kn_field_reading(const kn_fields *fields, size_t index,
 
 /* As kn_search_align, for a field of the picture that was searched last, with the same settings.
  * It makes lessons until they correct the reading. `text` may be "", and may lack the zeros at
- * either end that a spreadsheet drops. The alignment has no boxes. */
+ * either end that a spreadsheet drops. The alignment has no boxes. While the settings have the same
+ * detector, each call's lessons build on those of the calls before, so teach them all, in order. */
 KN_API kn_status kn_search_align_field(kn_search *search, const kn_search_settings *settings,
                                        size_t index, const char *text, kn_alignment *alignment,
                                        kn_error *error);

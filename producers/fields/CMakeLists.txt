@@ -4,6 +4,7 @@ target_sources(kenyon_core PRIVATE
   homography.c
   landmarks.c
   limits.c
+  pupil.c
   registration.c
   search.c
   settler.c

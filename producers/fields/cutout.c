@@ -35,8 +35,30 @@ kn_status kn_cut_field(const kn_grey *picture, const kn_field *field, const kn_h
     return kn_warp(picture, map, cutout, spare, error);
 }
 
-float kn_cutout_margin(const kn_grey *cutout) {
-    return (float)(MARGIN * KN_MIN(cutout->width, cutout->height));
+/* Whether a thin dark line runs along the cutout, within `reach` of the row `y`. */
+static bool has_line(const kn_grey *cutout, float y, float reach) {
+    enum { SAMPLES = 32, LEAST_CONTRAST = 40 };
+    float clear = fmaxf(reach / 2, 3);
+    int32_t on_line = 0;
+    for (int32_t i = 0; i < SAMPLES; i++) {
+        float x = reach + ((float)cutout->width - 2 * reach) * ((float)i + 0.5F) / SAMPLES;
+        bool is_on_line = false;
+        for (int32_t step = -(int32_t)reach; step <= (int32_t)reach; step++) {
+            float at = y + (float)step;
+            int32_t ground =
+                KN_MIN(kn_grey_at(cutout, x, at - clear), kn_grey_at(cutout, x, at + clear));
+            is_on_line |= ground - kn_grey_at(cutout, x, at) >= LEAST_CONTRAST;
+        }
+        on_line += is_on_line;
+    }
+    return 10 * on_line >= 9 * SAMPLES;
+}
+
+void kn_confine_scan(kn_scan *scan, const kn_grey *cutout) {
+    float margin = cutout ? (float)(MARGIN * KN_MIN(cutout->width, cutout->height)) : 0;
+    scan->margin = margin;
+    scan->is_ruled = cutout && (has_line(cutout, margin, margin) ||
+                                has_line(cutout, (float)cutout->height - margin, margin));
 }
 
 /* --- Reading --- */
@@ -50,7 +72,7 @@ typedef struct reading {
 
 static bool is_inside(const reading *self, const kn_box *box) {
     kn_glyph_box glyph = kn_glyph_box_of(box, false);
-    return kn_is_within_margin(&glyph, self->cutout, kn_cutout_margin(self->cutout));
+    return kn_is_within_margin(&glyph, self->cutout, self->search->scan.margin);
 }
 
 static kn_status add_digit(const reading *self, const kn_found *found, size_t place, kn_hint hint,
@@ -130,6 +152,7 @@ static kn_status add_marks(const reading *self, kn_error *error) {
 
 static kn_status read_with_detector(reading *self, kn_search_settings settings, kn_error *error) {
     size_t first = self->list->count;
+    self->search->scan.scene.detector = settings.detector;
     settings.keep_upright = 1;
     settings.knows_symbols = 0;
     KN_TRY(kn_search_with_detector(self->search, self->cutout, &settings, &self->result, error));
@@ -143,16 +166,17 @@ static kn_status read_with_detector(reading *self, kn_search_settings settings, 
     return self->list->count > first ? KN_OK : add_marks(self, error);
 }
 
+static kn_status read_with_finder(reading *self, kn_error *error) {
+    KN_TRY(kn_search_with_finder(self->search, self->cutout, &self->result, error));
+    return add_best_row(self, false, error);
+}
+
 kn_status kn_read_cutout(kn_search *search, const kn_grey *cutout,
                          const kn_search_settings *settings, kn_digit_list *list, kn_error *error) {
     reading self = {search, cutout, .list = list};
-    if (!settings->detector) {
-        KN_TRY(kn_search_with_finder(search, cutout, &self.result, error));
-        return add_best_row(&self, false, error);
-    }
-    search->scan.scene.detector = settings->detector;
-    search->scan.margin = kn_cutout_margin(cutout);
-    kn_status status = read_with_detector(&self, *settings, error);
-    search->scan.margin = 0;
+    kn_confine_scan(&search->scan, cutout);
+    kn_status status = settings->detector ? read_with_detector(&self, *settings, error)
+                                          : read_with_finder(&self, error);
+    kn_confine_scan(&search->scan, NULL);
     return status;
 }

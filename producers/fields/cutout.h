@@ -9,8 +9,8 @@
 kn_status kn_cut_field(const kn_grey *picture, const kn_field *field, const kn_homography *pose,
                        kn_plane *cutout, kn_plane *spare, kn_homography *map, kn_error *error);
 
-/* In pixels. It follows from the cutout's size. */
-float kn_cutout_margin(const kn_grey *cutout);
+/* Keeps the scans that follow to this cutout's field. NULL ends that. */
+void kn_confine_scan(kn_scan *scan, const kn_grey *cutout);
 
 /* Adds the digits of the field's one number, or else a mark or two if it is not empty. The settings
  * have been checked, and have the field's pattern. */

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "producers/fields/pupil.h"
 #include "producers/fields/registration.h"
 
 typedef struct kn_digit_list {
@@ -20,8 +21,7 @@ typedef struct kn_field_state {
     size_t cutout_count;
     kn_plane spare;
     kn_digit_list found, reread;
-    kn_window_lesson *lessons;
-    size_t lesson_count, lesson_capacity;
+    kn_pupil pupil;
     uint8_t true_digits[KN_MAX_READING];
 } kn_field_state;
 
@@ -37,7 +37,7 @@ static inline void kn_field_state_free(kn_field_state *state) {
     free(state->registration.coarse.pixels);
     free(state->registration.fine.pixels);
     free(state->spare.pixels);
-    free(state->lessons);
+    kn_pupil_free(&state->pupil);
     kn_digit_list_free(&state->found);
     kn_digit_list_free(&state->reread);
 }

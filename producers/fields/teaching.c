@@ -9,7 +9,7 @@
 #include "producers/numbers/pattern.h"
 #include "producers/numbers/truth.h"
 
-enum { MOST_ROUNDS = 24 };
+enum { MOST_ROUNDS = 16, REMEMBERED_ROUNDS = 3 };
 
 /* How each view is scaled about its centre, and moved in pixels. The first is the cutout itself. */
 static const struct view {
@@ -17,8 +17,9 @@ static const struct view {
 } views[] = {{1, 1, 0, 0},           {1.04, 1.06, 1.5, -1}, {0.96, 0.94, -2.5, 1.5},
              {1.02, 0.97, -1, -2.5}, {0.97, 1.03, 2.5, 2},  {1, 1, 0.5, 0.5}};
 
-/* Confidences: of each digit in a reading that needs no lesson, and of a number that cannot be
- * called a blank. */
+/* Confidences: of each digit in a reading that needs no lesson, of each once its lessons may end,
+ * and of a number that cannot be called a blank. */
+#define SURE 0.6F
 #define LEARNED 0.98F
 #define UNDENIABLE 0.99F
 
@@ -29,8 +30,7 @@ typedef struct teaching {
     const kn_grey *original;
     kn_grey cutout; /* the view in hand */
     kn_search_settings settings;
-    kn_detector *pupil;
-    kn_window_scratch scratch;
+    kn_pupil *pupil;
     kn_pattern pattern;
     bool shows_marks; /* the pattern does not put them in */
     char text[KN_MAX_READING + 2 * KN_MAX_PATTERN_DIGITS + 2];
@@ -40,17 +40,17 @@ typedef struct teaching {
 static kn_status read_again(teaching *self, kn_error *error) {
     kn_digit_list *read = &self->search->fields.reread;
     read->count = 0;
-    self->settings.detector = self->pupil;
+    self->settings.detector = self->pupil->detector;
     KN_TRY(kn_read_cutout(self->search, &self->cutout, &self->settings, read, error));
     if (read->count && !(read->hints->flags & KN_HINT_READ))
         read->count = 0;
     return KN_OK;
 }
 
-static bool is_learned(const teaching *self) {
+static bool reads_right(const teaching *self, float least) {
     const kn_digit_list *read = &self->search->fields.reread;
     for (size_t i = 0; i < read->count && read->count == self->truth.count; i++)
-        if (read->hints[i].digit != self->truth.digits[i] || read->hints[i].confidence < LEARNED ||
+        if (read->hints[i].digit != self->truth.digits[i] || read->hints[i].confidence < least ||
             (self->shows_marks && (read->hints[i].flags ^ self->truth.marks[i]) & MARKS))
             return false;
     return read->count == self->truth.count;
@@ -86,6 +86,8 @@ static places missing_zeros(const teaching *self, const char *text) {
     while (shown.whole < read->count && !(read->hints[shown.whole].flags & KN_HINT_AFTER_POINT))
         shown.whole++;
     shown.decimals = read->count - shown.whole;
+    if (given.whole + given.decimals >= read->count)
+        return zeros;
     while (given.whole + zeros.whole < shown.whole && !read->hints[zeros.whole].digit)
         zeros.whole++;
     while (given.decimals + zeros.decimals < shown.decimals &&
@@ -146,24 +148,14 @@ static kn_status make_blank_lessons(teaching *self, kn_error *error) {
 
 static kn_status make_lessons(teaching *self, kn_error *error) {
     kn_search_settings settings = self->settings;
-    if (!self->truth.count)
-        return make_blank_lessons(self, error);
     settings.pattern = self->shows_marks ? NULL : settings.pattern;
-    self->search->scan.margin = kn_cutout_margin(&self->cutout);
-    kn_status status = kn_search_align(self->search, &self->cutout, &settings, self->text, NULL,
-                                       &(kn_alignment){0}, error);
-    self->search->scan.margin = 0;
+    kn_confine_scan(&self->search->scan, &self->cutout);
+    kn_status status = self->truth.count
+                           ? kn_search_align(self->search, &self->cutout, &settings, self->text,
+                                             NULL, &(kn_alignment){0}, error)
+                           : make_blank_lessons(self, error);
+    kn_confine_scan(&self->search->scan, NULL);
     return status;
-}
-
-static kn_status take_lessons(teaching *self, kn_error *error) {
-    kn_field_state *state = &self->search->fields;
-    const kn_lessons *made = &self->search->lessons;
-    KN_TRY(kn_reserve(&state->lessons, &state->lesson_capacity,
-                      state->lesson_count + made->count + 1, sizeof *made->at, error));
-    for (size_t i = 0; i < made->count; i++)
-        state->lessons[state->lesson_count++] = made->at[i];
-    return kn_detector_learn(&self->pupil, made->at, made->count, &self->scratch, error);
 }
 
 static kn_status read_view(teaching *self, const struct view *view, kn_error *error) {
@@ -179,16 +171,14 @@ static kn_status read_view(teaching *self, const struct view *view, kn_error *er
 }
 
 /* Only the cutout itself must fit the text. */
-static kn_status teach(teaching *self, const char *text, kn_error *error) {
+static kn_status correct(teaching *self, kn_error *error) {
     kn_lessons *lessons = &self->search->lessons;
-    KN_TRY(read_view(self, views, error));
-    KN_TRY(take_text(self, text, error));
     for (uint32_t turn = 0, round = 0, passed = 0; passed < KN_COUNT(views) && round < MOST_ROUNDS;
          turn++) {
         if (turn)
             KN_TRY(read_view(self, &views[turn % KN_COUNT(views)], error));
         passed++;
-        if (is_learned(self))
+        if (reads_right(self, LEARNED))
             continue;
         lessons->round = round++;
         lessons->denies_sides |= self->search->fields.reread.count > self->truth.count;
@@ -196,33 +186,46 @@ static kn_status teach(teaching *self, const char *text, kn_error *error) {
         if (status == KN_ERR_FORMAT && turn > 0)
             continue;
         KN_TRY(status);
-        KN_TRY(take_lessons(self, error));
+        KN_TRY(kn_pupil_learn(self->pupil, lessons, error));
+        if (round <= REMEMBERED_ROUNDS)
+            KN_TRY(kn_pupil_remember(self->pupil, lessons, error));
         passed = 0;
     }
     return KN_OK;
+}
+
+/* A field that is read right is only remembered, so that later corrections leave it right. */
+static kn_status teach(teaching *self, const char *text, kn_error *error) {
+    KN_TRY(read_view(self, views, error));
+    KN_TRY(take_text(self, text, error));
+    if (!reads_right(self, SURE))
+        return correct(self, error);
+    kn_status status = make_lessons(self, error);
+    if (status == KN_OK)
+        return kn_pupil_remember(self->pupil, &self->search->lessons, error);
+    return status == KN_ERR_FORMAT ? KN_OK : status;
 }
 
 kn_status kn_align_cutout(kn_search *search, const kn_grey *cutout,
                           const kn_search_settings *settings, const char *text,
                           kn_alignment *alignment, kn_error *error) {
     kn_field_state *state = &search->fields;
-    teaching self = {search, cutout, .pupil = (kn_detector *)settings->detector};
+    kn_lessons *taken = &state->pupil.taken;
+    teaching self = {search, cutout, .pupil = &state->pupil};
     *alignment = (kn_alignment){0};
     KN_TRY(kn_search_check(search, cutout, settings, &self.settings, error));
-    if (!self.pupil)
+    if (!self.settings.detector)
         return kn_fail_without_detector("learning from a whole reading", error);
-    kn_detector_share(self.pupil);
+    kn_pupil_start(self.pupil, self.settings.detector);
     self.settings.turn = 0;
-    state->lesson_count = 0;
+    taken->count = 0;
     kn_status status = teach(&self, text, error);
     search->lessons.round = 0;
     search->lessons.denies_sides = false;
-    kn_detector_release(self.pupil);
-    kn_window_scratch_free(&self.scratch);
     memcpy(state->true_digits, self.truth.digits, self.truth.count);
     if (status == KN_OK)
-        *alignment = (kn_alignment){self.truth.count, NULL, state->true_digits, state->lesson_count,
-                                    state->lessons};
+        *alignment =
+            (kn_alignment){self.truth.count, NULL, state->true_digits, taken->count, taken->at};
     return status;
 }
 

@@ -11,9 +11,9 @@ enum { MOST_FALSE_FINDS = 16, VIEWS_A_DIGIT = 8, READING_STEP = 3 * KN_STEP_UNIT
 /* Pixels of a window, within which a box still shows a digit. */
 #define SAME_DIGIT 4.5F
 
-/* Log-odds: from the first on a false find is worth a lesson, and from the second it may be real.
- */
+/* Log-odds: from these on a false find is worth a lesson, and from MAY_BE_REAL it may be none. */
 #define TEMPTING (-2.0F)
+#define TEMPTING_IN_A_FIELD (-5.0F)
 #define MAY_BE_REAL 3.0F
 #define UNLIKE_A_MARK (-6.0F)
 
@@ -91,20 +91,25 @@ static bool is_in_line(const kn_glyph_box *box, const kn_glyphs *digits) {
     return false;
 }
 
-/* A sure digit away from the reading may be of another number, such as a meter's serial number. */
+/* A field holds one number, so all else in it is false. Elsewhere a sure digit away from the
+ * reading may be of another number, such as a meter's serial number. */
+static bool is_false_find(const kn_scan *scan, const kn_glyph *glyph, const kn_glyphs *digits) {
+    if (shows_a_digit(&glyph->box, digits))
+        return false;
+    if (scan->margin > 0)
+        return glyph->odds > TEMPTING_IN_A_FIELD;
+    return glyph->odds > TEMPTING &&
+           (glyph->odds < MAY_BE_REAL || (is_in_line(&glyph->box, digits) && digits->count > 1));
+}
+
 static kn_status add_false_finds(const kn_scan *scan, const kn_glyphs *digits, kn_lessons *lessons,
                                  kn_error *error) {
     const kn_glyphs *candidates = &scan->candidates.classified;
-    size_t added = 0;
-    for (size_t i = 0; i < candidates->count && added < MOST_FALSE_FINDS; i++) {
-        const kn_glyph *glyph = &candidates->at[i];
-        bool is_false =
-            glyph->odds > TEMPTING && !shows_a_digit(&glyph->box, digits) &&
-            (glyph->odds < MAY_BE_REAL || (is_in_line(&glyph->box, digits) && digits->count > 1));
-        if (is_false)
-            KN_TRY(add_window(scan, &glyph->box, KN_CLASSIFIER, KN_NOTHING, lessons, error));
-        added += is_false;
-    }
+    size_t most = lessons->count + MOST_FALSE_FINDS;
+    for (size_t i = 0; i < candidates->count && lessons->count < most; i++)
+        if (is_false_find(scan, &candidates->at[i], digits))
+            KN_TRY(add_window(scan, &candidates->at[i].box, KN_CLASSIFIER, KN_NOTHING, lessons,
+                              error));
     return KN_OK;
 }
 
@@ -126,15 +131,16 @@ static kn_status add_sides(const kn_scan *scan, const kn_glyph *digit, kn_lesson
 
 /* A mark that the text has is taught where it is likeliest, unless nothing there is like it: a
  * meter's point is often only implied. One that the text lacks is denied. */
-static kn_status add_mark(const kn_scan *scan, uint32_t output, bool is_there, kn_lessons *lessons,
-                          kn_error *error) {
+static kn_status add_mark(const kn_scan *scan, const kn_glyph *digit, uint32_t output,
+                          kn_lessons *lessons, kn_error *error) {
     const kn_glyphs *probes = &scan->probes;
-    const kn_glyph *best = probes->at;
-    for (const kn_glyph *probe = best; probe < probes->at + probes->count; probe++)
-        best = kn_mark_odds(probe, output) > kn_mark_odds(best, output) ? probe : best;
-    if (kn_mark_odds(best, output) < UNLIKE_A_MARK)
-        return KN_OK;
-    for (size_t view = 0; view < 3; view++) {
+    const kn_glyph *best = NULL;
+    bool is_there = digit->marks & (output == KN_MINUS ? KN_HINT_AFTER_MINUS : KN_HINT_AFTER_POINT);
+    for (const kn_glyph *probe = probes->at; probe < probes->at + probes->count; probe++)
+        if (kn_has_ink_of_mark(probe, output, digit) &&
+            kn_mark_odds(probe, output) > (best ? kn_mark_odds(best, output) : UNLIKE_A_MARK))
+            best = probe;
+    for (size_t view = 0; best && view < 3; view++) {
         kn_glyph_box box = shaken(best->box, view, lessons->count);
         KN_TRY(add_window(scan, &box, KN_CLASSIFIER, output, lessons, error));
         lessons->at[lessons->count - 1].is_denial = !is_there;
@@ -148,9 +154,7 @@ static kn_status add_marks_before(kn_scan *scan, const kn_glyph *digit, kn_lesso
     scan->probes.count = 0;
     KN_TRY(kn_add_probes(is_first ? NULL : digit - 1, digit, &scan->probes, error));
     KN_TRY(kn_classify(&scan->scene, scan->probes.at, scan->probes.count, error));
-    if (is_first)
-        return add_mark(scan, KN_MINUS, digit->marks & KN_HINT_AFTER_MINUS, lessons, error);
-    return add_mark(scan, KN_POINT, digit->marks & KN_HINT_AFTER_POINT, lessons, error);
+    return add_mark(scan, digit, is_first ? KN_MINUS : KN_POINT, lessons, error);
 }
 
 /* A run of lessons of one kind would pull the weights its way. */
@@ -193,11 +197,13 @@ kn_status kn_make_lessons(kn_scan *scan, const kn_glyphs *digits, bool knows_mar
 kn_status kn_make_blank_lessons(const kn_scan *scan, kn_lessons *lessons, kn_error *error) {
     const kn_glyphs *found = &scan->chains.digits;
     lessons->count = 0;
+    KN_TRY(add_false_finds(scan, &(kn_glyphs){0}, lessons, error));
     for (size_t view = 0; view < VIEWS_A_DIGIT; view++)
         for (size_t i = 0; i < KN_MIN(found->count, MOST_FALSE_FINDS); i++) {
             kn_glyph_box box = shaken(found->at[i].box, view, i + lessons->round * found->count);
             KN_TRY(add_window(scan, &box, KN_CLASSIFIER, KN_NOTHING, lessons, error));
-            lessons->at[lessons->count - 1].step = READING_STEP;
         }
+    for (size_t i = 0; i < lessons->count; i++)
+        lessons->at[i].step = READING_STEP;
     return KN_OK;
 }

@@ -18,7 +18,7 @@ typedef struct kn_lessons {
 kn_status kn_make_lessons(kn_scan *scan, const kn_glyphs *digits, bool knows_marks,
                           kn_lessons *lessons, kn_error *error);
 
-/* For a picture without digits, in which the scan has found some. */
+/* For a field without digits, which has just been scanned. */
 kn_status kn_make_blank_lessons(const kn_scan *scan, kn_lessons *lessons, kn_error *error);
 
 #endif

@@ -86,13 +86,16 @@ typedef struct sighting {
     size_t place;
 } sighting;
 
-/* A mark has the digits' ink. A fainter one is an unlit segment, or dirt. */
+bool kn_has_ink_of_mark(const kn_glyph *probe, size_t output, const kn_glyph *digit) {
+    return output != KN_MINUS || kn_ink_likeness(probe, digit) > 0.4F;
+}
+
 static sighting best_of(const kn_glyph *probes, size_t count, size_t output,
                         const kn_glyph *digit) {
     sighting best = {-INFINITY, 0};
     for (size_t i = 0; i < count; i++) {
         float odds = kn_mark_odds(&probes[i], output);
-        if (odds > best.odds && (output != KN_MINUS || kn_ink_likeness(&probes[i], digit) > 0.4F))
+        if (odds > best.odds && kn_has_ink_of_mark(&probes[i], output, digit))
             best = (sighting){odds, i};
     }
     return best;

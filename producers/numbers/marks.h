@@ -15,4 +15,7 @@ kn_status kn_read_marks(kn_scene *scene, kn_chains *chains, kn_glyphs *probes, k
 /* The log-odds of one output against the best other. */
 float kn_mark_odds(const kn_glyph *probe, size_t output);
 
+/* A sign has its digit's ink. A fainter one is an unlit segment, or dirt. */
+bool kn_has_ink_of_mark(const kn_glyph *probe, size_t output, const kn_glyph *digit);
+
 #endif

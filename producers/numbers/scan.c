@@ -119,12 +119,18 @@ static kn_status guess_along(kn_scan *scan, const kn_chain *chain, kn_error *err
                             width, error);
 }
 
-static void drop_in_margin(kn_scan *scan) {
+static bool is_ruling(const kn_scan *scan, const kn_glyph *glyph) {
+    return scan->is_ruled && glyph->digit == 1 &&
+           glyph->box.height > (float)picture_of(scan)->height - 2 * scan->margin;
+}
+
+static void drop_outside_field(kn_scan *scan) {
     kn_glyphs *all = &scan->candidates.classified;
     size_t kept = 0;
     for (size_t i = 0; i < all->count; i++)
         if (scan->margin == 0 ||
-            kn_is_within_margin(&all->at[i].box, picture_of(scan), scan->margin))
+            (kn_is_within_margin(&all->at[i].box, picture_of(scan), scan->margin) &&
+             !is_ruling(scan, &all->at[i])))
             all->at[kept++] = all->at[i];
     all->count = kept;
 }
@@ -134,7 +140,7 @@ static kn_status grow_chains(kn_scan *scan, bool is_eager, kn_error *error) {
     kn_candidates *candidates = &scan->candidates;
     kn_chains *chains = &scan->chains;
     for (size_t round = 0, before = 0;; round++) {
-        drop_in_margin(scan);
+        drop_outside_field(scan);
         KN_TRY(kn_look_again(&scan->scene, is_eager, candidates, error));
         KN_TRY(kn_find_chains(&candidates->classified, LEAST_CHAIN, chains, error));
         if (round == MOST_EXTENSIONS || chains->digits.count <= before)

@@ -15,6 +15,7 @@ typedef struct kn_scan {
     kn_glyphs probes;
     kn_glyphs unlit; /* digits of a display that are switched off */
     float margin;    /* of a field's cutout, in which no digit has its centre; otherwise 0 */
+    bool is_ruled;   /* the field is in a printed box, whose sides look like 1s */
 } kn_scan;
 
 static inline bool kn_is_within_margin(const kn_glyph_box *box, const kn_grey *picture,

@@ -171,8 +171,11 @@ static void run_search(kn_work *work, uint32_t worker) {
 
 /* --- The reader's side --- */
 
+/* A field's lessons build on those of the fields before it, so one search makes them all. */
 static bool may_run_ahead(const queue *self, const kn_feed *feed) {
-    return self->threads > 1 && feed && feed->base.is_at_hand;
+    const kn_context *context = self->context;
+    bool teaches_fields = context->settings->aligns_readings && context->search.fields;
+    return self->threads > 1 && feed && feed->base.is_at_hand && !teaches_fields;
 }
 
 static void post(queue *self, search *added) {

@@ -164,3 +164,11 @@ def test_an_edited_table_corrects_what_was_misread():
     assert cells("scans", "--model", "m") == [("0781", "457"), ("2035", "12.50")]
     Path("t.csv").write_text("source,member\nscans/a.png,7.81E+15\n")
     assert "line 2" in kenyon(*learn, "other", status=1).err
+
+
+def test_a_misplaced_point_is_no_dropped_zero():
+    form("2035", "69.0").save("a.png")
+    Path("t.csv").write_text("source,score\na.png,690\n")
+    learn = ("learn", "a.png", *FORM_FIELDS, "--labels", "t.csv", "--from", "bundled")
+    assert "690.0" not in kenyon(*learn, "--model", "m").err
+    assert cells("a.png", "--model", "m") == [("2035", "690")]

@@ -163,7 +163,7 @@ def test_what_is_broken_in_a_folder_is_named_and_the_rest_is_read():
         "f/2/cut.png": (encoded(paper("3"))[:300], "cut off"),
         "f/2/empty.jpg": (b"", "is empty"),
         "f/2/huge.pgm": (b"P5 60000 60000 255 ....", "60000x60000"),
-        "f/notes/read me.txt": (b"Dear diary", "is not a PNG"),
+        "f/notes/read me.txt": (b"Dear diary", "is not a JPEG, PNG"),
     }
     for name, (content, _) in faults.items():
         Path(name).write_bytes(content)

@@ -8,7 +8,7 @@ import pytest
 
 REAL_TOOLS = ("bash", "cat", "dirname", "env", "nproc", "realpath", "rm")
 FAKE_TOOLS = ("apt-get", "c++", "cc", "cmake", "ctest", "curl", "make", "python3")
-FAKE_TOOLS += ("ffmpeg", "lz4", "pkg-config", "xzcat")
+FAKE_TOOLS += ("ffmpeg", "heif-enc", "lz4", "pdftoppm", "pkg-config", "xzcat")
 
 
 class System:
