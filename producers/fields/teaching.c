@@ -9,7 +9,7 @@
 #include "producers/numbers/pattern.h"
 #include "producers/numbers/truth.h"
 
-enum { MOST_ROUNDS = 16, REMEMBERED_ROUNDS = 3 };
+enum { MOST_ROUNDS = 24 };
 
 /* How each view is scaled about its centre, and moved in pixels. The first is the cutout itself. */
 static const struct view {
@@ -187,8 +187,7 @@ static kn_status correct(teaching *self, kn_error *error) {
             continue;
         KN_TRY(status);
         KN_TRY(kn_pupil_learn(self->pupil, lessons, error));
-        if (round <= REMEMBERED_ROUNDS)
-            KN_TRY(kn_pupil_remember(self->pupil, lessons, error));
+        KN_TRY(kn_pupil_remember(self->pupil, lessons, error));
         passed = 0;
     }
     return KN_OK;

@@ -64,10 +64,11 @@ static json_t *number_of(const char *text) {
     return json_null();
 }
 
-/* What a correction will need. */
+/* What a correction will need. Lossless, since lessons on a smoothed crop miss the camera's noise.
+ */
 static void attach_crop(json_t *reading, const kn_field *field, const kn_flat_cutout *cutout) {
     size_t size;
-    uint8_t *bytes = kn_jpeg_encode(cutout->pixels, cutout->width, cutout->height, false, &size);
+    uint8_t *bytes = kn_png_encode(cutout->pixels, cutout->width, cutout->height, false, &size);
     json_object_set_new(reading, "pattern", kn_json_string(field->pattern));
     json_object_set_new(reading, "crop", bytes ? kn_base64_string(bytes, size) : NULL);
     free(bytes);
