@@ -11,7 +11,7 @@ enum { MOST_FALSE_FINDS = 16, VIEWS_A_DIGIT = 8, READING_STEP = 3 * KN_STEP_UNIT
 /* Pixels of a window, within which a box still shows a digit. */
 #define SAME_DIGIT 4.5F
 
-/* Log-odds: from these on a false find is worth a lesson, and from MAY_BE_REAL it may be none. */
+/* Log-odds: from the first two on a find is worth denying, and from the third it may be real. */
 #define TEMPTING (-2.0F)
 #define TEMPTING_IN_A_FIELD (-5.0F)
 #define MAY_BE_REAL 3.0F

@@ -64,8 +64,7 @@ static json_t *number_of(const char *text) {
     return json_null();
 }
 
-/* What a correction will need. Lossless, since lessons on a smoothed crop miss the camera's noise.
- */
+/* What a correction will need. Lossless, since a smoothed crop lacks the noise that misled. */
 static void attach_crop(json_t *reading, const kn_field *field, const kn_flat_cutout *cutout) {
     size_t size;
     uint8_t *bytes = kn_png_encode(cutout->pixels, cutout->width, cutout->height, false, &size);
