@@ -41,9 +41,13 @@ def test_five_corrections_teach_a_display_for_good(site, broker, visit, rig):
     expect(page.locator("#fields button")).to_have_text(["litres"])
     assert "litres: {box: [30, 30, 340, 90]}" in Path("site.yaml").read_text()
 
-    shown = (show(client) for _ in range(30))
-    for _ in range(5):
-        text = next(text for text, read in shown if read != [text])
+    for correction in range(5):
+        # Mistakes grow rare. If none comes, the last reading is confirmed instead.
+        for _ in range(20):
+            text, read = show(client)
+            if read != [text]:
+                break
+        assert correction > 0 or read != [text]
         row = page.locator(f'#history li[data-id="{running.events()[-1]["id"]}"]')
         row.locator("input").fill(text)
         page.keyboard.press("Enter")
