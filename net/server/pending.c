@@ -209,7 +209,7 @@ static void do_work(kn_work *work, uint32_t worker) {
     reader->pixels.search_settings.detector = held->detector;
     reader->pixels.search_settings.knows_symbols = held->knows_symbols;
     if (held->request.lesson)
-        kn_field_lesson_teach(held->request.lesson, &reader->pixels, self->pipeline);
+        kn_field_lesson_align(held->request.lesson, &reader->pixels);
     else
         read_frames(held, reader);
     held->is_read = true;

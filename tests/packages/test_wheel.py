@@ -54,7 +54,7 @@ def test_the_wheel_holds_one_library_the_command_and_the_model(dist):
     assert f"kenyon-{VERSION}.dist-info/licenses/NOTICE.md" in names
     assert sorted(name for name in names if not re.search(r"\.dist-info/|\.pyi?$", name)) == [
         "kenyon/bin/kenyon",
-        "kenyon/lib/libkenyon-video.so",
+        *(f"kenyon/lib/libkenyon-{name}.so" for name in ("heif", "tiff", "video", "webp")),
         "kenyon/lib/libkenyon.so.0",
         "kenyon/py.typed",
         "kenyon/share/kenyon/bundled.kenyon",

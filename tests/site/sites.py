@@ -107,6 +107,8 @@ class Site(Viewer):
             line = ("serve", "--config", "site.yaml", "--listen", 0, "--port", 0, *arguments)
             super().__init__(rig.start(*line, stdout=out))
         self.endpoint = self.program.endpoint
+        # The page is up a little before the server answers.
+        eventually(lambda: self.request("POST", "/api/stats", "{}", Origin=self.url).status == 200)
 
     def events(self, kind="reading", **wanted):
         events = [json.loads(line) for line in lines_of(self.log)]

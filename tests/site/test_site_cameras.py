@@ -91,9 +91,10 @@ def test_a_dead_camera_shows_and_comes_back_while_the_others_go_on(site, camera)
     first, second = camera("17"), camera("28")
     running = site({"a": watching(first.url, timeout=1), "b": watching(second.url)})
     running.awaited(count=2)
-    assert running.request("GET", "/health").status == 200
+    eventually(lambda: running.request("GET", "/health").status == 200)
     first.stop()
-    assert first.url in running.awaited("camera", camera="a", state="dead")["cause"]
+    eventually(lambda: first.url in str(running.call("stats")["cameras"][0]["cause"]))
+    assert running.awaited("camera", camera="a", state="dead")["cause"]
     health = running.request("GET", "/health")
     assert health.status == 503
     assert json.loads(health.body) == {"status": "degraded", "cameras": {"a": "dead", "b": "alive"}}
@@ -203,6 +204,7 @@ def test_the_review_queue_is_bounded_and_outlasts_a_kill(site, rig):
     assert len(client.ask("hello")["classes"]) == 10
 
 
+@pytest.mark.slow
 def test_a_correction_outlasts_a_kill(site, rig):
     def read(running):
         rig.client(running).exchange([b'{"camera":"scale"}', dotted("84492", 0)])

@@ -189,8 +189,8 @@ kn_status kn_reward_settled(kn_cameras *self, kn_requester requester, const json
                             const kn_field_lesson *lesson, kn_error *error) {
     kn_replies *replies = self->rewards->replies;
     const char *id = kn_text_in(request, "id");
-    if (lesson && lesson->outcome.status != KN_OK)
-        return kn_error_copy(error, &lesson->outcome);
+    if (lesson)
+        KN_TRY(kn_field_lesson_teach(lesson, self->rewards->pipeline, error));
     pthread_mutex_lock(&self->mutex);
     kn_outcome outcome = conclude(self, id, lesson);
     pthread_mutex_unlock(&self->mutex);

@@ -9,7 +9,7 @@ kn_status kn_field_lesson_create(const json_t *reading, const char *text, kn_fie
                                  kn_error *error) {
     if (strlen(text) > KN_MAX_READING)
         return KN_FAIL(error, KN_ERR_LIMIT, "a reading may have %d bytes", KN_MAX_READING);
-    kn_field_lesson *lesson = malloc(sizeof *lesson);
+    kn_field_lesson *lesson = calloc(1, sizeof *lesson);
     if (!lesson || !(lesson->reading = json_deep_copy(reading))) {
         free(lesson);
         return KN_FAIL_MEMORY(error, "a correction");
@@ -21,8 +21,10 @@ kn_status kn_field_lesson_create(const json_t *reading, const char *text, kn_fie
 }
 
 void kn_field_lesson_free(kn_field_lesson *lesson) {
-    if (lesson)
-        json_decref(lesson->reading);
+    if (!lesson)
+        return;
+    json_decref(lesson->reading);
+    free(lesson->windows.at);
     free(lesson);
 }
 
@@ -37,8 +39,7 @@ static kn_status decode_crop(const char *text, kn_picture *picture, kn_error *er
     return status;
 }
 
-static kn_status teach(const kn_field_lesson *lesson, kn_pixel_reader *reader,
-                       kn_pipeline *pipeline, kn_error *error) {
+static kn_status align(kn_field_lesson *lesson, kn_pixel_reader *reader, kn_error *error) {
     kn_picture *crop = &reader->picture;
     kn_search_settings settings = reader->search_settings;
     kn_alignment alignment;
@@ -47,10 +48,21 @@ static kn_status teach(const kn_field_lesson *lesson, kn_pixel_reader *reader,
     KN_TRY(kn_pixel_reader_open_search(reader, error));
     kn_grey cutout = {crop->pixels, crop->width, crop->height, crop->width};
     KN_TRY(kn_align_cutout(reader->search, &cutout, &settings, lesson->text, &alignment, error));
-    return kn_pipeline_teach_detector(pipeline, alignment.lessons, alignment.lesson_count, error);
+    kn_lessons *windows = &lesson->windows;
+    KN_TRY(kn_reserve(&windows->at, &windows->capacity, alignment.lesson_count + 1,
+                      sizeof *windows->at, error));
+    for (; windows->count < alignment.lesson_count; windows->count++)
+        windows->at[windows->count] = alignment.lessons[windows->count];
+    return KN_OK;
 }
 
-void kn_field_lesson_teach(kn_field_lesson *lesson, kn_pixel_reader *reader,
-                           kn_pipeline *pipeline) {
-    lesson->outcome.status = teach(lesson, reader, pipeline, &lesson->outcome);
+void kn_field_lesson_align(kn_field_lesson *lesson, kn_pixel_reader *reader) {
+    lesson->outcome.status = align(lesson, reader, &lesson->outcome);
+}
+
+kn_status kn_field_lesson_teach(const kn_field_lesson *lesson, kn_pipeline *pipeline,
+                                kn_error *error) {
+    if (lesson->outcome.status != KN_OK)
+        return kn_error_copy(error, &lesson->outcome);
+    return kn_pipeline_teach_detector(pipeline, lesson->windows.at, lesson->windows.count, error);
 }
