@@ -11,8 +11,9 @@ kn_bounds kn_bounds_of(const kn_homography *map, kn_bounds rectangle) {
     for (int corner = 0; corner < 4; corner++) {
         kn_point at = kn_project(map, (kn_point){corner & 1 ? rectangle.right : rectangle.left,
                                                  corner & 2 ? rectangle.bottom : rectangle.top});
-        all = (kn_bounds){fmin(all.left, at.x), fmin(all.top, at.y), fmax(all.right, at.x),
-                          fmax(all.bottom, at.y)};
+        /* Not fmin and fmax, on which gcc 12 for AArch64 crashes here. */
+        all = (kn_bounds){KN_MIN(at.x, all.left), KN_MIN(at.y, all.top), KN_MAX(at.x, all.right),
+                          KN_MAX(at.y, all.bottom)};
     }
     return all;
 }
