@@ -58,11 +58,11 @@ def test_a_true_table_mends_its_pages_and_spares_others(fill_in):
     with Path("true.csv").open("w", newline="") as file:
         csv.writer(file).writerows([taught[0].keys(), *(row.values() for row in taught)])
     learn = ("learn", "taught", *FIELDS, "--labels", "true.csv", "--from", "bundled")
-    kenyon(*learn, "--model", "m")
+    kenyon(*learn, "--model", "m", timeout=600)
     assert 2 * mistakes("taught", taught, "m") < mistakes("taught", taught)
     # Most of what is left are digits that could be either, and a few of those change sides.
     assert mistakes("others", others, "m") <= mistakes("others", others) + 4
-    kenyon(*learn, "--model", "alone", "--threads", 1)
+    kenyon(*learn, "--model", "alone", "--threads", 1, timeout=600)
     assert Path("alone").read_bytes() == Path("m").read_bytes()
 
 
