@@ -122,8 +122,9 @@ static double search_around(const registering *self, kn_homography *map) {
 
 static kn_status open_level(level *self, const kn_landmarks *landmarks, const kn_grey *picture,
                             double zoom, kn_plane *plane, kn_error *error) {
-    uint32_t factor = (uint32_t)fmin(zoom * landmarks->factor + 0.5,
-                                     KN_MIN(KN_MIN(picture->width, picture->height), 2048));
+    uint32_t factor =
+        (uint32_t)fmin(zoom * landmarks->factor + 0.5,
+                       KN_MIN(KN_MIN(picture->width, picture->height), KN_LARGEST_SHRINK));
     *self = (level){landmarks, *picture, 1};
     if (factor < 2)
         return KN_OK;

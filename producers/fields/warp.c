@@ -4,8 +4,6 @@
 
 #include "base/error.h"
 
-enum { LARGEST_FACTOR = 2048 }; /* kn_plane_shrink's */
-
 kn_bounds kn_bounds_of(const kn_homography *map, kn_bounds rectangle) {
     kn_bounds all = {INFINITY, INFINITY, -INFINITY, -INFINITY};
     for (int corner = 0; corner < 4; corner++) {
@@ -68,7 +66,7 @@ kn_status kn_warp(const kn_grey *picture, const kn_homography *map, kn_plane *to
     double step =
         kn_distance(kn_project(map, middle), kn_project(map, (kn_point){middle.x, middle.y + 1}));
     uint32_t factor =
-        (uint32_t)fmin(fmin(step + 0.25, LARGEST_FACTOR), KN_MIN(box.width, box.height));
+        (uint32_t)fmin(fmin(step + 0.25, KN_LARGEST_SHRINK), KN_MIN(box.width, box.height));
     if (factor < 2) {
         kn_resample(picture, map, to);
         return KN_OK;

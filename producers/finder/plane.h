@@ -55,7 +55,10 @@ kn_status kn_reserve(void *array, size_t *capacity, size_t count, size_t item_by
 /* Leaves the pixels undefined. */
 kn_status kn_plane_resize(kn_plane *plane, int32_t width, int32_t height, kn_error *error);
 
-/* Means of factor * factor pixels. The factor is at most the shorter side, and 2,048. */
+enum { KN_LARGEST_SHRINK = 2048 };
+
+/* Means of factor * factor pixels. The factor is at most the shorter side, and KN_LARGEST_SHRINK.
+ */
 kn_status kn_plane_shrink(const kn_grey *from, uint32_t factor, kn_plane *to, kn_error *error);
 
 /* A 3 by 3 binomial blur. */

@@ -17,6 +17,14 @@ enum { MOST_FALSE_FINDS = 16, VIEWS_A_DIGIT = 8, READING_STEP = 3 * KN_STEP_UNIT
 #define MAY_BE_REAL 3.0F
 #define UNLIKE_A_MARK (-6.0F)
 
+kn_status kn_lessons_append(kn_lessons *lessons, const kn_alignment *alignment, kn_error *error) {
+    KN_TRY(kn_reserve(&lessons->at, &lessons->capacity,
+                      lessons->count + alignment->lesson_count + 1, sizeof *lessons->at, error));
+    for (size_t i = 0; i < alignment->lesson_count; i++)
+        lessons->at[lessons->count++] = alignment->lessons[i];
+    return KN_OK;
+}
+
 static kn_status add_lesson(kn_lessons *lessons, kn_window_role role, uint32_t output,
                             kn_window_lesson **added, kn_error *error) {
     KN_TRY(kn_reserve(&lessons->at, &lessons->capacity, lessons->count + 1, sizeof *lessons->at,

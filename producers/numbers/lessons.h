@@ -13,6 +13,8 @@ typedef struct kn_lessons {
     bool denies_sides;
 } kn_lessons;
 
+kn_status kn_lessons_append(kn_lessons *lessons, const kn_alignment *alignment, kn_error *error);
+
 /* `digits` have their true `digit` and `marks`. Without `knows_marks`, the marks say only where
  * numbers start. */
 kn_status kn_make_lessons(kn_scan *scan, const kn_glyphs *digits, bool knows_marks,

@@ -76,9 +76,9 @@ static kn_status pass_on_lessons(kn_feed *feed, const kn_searched *searched, kn_
         kn_notify(context, KN_NOTICE_WARNING, "%s: %s", title_of(feed, searched).text,
                   searched->truth.misfit.message);
     }
-    if (!context->teach || !searched->truth.lesson_count)
+    if (!context->teach || !searched->truth.lessons.count)
         return KN_OK;
-    return context->teach(context->pupil, searched->truth.lessons, searched->truth.lesson_count,
+    return context->teach(context->pupil, searched->truth.lessons.at, searched->truth.lessons.count,
                           error);
 }
 

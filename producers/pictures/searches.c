@@ -265,7 +265,7 @@ void kn_searches_close(kn_context *context) {
     for (search *each = self->ring; each < self->ring + self->size; each++) {
         kn_item_clear(&each->result.item);
         free(each->digits);
-        free(each->result.truth.lessons);
+        free(each->result.truth.lessons.at);
     }
     for (uint32_t worker = 0; worker <= self->threads; worker++)
         kn_search_close(self->searchers[worker]);

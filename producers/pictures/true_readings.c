@@ -16,7 +16,7 @@ typedef struct taking {
 
 void kn_true_readings_reset(kn_true_readings *truth) {
     truth->is_given = truth->is_whole = false;
-    truth->lesson_count = 0;
+    truth->lessons.count = 0;
     truth->misfit.status = KN_OK;
 }
 
@@ -33,12 +33,7 @@ static kn_status keep_lessons(const taking *self, kn_status status, const kn_err
     } else if (status != KN_OK) {
         return kn_error_copy(error, cause);
     }
-    KN_TRY(kn_reserve(&truth->lessons, &truth->lesson_capacity,
-                      truth->lesson_count + alignment->lesson_count, sizeof *truth->lessons,
-                      error));
-    for (size_t i = 0; i < alignment->lesson_count; i++)
-        truth->lessons[truth->lesson_count++] = alignment->lessons[i];
-    return KN_OK;
+    return kn_lessons_append(&truth->lessons, alignment, error);
 }
 
 static kn_status take_whole(taking *self, const kn_picture *picture, const char *text,

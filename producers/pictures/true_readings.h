@@ -3,18 +3,18 @@
 #ifndef KN_PRODUCERS_PICTURES_TRUE_READINGS_H
 #define KN_PRODUCERS_PICTURES_TRUE_READINGS_H
 
+#include "producers/numbers/lessons.h"
 #include "producers/pictures/feed.h"
 
 /* Among a feed's readings "" says nothing, and this says that a field is empty. */
 #define KN_BLANK_READING " "
 
-/* A zeroed one is empty. Free `lessons`. */
+/* A zeroed one is empty. Free `lessons.at`. */
 typedef struct kn_true_readings {
     bool is_given;
     bool is_whole;  /* as many digits were found as they have */
     int8_t *labels; /* the caller's room, one for each digit; -1 for none */
-    kn_window_lesson *lessons;
-    size_t lesson_count, lesson_capacity;
+    kn_lessons lessons;
     kn_error misfit; /* why one or more could not be aligned, which is no fault of the source */
 } kn_true_readings;
 

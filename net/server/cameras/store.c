@@ -80,7 +80,7 @@ kn_status kn_state_store_open(kn_state_store *self, const char *folder, kn_log *
         return KN_OK;
     KN_TRY(read_files(folder, log, *found, error));
     *self = (kn_state_store){folder, .mutex = PTHREAD_MUTEX_INITIALIZER};
-    pthread_cond_init(&self->changed, NULL);
+    kn_condition_init(&self->changed);
     kn_status status = kn_thread_start(&self->thread, write_changes, self, error);
     if (status != KN_OK)
         self->folder = NULL;

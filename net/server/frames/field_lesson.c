@@ -48,12 +48,7 @@ static kn_status align(kn_field_lesson *lesson, kn_pixel_reader *reader, kn_erro
     KN_TRY(kn_pixel_reader_open_search(reader, error));
     kn_grey cutout = {crop->pixels, crop->width, crop->height, crop->width};
     KN_TRY(kn_align_cutout(reader->search, &cutout, &settings, lesson->text, &alignment, error));
-    kn_lessons *windows = &lesson->windows;
-    KN_TRY(kn_reserve(&windows->at, &windows->capacity, alignment.lesson_count + 1,
-                      sizeof *windows->at, error));
-    for (; windows->count < alignment.lesson_count; windows->count++)
-        windows->at[windows->count] = alignment.lessons[windows->count];
-    return KN_OK;
+    return kn_lessons_append(&lesson->windows, &alignment, error);
 }
 
 void kn_field_lesson_align(kn_field_lesson *lesson, kn_pixel_reader *reader) {
