@@ -296,11 +296,15 @@ kn_status kn_client_connect(kn_client *client, int timeout_ms, kn_error *error) 
         return KN_OK;
     uint64_t deadline = kn_deadline(timeout_ms);
     kn_status status;
+    uint64_t now = kn_now();
     do {
-        status = try_connecting(client, deadline, error);
-        if (timeout_ms != 0)
-            deadline = KN_MAX(deadline, client->patient_until);
-    } while (status == KN_AGAIN && kn_now() < deadline);
+        /* In short steps, so that one which ends far too late shows a suspension. */
+        uint64_t planned = KN_MIN(deadline, now + IDLE_MS * KN_MILLISECOND);
+        status = try_connecting(client, planned, error);
+        now = kn_now();
+        if (timeout_ms > 0 && now >= planned + KN_ABSENCE)
+            deadline = KN_MAX(deadline + (now - planned), now + KN_ABSENCE);
+    } while (status == KN_AGAIN && now < deadline);
     if (status > KN_ENDED)
         disconnect(client);
     if (status != KN_AGAIN)

@@ -62,9 +62,12 @@ def test_discovery_names_topics_that_exist_and_is_withdrawn(site, camera, broker
         "m³",
     )
     assert mosquitto.payloads(sensor["state_topic"]) == ["42"]
-    assert [mosquitto.payloads(each["topic"]) for each in sensor["availability"]] == [
-        ["online"]
-    ] * 2
+    assert [each["topic"] for each in sensor["availability"]] == [
+        "kenyon/status",
+        f"{TOPIC}/status",
+    ]
+    for each in sensor["availability"]:  # a camera that was slow to start has been offline first
+        mosquitto.await_last(each["topic"], "online")
     meter.stop()
     mosquitto.await_last(f"{TOPIC}/status", "offline")
 
