@@ -1,5 +1,6 @@
 target_sources(kenyon_core PRIVATE
   cgroup.c
+  clock.c
   error.c
   kernel_file.c
   lock.c

@@ -50,7 +50,9 @@ typedef enum kn_purpose {
     KN_FOR_SHUFFLE,
     KN_FOR_AUGMENT,
     KN_FOR_REHEARSAL,
-    KN_FOR_PRUNING
+    KN_FOR_PRUNING,
+    KN_FOR_REPLAY,
+    KN_FOR_EXPLORATION
 } kn_purpose;
 
 KN_ARITH uint64_t kn_key(uint64_t seed, kn_purpose purpose, uint64_t counter) {

@@ -13,6 +13,18 @@ kn_path kn_path_with(const char *path, const char *suffix) {
     return joined;
 }
 
+kn_path kn_folder_beside(const char *file, const char *suffix) {
+    kn_target target;
+    return kn_path_with(kn_target_follow(&target, file) == 0 ? target.path : file, suffix);
+}
+
+bool kn_make_folder_like(const kn_path *folder, const char *file) {
+    struct stat facts = {.st_mode = 0666};
+    stat(file, &facts);
+    mode_t mode = S_IRWXU | (facts.st_mode & 0066) | (facts.st_mode & 0044) >> 2;
+    return mkdir(folder->text, mode) == 0 || errno == EEXIST;
+}
+
 bool kn_has_content(const char *path) {
     struct stat facts;
     return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0;

@@ -14,6 +14,12 @@ typedef struct kn_path {
 
 kn_path kn_path_with(const char *path, const char *suffix);
 
+/* The name of a folder that belongs to a file. A link is followed. */
+kn_path kn_folder_beside(const char *file, const char *suffix);
+
+/* Creates it if need be, as private as the file. After a failure errno says why. */
+bool kn_make_folder_like(const kn_path *folder, const char *file);
+
 /* True for a regular file that is not empty. */
 bool kn_has_content(const char *path);
 

@@ -26,6 +26,9 @@ extern const command view_command;
 extern const command send_command;
 extern const command judge_command;
 extern const command record_command;
+extern const command checkpoints_command;
+extern const command rollback_command;
+extern const command edit_command;
 extern const command keygen_command;
 
 /* `commands` ends with NULL. */

@@ -7,19 +7,11 @@
 
 #include "cli/command.h"
 
-static const command *const commands[] = {&learn_command,
-                                          &read_command,
-                                          &view_command,
-                                          &serve_command,
-                                          &send_command,
-                                          &judge_command,
-                                          &record_command,
-                                          &prune_command,
-                                          &keygen_command,
-                                          &info_command,
-                                          &bench_command,
-                                          &study_command,
-                                          NULL};
+static const command *const commands[] = {
+    &learn_command,    &read_command,  &view_command,   &serve_command,
+    &send_command,     &judge_command, &record_command, &checkpoints_command,
+    &rollback_command, &edit_command,  &prune_command,  &keygen_command,
+    &info_command,     &bench_command, &study_command,  NULL};
 
 static outcome find_command(const char *name, const command **found) {
     for (const command *const *each = commands; *each; each++) {

@@ -5,6 +5,7 @@ target_sources(kenyon_core PRIVATE
   detector_rule.c
   edge_planes.c
   engine.c
+  examples.c
   grey_planes.c
   local_cells.c
   local_rule.c

@@ -45,7 +45,9 @@ typedef enum kn_span_flag {
 
 /* Frames in a row within one buffer. While learning, every span given to `learn` lies within one
  * that was given to `answer` with the same sequences. Those come in rising sequence, and end at a
- * tick or before. */
+ * tick or before. Spans from KN_ASIDE on stand outside that order: each is given to `learn` right
+ * after `answer`, and ends no tick. */
+#define KN_ASIDE (UINT64_C(1) << 62)
 typedef struct kn_span {
     uint64_t sequence; /* of its first frame */
     uint32_t slot, first, count;
@@ -54,7 +56,7 @@ typedef struct kn_span {
     uint32_t flags; /* kn_span_flag */
 } kn_span;
 
-/* Live mode has buffers of its own for the frames that it learns from. */
+/* Live mode, and the replay of stored frames, learn from buffers beside the stream's. */
 #define KN_LESSON_SLOTS 4
 #define KN_MAX_SLOTS (KN_MAX_DEPTH + KN_LESSON_SLOTS)
 

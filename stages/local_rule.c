@@ -83,7 +83,8 @@ static void read_table(const kn_model *model, int16_t *table) {
 }
 
 static int32_t weight_bound(const kn_model *model) {
-    return model->plan.clip + (int32_t)(model->sequence % KN_TICK);
+    return model->plan.clip + (int32_t)(model->sequence % KN_TICK) +
+           (model->stored.capacity ? KN_REPLAYED_A_TICK : 0);
 }
 
 /* Reading scores with a scaled table, and learning with the weights themselves. */

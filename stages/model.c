@@ -45,11 +45,30 @@ kn_status kn_model_allocate(const kn_network *network, kn_model **model, kn_erro
     return status;
 }
 
+kn_status kn_model_allocate_like(const kn_model *original, kn_model **model, kn_error *error) {
+    KN_TRY(kn_model_allocate(&original->network, model, error));
+    const kn_cell_kind *kind = kn_cell_kind_of(&original->plan);
+    kn_stored_cells cells = kind->stored(original);
+    memcpy(kind->stored(*model).values, cells.values, cells.count * sizeof *cells.values);
+    return KN_OK;
+}
+
+bool kn_models_share_cells(const kn_model *one, const kn_model *other) {
+    for (size_t index = 0; kn_network_setting(index); index++)
+        if (kn_setting_bits(&one->network, index) != kn_setting_bits(&other->network, index))
+            return false;
+    const kn_cell_kind *kind = kn_cell_kind_of(&one->plan);
+    kn_stored_cells cells = kind->stored(one);
+    return !one->detector == !other->detector && memcmp(kind->stored(other).values, cells.values,
+                                                        cells.count * sizeof *cells.values) == 0;
+}
+
 void kn_model_free(kn_model *model) {
     if (!model)
         return;
     kn_detector_release(model->detector);
     kn_save_guard_free(model->save_guard);
+    kn_examples_close(&model->stored);
     kn_free(model->cells.taps);
     kn_free(model->cells.links);
     kn_free(model->cells.thresholds);
@@ -116,4 +135,11 @@ uint64_t kn_model_sequence(const kn_model *model) {
 
 uint32_t kn_model_lag(const kn_model *model) {
     return model->lag;
+}
+
+uint64_t kn_model_stored_frames(const kn_model *model) {
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < model->classes.count; i++)
+        count += model->stored.held[i];
+    return count;
 }

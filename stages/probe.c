@@ -1,5 +1,7 @@
 #include "stages/probe.h"
 
+#include <string.h>
+
 #include "base/error.h"
 #include "base/system.h"
 #include "stages/engine.h"
@@ -31,9 +33,18 @@ void kn_probe_close(kn_probe *probe) {
     *probe = (kn_probe){0};
 }
 
-void kn_probe_encode(kn_probe *probe, const uint8_t *frame) {
+static void fire(kn_probe *probe) {
     const kn_plan *plan = probe->layer.plan;
-    probe->ops.binarize(plan, frame, probe->packed);
     probe->ops.cells[plan->cell_kind].fire(&probe->layer, probe->packed, 1, 0, plan->padded_cells,
                                            probe->activity, probe->scratch);
+}
+
+void kn_probe_encode(kn_probe *probe, const uint8_t *frame) {
+    probe->ops.binarize(probe->layer.plan, frame, probe->packed);
+    fire(probe);
+}
+
+void kn_probe_encode_packed(kn_probe *probe, const uint8_t *packed) {
+    memcpy(probe->packed, packed, kn_packed_size(probe->layer.plan));
+    fire(probe);
 }

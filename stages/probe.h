@@ -19,5 +19,6 @@ kn_status kn_probe_open(kn_probe *probe, const kn_model *model, kn_error *error)
 void kn_probe_close(kn_probe *probe);
 
 void kn_probe_encode(kn_probe *probe, const uint8_t *frame);
+void kn_probe_encode_packed(kn_probe *probe, const uint8_t *packed);
 
 #endif

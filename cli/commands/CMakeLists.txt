@@ -1,5 +1,7 @@
 target_sources(kenyon_command PRIVATE
   bench.c
+  checkpoints.c
+  edit.c
   info.c
   judge.c
   keygen.c

@@ -73,6 +73,8 @@ static void print_model(const kn_model *model) {
         text_print(stdout, kn_model_class_name(model, i), QUOTE_PLAIN);
     }
     putchar('\n');
+    if (kn_model_stored_frames(model))
+        printf(FACT "%" PRIu64 "\n", "stored frames", kn_model_stored_frames(model));
     kn_network network;
     kn_model_network(model, &network, sizeof network);
     const kn_setting *setting;

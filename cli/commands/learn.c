@@ -20,9 +20,11 @@ static outcome open_labelled(stream *s, const kn_network *network, uint64_t sequ
 
 static void tell_order(const stream *s) {
     const kn_source_info *info = &s->input.info;
+    kn_pipeline_settings used;
+    kn_pipeline_describe(s->pipeline, &used, sizeof used);
     if (info->shuffled)
         note("shuffling each pass%s", info->sorted ? ", since the input is sorted by label" : "");
-    else if (info->sorted)
+    else if (info->sorted && !used.stored_frames)
         say("warning: the input is sorted by label, which teaches little, and %s",
             s->given->source.shuffle == KN_SHUFFLE_NEVER ? "--no-shuffle keeps it so"
                                                          : "a pipe cannot be shuffled");
@@ -69,9 +71,11 @@ static outcome learn_stream(stream *s) {
     TRY(model_check_paths(given));
     if (is_replay(given))
         return replay(s);
+    if (given->rewards.until)
+        return MISUSE("--until is for replaying a recording");
     TRY(open_model_and_input(s, &classes));
-    tell_order(s);
     TRY(stream_open_pipeline(s));
+    tell_order(s);
     TRY(classes_add(&classes, s->pipeline));
     if (s->input.info.frames == KN_ENDLESS || s->input.info.live)
         note("the input has no end: Ctrl-C stops and saves");

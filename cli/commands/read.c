@@ -54,6 +54,6 @@ const command read_command = {
                    "input; or pen: endless drawn digits, other ones than 'learn pen' gets.",
     .groups = GROUP_LABELS | GROUP_STREAM | GROUP_MODEL | GROUP_PIPELINE | GROUP_ANSWERS |
               GROUP_ANNOTATE | GROUP_SEEN | GROUP_REPORT | GROUP_SOCKETS | GROUP_RECORDING |
-              GROUP_NUMBERS,
+              GROUP_NUMBERS | GROUP_TOP,
     .run = run_read,
 };

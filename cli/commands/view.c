@@ -100,6 +100,7 @@ static outcome settle_own(viewer *self) {
         return MISUSE("--key and --server-key are for --connect");
     TRY(settle_model(self));
     given->pipeline.learn = given->pipeline.live = 1;
+    given->pipeline.guard = KN_GUARD_WARNS;
     server->save = given->model;
     server->max_pixels = KN_MAX_PICTURE_PIXELS; /* as in `read`: no other client would wait */
     if (given->serve.checkpoint == NOT_GIVEN)

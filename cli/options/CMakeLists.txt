@@ -5,4 +5,5 @@ target_sources(kenyon_command PRIVATE
   man_page.c
   option_table.c
   options.c
+  reward_options.c
   serve_options.c)

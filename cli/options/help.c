@@ -17,9 +17,12 @@ static const struct {
     {GROUP_NETWORK, "Network (fixed when the model is created)"},
     {GROUP_PIPELINE,
      "Speed (the default is this machine's best; only --no-early changes a result)"},
+    {GROUP_TARGET, "The model"},
+    {GROUP_EDIT, "Changes"},
     {GROUP_PRUNE, "Pruning"},
     {GROUP_BENCH | GROUP_STUDY | GROUP_TABLES, "Measuring"},
-    {GROUP_ANSWERS | GROUP_ANNOTATE | GROUP_SEEN | GROUP_REPORT | GROUP_RECORDING | GROUP_RECORD,
+    {GROUP_ANSWERS | GROUP_TOP | GROUP_ANNOTATE | GROUP_SEEN | GROUP_REPORT | GROUP_RECORDING |
+         GROUP_RECORD,
      "Output"},
 };
 

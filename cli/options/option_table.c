@@ -8,6 +8,7 @@
 #define CHOICE(field) OPTION_CHOICE, FIELD(field), 0, 0
 #define SHARE(field) OPTION_SHARE, FIELD(field), 0, 0
 #define REAL(field, most) OPTION_REAL, FIELD(field), 0, most
+#define SIGNED(field) OPTION_SIGNED, FIELD(field), 0, 0
 #define SIDES(field) OPTION_SIDES, FIELD(field), 1, KN_MAX_PICTURE_SIDE
 #define RANGE(field) OPTION_RANGE, FIELD(field), 0, 0
 #define TEXT(field) OPTION_TEXT, FIELD(field), 0, 0
@@ -89,7 +90,9 @@ const option option_table[] = {
     {"shuffle", NULL, GROUP_LEARNING, SWITCH(source.shuffle, KN_SHUFFLE_ALWAYS),
      "shuffle every pass (default: only files that are sorted by label)"},
     {"no-shuffle", NULL, GROUP_LEARNING, SWITCH(source.shuffle, KN_SHUFFLE_NEVER),
-     "keep the files' order"},
+     "keep the files' order; an edge model then stores and replays frames"},
+    {"until", "TIME", GROUP_LEARNING, TEXT(rewards.until),
+     "replay a recording only up to this time, such as 2026-03-01T14:30"},
 
     {"net", "local|paper|edge", GROUP_NETWORK, CHOICE(net),
      "the network, which gives the settings below their defaults (default local)"},
@@ -118,6 +121,8 @@ const option option_table[] = {
      "how answers go to stdout (default: text for read and send, none for learn)"},
     {"min-confidence", "P", GROUP_ANSWERS, SHARE(min_confidence),
      "below this confidence, from 0 to 1, the answer is 'unsure'; in a row of digits, ?"},
+    {"top", "K", GROUP_TOP, NUMBER(top, 1, KN_MAX_CLASSES),
+     "also give each digit's K likeliest classes, with their probabilities (default format: csv)"},
     {"readings", NULL, GROUP_ANSWERS, SWITCH(pictures.readings, 1),
      "a record for each number in a picture, instead of each digit (default format: csv)"},
     {"pattern", "PATTERN", GROUP_NUMBERS, TEXT(source.pattern),
@@ -251,6 +256,29 @@ const option option_table[] = {
     {"checkpoint", "SECONDS", GROUP_REWARDS, NUMBER(serve.checkpoint, 0, MAX_SECONDS),
      "save the model this often; 0 is only at the end (default: 60 for serve and with --listen, "
      "else 0)"},
+    {"keep-checkpoints", "N", GROUP_REWARDS, NUMBER(rewards.checkpoints, 0, KN_MAX_CHECKPOINTS),
+     "keep so many earlier versions of the model, for 'kenyon rollback' (default: 10 for serve and "
+     "with --listen, else 0)"},
+    {"default-reward", "none|right|wrong", GROUP_REWARDS, CHOICE(rewards.default_reward),
+     "what silence means: the verdict for an answer that gets no reward within --reward-wait"},
+    {"reward-wait", "SECONDS", GROUP_REWARDS, REAL(rewards.wait, MAX_SECONDS),
+     "how long an answer waits before it gets that (default 10)"},
+    {"reward-threshold", "X", GROUP_REWARDS, SIGNED(serve.server.reward_threshold),
+     "a reward that is a number is right if it is over this (default 0)"},
+    {"costs", NULL, GROUP_REWARDS, SWITCH(serve.server.costs, 1),
+     "such numbers are costs, and right if they are under the threshold"},
+    {"reward-noise", "P", GROUP_REWARDS, SHARE(pipeline.reward_noise),
+     "the share of verdicts that are mistaken, up to 0.5; 'wrong' is then ignored where the answer "
+     "is surer than the judge (default 0)"},
+    {"stored-frames", "N", GROUP_REWARDS, NUMBER(pipeline.stored_frames, 0, KN_MAX_STORED_FRAMES),
+     "keep so many rewarded frames of each class in the model's file, and replay them against "
+     "forgetting (default: 512 for edge in live mode or with --no-shuffle, else 0)"},
+    {"explore", NULL, GROUP_REWARDS, SWITCH(pipeline.explore, 1),
+     "after wrong answers, try the classes that have had few rewards (default for edge)"},
+    {"no-explore", NULL, GROUP_REWARDS, SWITCH(rewards.no_explore, 1), "do not"},
+    {"judge-guard", "warn|act|off", GROUP_REWARDS, CHOICE(rewards.guard),
+     "in live mode, when a judge makes the model forget: warn, or block it and return to the last "
+     "good weights (default: act with --config, else warn)"},
     {"no-journal", NULL, GROUP_REWARDS | GROUP_VIEW, SWITCH(serve.server.no_journal, 1),
      "keep no journal, so that a crash loses the rewards since the last save"},
 
@@ -281,6 +309,25 @@ const option option_table[] = {
     {"batch", "N", GROUP_SEND, NUMBER(pipeline.batch, 1, KN_MAX_RECORDS),
      "frames in a message, at most (default 1024)"},
     {"frames", "N", GROUP_JUDGE, NUMBER(source.limit, 0, MAX_FRAMES), "stop after N answers"},
+    {"name", "NAME", GROUP_JUDGE, TEXT(serve.client.name),
+     "this judge's name, under which the server counts and guards its rewards"},
+    {"unsure-below", "P", GROUP_JUDGE, SHARE(serve.client.unsure_below),
+     "judge only the answers whose confidence is below this"},
+
+    {"model", "FILE", GROUP_TARGET, TEXT(model), "the model's file, while no server has it"},
+    {"connect", "ENDPOINT", GROUP_TARGET, TEXT(view.connect), "instead, a running server"},
+    {"key", "FILE", GROUP_TARGET, TEXT(serve.client.key), "with --connect: our NAME.key_secret"},
+    {"server-key", "FILE", GROUP_TARGET, TEXT(serve.client.server_key), "the server's NAME.key"},
+    {"remove-class", "NAME", GROUP_EDIT, LIST(edit.removed), "remove this class; may be repeated"},
+    {"rename-class", "NAME", GROUP_EDIT, TEXT(edit.renamed), "give this class the name in --to"},
+    {"to", "NAME", GROUP_EDIT, TEXT(edit.new_name), "its new name"},
+    {"strip-frames", NULL, GROUP_EDIT, SWITCH(edit.strips_frames, 1),
+     "drop the stored frames, so that the file holds no pictures"},
+    {"relearn", NULL, GROUP_EDIT, SWITCH(edit.relearns, 1),
+     "the labels have really changed: stop replaying and guarding the old ones, and trust every "
+     "judge"},
+    {"trust", "JUDGE", GROUP_EDIT, TEXT(edit.trusted),
+     "with --connect: learn again from this judge, which the guard has blocked"},
 
     {"port", "N", GROUP_VIEW, NUMBER(view.port, 0, UINT16_MAX),
      "the page's port on 127.0.0.1; 0 is any free one (default: 8555 if that is free)"},

@@ -62,6 +62,14 @@ static outcome store_real(const option *row, const char *value, double *field) {
     return DONE;
 }
 
+static outcome store_signed(const option *row, const char *value, double *field) {
+    char *end;
+    *field = strtod(value, &end);
+    if (*end || !isfinite(*field))
+        return MISUSE("--%s takes a number, such as 0.5 or -1, not '%s'", row->name, value);
+    return DONE;
+}
+
 static outcome store_sides(const option *row, const char *value, char *field) {
     const char *at = value;
     for (size_t i = 0; i < 2; i++) {
@@ -127,6 +135,8 @@ static outcome take_option(parser *p, const option *row, const char *attached) {
         return store_share(row, value, field);
     case OPTION_REAL:
         return store_real(row, value, field);
+    case OPTION_SIGNED:
+        return store_signed(row, value, field);
     case OPTION_SIDES:
         return store_sides(row, value, field);
     case OPTION_RANGE:
@@ -168,7 +178,8 @@ static void set_defaults(options *given, unsigned groups) {
     *given = (options){.net = NOT_GIVEN,
                        .format = NOT_GIVEN,
                        .device = NOT_GIVEN,
-                       .pictures.reconnect = NOT_GIVEN};
+                       .pictures.reconnect = NOT_GIVEN,
+                       .rewards = {NOT_GIVEN, NOT_GIVEN, NOT_GIVEN, .wait = -1}};
     kn_source_defaults(&given->source, sizeof given->source);
     kn_pipeline_defaults(&given->pipeline, sizeof given->pipeline);
     kn_settling_defaults(&given->pictures.settling, sizeof given->pictures.settling);
@@ -210,7 +221,12 @@ outcome options_parse(options *given, const char *command_name, unsigned groups,
         TRY(check_usage(kn_pattern_check(given->source.pattern, &error), &error));
     if (given->pictures.readings && given->format == FORMAT_TEXT)
         return MISUSE("--readings gives records, so its --format is csv or jsonl");
-    if (given->pictures.readings && given->format == NOT_GIVEN)
+    if (given->top && (given->format == FORMAT_TEXT || given->format == FORMAT_NONE ||
+                       given->pictures.readings || given->pictures.fields.count || given->config))
+        return MISUSE(
+            "--top adds to the records of single digits, so its --format is csv or jsonl, "
+            "and it does not go with --readings or fields");
+    if ((given->pictures.readings || given->top) && given->format == NOT_GIVEN)
         given->format = FORMAT_CSV;
     TRY(check(kn_workers_open(given->pipeline.threads, &given->workers, &error), &error));
     given->source.workers = given->pipeline.workers = given->workers;
@@ -224,6 +240,7 @@ void options_free(options *given) {
         kn_fields_close(given->source.fields);
     config_free(given->site);
     free((void *)given->pictures.fields.items);
+    free((void *)given->edit.removed.items);
     free((void *)given->operands.items);
     free((void *)given->labels.items);
     free((void *)given->serve.subscribe.items);

@@ -37,7 +37,10 @@ typedef enum option_group {
     GROUP_SERVE_INPUT = 1 << 24,
     GROUP_PRUNE = 1 << 25,
     GROUP_NUMBERS = 1 << 26,
-    GROUP_SITE = 1 << 27
+    GROUP_SITE = 1 << 27,
+    GROUP_TOP = 1 << 13,
+    GROUP_TARGET = 1 << 28, /* a model's file, or a server */
+    GROUP_EDIT = 1 << 29
 } option_group;
 
 /* In the order of --format's choices. */
@@ -70,6 +73,22 @@ typedef struct serve_options {
     bool is_linked;                       /* the stages of `learn` or `read` speak ZeroMQ */
 } serve_options;
 
+/* Those that are not given are NOT_GIVEN, or -1 for the wait. */
+typedef struct reward_options {
+    uint32_t default_reward; /* kn_verdict */
+    uint32_t guard;          /* kn_judge_guard */
+    uint32_t checkpoints;
+    uint32_t no_explore;
+    double wait; /* seconds */
+    const char *until;
+} reward_options;
+
+typedef struct edit_options {
+    words removed;
+    const char *renamed, *new_name, *trusted;
+    uint32_t strips_frames, relearns;
+} edit_options;
+
 typedef struct view_options {
     const char *connect;
     uint32_t port; /* or NOT_GIVEN */
@@ -101,12 +120,14 @@ typedef struct options {
     uint32_t format;          /* answer_format, or NOT_GIVEN */
     uint32_t device;          /* or NOT_GIVEN */
     kn_workers *workers;      /* which the settings below name too */
-    uint32_t teach, no_early, quiet, help;
+    uint32_t teach, top, no_early, quiet, help;
     double min_confidence;
     picture_options pictures;
     kn_source_settings source;
     kn_pipeline_settings pipeline;
     serve_options serve;
+    reward_options rewards;
+    edit_options edit;
     view_options view;
     prune_options prune;
     table_options tables;
@@ -120,6 +141,7 @@ typedef enum option_kind {
     OPTION_CHOICE, /* a uint32_t: the value's place in `value`, such as "a|b" */
     OPTION_SHARE,  /* a double, from 0 to 1 */
     OPTION_REAL,   /* a double, from 0 to `most` */
+    OPTION_SIGNED, /* a finite double */
     OPTION_SIDES,  /* two uint32_t in a row, from WIDTHxHEIGHT, each from `least` to `most` */
     OPTION_RANGE,  /* two doubles in a row, from LOW,HIGH */
     OPTION_TEXT,   /* a const char * */
@@ -145,6 +167,9 @@ void options_free(options *given);
 
 /* After parsing: makes the source's fields, or completes the options of `serve` from its file. */
 outcome field_options_settle(options *given, unsigned groups);
+
+/* After the mode and the sockets are settled. */
+outcome reward_options_settle(options *given, unsigned groups);
 
 void serve_options_default(serve_options *given);
 

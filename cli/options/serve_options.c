@@ -85,6 +85,7 @@ outcome serve_options_settle(options *given, unsigned groups) {
     TRY(settle_mode(given, is_serve));
     TRY(settle_link(given, is_serve));
     settle_server(given, is_serve);
+    TRY(reward_options_settle(given, groups));
     TRY(check_usage(kn_server_check(&given->serve.server, &error), &error));
     return check_usage(kn_pipeline_check(&given->pipeline, &error), &error);
 }

@@ -4,6 +4,7 @@ target_sources(kenyon_command PRIVATE
   picture_log.c
   printer.c
   progress.c
+  ranking.c
   reading_printer.c
   readings.c
   report.c

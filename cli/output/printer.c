@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/arith.h"
+#include "base/text.h"
 #include "cli/output/reading_printer.h"
 #include "cli/output/tally.h"
 #include "display/text.h"
@@ -29,6 +29,8 @@ typedef struct layout {
     const char *box_header, *no_box;
     const char *before_number[6], *after_box; /* picture, row, x, y, width, height */
     const char *before_track, *no_track;
+    /* For --top. */
+    const char *before_top, *around_ranked[2], *between_ranked, *after_top;
 } layout;
 
 static const layout layouts[] = {
@@ -49,7 +51,8 @@ static const layout layouts[] = {
                     .no_box = ",,,,,,,",
                     .before_number = {",", ",", ",", ",", ",", ","},
                     .before_track = ",",
-                    .no_track = ","},
+                    .no_track = ",",
+                    .around_ranked = {",", ","}},
     [FORMAT_JSONL] = {.quoting = QUOTE_JSON,
                       .before_id = "{\"id\":\"",
                       .around_source = {"\",\"source\":", ",\"index\":"},
@@ -58,7 +61,11 @@ static const layout layouts[] = {
                       .line_end = "}\n",
                       .before_number = {",\"picture\":", ",\"row\":", ",\"box\":[", ",", ",", ","},
                       .after_box = "]",
-                      .before_track = ",\"track\":"},
+                      .before_track = ",\"track\":",
+                      .before_top = ",\"top\":[",
+                      .around_ranked = {"{\"answer\":", ",\"probability\":"},
+                      .between_ranked = "},",
+                      .after_top = "}]"},
     [FORMAT_NONE] = {.around_source = {"", ""},
                      .around_answer = {"", ""},
                      .around_label = {"", ""}},
@@ -79,6 +86,8 @@ struct printer {
     FILE *readings_out;        /* which leads into the buffer */
     namer names;
     uint32_t class_count;
+    uint64_t class_hash; /* of their names */
+    piece ranked[KN_MAX_CLASSES];
     char *buffer, *end;
     char *lines; /* LINES_SIZE bytes for the workers, once they are needed */
     int error;
@@ -111,9 +120,28 @@ static char *put_text(char *at, const char *text) {
 static outcome add_classes(printer *p) {
     for (const char *name; (name = p->names.class_name(p->names.owner, p->class_count));) {
         TRY(add_piece(p, name, p->layout->around_answer));
+        if (p->input->ranking &&
+            !(p->ranked[p->class_count] = make_piece(p, name, p->layout->around_ranked)).text)
+            return FAIL_MEMORY();
+        p->class_hash = kn_hash_text(p->class_hash + 1, name);
         p->class_count++;
     }
     return DONE;
+}
+
+static void forget_classes(printer *p) {
+    while (p->pieces + p->piece_count > p->classes)
+        free(p->pieces[--p->piece_count].text);
+    p->class_hash = p->class_count = 0;
+}
+
+/* A server may rename or remove one at any time. */
+static bool have_classes_changed(const printer *p) {
+    uint64_t hash = 0;
+    const char *name;
+    for (uint32_t i = 0; i < p->class_count && (name = p->names.class_name(p->names.owner, i)); i++)
+        hash = kn_hash_text(hash + 1, name);
+    return hash != p->class_hash;
 }
 
 static outcome add_pieces(printer *p, const input *in) {
@@ -181,6 +209,8 @@ outcome printer_open(printer **opened, answer_format format, const options *give
         return DONE;
     p->end = put_text(p->end, p->layout->header);
     p->end = put_text(p->end, p->picture ? p->layout->box_header : NULL);
+    for (uint32_t i = 1; p->layout->header && in->ranking && i <= ranking_length(in->ranking); i++)
+        p->end += sprintf(p->end, ",top%u,probability%u", i, i);
     p->end = put_text(p->end, p->layout->header ? "\n" : NULL);
     return DONE;
 }
@@ -232,6 +262,7 @@ static void write_all(printer *p, const char *at, const char *end) {
     }
 }
 
+/* Without its end. */
 static char *put_line(const printer *p, char *at, const piece *source, const kn_answer *answer,
                       const kn_origin *origin) {
     const layout *l = p->layout;
@@ -246,12 +277,31 @@ static char *put_line(const printer *p, char *at, const piece *source, const kn_
     at = put_confidence(at, answer->confidence);
     at = origin->label == KN_NO_LABEL ? put_text(at, l->no_label)
                                       : put_piece(at, &p->labels[origin->label]);
-    return put_text(p->picture ? put_box(l, at, origin) : at, l->line_end);
+    return p->picture ? put_box(l, at, origin) : at;
+}
+
+static void add_top(printer *p) {
+    const layout *l = p->layout;
+    ranked_class top[KN_MAX_CLASSES];
+    if (!ranking_take(p->input->ranking, top)) {
+        p->error = ENOMEM;
+        return;
+    }
+    for (uint32_t i = 0; i < ranking_length(p->input->ranking); i++) {
+        flush_if_full(p);
+        p->end = put_text(p->end, i ? l->between_ranked : l->before_top);
+        p->end =
+            put_confidence(put_piece(p->end, &p->ranked[top[i].class_index]), top[i].probability);
+    }
+    p->end = put_text(p->end, l->after_top);
 }
 
 static void add_line(printer *p, const piece *source, const kn_answer *answer,
                      const kn_origin *origin) {
     p->end = put_line(p, p->end, source, answer, origin);
+    if (p->input->ranking)
+        add_top(p);
+    p->end = put_text(p->end, p->layout->line_end);
     flush_if_full(p);
 }
 
@@ -272,9 +322,11 @@ static size_t format_range(void *context, size_t first, size_t end) {
     const printer *p = self->printer;
     char *start = p->lines + first * self->longest_line, *at = start;
     size_t line = first;
-    for (; line < end && self->answers[line].class_index < p->class_count; line++)
+    for (; line < end && self->answers[line].class_index < p->class_count; line++) {
         at = put_line(p, at, &p->sources[self->origins[line].part], &self->answers[line],
                       &self->origins[line]);
+        at = put_text(at, p->layout->line_end);
+    }
     self->runs[first / RUN_LINES] = (piece){start, (size_t)(at - start)};
     return line;
 }
@@ -344,7 +396,10 @@ static void end_picture(printer *p) {
 
 void printer_add(printer *p, const kn_answer *answers, const kn_origin *origins, size_t count) {
     size_t i = 0;
-    for (size_t written = !p->picture && p->format != FORMAT_NONE; written; i += written)
+    if (count > 0 && have_classes_changed(p))
+        forget_classes(p);
+    bool are_plain = !p->picture && !p->input->ranking && p->format != FORMAT_NONE;
+    for (size_t written = are_plain; written; i += written)
         written = write_lines(p, answers + i, origins + i, count - i);
     for (; i < count; i++) {
         if (answers[i].class_index >= p->class_count && add_classes(p) != DONE) {
@@ -384,6 +439,8 @@ int printer_error(const printer *p) {
 void printer_close(printer *p) {
     if (!p)
         return;
+    for (size_t i = 0; i < KN_MAX_CLASSES; i++)
+        free(p->ranked[i].text);
     for (size_t i = 0; i < p->piece_count; i++)
         free(p->pieces[i].text);
     if (p->picture)

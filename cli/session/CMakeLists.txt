@@ -7,4 +7,5 @@ target_sources(kenyon_command PRIVATE
   recording.c
   sockets.c
   stop.c
-  stream.c)
+  stream.c
+  target.c)

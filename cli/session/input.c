@@ -65,15 +65,18 @@ static void note_no_digits(const input *in, const kn_origin *origin) {
         note("%s: no digits found", name);
 }
 
+static void stop_for_memory(input *in) {
+    (void)FAIL_MEMORY();
+    in->has_failed = true;
+    kn_source_interrupt(in->source);
+}
+
 static void see_picture(void *context, const kn_picture *picture, const kn_origin *origin) {
     input *in = context;
     logged_picture seen = {.origin = *origin};
     seen.time = kn_source_picture_time(in->source, &seen.is_on_clock);
-    if (in->log && !picture_log_add(in->log, &seen)) {
-        (void)FAIL_MEMORY();
-        in->has_failed = true;
-        kn_source_interrupt(in->source);
-    }
+    if (in->log && !picture_log_add(in->log, &seen))
+        stop_for_memory(in);
     if (!origin->digits && !(origin->flags & KN_FROM_VIDEO) && !in->has_fields)
         note_no_digits(in, origin);
     if (in->annotator)
@@ -84,6 +87,8 @@ static void see_frames(void *context, const uint8_t *frames, size_t count) {
     input *in = context;
     if (in->seen.frames)
         sheet_add(&in->seen, frames, count);
+    if (in->ranking && !ranking_add(in->ranking, frames, count))
+        stop_for_memory(in);
 }
 
 outcome input_keep_log(input *in, const kn_source_settings *settings) {
@@ -153,6 +158,7 @@ void input_close(input *in) {
     sheet_close(&in->seen);
     stop_unwatch(&in->source);
     kn_source_close(in->source);
+    ranking_close(in->ranking);
     picture_log_close(in->log);
     free(in->parts);
     *in = (input){0};

@@ -5,6 +5,7 @@
 #include "cli/options/options.h"
 #include "cli/output/annotator.h"
 #include "cli/output/picture_log.h"
+#include "cli/output/ranking.h"
 #include "cli/output/sheet.h"
 
 typedef struct input {
@@ -13,11 +14,12 @@ typedef struct input {
     kn_source *source;
     kn_source_info info; /* as of the open */
     kn_workers *workers;
-    annotator *annotator; /* these two are shown all that is read, once they are open */
+    annotator *annotator; /* these three are shown all that is read, once they are open */
     sheet seen;
+    ranking *ranking;
     picture_log *log; /* or NULL */
     bool has_fields;
-    bool has_failed; /* to log a picture, which has been told */
+    bool has_failed; /* to log a picture or rank a frame, which has been told */
 } input;
 
 bool is_pen(const char *name);

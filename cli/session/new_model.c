@@ -82,6 +82,10 @@ static outcome condition(const kn_network *network, const input *in, const class
     size_t count = 0;
     kn_error error;
     kn_status status = kn_source_sample(in->source, frames, network->sample, &count, &error);
+    if (status == KN_OK && network->cell_kind == KN_NET_LOCAL &&
+        kn_frames_look_like_table(frames, count, network->width, network->height))
+        say("warning: these frames look like a table of features, not pictures: neighbouring "
+            "pixels are unrelated, so the network will learn little");
     if (status == KN_OK)
         status = kn_model_create(network, frames, count, classes->count ? classes->names : NULL,
                                  classes->count, model, &error);

@@ -1,5 +1,6 @@
 #include "cli/session/recording.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -130,11 +131,14 @@ static outcome check_replayable(const options *given, const kn_recording_info *i
     if (source->passes > 1 || source->skip || source->limit != KN_ENDLESS || given->teach ||
         source->augment || source->normalise || given->pictures.seen ||
         source->shuffle == KN_SHUFFLE_ALWAYS || given->classes || given->pipeline.live ||
-        given->pipeline.lag != KN_MODEL_LAG || given->serve.is_linked ||
+        given->pipeline.lag != KN_MODEL_LAG || given->pipeline.reward_noise > 0 ||
+        given->pipeline.stored_frames != KN_BY_NETWORK_DEFAULT ||
+        given->pipeline.explore != KN_BY_NETWORK_DEFAULT || given->serve.is_linked ||
         given->serve.server.record || (given->format != NOT_GIVEN && given->format != FORMAT_NONE))
-        return MISUSE("%s is replayed just as it was recorded: only --from, --model, --summary and "
-                      "the options for speed apply",
-                      path);
+        return MISUSE(
+            "%s is replayed just as it was recorded: only --from, --model, --until, --summary and "
+            "the options for speed apply",
+            path);
     return DONE;
 }
 
@@ -161,11 +165,16 @@ outcome replay(stream *s) {
     if (given->trace)
         return MISUSE("a replay cannot be traced: leave --trace out");
     TRY(check_replayable(given, &r.info));
+    kn_error error;
+    double until = INFINITY;
+    if (given->rewards.until)
+        TRY(check_usage(kn_parse_time(given->rewards.until, &until, &error), &error));
     TRY(load_start(s, path));
     TRY(stream_claim_model(s));
-    kn_error error;
     uint64_t started_at = kn_now();
-    TRY(check(kn_replay(path, s->model, &given->pipeline, NULL, 0, &error), &error));
+    TRY(check(
+        kn_replay_until(path, s->model, &given->pipeline, until, &r.info, sizeof r.info, &error),
+        &error));
     r.seconds = (double)(kn_now() - started_at) / KN_SECOND;
     TRY(stream_save_model(s));
     note("replayed %s and %s; saved %s (hash %s)", counted(r.info.frames, "frame").text,

@@ -101,6 +101,8 @@ static void save_elsewhere(const kn_model *model) {
 
 outcome stream_save_model(const stream *s) {
     kn_error error;
+    if (kn_checkpoint_keep(s->given->model, s->given->serve.server.dated_checkpoints, &error))
+        say("warning: %s", error.message);
     kn_status status = kn_model_save(s->model, s->given->model, &error);
     outcome result = check(status, &error);
     if (status != KN_OK && status != KN_ERR_CONFLICT)
@@ -237,6 +239,8 @@ static outcome open_outputs(stream *s, answer_format format) {
         TRY(annotator_open(&s->input.annotator, s->given, s->input.source));
     if (pictures->seen)
         TRY(sheet_open(&s->input.seen, s->input.info.width, s->input.info.height));
+    if (s->given->top)
+        TRY(ranking_open(&s->input.ranking, s->model, s->given));
     if (format != FORMAT_NONE || pictures->annotate)
         TRY(printer_open(&s->printer, format, s->given, &s->input,
                          (namer){s->pipeline, pipeline_class_name, pipeline_id}));
@@ -258,6 +262,7 @@ outcome stream_run(stream *s) {
     settings.teach = s->given->teach;
     settings.record = s->given->serve.server.record;
     settings.checkpoint_ms = s->given->serve.server.checkpoint_ms;
+    settings.dated_checkpoints = s->given->serve.server.dated_checkpoints;
     settings.checkpoint = settings.checkpoint_ms ? s->given->model : NULL;
     kn_error error;
     kn_status status = s->server
@@ -327,8 +332,8 @@ void stream_close(stream *s) {
     serve_close(s);
     if (s->pipeline)
         kn_pipeline_close(s->pipeline);
+    input_close(&s->input);
     if (s->model)
         kn_model_free(s->model);
-    input_close(&s->input);
     kn_device_await(s->starter);
 }

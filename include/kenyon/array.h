@@ -66,6 +66,11 @@ KN_API kn_status kn_array_to_frames(const kn_ndarray *array, const kn_array_sett
                                     uint8_t *room, kn_array_report *report, size_t size,
                                     kn_error *error);
 
+/* 1 if neighbouring pixels vary together no more than distant ones do, as the columns of a table.
+ * The cells then learn little. It looks at up to 1,000 frames, and gives 0 for under 50. */
+KN_API uint32_t kn_frames_look_like_table(const uint8_t *frames, size_t count, uint32_t width,
+                                          uint32_t height);
+
 /* For the shape (height, width), or with 1 to 4 channels last. A picture may have either ink. */
 KN_API kn_status kn_array_to_picture(const kn_ndarray *array, const kn_array_settings *settings,
                                      kn_picture *picture, kn_error *error);

@@ -2,6 +2,7 @@
 #ifndef KENYON_CLIENT_H
 #define KENYON_CLIENT_H
 
+#include "kenyon/rewards.h"
 #include "kenyon/server.h"
 
 #ifdef __cplusplus
@@ -18,6 +19,8 @@ typedef struct kn_client_settings {
     uint32_t raw;                 /* 1: send pixels. 0: binarize here and send bits, the default */
     uint32_t lz4;                 /* 1: compress what is sent */
     uint64_t silence_ms; /* a server that answers no heartbeat so long is lost; default 30,000 */
+    const char *name;    /* of the judge that its rewards are from, or NULL */
+    double unsure_below; /* unless it is 0: as a judge it gets only the less confident answers */
 } kn_client_settings;
 
 KN_API void kn_client_defaults(kn_client_settings *settings, size_t size);

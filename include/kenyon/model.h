@@ -59,6 +59,23 @@ KN_API uint32_t kn_model_lag(const kn_model *model);
 /* Covers the settings, cells, classes, weights and their average. Shown as 16 hex digits. */
 KN_API uint64_t kn_model_hash(const kn_model *model);
 
+/* The rewarded frames that it keeps to replay, of all classes. */
+KN_API uint64_t kn_model_stored_frames(const kn_model *model);
+
+/* --- Editing, while no pipeline is open on the model --- */
+
+/* The only class cannot be removed, and a model with a detector keeps its ten digits. */
+KN_API kn_status kn_model_remove_class(kn_model *model, const char *name, kn_error *error);
+KN_API kn_status kn_model_rename_class(kn_model *model, const char *name, const char *new_name,
+                                       kn_error *error);
+
+/* Drops the stored frames, so that its file holds no pictures. */
+KN_API void kn_model_strip_frames(kn_model *model);
+
+/* For when the labels have really changed: drops the stored frames, and keeps a model with a
+ * detector from replaying drawn digits. */
+KN_API void kn_model_relearn(kn_model *model);
+
 #ifdef __cplusplus
 }
 #endif

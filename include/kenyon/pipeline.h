@@ -18,7 +18,9 @@ extern "C" {
 #define KN_MAX_LAG 1048576
 #define KN_MAX_KEEP 16777216
 #define KN_MAX_TRACE 16777216
+#define KN_MAX_STORED_FRAMES 4096
 #define KN_MODEL_LAG UINT32_MAX
+#define KN_BY_NETWORK_DEFAULT UINT32_MAX
 #define KN_FOREVER (-1)
 #define KN_ID_SIZE 40
 #define KN_MAX_CARDS 1024
@@ -29,8 +31,11 @@ typedef struct kn_pipeline kn_pipeline;
 /* What the settings `learn` and `live` choose between. */
 typedef enum kn_mode { KN_MODE_READING, KN_MODE_EXACT, KN_MODE_LIVE } kn_mode;
 
-/* Names and zeros left at their defaults mean "the best that this machine has". Of all these
- * settings only `learn`, `lag`, `live`, `keep` and `no_early` change results. */
+/* What live mode does when rewards make the model forget what it knew. */
+typedef enum kn_judge_guard { KN_GUARD_WARNS, KN_GUARD_ACTS, KN_GUARD_OFF } kn_judge_guard;
+
+/* Names and zeros left at their defaults mean "the best that this machine has". Only `learn`,
+ * `lag`, `live`, `keep`, `no_early` and the settings after `device` change results. */
 typedef struct kn_pipeline_settings {
     size_t size;
     const char *backend; /* "auto", "scalar", "cpu" or "cuda" */
@@ -61,6 +66,22 @@ typedef struct kn_pipeline_settings {
     kn_workers *workers;
     /* KN_CARD(n) runs the cuda back end on CUDA's device n. 0 is this thread's current one. */
     uint64_t device;
+
+    /* docs/rewards.md explains the rest. */
+
+    /* How many rewarded frames of each class the model stores and replays; 0 replays none. By
+     * default an `edge` model, or one that has stored some, does so in live mode or `in_order`. */
+    uint32_t stored_frames;
+    uint32_t in_order; /* 1: the frames are not shuffled, so one class may follow another */
+    uint32_t explore;  /* 1: try the classes that have had few rewards; by default `edge` does */
+    uint32_t guard;    /* kn_judge_guard */
+    /* Unless it is 0: an answer without a reward gets `default_verdict` after so long, or before
+     * it would expire. */
+    uint32_t reward_wait_ms;
+    uint32_t default_verdict; /* KN_NONE, KN_RIGHT or KN_WRONG */
+    /* The share of verdicts that are mistaken, from 0 to 0.5. "Wrong" then teaches nothing if, by
+     * its confidence, the answer is less likely to be wrong than the judge. */
+    double reward_noise;
 } kn_pipeline_settings;
 
 KN_API void kn_pipeline_defaults(kn_pipeline_settings *settings, size_t size);
@@ -158,7 +179,7 @@ typedef enum kn_verdict {
 
 typedef struct kn_reward {
     uint64_t sequence;
-    uint32_t verdict; /* kn_verdict */
+    uint32_t verdict; /* kn_verdict; kenyon/rewards.h has bits to add */
     uint32_t class_index;
 } kn_reward;
 
@@ -232,6 +253,7 @@ typedef struct kn_statistics {
     uint64_t duplicate, expired, unknown;   /* with `rewarded`, these count every reward once */
     uint64_t answered_early;                /* by the model's early cells alone */
     uint64_t readings_taught;               /* calls of kn_pipeline_teach_detector */
+    uint64_t restored;                      /* calls of kn_pipeline_restore, and the guard's own */
 } kn_statistics;
 
 KN_API void kn_pipeline_statistics(kn_pipeline *pipeline, kn_statistics *statistics, size_t size);

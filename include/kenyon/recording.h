@@ -65,6 +65,12 @@ KN_API kn_status kn_recording_describe(const char *path, kn_recording_info *info
 KN_API kn_status kn_replay(const char *path, kn_model *model, const kn_pipeline_settings *settings,
                            kn_recording_info *info, size_t size, kn_error *error);
 
+/* The same, up to a time in seconds since 1970. Only the recordings of servers and of live mode
+ * have times. `info` counts what has been replayed. */
+KN_API kn_status kn_replay_until(const char *path, kn_model *model,
+                                 const kn_pipeline_settings *settings, double time,
+                                 kn_recording_info *info, size_t size, kn_error *error);
+
 #ifdef __cplusplus
 }
 #endif

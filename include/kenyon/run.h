@@ -19,9 +19,10 @@ typedef struct kn_run_settings {
     kn_observer observer; /* may be NULL */
     void *context;
     uint64_t teach; /* 1: a reward names the true class. 0: it says right or wrong, the default */
-    const char *record;     /* a path for a recording of the run; the pipeline must be unused */
-    const char *checkpoint; /* a path that the model is saved to while it learns */
-    uint64_t checkpoint_ms; /* the time between those saves; default 60,000 */
+    const char *record;         /* a path for a recording of the run; the pipeline must be unused */
+    const char *checkpoint;     /* a path that the model is saved to while it learns */
+    uint64_t checkpoint_ms;     /* the time between those saves; default 60,000 */
+    uint64_t dated_checkpoints; /* how many of the files that they replace to keep; default 0 */
 } kn_run_settings;
 
 KN_API void kn_run_defaults(kn_run_settings *settings, size_t size);

@@ -47,6 +47,11 @@ typedef struct kn_server_settings {
     kn_listener on_event; /* hears each as a JSON object, as `notice` does */
     const char *state;    /* a folder for the review queue and the stored values, or NULL */
     uint64_t review;      /* readings that may wait for review; default 100 */
+    /* A reward that is a number is right if it is over the threshold, or with `costs` under it. */
+    double reward_threshold;
+    uint32_t costs;
+    /* How many earlier versions of `save` to keep, as in kenyon/checkpoints.h; default 0. */
+    uint32_t dated_checkpoints;
 } kn_server_settings;
 
 KN_API void kn_server_defaults(kn_server_settings *settings, size_t size);

@@ -124,6 +124,11 @@ kn_status kn_client_judge(kn_client *client, uint32_t credit, uint32_t wants_pic
     KN_TRY(check_connected(client, error));
     json_t *request = json_pack("{ss sb sb sb sI}", "op", "judge", "binary", true, "open", true,
                                 "pictures", wants_pictures != 0, "credit", (json_int_t)credit);
+    if (client->settings.unsure_below > 0 &&
+        json_object_set_new(request, "unsure_below", json_real(client->settings.unsure_below))) {
+        json_decref(request);
+        return KN_FAIL_MEMORY(error, "a request");
+    }
     write_request(client, request);
     return post_request(client, NULL, error);
 }
@@ -154,8 +159,10 @@ static kn_status read_answers(kn_client *client, const kn_wire_header *header, k
         if (answers[i].class_index >= client->names.count ||
             !(answers[i].confidence >= 0 && answers[i].confidence <= 1))
             return refuse_reply(client, error);
-    for (uint32_t i = client->class_count; i < client->names.count; i++)
-        kn_client_keep_class(client, i, client->names.items[i]);
+    for (uint32_t i = 0; i < client->names.count; i++) /* the server may rename or remove one */
+        if (i >= client->class_count || strcmp(client->classes[i], client->names.items[i]) != 0)
+            kn_client_keep_class(client, i, client->names.items[i]);
+    client->class_count = client->names.count;
     event->kind = header->kind == KN_WIRE_ANSWERS ? KN_EVENT_ANSWERS : KN_EVENT_DELIVERY;
     event->answers = answers;
     event->pictures = pixels ? payload.data + size : NULL;

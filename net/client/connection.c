@@ -8,8 +8,10 @@
 #include <unistd.h>
 
 #include "base/sized.h"
+#include "net/wire/json.h"
 #include "net/wire/json_text.h"
 #include "pipeline/core/deadline.h"
+#include "pipeline/core/judges.h"
 
 enum { IDLE_MS = 100, REFUSALS_BEFORE_GIVING_UP = 3 };
 
@@ -22,6 +24,16 @@ void kn_client_defaults(kn_client_settings *settings, size_t size) {
     kn_settings_give(settings, size, &defaults, sizeof defaults);
 }
 
+static kn_status write_hello(kn_client *client, kn_error *error) {
+    const kn_client_settings *settings = &client->settings;
+    if (!(settings->unsure_below >= 0 && settings->unsure_below <= 1))
+        return KN_FAIL(error, KN_ERR_LIMIT, "unsure_below must be from 0 to 1");
+    if (settings->name)
+        KN_TRY(kn_check_judge_name(settings->name, error));
+    kn_json_add(&client->hello, json_pack("{ss ss*}", "op", "hello", "name", settings->name));
+    return client->hello.failed ? KN_FAIL_MEMORY(error, "a client") : KN_OK;
+}
+
 static kn_status set_up(kn_client *client, const kn_client_settings *asked, kn_error *error) {
     kn_client_settings *settings = &client->settings;
     if ((client->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
@@ -31,6 +43,7 @@ static kn_status set_up(kn_client *client, const kn_client_settings *asked, kn_e
     if (!settings->key != !settings->server_key)
         return KN_FAIL(error, KN_ERR_ARGUMENT,
                        "the client's key (--key) and the server's (--server-key) go together");
+    KN_TRY(write_hello(client, error));
     if (settings->server) {
         client->context = ((const kn_inproc_host *)settings->server)->context;
         client->endpoint = (kn_endpoint){.text = KN_INPROC_ENDPOINT};
@@ -81,6 +94,7 @@ void kn_client_close(kn_client *client) {
     if (client->wake >= 0)
         close(client->wake);
     kn_packer_close(client->packer);
+    kn_bytes_free(&client->hello);
     kn_bytes_free(&client->request);
     kn_bytes_free(&client->records);
     kn_bytes_free(&client->compressed);
@@ -211,7 +225,6 @@ kn_status kn_client_refusal(const kn_client *client, kn_error *error) {
 /* --- Connecting --- */
 
 static kn_status start_connecting(kn_client *client, kn_error *error) {
-    static const char hello[] = "{\"op\":\"hello\"}";
     const int events = ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CLOSED | ZMQ_EVENT_CONNECT_RETRIED |
                        ZMQ_EVENT_HANDSHAKE_FAILED_AUTH | ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL |
                        ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL;
@@ -223,7 +236,7 @@ static kn_status start_connecting(kn_client *client, kn_error *error) {
     if (!client->settings.server)
         KN_TRY(kn_monitor_open(client->context, client->socket, events, &client->monitor, error));
     KN_TRY(kn_endpoint_connect(&client->endpoint, client->socket, error));
-    kn_client_post(client, hello, sizeof hello - 1, NULL);
+    kn_client_post(client, client->hello.data, client->hello.size, NULL);
     client->pinged_at = kn_now();
     return KN_OK;
 }

@@ -39,7 +39,7 @@ struct kn_client {
     json_t *json;       /* its header, unless that is binary */
     kn_wire_names names;
     char warning[KN_WARNING_BYTES];
-    kn_bytes request, records, compressed;
+    kn_bytes hello, request, records, compressed;
 };
 
 /* The next message, in `message` and `json`. KN_AGAIN at the deadline or when woken, KN_ENDED once

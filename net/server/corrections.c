@@ -18,9 +18,7 @@ typedef struct correction {
 } correction;
 
 bool kn_names_a_reading(const json_t *request) {
-    const char *id = json_string_value(json_object_get(request, "id"));
-    size_t length = id ? strlen(id) : 0, suffix = strlen(KN_READING_ID_SUFFIX);
-    return length > suffix && strcmp(id + length - suffix, KN_READING_ID_SUFFIX) == 0;
+    return kn_is_reading_id(json_string_value(json_object_get(request, "id")));
 }
 
 /* Sets the outcome unless there is such a reading. */
@@ -58,28 +56,28 @@ static kn_status find_reading(correction *self, const char *id, kn_error *error)
 static kn_outcome foresee(const correction *self, uint32_t verdict) {
     kn_outcome best = KN_UNKNOWN;
     for (size_t i = self->reading.first; i < self->reading.end; i++)
-        best = KN_MIN(best, kn_pipeline_foresee(self->rewards->pipeline,
-                                                (kn_reward){self->picture.first + i, verdict, 0}));
+        best = KN_MIN(best, kn_rewards_foresee(self->rewards,
+                                               (kn_reward){self->picture.first + i, verdict, 0}));
     return best;
 }
 
 static kn_status reward_digit(const correction *self, size_t place, uint32_t verdict,
                               uint32_t class_index, kn_error *error) {
     kn_reward reward = {self->picture.first + place, verdict, class_index};
-    if (kn_pipeline_foresee(self->rewards->pipeline, reward) != KN_LEARNED)
+    if (kn_rewards_foresee(self->rewards, reward) != KN_LEARNED)
         return KN_OK;
-    return kn_rewards_offer(self->rewards, &reward, 1, &(uint8_t){0}, &(uint8_t){0}, error);
+    return kn_rewards_offer(self->rewards, &reward, 1, error);
 }
 
-/* A wrong reading most likely has one wrong digit: the least sure. */
 static kn_status give_verdict(const correction *self, uint32_t verdict, kn_error *error) {
-    size_t weakest = self->reading.first;
-    for (size_t i = weakest; i < self->reading.end; i++)
-        weakest = self->digits[i].confidence < self->digits[weakest].confidence ? i : weakest;
-    for (size_t i = self->reading.first; i < self->reading.end; i++)
-        KN_TRY(reward_digit(self, i, verdict == KN_WRONG && i != weakest ? KN_NONE : verdict, 0,
-                            error));
-    return KN_OK;
+    size_t count = self->reading.end - self->reading.first;
+    kn_reward *rewards = kn_rewards_room(self->rewards, count);
+    if (!rewards)
+        return KN_FAIL_MEMORY(error, "the rewards");
+    for (size_t i = 0; i < count; i++)
+        rewards[i] = (kn_reward){self->picture.first + self->reading.first + i,
+                                 verdict | (i ? KN_JOINED : 0), 0};
+    return kn_rewards_offer(self->rewards, rewards, count, error);
 }
 
 static kn_status align(const correction *self, const kn_crop *crop, const char *text,
@@ -139,8 +137,7 @@ kn_status kn_reward_reading(kn_rewards *self, kn_requester requester, const json
     const char *id = json_string_value(json_object_get(request, "id"));
     const char *text;
     uint32_t verdict;
-    KN_TRY(kn_rewards_check_learning(self, error));
-    KN_TRY(kn_read_reading_reward(request, &text, &verdict, error));
+    KN_TRY(kn_read_reading_reward(&self->verdicts, request, &text, &verdict, error));
     correction own = {.rewards = self};
     kn_status status = correct(&own, id, text, verdict, error);
     kn_reading_clear(&own.reading);
@@ -150,8 +147,9 @@ kn_status kn_reward_reading(kn_rewards *self, kn_requester requester, const json
         self->replies->log->counts.rewards[own.outcome]++;
     kn_reply_json(
         self->replies, requester,
-        json_pack("{ss ss ss*}", "status", kn_outcome_names[own.outcome], "id", id, "error",
+        json_pack("{ss ss ss* ss*}", "status", kn_outcome_names[own.outcome], "id", id, "error",
                   own.outcome == KN_UNKNOWN ? "no reading with that id has been given in this run"
-                                            : NULL));
+                                            : NULL,
+                  "warning", kn_verdicts_warning(&self->verdicts)));
     return KN_OK;
 }

@@ -1,5 +1,6 @@
 #include "net/server/judges.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -30,6 +31,7 @@ static kn_attached_judge new_judge(kn_judges *all, const kn_route *route, const 
                                .cursor = history->answered,
                                .attached_at = history->answered,
                                .spoken_to_at = kn_now(),
+                               .unsure_below = INFINITY,
                                .is_binary = is_set(request, "binary"),
                                .wants_pictures = is_set(request, "pictures")};
     if (judge.wants_pictures)
@@ -40,6 +42,17 @@ static kn_attached_judge new_judge(kn_judges *all, const kn_route *route, const 
     return judge;
 }
 
+static kn_status check_bound(const kn_judges *all, const json_t *bound, kn_error *error) {
+    if (!(json_number_value(bound) > 0 && json_number_value(bound) <= 1))
+        return KN_FAIL(error, KN_ERR_LIMIT, "unsure_below must be a number over 0, up to 1");
+    if (kn_pipeline_mode(all->pipeline)->waits_for_rewards &&
+        !kn_pipeline_settings_of(all->pipeline)->reward_wait_ms)
+        return KN_FAIL(error, KN_ERR_ARGUMENT,
+                       "in exact mode the sure answers need rewards too: give the server "
+                       "--default-reward, or use live mode");
+    return KN_OK;
+}
+
 kn_status kn_judges_attach(kn_judges *all, kn_requester requester, const json_t *request,
                            kn_error *error) {
     const json_t *given = json_object_get(request, "credit");
@@ -47,6 +60,9 @@ kn_status kn_judges_attach(kn_judges *all, kn_requester requester, const json_t 
     if ((given && !json_is_integer(given)) || credit < 0 || credit > MOST_CREDIT)
         return KN_FAIL(error, KN_ERR_LIMIT, "credit must be a whole number from 0 to %d",
                        MOST_CREDIT);
+    const json_t *bound = json_object_get(request, "unsure_below");
+    if (bound)
+        KN_TRY(check_bound(all, bound, error));
     kn_attached_judge *judge = find_judge(all, requester.route);
     bool is_new = !judge;
     if (is_new && all->count == KN_MAX_JUDGES)
@@ -58,6 +74,8 @@ kn_status kn_judges_attach(kn_judges *all, kn_requester requester, const json_t 
         all->arrivals++;
     }
     judge->route = *requester.route;
+    if (bound)
+        judge->unsure_below = json_number_value(bound);
     judge->credit = KN_MIN(judge->credit + (uint64_t)credit, MOST_CREDIT);
     kn_reply_json(all->replies, requester,
                   json_pack("{sb sI sI}", "new", is_new, "credit", (json_int_t)judge->credit,
@@ -83,8 +101,9 @@ static size_t gather(kn_judges *all, kn_attached_judge *judge, kn_answer *answer
     }
     size_t count = 0;
     for (; count < most && judge->cursor < history->answered; judge->cursor++)
-        if (judge->cursor >= judge->attached_at ||
-            kn_pipeline_judgement(all->pipeline, judge->cursor) == KN_UNJUDGED)
+        if (kn_history_at(history, judge->cursor)->confidence < judge->unsure_below &&
+            (judge->cursor >= judge->attached_at ||
+             kn_pipeline_judgement(all->pipeline, judge->cursor) == KN_UNJUDGED))
             answers[count++] = kn_history_recall(history, judge->cursor);
     return count;
 }

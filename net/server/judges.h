@@ -12,6 +12,7 @@ typedef struct kn_attached_judge {
     uint64_t cursor, attached_at; /* sequences; before the second it gets only open answers */
     uint64_t credit, missed;
     uint64_t spoken_to_at;
+    double unsure_below; /* it gets only the answers that are less confident */
     bool is_binary, wants_pictures;
 } kn_attached_judge;
 

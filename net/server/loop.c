@@ -196,6 +196,8 @@ static bool has_waited(const loop *self, uint64_t limit_ms) {
 /* The server's limit runs once a judge has come, and the pipeline's while frames wait. */
 static kn_status check_deadline(loop *self, bool frames_wait, kn_error *error) {
     kn_server *server = self->server;
+    if (server->used->reward_wait_ms) /* the default reward will come */
+        return KN_OK;
     bool has_had_judge = server->judges.arrivals > 0 || rewards_learned(server) > 0;
     if (!has_had_judge && has_waited(self, STOP_PATIENCE_MS))
         kn_log_trouble(&server->log, KN_TROUBLE_NO_JUDGE, "waiting for a judge",
@@ -250,6 +252,10 @@ static kn_status serve(kn_server *server, kn_error *error) {
     for (;;) {
         KN_TRY(take_in(&self, error));
         KN_TRY(await_work(&self, error));
+        if (server->used->reward_wait_ms) {
+            KN_TRY(kn_pipeline_give_defaults(server->pipeline, error));
+            kn_verdicts_take_warning(&server->rewards.verdicts);
+        }
         if (kn_now() >= self.upkeep_at)
             do_upkeep(&self, kn_now());
         uint64_t now = kn_now();

@@ -78,6 +78,7 @@ static kn_status reward_binary(kn_server *server, const kn_parsed *self, kn_erro
                        self->binary.kind);
     KN_TRY(check_routed(self, error));
     KN_TRY(check_parts(self, 2, "binary rewards come in two parts", error));
+    KN_TRY(kn_verdicts_begin(&server->rewards.verdicts, self->requester, NULL, error));
     return kn_reward_binary(&server->rewards, self->requester, &self->binary,
                             kn_view_of(&self->parts[1]), error);
 }
@@ -99,7 +100,7 @@ static kn_status parse_json(kn_parsed *self, kn_error *error) {
 
 /* --- The requests that are one JSON object with an "op" --- */
 
-static kn_status reward(kn_server *server, const kn_parsed *self, kn_error *error) {
+static kn_status give_reward(kn_server *server, const kn_parsed *self, kn_error *error) {
     if (kn_names_a_settled_reading(self->json))
         return kn_reward_settled(&server->cameras, self->requester, self->json, self->lesson,
                                  error);
@@ -108,11 +109,27 @@ static kn_status reward(kn_server *server, const kn_parsed *self, kn_error *erro
     return kn_reward_json(&server->rewards, self->requester, self->json, error);
 }
 
+static kn_status reward(kn_server *server, const kn_parsed *self, kn_error *error) {
+    kn_model *before = NULL;
+    KN_TRY(kn_verdicts_begin(&server->rewards.verdicts, self->requester, self->json, error));
+    if (json_is_true(json_object_get(self->json, "undoable")))
+        KN_TRY(kn_undo_prepare(server, &before, error));
+    kn_status status = give_reward(server, self, error);
+    kn_undo_push(server, before);
+    return status;
+}
+
+static kn_status take_name(kn_server *server, const kn_parsed *self, kn_error *error) {
+    return kn_verdicts_name_connection(&server->rewards.verdicts, self->requester, self->json,
+                                       error);
+}
+
 /* A REQ socket takes one reply for a request, and would lose the deliveries. */
 static kn_status judge(kn_server *server, const kn_parsed *self, kn_error *error) {
     const char *type = zmq_msg_gets(self->parts, "Socket-Type");
     if (type && strcmp(type, "REQ") == 0)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "a judge needs a DEALER socket, not REQ");
+    KN_TRY(take_name(server, self, error));
     return kn_judges_attach(&server->judges, self->requester, self->json, error);
 }
 
@@ -152,41 +169,61 @@ static kn_status review(kn_server *server, const kn_parsed *self, kn_error *erro
     return KN_OK;
 }
 
-/* One without `describe` replies as it acts. */
+/* One without `describe` or `edit` replies as it acts. */
 static const struct operation {
     const char *name;
     kn_status (*act)(kn_server *server, const kn_parsed *self, kn_error *error);
     json_t *(*describe)(kn_server *server);
+    kn_edit *edit;
 } operations[] = {
-    {"reward", reward, NULL},
-    {"judge", judge, NULL},
-    {"leave", leave, NULL},
-    {"save", refuse_save, NULL},
-    {"watch", watch, NULL},
-    {"cells", cells, NULL},
-    {"snapshot", snapshot, NULL},
-    {"history", history, NULL},
-    {"review", review, NULL},
-    {"hello", NULL, kn_describe_hello},
-    {"stats", NULL, kn_describe_stats},
-    {"ping", NULL, kn_describe_pong},
+    {"reward", .act = reward},
+    {"judge", .act = judge},
+    {"leave", .act = leave},
+    {"save", .act = refuse_save},
+    {"watch", .act = watch},
+    {"cells", .act = cells},
+    {"snapshot", .act = snapshot},
+    {"history", .act = history},
+    {"review", .act = review},
+    {"hello", take_name, .describe = kn_describe_hello},
+    {"stats", .describe = kn_describe_stats},
+    {"ping", .describe = kn_describe_pong},
+    {"undo", .edit = kn_edit_undo},
+    {"checkpoints", .edit = kn_edit_list_checkpoints},
+    {"rollback", .edit = kn_edit_roll_back},
+    {"trust", .edit = kn_edit_trust},
+    {"relearn", .edit = kn_edit_relearn},
+    {"remove_class", .edit = kn_edit_remove_class},
+    {"rename_class", .edit = kn_edit_rename_class},
 };
+
+static kn_status carry_out(kn_server *server, const kn_parsed *self, const struct operation *which,
+                           kn_error *error) {
+    json_t *reply = NULL;
+    if (which->act)
+        KN_TRY(which->act(server, self, error));
+    if (which->edit)
+        KN_TRY(which->edit(server, self->json, &reply, error));
+    if (which->describe)
+        reply = which->describe(server);
+    if (which->edit || which->describe)
+        kn_reply_json(&server->replies, self->requester, reply);
+    return KN_OK;
+}
 
 static kn_status operate(kn_server *server, const kn_parsed *self, const char *name,
                          kn_error *error) {
-    for (size_t i = 0; name && i < KN_COUNT(operations); i++) {
-        if (strcmp(name, operations[i].name) != 0)
-            continue;
-        if (operations[i].act)
-            KN_TRY(operations[i].act(server, self, error));
-        if (operations[i].describe)
-            kn_reply_json(&server->replies, self->requester, operations[i].describe(server));
-        return KN_OK;
-    }
-    return KN_FAIL(error, KN_ERR_FORMAT,
-                   "unknown op '%.32s': there are reward, judge, leave, save, watch, cells, "
-                   "snapshot, history, review, hello, stats and ping",
-                   name ? name : "");
+    char known[256] = "", *end = known;
+    for (size_t i = 0; name && i < KN_COUNT(operations); i++)
+        if (strcmp(name, operations[i].name) == 0)
+            return carry_out(server, self, &operations[i], error);
+    for (size_t i = 0; i < KN_COUNT(operations); i++)
+        end = stpcpy(stpcpy(end, i == 0                         ? ""
+                                 : i + 1 < KN_COUNT(operations) ? ", "
+                                                                : " and "),
+                     operations[i].name);
+    return KN_FAIL(error, KN_ERR_FORMAT, "unknown op '%.32s': there are %s", name ? name : "",
+                   known);
 }
 
 /* --- Any request --- */
@@ -231,6 +268,7 @@ static kn_status prepare_camera_work(kn_server *server, kn_parsed *self, kn_erro
     bool is_reward = op_of(self) && strcmp(op_of(self), "reward") == 0;
     if (!is_reward || !route || self->count != 1 || !kn_names_a_settled_reading(self->json))
         return KN_OK;
+    KN_TRY(kn_verdicts_begin(&server->rewards.verdicts, self->requester, self->json, error));
     return kn_prepare_lesson(&server->cameras, self->json, &self->lesson, error);
 }
 

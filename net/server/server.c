@@ -1,9 +1,11 @@
 /* A server's settings, its opening and closing, and the steps that take several of its parts. */
 #include "net/server/server.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/sized.h"
+#include "kenyon/checkpoints.h"
 #include "kenyon/journal.h"
 
 enum { MOST_LATENCY_US = 1000000, PUBLISHED_AT_ONCE = 256 };
@@ -58,6 +60,10 @@ static kn_status take_settings(const kn_server_settings *asked, kn_server_settin
     KN_TRY(within("queue_mib", settings->queue_mib, 1, KN_MAX_QUEUE_MIB, error));
     KN_TRY(within("review", settings->review, 0, KN_MAX_REVIEW, error));
     KN_TRY(within("subscriptions", settings->subscribe_count, 0, KN_MAX_SUBSCRIPTIONS, error));
+    KN_TRY(within("costs", settings->costs, 0, 1, error));
+    KN_TRY(within("dated_checkpoints", settings->dated_checkpoints, 0, KN_MAX_CHECKPOINTS, error));
+    if (!isfinite(settings->reward_threshold))
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "the rewards' threshold must be a finite number");
     if (!settings->key != !settings->allow_count)
         return KN_FAIL(error, KN_ERR_ARGUMENT,
                        "the server's key (--key) and the clients' keys (--allow) go together");
@@ -143,7 +149,9 @@ static void wire_parts(kn_server *server) {
     server->pending = (kn_pending){pipeline,        kn_pipeline_workers(pipeline),
                                    &server->reader, &server->previews,
                                    &server->router, .most_bytes = kn_queue_bytes(settings)};
-    server->rewards = (kn_rewards){pipeline, history, writer, replies, .crops = &server->crops};
+    server->rewards = (kn_rewards){
+        pipeline, history,        writer,
+        replies,  &server->crops, .verdicts = {pipeline, settings, .replies = replies}};
     server->judges = (kn_judges){pipeline, history, writer, .replies = replies};
     server->watcher =
         (kn_watcher){pipeline, history, writer, replies, .previews = &server->previews};
@@ -180,7 +188,8 @@ static kn_status set_up(kn_server *server, const kn_server_settings *asked, kn_e
     KN_TRY(kn_cameras_open(&server->cameras, error));
     if (!server->settings.record)
         return KN_OK;
-    return kn_recorder_attach(server->pipeline, server->settings.record, &server->recorder, error);
+    return kn_recorder_attach_dated(server->pipeline, server->settings.record, &server->recorder,
+                                    error);
 }
 
 kn_status kn_server_open(kn_model *model, kn_pipeline *pipeline, const kn_server_settings *settings,
@@ -223,6 +232,8 @@ void kn_server_close(kn_server *server) {
     kn_pending_close(&server->pending);
     kn_watcher_close(&server->watcher);
     kn_judges_close(&server->judges);
+    for (size_t i = 0; i < server->undo.count; i++)
+        kn_model_free(server->undo.models[i]);
     kn_rewards_close(&server->rewards);
     kn_crops_close(&server->crops);
     free(server->hints);
@@ -316,6 +327,7 @@ static void collect_checkpoint(kn_server *server, bool may_wait) {
 kn_status kn_server_open_checkpoints(kn_server *server, kn_error *error) {
     kn_checkpointer_open(&server->checkpointer, server->pipeline, server->settings.save,
                          server->settings.checkpoint_ms);
+    server->checkpointer.most_dated = server->settings.dated_checkpoints;
     return keeps_journal(server) ? kn_checkpointer_keep_journal(&server->checkpointer, error)
                                  : KN_OK;
 }
@@ -328,6 +340,9 @@ void kn_server_tend_checkpoints(kn_server *server) {
         kn_log_trouble(&server->log, KN_TROUBLE_JOURNAL,
                        "the journal has stopped, so each reward brings a checkpoint forward",
                        cause.message);
+    if (!checkpointer->is_writing && checkpointer->not_dated.status != KN_OK)
+        kn_log_trouble(&server->log, KN_TROUBLE_DATED, "earlier checkpoints are not being kept",
+                       checkpointer->not_dated.message);
     if (kn_pending_wants_save(&server->pending)) /* or slow checkpoints would keep it waiting */
         return;
     bool is_due = server->settings.checkpoint_ms && kn_checkpointer_is_due(checkpointer);

@@ -1,5 +1,5 @@
 /* A server's parts, for the files that wire them: server.c opens them, loop.c runs them, and
- * requests.c, turns.c and stats.c call on them. No part includes this. One thread owns them all,
+ * the files of requests call on them. No part includes this. One thread owns them all,
  * and both ends of the pipeline. Slow requests go by way of `pending` and the workers.
  *
  *   sockets -> requests -> intake -> pipeline -> history -> replies, judges, publisher, cameras
@@ -9,6 +9,7 @@
 
 #include "kenyon/recording.h"
 #include "net/server/cameras/cameras.h"
+#include "net/server/edits.h"
 #include "net/server/frames/intake.h"
 #include "net/server/io/gate.h"
 #include "net/server/io/publisher.h"
@@ -48,6 +49,7 @@ struct kn_server {
     kn_pending pending;
 
     kn_rewards rewards;
+    kn_undo_stack undo;
     kn_judges judges;
     kn_watcher watcher;
     kn_cameras cameras;

@@ -152,6 +152,23 @@ static json_t *count_rewards(const kn_server_counts *counts) {
     return rewards;
 }
 
+static json_t *count_by_judge(kn_pipeline *pipeline) {
+    json_t *list = json_array();
+    kn_judge_info info;
+    for (uint32_t judge = 0; kn_pipeline_judge_info(pipeline, judge, &info, sizeof info) == KN_OK;
+         judge++) {
+        json_t *counts = json_pack("{ss sb}", "name", info.name, "blocked", info.is_blocked != 0);
+        put_count(counts, "right", info.verdicts[KN_RIGHT]);
+        put_count(counts, "wrong", info.verdicts[KN_WRONG]);
+        put_count(counts, "labels", info.verdicts[KN_LABEL]);
+        put_count(counts, "none", info.verdicts[KN_NONE]);
+        put_count(counts, "amended", info.amended);
+        put_count(counts, "doubted", info.doubted);
+        json_array_append_new(list, counts);
+    }
+    return list;
+}
+
 static json_t *count_drops(const kn_server_counts *counts) {
     json_t *dropped = json_object();
     put_count(dropped, "pictures", counts->dropped_pictures);
@@ -176,6 +193,11 @@ json_t *kn_describe_stats(kn_server *server) {
     put_count(reply, "clients", server->router.served);
     put_count(reply, "publishers", kn_subscriptions_connected(&server->subscriptions));
     put_count(reply, "judges", server->judges.count);
+    json_object_set_new(reply, "by_judge", count_by_judge(server->pipeline));
+    kn_statistics learning;
+    kn_pipeline_statistics(server->pipeline, &learning, sizeof learning);
+    put_count(reply, "restored", learning.restored);
+    put_count(reply, "undoable", kn_undo_depth(server));
     put_count(reply, "turned_away", counts->turned_away);
     put_count(reply, "refused_connections", counts->refused_connections);
     put_count(reply, "checkpoints", counts->checkpoints);
@@ -194,13 +216,5 @@ json_t *kn_describe_stats(kn_server *server) {
 json_t *kn_describe_pong(kn_server *server) {
     json_t *reply = json_object();
     put_hex(reply, "pong", server->reader.run);
-    return reply;
-}
-
-json_t *kn_describe_saved(kn_server *server) {
-    const kn_model *model = kn_pipeline_model(server->pipeline);
-    json_t *reply = json_pack("{ss}", "status", "saved");
-    put_hex(reply, "model_hash", server->checkpointer.model_hash);
-    put_count(reply, "model_sequence", kn_model_sequence(model));
     return reply;
 }

@@ -9,6 +9,5 @@
 json_t *kn_describe_hello(kn_server *server);
 json_t *kn_describe_stats(kn_server *server);
 json_t *kn_describe_pong(kn_server *server);
-json_t *kn_describe_saved(kn_server *server);
 
 #endif

@@ -1,50 +1,10 @@
 #include "net/server/turns.h"
 
 #include "net/server/requests.h"
+#include "net/server/savers.h"
 #include "net/server/server.h"
-#include "net/server/stats.h"
 
 enum { MANY_DIGITS = 256 };
-
-/* --- Saving. One write serves all who asked before it began. --- */
-
-static void reply_to_savers(kn_server *server, kn_status status, const kn_error *cause) {
-    for (kn_queue *queue = server->pending.queues, *next; queue; queue = next) {
-        next = queue->next;
-        if (queue->first->wait != KN_WAITS_ON_SAVE)
-            continue;
-        kn_requester requester = queue->first->request.requester;
-        if (status == KN_OK)
-            kn_reply_json(&server->replies, requester, kn_describe_saved(server));
-        else
-            kn_refuse(&server->replies, requester, cause);
-        kn_pending_drop_first(&server->pending, queue);
-    }
-}
-
-static void collect_save(kn_server *server, bool may_wait) {
-    kn_error cause;
-    kn_status status = server->is_saving
-                           ? kn_checkpointer_collect(&server->checkpointer, may_wait, &cause)
-                           : KN_AGAIN;
-    if (status == KN_AGAIN)
-        return;
-    server->is_saving = false;
-    reply_to_savers(server, status, &cause);
-}
-
-static void start_save(kn_server *server) {
-    for (kn_queue *queue = server->pending.queues; queue; queue = queue->next)
-        if (queue->first->wait == KN_WAITS_FOR_SAVE)
-            queue->first->wait = KN_WAITS_ON_SAVE;
-    kn_error cause;
-    kn_status status = kn_checkpointer_start(&server->checkpointer, &cause);
-    server->is_saving = status == KN_OK;
-    if (status != KN_OK)
-        reply_to_savers(server, status, &cause);
-}
-
-/* --- Other requests --- */
 
 /* A picture that no worker has taken is refused once the server is stopping. */
 static bool can_go_on(const kn_server *server, const kn_queue *queue) {
@@ -85,9 +45,9 @@ kn_status kn_server_take_turns(kn_server *server, bool *has_more, kn_error *erro
     if (!pending->queues)
         return KN_OK;
     kn_pending_tend(pending, !server->must_stop);
-    collect_save(server, false);
+    kn_server_collect_save(server, false);
     if (!server->checkpointer.is_writing && kn_pending_wants_save(pending))
-        start_save(server);
+        kn_server_start_save(server);
     for (kn_queue *queue = pending->queues, *next; queue; queue = next) {
         next = queue->next;
         kn_error cause;
@@ -106,7 +66,7 @@ kn_status kn_server_take_turns(kn_server *server, bool *has_more, kn_error *erro
 void kn_server_abandon_pending(kn_server *server) {
     kn_error cause;
     kn_error_write(&cause, KN_ENDED, 0, "the server stopped before it could answer");
-    collect_save(server, true);
+    kn_server_collect_save(server, true);
     for (kn_queue *queue; (queue = server->pending.queues);) {
         if (queue->first->request.requester.route)
             kn_refuse(&server->replies, queue->first->request.requester, &cause);

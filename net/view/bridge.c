@@ -24,6 +24,7 @@ static const struct call {
     {"/api/watch", NULL},
     {"/api/cells", NULL},
     {"/api/reward", NULL},
+    {"/api/undo", NULL},
     {"/api/save", NULL},
     {"/api/snapshot", NULL},
     {"/api/history", NULL},

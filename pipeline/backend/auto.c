@@ -286,8 +286,7 @@ kn_status kn_backend_open(kn_backend *backend, const kn_model *model,
     KN_TRY(kn_choices_take(asked, &chosen, error));
     backend->model = model;
     backend->mode = chosen.mode;
-    if (chosen.settings.lag == KN_MODEL_LAG)
-        chosen.settings.lag = backend->model->lag;
+    KN_TRY(kn_choices_fit(&chosen, model, error));
     if (chosen.output == KN_AUTO && learns_faster_on_cpu(backend, &chosen.settings))
         chosen.output = KN_OUTPUT_ON_CPU;
     if (chosen.settings.trace && !(backend->trace = kn_trace_open(chosen.settings.trace)))

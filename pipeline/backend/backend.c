@@ -14,7 +14,8 @@
 #define USUAL_GPU_BYTES (UINT64_C(1) << 30)
 
 static uint32_t slot_count(const kn_backend *backend) {
-    return backend->settings.depth + backend->mode->lesson_slots;
+    const kn_pipeline_settings *settings = &backend->settings;
+    return settings->depth + (settings->live || settings->stored_frames ? KN_LESSON_SLOTS : 0);
 }
 
 static uint64_t buffer_bytes(const kn_backend *backend) {

@@ -5,6 +5,7 @@
 
 #include "base/sized.h"
 #include "base/text.h"
+#include "stages/network.h"
 
 const char *const kn_backend_names[] = {"auto", "scalar", "cpu", "cuda", NULL};
 const char *const kn_schedule_names[] = {"auto",         "lockstep", "pipelined", "queue",
@@ -13,10 +14,11 @@ const char *const kn_kernel_names[] = {"auto", "portable", "avx2", "avx512", "ho
 const char *const kn_output_names[] = {"auto", "cpu", "gpu", NULL};
 static const char *const links[] = {"auto", "ring", NULL};
 
+enum { USUAL_STORED_FRAMES = 512 };
+
 static const kn_mode_traits reading = {KN_MODE_READING, .learns = false};
 static const kn_mode_traits exact = {KN_MODE_EXACT, .learns = true, .waits_for_rewards = true};
-static const kn_mode_traits live = {KN_MODE_LIVE, .learns = true, .lesson_slots = KN_LESSON_SLOTS,
-                                    .usual_keep = 131072};
+static const kn_mode_traits live = {KN_MODE_LIVE, .learns = true, .usual_keep = 131072};
 
 void kn_pipeline_defaults(kn_pipeline_settings *settings, size_t size) {
     kn_pipeline_settings defaults = {.backend = "auto",
@@ -25,7 +27,9 @@ void kn_pipeline_defaults(kn_pipeline_settings *settings, size_t size) {
                                      .kernels = "auto",
                                      .output = "auto",
                                      .lag = KN_MODEL_LAG,
-                                     .reward_deadline_ms = 60000};
+                                     .reward_deadline_ms = 60000,
+                                     .stored_frames = KN_BY_NETWORK_DEFAULT,
+                                     .explore = KN_BY_NETWORK_DEFAULT};
     kn_settings_give(settings, size, &defaults, sizeof defaults);
 }
 
@@ -77,6 +81,48 @@ static void choose_mode(kn_choices *chosen) {
         settings->keep = chosen->mode->usual_keep;
 }
 
+static kn_status check_rewards(const kn_pipeline_settings *settings, kn_error *error) {
+    if (settings->stored_frames != KN_BY_NETWORK_DEFAULT)
+        KN_TRY(at_most("stored_frames", settings->stored_frames, KN_MAX_STORED_FRAMES, error));
+    if (settings->explore != KN_BY_NETWORK_DEFAULT)
+        KN_TRY(at_most("explore", settings->explore, 1, error));
+    KN_TRY(at_most("in_order", settings->in_order, 1, error));
+    KN_TRY(at_most("guard", settings->guard, KN_GUARD_OFF, error));
+    KN_TRY(at_most("default_verdict", settings->default_verdict, KN_WRONG, error));
+    if (settings->default_verdict != KN_NONE && !settings->reward_wait_ms)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "a default reward needs a wait of 1 ms or more");
+    if (!(settings->reward_noise >= 0 && settings->reward_noise <= 0.5))
+        return KN_FAIL(error, KN_ERR_LIMIT, "the rewards' noise must be from 0 to 0.5");
+    if (settings->guard == KN_GUARD_ACTS && settings->learn && !settings->live)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "the guard acts only in live mode");
+    return KN_OK;
+}
+
+kn_status kn_choices_fit(kn_choices *chosen, const kn_model *model, kn_error *error) {
+    kn_pipeline_settings *settings = &chosen->settings;
+    const kn_plan *plan = &model->plan;
+    bool is_local = kn_rule_of(plan)->can_rehearse, is_edge = plan->planes == KN_PLANES_EDGE;
+    uint32_t most = is_local && plan->clip <= KN_MOST_CLIP_TO_REPLAY ? kn_examples_limit(plan) : 0;
+    uint32_t usual = model->stored.capacity ? model->stored.capacity
+                     : is_edge              ? KN_MIN(USUAL_STORED_FRAMES, most)
+                                            : 0;
+    if (settings->lag == KN_MODEL_LAG)
+        settings->lag = model->lag;
+    if (settings->stored_frames == KN_BY_NETWORK_DEFAULT)
+        settings->stored_frames = settings->live || settings->in_order ? usual : 0;
+    if (settings->explore == KN_BY_NETWORK_DEFAULT)
+        settings->explore = is_edge && is_local;
+    if (!settings->learn)
+        settings->stored_frames = settings->explore = settings->reward_wait_ms =
+            settings->default_verdict = 0;
+    if ((settings->stored_frames || settings->explore) && !is_local)
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "stored frames and exploration need the local rule");
+    if (settings->stored_frames && !most)
+        return KN_FAIL(error, KN_ERR_LIMIT, "stored frames need a model whose clip is at most %d",
+                       KN_MOST_CLIP_TO_REPLAY);
+    return at_most("for this model, stored_frames", settings->stored_frames, most, error);
+}
+
 kn_status kn_choices_take(const kn_pipeline_settings *asked, kn_choices *chosen, kn_error *error) {
     kn_pipeline_settings *settings = &chosen->settings;
     kn_pipeline_defaults(settings, sizeof *settings);
@@ -98,6 +144,7 @@ kn_status kn_choices_take(const kn_pipeline_settings *asked, kn_choices *chosen,
         KN_TRY(at_most("device", settings->device - KN_CARD(0), KN_MAX_CARDS - 1, error));
     if (settings->lag != KN_MODEL_LAG)
         KN_TRY(at_most("lag", settings->lag, KN_MAX_LAG, error));
+    KN_TRY(check_rewards(settings, error));
     choose_mode(chosen);
     return match_backend(chosen, error);
 }

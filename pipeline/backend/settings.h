@@ -18,7 +18,6 @@ typedef struct kn_mode_traits {
     kn_mode kind;
     bool learns;
     bool waits_for_rewards; /* a missing one holds the stream up */
-    uint32_t lesson_slots;  /* buffers beside the stream's */
     uint32_t usual_keep;    /* 0 if rewards never expire */
 } kn_mode_traits;
 
@@ -30,5 +29,8 @@ typedef struct kn_choices {
 
 /* Lays the caller's settings over the defaults, and checks them. */
 kn_status kn_choices_take(const kn_pipeline_settings *asked, kn_choices *chosen, kn_error *error);
+
+/* Resolves and checks the settings that depend on the model. */
+kn_status kn_choices_fit(kn_choices *chosen, const kn_model *model, kn_error *error);
 
 #endif

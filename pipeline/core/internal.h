@@ -39,17 +39,31 @@ kn_judgement kn_pipeline_judgement(const kn_pipeline *pipeline, uint64_t sequenc
 /* The outcome that the reward would have. */
 kn_outcome kn_pipeline_foresee(kn_pipeline *pipeline, kn_reward reward);
 
-/* kn_pipeline_offer. For each reward that is KN_LEARNED, `earlier` gets the kn_judgement that its
- * answer had had. */
+typedef struct kn_taken_reward {
+    uint8_t earlier; /* the kn_judgement that its answer had had */
+    uint8_t verdict; /* the kn_verdict that it came to for this answer, in a group too */
+} kn_taken_reward;
+
+/* kn_pipeline_offer, which fills `taken` for each reward that is KN_LEARNED. */
 kn_status kn_pipeline_offer_noting(kn_pipeline *pipeline, const kn_reward *rewards, size_t count,
-                                   uint8_t *outcomes, uint8_t *earlier, kn_error *error);
+                                   uint8_t *outcomes, kn_taken_reward *taken, kn_error *error);
+
+/* Refuses a judge that is unknown or blocked. */
+kn_status kn_pipeline_admit_judge(const kn_pipeline *pipeline, uint32_t judge, kn_error *error);
+
+/* Answers before this were given among other classes than today's. */
+uint64_t kn_pipeline_first_current(const kn_pipeline *pipeline);
 
 /* While it is lent, no call fails for a missing reward: the borrower keeps the deadline. */
 void kn_pipeline_lend_deadline(kn_pipeline *pipeline, bool is_lent);
 
 /* Live mode: teaches again a lesson that a tap has heard. Its classes must exist. */
 kn_status kn_pipeline_teach(kn_pipeline *pipeline, const uint8_t *frame, bool is_packed,
-                            kn_lesson lesson, kn_error *error);
+                            kn_lesson lesson, kn_lesson_note note, kn_error *error);
+
+/* Does again what a tap has heard. KN_ERR_ARGUMENT or KN_ERR_FORMAT if no run could have. */
+kn_status kn_pipeline_restore_again(kn_pipeline *pipeline, kn_restoration restoration,
+                                    kn_error *error);
 
 /* --- Listening --- */
 

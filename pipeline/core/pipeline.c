@@ -21,6 +21,9 @@ static kn_status start_run(kn_pipeline *pipeline, kn_error *error) {
     pipeline->finished = false;
     pipeline->ended_at = 0;
     pipeline->deadline = (kn_reward_deadline){0};
+    pipeline->answer_times.count = 0;
+    kn_collapse_guard_free(pipeline->guard);
+    pipeline->guard = NULL;
     pipeline->run_number = kn_unique_number();
     return pipeline->mode->load(flow, error);
 }
@@ -41,6 +44,7 @@ static kn_status set_up(kn_pipeline *pipeline, kn_model *model,
     KN_TRY(kn_flow_open(&pipeline->flow, model, &pipeline->backend, error));
     KN_TRY(kn_choices_take(settings, &pipeline->asked, error));
     KN_TRY(adopt_workers(pipeline, error));
+    kn_judge_table_open(&pipeline->judges);
     pipeline->mode = modes[pipeline->backend.mode->kind];
     if (pipeline->mode->open)
         KN_TRY(pipeline->mode->open(&pipeline->flow, error));
@@ -69,6 +73,7 @@ void kn_pipeline_close(kn_pipeline *pipeline) {
         return;
     kn_notifier_close(&pipeline->notifier);
     kn_rehearser_close(&pipeline->rehearser);
+    kn_collapse_guard_free(pipeline->guard);
     if (pipeline->flow.mode_state)
         pipeline->mode->close(pipeline->flow.mode_state);
     if (pipeline->flow.workers)

@@ -4,7 +4,9 @@
 #define KN_PIPELINE_CORE_PIPELINE_H
 
 #include "pipeline/core/deadline.h"
+#include "pipeline/core/default_reward.h"
 #include "pipeline/core/internal.h"
+#include "pipeline/core/judges.h"
 #include "pipeline/core/notifier.h"
 #include "pipeline/modes/mode.h"
 #include "pipeline/modes/rehearsal.h"
@@ -30,6 +32,9 @@ struct kn_pipeline {
     kn_rehearser rehearser;
     kn_reward_deadline deadline;
     bool has_lent_deadline;
+    kn_answer_times answer_times;
+    kn_judge_table judges;
+    kn_collapse_guard *guard; /* NULL until the first reward */
 
     kn_statistics counts;
     uint64_t started_at, ended_at;
@@ -46,6 +51,13 @@ kn_status kn_pipeline_stick(kn_pipeline *pipeline, kn_status status, const kn_er
 
 /* Runs one of the mode's ops, and wakes whoever waits for what it did. Its failure sticks. */
 kn_status kn_pipeline_step(kn_pipeline *pipeline, kn_mode_step *step, kn_error *error);
+
+/* These three are between entering and leaving. */
+kn_status kn_pipeline_take_rewards(kn_pipeline *pipeline, const kn_reward *rewards, size_t count,
+                                   kn_error *error);
+kn_status kn_pipeline_take_defaults(kn_pipeline *pipeline, kn_error *error);
+kn_status kn_pipeline_go_back(kn_pipeline *pipeline, const kn_model *model, bool keeps_classes,
+                              kn_error *error);
 
 void kn_stopwatch_start(kn_stopwatch *watch);
 void kn_stopwatch_stop(kn_pipeline *pipeline, kn_stage stage);

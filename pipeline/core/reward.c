@@ -1,9 +1,8 @@
-/* The reward stage's inner half: rewards get their outcomes, and names become classes. */
+/* The reward stage's inner half: rewards get their outcomes, and the guard has its say. */
 #include <inttypes.h>
 
 #include "base/error.h"
 #include "pipeline/core/pipeline.h"
-#include "pipeline/modes/live.h"
 
 /* Only the judge's thread writes what these two read. */
 kn_backlog kn_pipeline_backlog(const kn_pipeline *pipeline) {
@@ -28,25 +27,72 @@ kn_outcome kn_pipeline_foresee(kn_pipeline *pipeline, kn_reward reward) {
     return outcome;
 }
 
-static kn_status check_reward(const kn_flow *flow, kn_reward reward, kn_error *error) {
-    if (reward.verdict > KN_LABEL ||
-        (reward.verdict == KN_LABEL && reward.class_index >= flow->classes.count))
+/* A call's rewards, and where to tell what became of them. Either of those may be NULL. */
+typedef struct offering {
+    const kn_reward *rewards;
+    size_t count;
+    uint8_t *outcomes;
+    kn_taken_reward *taken;
+} offering;
+
+static kn_status check_reward(const kn_pipeline *pipeline, kn_reward reward, kn_error *error) {
+    uint32_t verdict = reward.verdict % KN_FROM_JUDGE(1) & ~(KN_JOINED | KN_AMENDS);
+    if (verdict > KN_LABEL ||
+        (verdict == KN_LABEL && reward.class_index >= pipeline->flow.classes.count))
         return KN_FAIL(error, KN_ERR_ARGUMENT,
                        "the reward for frame %" PRIu64 " has an unknown verdict or class",
                        reward.sequence);
     return KN_OK;
 }
 
+static float confidence_of(kn_pipeline *pipeline, uint64_t sequence) {
+    kn_flow *flow = &pipeline->flow;
+    return kn_flow_confidence(flow, pipeline->mode->result_of(flow, sequence));
+}
+
+/* By Bayes' rule, a mistake of the judge's is then likelier than what it says. */
+static bool is_doubted(kn_pipeline *pipeline, uint64_t sequence, kn_verdict verdict) {
+    double noise = pipeline->backend.settings.reward_noise;
+    return noise > 0 && verdict == KN_WRONG && 1 - confidence_of(pipeline, sequence) < noise;
+}
+
+static void count_verdict(kn_pipeline *pipeline, kn_reward reward) {
+    uint32_t judge = kn_judge_of(reward);
+    kn_judge_record *record = &pipeline->judges.records[judge];
+    kn_verdict verdict = kn_plain_verdict(reward);
+    record->info.verdicts[verdict]++;
+    pipeline->counts.rewarded++;
+    if (verdict != KN_NONE && kn_judge_may_be_one_sided(record))
+        kn_judge_table_watch_sides(&pipeline->judges, &pipeline->flow, judge, reward.sequence,
+                                   confidence_of(pipeline, reward.sequence));
+}
+
+/* The mode and the taps get the verdict that teaches, with no trace of its group or its judge. */
 static kn_status learn_from(kn_pipeline *pipeline, kn_reward reward, kn_error *error) {
     kn_flow *flow = &pipeline->flow;
+    uint32_t judge = kn_judge_of(reward);
+    kn_judge_info *info = &pipeline->judges.records[judge].info;
+    kn_verdict verdict = kn_plain_verdict(reward);
+    bool amends = kn_is_amendment(&flow->judgements, reward);
+    count_verdict(pipeline, reward);
+    info->amended += amends;
+    if (!amends && is_doubted(pipeline, reward.sequence, verdict)) {
+        info->doubted++;
+        verdict = KN_NONE;
+        if (kn_judgement_of(&flow->judgements, reward.sequence) != KN_UNJUDGED)
+            return KN_OK;
+    }
+    reward.verdict = verdict | (amends ? KN_AMENDS : 0);
     kn_error cause;
     kn_status status = pipeline->mode->take_reward(flow, reward, &cause);
     if (status != KN_OK)
         return kn_pipeline_stick(pipeline, status, &cause, error);
-    kn_judgement_set(&flow->judgements, reward.sequence,
-                     pipeline->mode->judgement_after[reward.verdict]);
-    pipeline->counts.rewarded++;
+    kn_judgement_set(&flow->judgements, reward.sequence, pipeline->mode->judgement_after[verdict],
+                     judge);
     KN_TELL(flow->taps, reward, reward);
+    reward.verdict = verdict;
+    if (pipeline->guard && verdict != KN_NONE)
+        kn_collapse_guard_note(pipeline->guard, flow, judge, reward);
     return KN_OK;
 }
 
@@ -62,41 +108,140 @@ static kn_status pass_over(kn_pipeline *pipeline, kn_reward reward, kn_outcome o
                    outcome == KN_DUPLICATE ? "had its reward" : "not been answered");
 }
 
-static kn_status take_rewards(kn_pipeline *pipeline, const kn_reward *rewards, size_t count,
-                              uint8_t *outcomes, uint8_t *earlier, kn_error *error) {
+static kn_status take_one(kn_pipeline *pipeline, const offering *offer, size_t place,
+                          kn_reward reward, kn_error *error) {
     const kn_flow *flow = &pipeline->flow;
+    kn_outcome outcome = outcome_of(flow, reward);
+    if (offer->taken && outcome == KN_LEARNED)
+        offer->taken[place] = (kn_taken_reward){kn_judgement_of(&flow->judgements, reward.sequence),
+                                                kn_plain_verdict(reward)};
+    KN_TRY(outcome == KN_LEARNED
+               ? learn_from(pipeline, reward, error)
+               : pass_over(pipeline, reward, outcome, offer->outcomes != NULL, error));
+    if (offer->outcomes)
+        offer->outcomes[place] = (uint8_t)outcome;
+    return KN_OK;
+}
+
+/* --- One verdict for several answers --- */
+
+static kn_status find_group_end(const offering *offer, size_t first, size_t *end, kn_error *error) {
+    const kn_reward *rewards = offer->rewards;
+    uint32_t verdict = rewards[first].verdict;
+    bool is_sound = !(verdict & KN_JOINED);
+    for (*end = first + 1; *end < offer->count && rewards[*end].verdict & KN_JOINED; ++*end)
+        is_sound &= rewards[*end].verdict == (verdict | KN_JOINED) &&
+                    kn_plain_verdict(rewards[first]) != KN_LABEL;
+    if (!is_sound)
+        return KN_FAIL(error, KN_ERR_ARGUMENT,
+                       "the group of frame %" PRIu64
+                       " needs a first reward, and the same verdict in all, which is no label",
+                       rewards[first].sequence);
+    return KN_OK;
+}
+
+/* A group that has failed most likely has one wrong answer: the least sure. Nothing is known if an
+ * answer is out of sight, or has been punished already. */
+static size_t find_weakest(kn_pipeline *pipeline, const kn_reward *rewards, size_t count) {
+    const kn_flow *flow = &pipeline->flow;
+    size_t weakest = count;
+    float least = 2;
     for (size_t i = 0; i < count; i++) {
-        KN_TRY(check_reward(flow, rewards[i], error));
         kn_outcome outcome = outcome_of(flow, rewards[i]);
-        if (earlier && outcome == KN_LEARNED)
-            earlier[i] = (uint8_t)kn_judgement_of(&flow->judgements, rewards[i].sequence);
-        KN_TRY(outcome == KN_LEARNED
-                   ? learn_from(pipeline, rewards[i], error)
-                   : pass_over(pipeline, rewards[i], outcome, outcomes != NULL, error));
-        if (outcomes)
-            outcomes[i] = (uint8_t)outcome;
+        if (outcome > KN_DUPLICATE ||
+            (outcome == KN_DUPLICATE &&
+             kn_judgement_of(&flow->judgements, rewards[i].sequence) == KN_PUNISHED))
+            return count;
+        float confidence = outcome == KN_LEARNED ? confidence_of(pipeline, rewards[i].sequence) : 2;
+        if (confidence < least) {
+            least = confidence;
+            weakest = i;
+        }
+    }
+    return weakest;
+}
+
+static kn_status take_group(kn_pipeline *pipeline, const offering *offer, size_t first, size_t end,
+                            kn_error *error) {
+    bool has_failed = kn_plain_verdict(offer->rewards[first]) == KN_WRONG;
+    size_t weakest = has_failed ? find_weakest(pipeline, offer->rewards + first, end - first) : 0;
+    for (size_t i = first; i < end; i++) {
+        kn_reward reward = offer->rewards[i];
+        if (has_failed && i != first + weakest)
+            reward.verdict ^= KN_WRONG ^ KN_NONE;
+        KN_TRY(take_one(pipeline, offer, i, reward, error));
     }
     return KN_OK;
 }
 
+static kn_status take_rewards(kn_pipeline *pipeline, const offering *offer, kn_error *error) {
+    for (size_t first = 0, end; first < offer->count; first = end) {
+        kn_reward reward = offer->rewards[first];
+        KN_TRY(check_reward(pipeline, reward, error));
+        if (reward.verdict != (KN_NONE | KN_FROM_JUDGE(KN_DEFAULT_REWARD_JUDGE)))
+            KN_TRY(kn_judge_table_admit(&pipeline->judges, kn_judge_of(reward), error));
+        KN_TRY(find_group_end(offer, first, &end, error));
+        KN_TRY(end == first + 1 ? take_one(pipeline, offer, first, reward, error)
+                                : take_group(pipeline, offer, first, end, error));
+    }
+    return KN_OK;
+}
+
+/* --- The guard --- */
+
+/* Short of memory, nothing has changed, and the caller may try again. */
+static kn_status start_guard(kn_pipeline *pipeline, kn_error *error) {
+    const kn_pipeline_settings *settings = &pipeline->backend.settings;
+    if (pipeline->guard || !settings->live || settings->guard == KN_GUARD_OFF)
+        return KN_OK;
+    kn_error cause;
+    kn_status status = kn_collapse_guard_start(&pipeline->flow, &pipeline->guard, &cause);
+    return status == KN_ERR_MEMORY ? kn_error_copy(error, &cause)
+                                   : kn_pipeline_stick(pipeline, status, &cause, error);
+}
+
+static kn_status ask_guard(kn_pipeline *pipeline, kn_error *error) {
+    kn_collapse collapse;
+    kn_error cause;
+    kn_status status = kn_collapse_guard_check(pipeline->guard, &pipeline->flow, &collapse, &cause);
+    if (status != KN_OK)
+        return status == KN_AGAIN ? KN_OK : kn_pipeline_stick(pipeline, status, &cause, error);
+    kn_judge_table_blame(&pipeline->judges, &collapse);
+    if (collapse.last_good)
+        status = kn_pipeline_go_back(pipeline, collapse.last_good, true, &cause);
+    if (status == KN_OK)
+        status = kn_collapse_guard_resume(pipeline->guard, &pipeline->flow, &cause);
+    return kn_pipeline_stick(pipeline, status, &cause, error);
+}
+
+/* --- The calls --- */
+
 /* The rewards before a bad one hold. */
-static kn_status offer(kn_pipeline *pipeline, const kn_reward *rewards, size_t count,
-                       uint8_t *outcomes, uint8_t *earlier, kn_error *error) {
+static kn_status take_offer(kn_pipeline *pipeline, offering offer, kn_error *error) {
     if (!pipeline->backend.mode->learns)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "this pipeline only reads, and takes no rewards");
-    kn_status status = take_rewards(pipeline, rewards, count, outcomes, earlier, error);
+    KN_TRY(start_guard(pipeline, error));
+    kn_status status = take_rewards(pipeline, &offer, error);
     kn_stopwatch_stop(pipeline, KN_STAGE_REWARD);
     if (pipeline->failure.status != KN_OK)
         return status;
     kn_judgements_advance(&pipeline->flow.judgements, kn_flow_oldest_kept(&pipeline->flow));
     KN_TRY(kn_pipeline_step(pipeline, pipeline->mode->after_rewards, error));
+    if (pipeline->guard)
+        KN_TRY(ask_guard(pipeline, error));
     return status;
 }
 
+kn_status kn_pipeline_take_rewards(kn_pipeline *pipeline, const kn_reward *rewards, size_t count,
+                                   kn_error *error) {
+    return take_offer(pipeline, (offering){rewards, .count = count}, error);
+}
+
 kn_status kn_pipeline_offer_noting(kn_pipeline *pipeline, const kn_reward *rewards, size_t count,
-                                   uint8_t *outcomes, uint8_t *earlier, kn_error *error) {
+                                   uint8_t *outcomes, kn_taken_reward *taken, kn_error *error) {
     KN_TRY(kn_pipeline_enter(pipeline, error));
-    return kn_pipeline_leave(pipeline, offer(pipeline, rewards, count, outcomes, earlier, error));
+    return kn_pipeline_leave(
+        pipeline, take_offer(pipeline, (offering){rewards, count, outcomes, taken}, error));
 }
 
 kn_status kn_pipeline_offer(kn_pipeline *pipeline, const kn_reward *rewards, size_t count,
@@ -107,60 +252,4 @@ kn_status kn_pipeline_offer(kn_pipeline *pipeline, const kn_reward *rewards, siz
 kn_status kn_pipeline_reward(kn_pipeline *pipeline, const kn_reward *rewards, size_t count,
                              kn_error *error) {
     return kn_pipeline_offer(pipeline, rewards, count, NULL, error);
-}
-
-/* The recorder hears of it once it cannot be refused. */
-static kn_status rehearse(kn_pipeline *pipeline, uint64_t sequence, uint32_t *lessons,
-                          kn_error *error) {
-    KN_TRY(kn_rehearsal_prepare(&pipeline->rehearser, &pipeline->flow, sequence, error));
-    KN_TELL(pipeline->flow.taps, rehearsed, sequence);
-    kn_error cause;
-    kn_status status = kn_rehearsal_run(&pipeline->rehearser, &pipeline->flow, lessons, &cause);
-    return kn_pipeline_stick(pipeline, status, &cause, error);
-}
-
-kn_status kn_pipeline_rehearse(kn_pipeline *pipeline, uint64_t sequence, uint32_t *lessons,
-                               kn_error *error) {
-    if (pipeline->mode != &kn_live_mode || !kn_rule_of(&pipeline->flow.model->plan)->can_rehearse)
-        return KN_FAIL(error, KN_ERR_ARGUMENT, "rehearsal needs live mode and the local rule");
-    KN_TRY(kn_pipeline_enter(pipeline, error));
-    uint32_t taught = 0;
-    kn_status status = rehearse(pipeline, sequence, &taught, error);
-    if (lessons)
-        *lessons = taught;
-    return kn_pipeline_leave(pipeline, status);
-}
-
-kn_status kn_pipeline_teach(kn_pipeline *pipeline, const uint8_t *frame, bool is_packed,
-                            kn_lesson lesson, kn_error *error) {
-    KN_TRY(kn_pipeline_enter(pipeline, error));
-    kn_error cause;
-    kn_status status = kn_live_add_lesson(&pipeline->flow, frame, is_packed, lesson, &cause);
-    return kn_pipeline_leave(pipeline, kn_pipeline_stick(pipeline, status, &cause, error));
-}
-
-static kn_status find_or_add_class(kn_pipeline *pipeline, const char *name, uint32_t *class_index,
-                                   kn_error *error) {
-    kn_classes *classes = &pipeline->flow.classes;
-    *class_index = kn_classes_find(classes, name);
-    if (*class_index < classes->count)
-        return KN_OK;
-    if (!pipeline->backend.mode->learns)
-        return KN_FAIL(error, KN_ERR_ARGUMENT, "the model has no class '%.64s'", name);
-    KN_TRY(kn_classes_add(classes, name, error));
-    KN_TELL(pipeline->flow.taps, class_added, name);
-    return kn_pipeline_step(pipeline, pipeline->mode->add_class, error);
-}
-
-kn_status kn_pipeline_class(kn_pipeline *pipeline, const char *name, uint32_t *class_index,
-                            kn_error *error) {
-    KN_TRY(kn_pipeline_enter(pipeline, error));
-    return kn_pipeline_leave(pipeline, find_or_add_class(pipeline, name, class_index, error));
-}
-
-const char *kn_pipeline_class_name(kn_pipeline *pipeline, uint32_t class_index) {
-    pthread_mutex_lock(&pipeline->mutex);
-    bool exists = class_index < pipeline->flow.classes.count;
-    pthread_mutex_unlock(&pipeline->mutex);
-    return exists ? pipeline->flow.classes.names[class_index] : NULL;
 }

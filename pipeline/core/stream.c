@@ -6,6 +6,7 @@
 #include "cuda/backend.h"
 #include "pipeline/core/pipeline.h"
 #include "pipeline/modes/detection.h"
+#include "pipeline/modes/exploration.h"
 #include "stages/network.h"
 
 /* How soon the notifier sees that it is to stop while the engine is stuck. */
@@ -27,6 +28,11 @@ static kn_status check_rewards(kn_pipeline *pipeline, uint64_t *due, kn_error *e
     kn_backlog backlog = kn_pipeline_backlog(pipeline);
     if (!backlog.holds_stream_up || pipeline->has_lent_deadline)
         return KN_OK;
+    uint64_t wait = pipeline->backend.settings.reward_wait_ms * KN_MILLISECOND;
+    if (wait) { /* the default reward will come */
+        *due = kn_now() + KN_MIN(wait, LOOK_EVERY);
+        return KN_OK;
+    }
     uint64_t limit_ms = pipeline->backend.settings.reward_deadline_ms;
     kn_reward_deadline_since(&pipeline->deadline, backlog.oldest);
     uint64_t now = kn_now(), end = kn_reward_deadline_due(&pipeline->deadline, limit_ms);
@@ -179,7 +185,7 @@ kn_status kn_pipeline_submit_packed(kn_pipeline *pipeline, size_t count, kn_erro
 static kn_status find_download(kn_pipeline *pipeline, size_t count, uint64_t device,
                                uint8_t **buffer, kn_error *error) {
     const kn_flow *flow = &pipeline->flow;
-    bool host_needs_them = flow->taps || pipeline->mode->keep;
+    bool host_needs_them = flow->taps || pipeline->mode->keep || flow->settings->stored_frames;
     *buffer = device == flow->engine->device && !host_needs_them
                   ? NULL
                   : flow->engine->slots[kn_flow_slot(flow, flow->submitted_batches)].frames;
@@ -260,7 +266,10 @@ static bool has_ended(const kn_pipeline *pipeline) {
 
 static kn_status await_span(kn_pipeline *pipeline, uint64_t deadline, kn_error *error) {
     const kn_flow *flow = &pipeline->flow;
-    while (flow->polled_spans == flow->asked_spans) {
+    for (;;) {
+        KN_TRY(kn_pipeline_take_defaults(pipeline, error));
+        if (flow->polled_spans != flow->asked_spans)
+            return KN_OK;
         if (has_ended(pipeline)) {
             if (!pipeline->ended_at)
                 pipeline->ended_at = kn_now();
@@ -269,7 +278,6 @@ static kn_status await_span(kn_pipeline *pipeline, uint64_t deadline, kn_error *
         bool frames_wait = flow->polled < flow->submitted || is_full(flow);
         KN_TRY(await(pipeline, &pipeline->span_asked, deadline, frames_wait, error));
     }
-    return KN_OK;
 }
 
 /* Waits for the span's task, and copies its answers, without the mutex. */
@@ -282,8 +290,10 @@ static kn_status fetch(kn_pipeline *pipeline, kn_asked_span asked, kn_answer *an
     kn_status status = schedule->wait(schedule, asked.ticket, deadline, &cause);
     uint64_t arrived_at = kn_now();
     size_t early = status == KN_OK ? copy_answers(flow, asked.span, answers) : 0;
-    if (status == KN_OK)
+    if (status == KN_OK) {
         kn_apply_hints(flow, asked.span, answers);
+        kn_explore(flow, &asked, answers);
+    }
     if (status == KN_OK && pipeline->mode->keep)
         pipeline->mode->keep(flow, asked.span);
     uint64_t copying = kn_now() - arrived_at;
@@ -303,6 +313,9 @@ static kn_status poll_span(kn_pipeline *pipeline, kn_answer *answers, size_t cap
     KN_TRY(fetch(pipeline, taken, answers, deadline, error));
     kn_flow_mark_polled(&pipeline->flow, taken.span.count);
     pipeline->counts.answered += *count = taken.span.count;
+    uint64_t wait = pipeline->backend.settings.reward_wait_ms * KN_MILLISECOND;
+    if (wait)
+        kn_answer_times_add(&pipeline->answer_times, kn_now(), wait, pipeline->flow.polled);
     KN_TELL(pipeline->flow.taps, answers, answers, *count);
     KN_TRY(kn_pipeline_step(pipeline, pipeline->mode->advance, error));
     kn_stopwatch_start(&pipeline->judging);

@@ -34,17 +34,31 @@ static void visit(walk *body, void *value, size_t bytes) {
     body->at += bytes;
 }
 
-/* Format 2 has more settings, and may end with a detector. */
+/* It starts the stored frames, where a detector would start with its count of cells. */
+#define STORED_MARK UINT32_MAX
+
+static bool has_stored_part(const kn_model *model) {
+    static const kn_exploration none[2];
+    return model->stored.capacity || model->stored.draws_no_digits ||
+           memcmp(&model->exploration, none, sizeof *none) != 0 ||
+           memcmp(model->snapshot_explorations, none, sizeof none) != 0;
+}
+
+/* Format 2 has more settings, and may end with stored frames and a detector. */
 static const size_t settings_in_format[KN_MODEL_FORMAT + 1] = {[1] = 24, [2] = 29};
 
-/* The oldest that holds the model, so that its hash and checksum stay what they were. */
-uint32_t kn_model_format(const kn_model *model) {
+/* The oldest that holds all that is hashed, so that hashes and checksums stay what they were. */
+static uint32_t hashed_format(const kn_model *model) {
     kn_network implied;
     kn_network_defaults(&implied, sizeof implied, KN_NET_LOCAL);
     for (size_t index = settings_in_format[1]; index < settings_in_format[2]; index++)
         if (kn_setting_bits(&model->network, index) != kn_setting_bits(&implied, index))
             return 2;
     return model->detector ? 2 : 1;
+}
+
+uint32_t kn_model_format(const kn_model *model) {
+    return has_stored_part(model) ? 2 : hashed_format(model);
 }
 
 static void visit_network(walk *body, uint32_t format, kn_network *network) {
@@ -90,6 +104,28 @@ static void visit_snapshots(walk *body, kn_model *model) {
                     model->snapshot_classes[i]);
 }
 
+static void visit_exploration(walk *body, kn_exploration *exploration, uint32_t classes) {
+    visit(body, &exploration->wrong_share, sizeof exploration->wrong_share);
+    visit(body, exploration->unproven, classes);
+}
+
+static void visit_stored_counts(walk *body, kn_model *model) {
+    kn_examples *stored = &model->stored;
+    visit(body, &stored->draws_no_digits, sizeof stored->draws_no_digits);
+    visit_exploration(body, &model->exploration, model->classes.count);
+    for (int i = 0; i < 2; i++)
+        visit_exploration(body, &model->snapshot_explorations[i], model->snapshot_classes[i]);
+    visit(body, stored->held, model->classes.count * sizeof *stored->held);
+    visit(body, stored->offered, model->classes.count * sizeof *stored->offered);
+}
+
+static void visit_stored_frames(walk *body, kn_model *model) {
+    for (uint32_t i = 0; i < model->classes.count; i++)
+        if (model->stored.held[i])
+            visit(body, kn_example_at(&model->stored, &model->plan, i, 0),
+                  model->stored.held[i] * kn_example_size(&model->plan));
+}
+
 static void visit_window_settings(walk *body, kn_network *settings) {
     uint32_t *values[] = {&settings->cells,  &settings->on,    &settings->off,
                           &settings->shifts, &settings->edges, &settings->levels};
@@ -115,7 +151,7 @@ static void visit_detector(walk *body, kn_detector *detector) {
 uint64_t kn_model_hash(const kn_model *model) {
     kn_model *unchanged = (kn_model *)model;
     walk body = {.hashes = true};
-    visit_network(&body, kn_model_format(model), &unchanged->network);
+    visit_network(&body, hashed_format(model), &unchanged->network);
     visit_classes(&body, &unchanged->classes);
     visit_cells_and_weights(&body, unchanged);
     visit_detector(&body, model->detector);
@@ -130,6 +166,11 @@ size_t kn_model_encode(const kn_model *model, uint8_t *bytes) {
     visit_place(&body, unchanged);
     visit_cells_and_weights(&body, unchanged);
     visit_snapshots(&body, unchanged);
+    if (has_stored_part(model)) {
+        visit(&body, (uint32_t[]){STORED_MARK, model->stored.capacity}, 2 * sizeof(uint32_t));
+        visit_stored_counts(&body, unchanged);
+        visit_stored_frames(&body, unchanged);
+    }
     visit_detector(&body, model->detector);
     return body.at;
 }
@@ -212,6 +253,30 @@ static kn_status take_detector(walk *body, kn_model *model, kn_error *error) {
     return KN_OK;
 }
 
+static kn_status take_stored_part(walk *body, kn_model *model, kn_error *error) {
+    const kn_plan *plan = &model->plan;
+    kn_examples *stored = &model->stored;
+    uint32_t start[2] = {0};
+    visit(&(walk){body->in, .at = body->at, .size = body->size}, start, sizeof start);
+    if (start[0] != STORED_MARK)
+        return KN_OK;
+    body->at += sizeof start;
+    if (start[1] > kn_examples_limit(plan) || (start[1] && plan->clip > KN_MOST_CLIP_TO_REPLAY) ||
+        !kn_rule_of(plan)->can_rehearse)
+        return KN_FAIL(error, KN_ERR_FORMAT, "it stores more frames than its network can");
+    KN_TRY(kn_examples_open(stored, plan, start[1], error));
+    visit_stored_counts(body, model);
+    for (uint32_t i = 0; i < model->classes.count; i++)
+        if (stored->held[i] > KN_MIN(stored->capacity, stored->offered[i]) ||
+            stored->offered[i] >> 62)
+            return KN_FAIL(error, KN_ERR_FORMAT, "a count of stored frames is out of range");
+    visit_stored_frames(body, model);
+    for (uint32_t i = 0; kn_planes_of(plan)->keeps_packed && i < model->classes.count; i++)
+        if (stored->held[i])
+            kn_clear_stray_bits(plan, kn_example_at(stored, plan, i, 0), stored->held[i]);
+    return KN_OK;
+}
+
 static kn_status take_contents(walk *body, uint32_t format, kn_model *model, kn_error *error) {
     KN_TRY(take_classes(body, model, error));
     visit_place(body, model);
@@ -219,6 +284,8 @@ static kn_status take_contents(walk *body, uint32_t format, kn_model *model, kn_
         return KN_FAIL(error, KN_ERR_FORMAT, "its sequence, lag or snapshots are out of range");
     visit_cells_and_weights(body, model);
     visit_snapshots(body, model);
+    if (format > 1)
+        KN_TRY(take_stored_part(body, model, error));
     if (format > 1 && body->at < body->size)
         KN_TRY(take_detector(body, model, error));
     if (body->at != body->size)

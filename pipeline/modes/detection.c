@@ -41,7 +41,10 @@ void kn_apply_hints(kn_flow *flow, kn_span span, kn_answer *answers) {
             (uint8_t)(answerer | (hint.flags & KN_HINT_TAUGHT ? KN_TAUGHT_APART : 0));
         if (stands)
             continue;
-        answers[i].class_index = flow->engine->slots[span.slot].results[frame].winner = hint.digit;
+        flow->engine->slots[span.slot].results[frame] =
+            (kn_result){(int32_t)(hint.confidence * KN_HINT_CERTAINTY), .winner = hint.digit,
+                        .is_early = KN_RESULT_OF_HINT};
+        answers[i].class_index = hint.digit;
         answers[i].confidence = hint.confidence;
     }
 }

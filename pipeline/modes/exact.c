@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "pipeline/modes/detection.h"
+#include "pipeline/modes/memory.h"
 #include "pipeline/modes/mode.h"
 
 static kn_status open_exact(kn_flow *flow, kn_error *error) {
@@ -22,8 +23,9 @@ static kn_array table_of_window(const kn_flow *flow, uint64_t window) {
 static kn_status load_snapshot(kn_flow *flow, kn_array table, kn_error *error) {
     const kn_model *model = flow->model;
     if (flow->settings->lag != model->lag)
-        return kn_flow_load_table(flow, table, kn_model_learner_table, error);
-    flow->tables[table] = (kn_table_state){0, model->snapshot_classes[table]};
+        return kn_flow_load_table(flow, model, table, kn_model_learner_table, error);
+    flow->tables[table] =
+        (kn_table_state){0, model->snapshot_classes[table], model->snapshot_explorations[table]};
     return flow->engine->put(flow->engine, table, model->snapshots[table],
                              model->snapshot_classes[table], error);
 }
@@ -32,7 +34,7 @@ static kn_status load(kn_flow *flow, kn_error *error) {
     kn_exact *exact = flow->mode_state;
     exact->asked_window = exact->taught_window = 0;
     exact->told = flow->taught;
-    KN_TRY(kn_flow_load_learner(flow, error));
+    KN_TRY(kn_flow_load_learner(flow, flow->model, error));
     if (flow->settings->lag > 0) {
         KN_TRY(load_snapshot(flow, KN_TABLE_EVEN, error));
         return load_snapshot(flow, KN_TABLE_ODD, error);
@@ -46,7 +48,7 @@ static kn_status store(kn_flow *flow, kn_error *error) {
     const kn_exact *exact = flow->mode_state;
     const kn_array snapshots[] = {table_of_window(flow, exact->taught_window),
                                   table_of_window(flow, exact->taught_window + 1)};
-    return kn_flow_store(flow, snapshots, error);
+    return kn_flow_store(flow, flow->model, snapshots, error);
 }
 
 /* This frame and all after it still lack a reward, or follow one that does. */
@@ -78,6 +80,14 @@ static uint64_t span_end(uint64_t sequence, uint64_t window_end) {
     return KN_MIN(window_end, (sequence / KN_TICK + 1) * KN_TICK);
 }
 
+static void note_lessons(kn_flow *flow, kn_span span) {
+    const kn_lesson *lessons = flow->engine->slots[span.slot].lessons + span.first;
+    kn_frames frames = kn_flow_frames(flow, span.slot);
+    for (uint32_t i = 0; i < span.count && kn_memory_is_active(flow); i++)
+        kn_memory_note(flow, frames.bytes + (span.first + i) * frames.size, frames.is_packed,
+                       lessons[i]);
+}
+
 /* KN_AGAIN when the next span still lacks a reward, unless it may go in part. */
 static kn_status teach_span(kn_flow *flow, bool in_part, kn_error *error) {
     kn_exact *exact = flow->mode_state;
@@ -85,22 +95,25 @@ static kn_status teach_span(kn_flow *flow, bool in_part, kn_error *error) {
     KN_TRY(grow_classes(flow, error));
     uint64_t window_end = kn_window_end(flow->taught, flow->settings->lag);
     uint64_t end = KN_MIN(span_end(flow->taught, window_end), batch->end);
-    end = KN_MIN(end, next_class_start(flow));
+    uint64_t replay_place = kn_next_replay(flow, flow->taught);
+    end = KN_MIN(end, KN_MIN(next_class_start(flow), replay_place));
     if (end > rewarded_end(flow) && !in_part)
         return KN_AGAIN;
     end = KN_MIN(end, rewarded_end(flow));
     kn_span span = kn_flow_span(flow, flow->freed_batches, flow->taught, end);
     span.classes = flow->learner_classes;
     span.table = end == window_end ? table_of_window(flow, exact->taught_window) : KN_TABLE_NOW;
+    note_lessons(flow, span);
     KN_TRY(flow->engine->learn(flow->engine, span, flow->last_learning, 0, &flow->last_learning,
                                error));
     batch->last_use = flow->last_learning;
     flow->taught = end;
     if (end == window_end) {
-        flow->tables[span.table] = (kn_table_state){flow->last_learning, span.classes};
+        flow->tables[span.table] =
+            (kn_table_state){flow->last_learning, span.classes, flow->exploration};
         exact->taught_window++;
     }
-    return KN_OK;
+    return end == replay_place ? kn_memory_replay(flow, error) : KN_OK;
 }
 
 static kn_status teach(kn_flow *flow, bool in_part, kn_error *error) {
@@ -141,14 +154,26 @@ static bool holds(const kn_batch *batch, uint64_t sequence) {
     return sequence >= batch->first && sequence < batch->end;
 }
 
+/* Gives its place in `rewarded_slot`. */
+static size_t find_frame(kn_flow *flow, uint64_t sequence) {
+    kn_exact *exact = flow->mode_state;
+    while (!holds(&flow->batches[exact->rewarded_slot], sequence))
+        exact->rewarded_slot = kn_flow_slot(flow, exact->rewarded_slot + 1);
+    return sequence - flow->batches[exact->rewarded_slot].first;
+}
+
+static kn_result result_of(kn_flow *flow, uint64_t sequence) {
+    const kn_exact *exact = flow->mode_state;
+    size_t frame = find_frame(flow, sequence);
+    return flow->engine->slots[exact->rewarded_slot].results[frame];
+}
+
 /* The lesson waits beside its frame. */
 static kn_status take_reward(kn_flow *flow, kn_reward reward, kn_error *error) {
     (void)error;
-    kn_exact *exact = flow->mode_state;
-    while (!holds(&flow->batches[exact->rewarded_slot], reward.sequence))
-        exact->rewarded_slot = kn_flow_slot(flow, exact->rewarded_slot + 1);
+    const kn_exact *exact = flow->mode_state;
+    size_t frame = find_frame(flow, reward.sequence);
     const kn_slot *slot = &flow->engine->slots[exact->rewarded_slot];
-    size_t frame = reward.sequence - flow->batches[exact->rewarded_slot].first;
     slot->lessons[frame] = kn_flow_lesson(flow, reward, slot->results[frame]);
     return KN_OK;
 }
@@ -164,7 +189,7 @@ static kn_status pass_on_batch(kn_flow *flow, uint32_t slot_number, uint64_t end
         KN_TRY(kn_teach_detector_frame(flow, bytes, lessons[frame], kn_answerer_of(batch, frame),
                                        error));
         lessons[frame] = kn_lesson_for_network(lessons[frame], kn_answerer_of(batch, frame));
-        KN_TELL(flow->taps, lesson, bytes, frames.is_packed, lessons[frame]);
+        KN_TELL(flow->taps, lesson, bytes, frames.is_packed, lessons[frame], KN_PLAIN_LESSON);
     }
     exact->told = KN_MAX(exact->told, end);
     return KN_OK;
@@ -187,6 +212,7 @@ const kn_mode_ops kn_exact_mode = {
     .load = load,
     .advance = advance,
     .judgement_after = {KN_SETTLED, KN_SETTLED, KN_SETTLED, KN_SETTLED},
+    .result_of = result_of,
     .take_reward = take_reward,
     .after_rewards = after_rewards,
     .add_class = add_class,

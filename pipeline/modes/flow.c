@@ -18,6 +18,7 @@ kn_status kn_flow_open(kn_flow *flow, kn_model *model, const kn_backend *backend
             return KN_FAIL_MEMORY(error, "the buffers");
         batch->answerers = batch->hints ? (uint8_t *)(batch->hints + frames) : NULL;
     }
+    KN_TRY(kn_ops_vector(&flow->ops, "auto", error));
     return kn_judgements_open(&flow->judgements, flow->settings, error);
 }
 
@@ -26,6 +27,7 @@ void kn_flow_close(kn_flow *flow) {
         free(flow->batches[slot].tags);
         kn_free(flow->batches[slot].hints);
     }
+    kn_examples_close(&flow->stored);
     kn_detector_release(flow->detector);
     kn_window_scratch_free(&flow->window_scratch);
     kn_judgements_close(&flow->judgements);
@@ -35,6 +37,7 @@ void kn_flow_restart(kn_flow *flow) {
     const kn_model *model = flow->model;
     flow->submitted = flow->asked = flow->polled = flow->taught = model->sequence;
     kn_judgements_restart(&flow->judgements, model->sequence);
+    flow->expired = flow->lessons.waiting = 0;
     flow->acquired_batches = flow->submitted_batches;
     for (size_t slot = 0; slot < KN_MAX_DEPTH; slot++)
         flow->batches[slot].first = flow->batches[slot].end = 0;
@@ -61,6 +64,10 @@ bool kn_flow_may_ask(const kn_flow *flow, uint64_t most_spans) {
     return flow->asked < flow->submitted && flow->asked_spans - flow->polled_spans < most_spans;
 }
 
+static const kn_exploration *exploration_of(const kn_flow *flow, kn_array table) {
+    return table == KN_TABLE_NOW ? &flow->exploration : &flow->tables[table].exploration;
+}
+
 kn_status kn_flow_ask(kn_flow *flow, uint64_t end, kn_array table, uint32_t flags,
                       kn_error *error) {
     while (kn_flow_batch(flow, flow->asked_batches)->end == flow->asked)
@@ -73,7 +80,7 @@ kn_status kn_flow_ask(kn_flow *flow, uint64_t end, kn_array table, uint32_t flag
     KN_TRY(flow->engine->answer(flow->engine, span, batch->encoded, flow->tables[table].ready,
                                 &flow->last_output, error));
     flow->spans[flow->asked_spans++ % KN_COUNT(flow->spans)] =
-        (kn_asked_span){span, flow->last_output};
+        (kn_asked_span){span, flow->last_output, *exploration_of(flow, table)};
     flow->asked += span.count;
     return KN_OK;
 }
@@ -100,7 +107,14 @@ kn_status kn_flow_flush(kn_flow *flow, kn_error *error) {
     return schedule->flush ? schedule->flush(schedule, error) : KN_OK;
 }
 
+static void start_exploring(kn_flow *flow, uint32_t class_index) {
+    flow->unproven_classes += flow->settings->explore && !flow->exploration.unproven[class_index];
+    if (flow->settings->explore)
+        flow->exploration.unproven[class_index] = KN_REWARDS_TO_PROVE;
+}
+
 kn_status kn_flow_grow(kn_flow *flow, kn_error *error) {
+    start_exploring(flow, flow->learner_classes);
     kn_span span = {.classes = ++flow->learner_classes};
     KN_TRY(flow->engine->grow(flow->engine, span, flow->last_learning, flow->last_output,
                               &flow->last_learning, error));
@@ -115,16 +129,31 @@ kn_status kn_flow_await_learning(kn_flow *flow, uint64_t deadline, kn_error *err
 
 /* --- Between the model and the engine --- */
 
-kn_status kn_flow_load_table(kn_flow *flow, kn_array table,
+kn_status kn_flow_load_table(kn_flow *flow, const kn_model *model, kn_array table,
                              void (*fill)(const kn_model *model, int16_t *table), kn_error *error) {
-    flow->tables[table] = (kn_table_state){0, flow->model->classes.count};
-    return kn_backend_load_table(flow->engine, flow->model, table, fill, error);
+    flow->tables[table] = (kn_table_state){0, model->classes.count, flow->exploration};
+    return kn_backend_load_table(flow->engine, model, table, fill, error);
 }
 
-kn_status kn_flow_load_learner(kn_flow *flow, kn_error *error) {
-    const kn_model *model = flow->model;
+/* Stored frames that are not replayed are still handed on. */
+static kn_status load_memory(kn_flow *flow, const kn_model *model, kn_error *error) {
+    uint32_t asked = flow->settings->stored_frames;
+    KN_TRY(kn_examples_open(&flow->stored, &model->plan, asked ? asked : model->stored.capacity,
+                            error));
+    kn_examples_copy(&flow->stored, &model->stored, &model->plan);
+    flow->exploration = model->exploration;
+    flow->unproven_classes = 0;
+    for (uint32_t i = 0; i < KN_MAX_CLASSES; i++)
+        flow->unproven_classes += model->exploration.unproven[i] != 0;
+    for (uint32_t i = 0; model->sequence == 0 && i < model->classes.count; i++)
+        start_exploring(flow, i);
+    return KN_OK;
+}
+
+kn_status kn_flow_load_learner(kn_flow *flow, const kn_model *model, kn_error *error) {
     kn_engine *engine = flow->engine;
-    KN_TRY(kn_flow_load_table(flow, KN_TABLE_NOW, kn_model_learner_table, error));
+    KN_TRY(load_memory(flow, model, error));
+    KN_TRY(kn_flow_load_table(flow, model, KN_TABLE_NOW, kn_model_learner_table, error));
     KN_TRY(engine->put(engine, KN_WEIGHTS, model->weights, model->classes.count, error));
     return engine->put(engine, KN_AVERAGE, model->average, model->classes.count, error);
 }
@@ -135,8 +164,7 @@ typedef struct array_list {
     uint32_t classes[KN_ARRAYS];
 } array_list;
 
-static array_list arrays_to_store(kn_flow *flow, const kn_array snapshots[2]) {
-    kn_model *model = flow->model;
+static array_list arrays_to_store(kn_flow *flow, kn_model *model, const kn_array snapshots[2]) {
     array_list list = {.values = {[KN_WEIGHTS] = model->weights, [KN_AVERAGE] = model->average}};
     list.classes[KN_WEIGHTS] = list.classes[KN_AVERAGE] = flow->classes.count;
     for (int i = 0; i < 2 && snapshots[i] != KN_TABLE_NOW; i++) {
@@ -166,9 +194,37 @@ static kn_status store_arrays(kn_flow *flow, array_list list, kn_error *error) {
     return status;
 }
 
-kn_status kn_flow_store(kn_flow *flow, const kn_array snapshots[2], kn_error *error) {
-    kn_model *model = flow->model;
-    KN_TRY(store_arrays(flow, arrays_to_store(flow, snapshots), error));
+/* A model that has learned nothing since it came stays as it was, with no room for frames. */
+static kn_status make_room(const kn_flow *flow, const kn_model *model, kn_examples *room,
+                           kn_error *error) {
+    bool is_unused = !model->stored.capacity && flow->taught == model->sequence;
+    for (uint32_t i = 0; i < flow->classes.count; i++)
+        is_unused &= !flow->stored.held[i];
+    return is_unused || flow->stored.capacity == model->stored.capacity
+               ? KN_OK
+               : kn_examples_open(room, &model->plan, flow->stored.capacity, error);
+}
+
+kn_status kn_flow_store(kn_flow *flow, kn_model *model, const kn_array snapshots[2],
+                        kn_error *error) {
+    kn_examples room = {0};
+    KN_TRY(make_room(flow, model, &room, error));
+    kn_status status = store_arrays(flow, arrays_to_store(flow, model, snapshots), error);
+    if (status != KN_OK) {
+        kn_examples_close(&room);
+        return status;
+    }
+    if (room.capacity) {
+        kn_examples_close(&model->stored);
+        model->stored = room;
+    }
+    kn_examples_copy(&model->stored, &flow->stored, &model->plan);
+    if (flow->taught > 0) /* until then it goes without saying */
+        model->exploration = flow->exploration;
+    for (int i = 0; i < 2; i++) {
+        const kn_exploration *own = exploration_of(flow, snapshots[i]);
+        model->snapshot_explorations[i] = own->wrong_share ? *own : (kn_exploration){0};
+    }
     kn_detector_release(model->detector);
     model->detector = kn_detector_share(flow->detector);
     model->classes = flow->classes;

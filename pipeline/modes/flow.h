@@ -26,16 +26,29 @@ typedef struct kn_batch {
     kn_ticket last_use; /* the slot's next batch starts after this */
 } kn_batch;
 
+/* Where a hint has overruled the network, the result has this in `is_early`, and the hint's
+ * confidence in `best`. */
+enum { KN_RESULT_OF_HINT = 2, KN_HINT_CERTAINTY = 1 << 24 };
+
 typedef struct kn_asked_span {
     kn_span span;
     kn_ticket ticket;
+    kn_exploration exploration;
 } kn_asked_span;
 
 /* A table as the next answers from it will find it. */
 typedef struct kn_table_state {
     kn_ticket ready;
     uint32_t classes;
+    kn_exploration exploration; /* KN_TABLE_NOW goes by the flow's own */
 } kn_table_state;
+
+/* For lessons.h. */
+typedef struct kn_lesson_queue {
+    uint32_t turn, waiting;
+    bool is_packed;
+    kn_ticket last_use[KN_LESSON_SLOTS];
+} kn_lesson_queue;
 
 typedef struct kn_flow {
     kn_model *model;
@@ -47,6 +60,7 @@ typedef struct kn_flow {
     kn_batch batches[KN_MAX_DEPTH];
     uint64_t acquired_batches, submitted_batches, asked_batches, freed_batches;
     uint64_t submitted, asked, polled;
+    uint64_t expired; /* the frames before it were answered among other classes */
     kn_asked_span spans[KN_MAX_DEPTH];
     uint64_t asked_spans, polled_spans;
     kn_judgements judgements;
@@ -56,6 +70,13 @@ typedef struct kn_flow {
     kn_ticket last_learning, last_output;
     kn_classes classes;
     uint32_t learner_classes;
+    kn_lesson_queue lessons;
+
+    /* The model's, as far as lessons have been taken in. */
+    kn_examples stored;
+    kn_exploration exploration;
+    uint32_t unproven_classes;
+    kn_ops ops;
 
     kn_detector *detector; /* or NULL */
     kn_window_scratch window_scratch;
@@ -105,7 +126,7 @@ static inline kn_frames kn_flow_frames(const kn_flow *flow, uint32_t slot_number
  * timing has no say. */
 static inline uint64_t kn_flow_oldest_kept(const kn_flow *flow) {
     uint64_t keep = flow->settings->keep;
-    return keep ? flow->submitted - KN_MIN(flow->submitted, keep) : 0;
+    return keep ? KN_MAX(flow->submitted - KN_MIN(flow->submitted, keep), flow->expired) : 0;
 }
 
 /* The frames of one batch from `sequence` to `end`. */
@@ -137,6 +158,15 @@ static inline kn_lesson kn_flow_lesson(const kn_flow *flow, kn_reward reward, kn
     return kn_lesson_for(&flow->model->plan, reward, result);
 }
 
+/* The confidence that a frame was answered with. */
+static inline float kn_flow_confidence(const kn_flow *flow, kn_result result) {
+    const kn_plan *plan = &flow->model->plan;
+    if (result.is_early == KN_RESULT_OF_HINT)
+        return (float)result.best / KN_HINT_CERTAINTY;
+    return kn_confidence(kn_rule_of(plan)->confidence_unit(plan, true, result.is_early),
+                         kn_with_floor(plan, result));
+}
+
 /* Gives the learner its next class. */
 kn_status kn_flow_grow(kn_flow *flow, kn_error *error);
 
@@ -145,14 +175,16 @@ kn_status kn_flow_await_learning(kn_flow *flow, uint64_t deadline, kn_error *err
 /* --- Between the model and the engine --- */
 
 /* Gives the engine one of the tables that answer, as `fill` makes it from the model. */
-kn_status kn_flow_load_table(kn_flow *flow, kn_array table,
+kn_status kn_flow_load_table(kn_flow *flow, const kn_model *model, kn_array table,
                              void (*fill)(const kn_model *model, int16_t *table), kn_error *error);
 
-/* Gives the engine the weights, their average and the learner's own table. */
-kn_status kn_flow_load_learner(kn_flow *flow, kn_error *error);
+/* Gives the engine the weights, their average and the learner's own table, and takes the stored
+ * frames. */
+kn_status kn_flow_load_learner(kn_flow *flow, const kn_model *model, kn_error *error);
 
-/* Brings what has been learned back, with the model's two snapshots from these tables. For
- * KN_TABLE_NOW only the count of classes comes. */
-kn_status kn_flow_store(kn_flow *flow, const kn_array snapshots[2], kn_error *error);
+/* Brings what has been learned back into a model with the flow's cells, with its two snapshots from
+ * these tables. For KN_TABLE_NOW only the count of classes comes. */
+kn_status kn_flow_store(kn_flow *flow, kn_model *model, const kn_array snapshots[2],
+                        kn_error *error);
 
 #endif

@@ -14,7 +14,9 @@ uint64_t kn_remembered_answers(const kn_pipeline_settings *settings) {
 kn_status kn_judgements_open(kn_judgements *judgements, const kn_pipeline_settings *settings,
                              kn_error *error) {
     judgements->capacity = kn_remembered_answers(settings);
-    judgements->ring = kn_alloc(judgements->capacity);
+    judgements->ring = kn_alloc(judgements->capacity * (settings->live ? 2 : 1));
+    if (judgements->ring && settings->live)
+        judgements->judges = judgements->ring + judgements->capacity;
     return judgements->ring ? KN_OK : KN_FAIL_MEMORY(error, "the rewards");
 }
 

@@ -5,12 +5,13 @@
 
 #include <stdbool.h>
 
-#include "kenyon/pipeline.h"
+#include "kenyon/rewards.h"
 
 typedef enum kn_judgement { KN_UNJUDGED, KN_NO_OPINION, KN_PUNISHED, KN_SETTLED } kn_judgement;
 
 typedef struct kn_judgements {
-    uint8_t *ring; /* kn_judgement, by sequence */
+    uint8_t *ring;   /* kn_judgement, by sequence */
+    uint8_t *judges; /* likewise, who gave it; NULL unless verdicts can be amended */
     uint64_t capacity;
     uint64_t first, end;     /* the answers of this run */
     uint64_t first_unjudged; /* every answer before it has had a reward, or has expired */
@@ -40,8 +41,28 @@ static inline kn_judgement kn_judgement_of(const kn_judgements *judgements, uint
 }
 
 static inline void kn_judgement_set(kn_judgements *judgements, uint64_t sequence,
-                                    kn_judgement judgement) {
+                                    kn_judgement judgement, uint32_t judge) {
+    if (judgements->judges)
+        judgements->judges[sequence & (judgements->capacity - 1)] = (uint8_t)judge;
     judgements->ring[sequence & (judgements->capacity - 1)] = (uint8_t)judgement;
+}
+
+/* The parts of a kn_reward's `verdict`. */
+static inline kn_verdict kn_plain_verdict(kn_reward reward) {
+    return (kn_verdict)(reward.verdict & UINT8_MAX);
+}
+
+static inline uint32_t kn_judge_of(kn_reward reward) {
+    return reward.verdict / KN_FROM_JUDGE(1);
+}
+
+/* For an answer of this run that has not expired. */
+static inline bool kn_is_amendment(const kn_judgements *judgements, kn_reward reward) {
+    if (!(reward.verdict & KN_AMENDS) || !judgements->judges ||
+        kn_judgement_of(judgements, reward.sequence) <= KN_NO_OPINION)
+        return false;
+    uint32_t earlier = judgements->judges[reward.sequence & (judgements->capacity - 1)];
+    return earlier == kn_judge_of(reward) || earlier == KN_DEFAULT_REWARD_JUDGE;
 }
 
 /* What a reward comes to, if it is given now. */
@@ -53,8 +74,9 @@ static inline kn_outcome kn_outcome_of(const kn_judgements *judgements, uint64_t
         return KN_EXPIRED;
     kn_judgement before = kn_judgement_of(judgements, reward.sequence);
     bool is_news = before == KN_UNJUDGED ||
-                   (before == KN_NO_OPINION && reward.verdict != KN_NONE) ||
-                   (before == KN_PUNISHED && reward.verdict == KN_LABEL);
+                   (before == KN_NO_OPINION && kn_plain_verdict(reward) != KN_NONE) ||
+                   (before == KN_PUNISHED && kn_plain_verdict(reward) == KN_LABEL) ||
+                   kn_is_amendment(judgements, reward);
     return is_news ? KN_LEARNED : KN_DUPLICATE;
 }
 

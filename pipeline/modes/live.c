@@ -11,10 +11,15 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "kenyon/rewards.h"
 #include "pipeline/modes/detection.h"
+#include "pipeline/modes/lessons.h"
+#include "pipeline/modes/memory.h"
 #include "pipeline/modes/mode.h"
 
 #define MOST_KEPT_BYTES (UINT64_C(8) << 30)
+
+enum { EXAMPLES_TO_REHEARSE = 16 };
 
 typedef struct kept_frame {
     kn_result result;
@@ -27,12 +32,7 @@ typedef struct live_state {
     /* A frame's place is its sequence modulo `keep`. Only the judge's thread touches these. */
     kept_frame *kept;
     uint8_t *frames[2]; /* pixels, and packed: a ring for each form, so that copies run in a row */
-    kn_examples examples;
-
-    /* Lessons gather in one of the engine's extra slots, all with frames of one form. */
-    uint32_t turn, waiting;
-    bool is_packed;
-    kn_ticket last_use[KN_LESSON_SLOTS];
+    kn_examples examples; /* for rehearsal, unless the model stores frames */
 } live_state;
 
 /* Frames are kept packed where the engine shows them so; elsewhere as they came, since binarizing
@@ -46,7 +46,8 @@ static kn_status open_live(kn_flow *flow, kn_error *error) {
     live_state *live = flow->mode_state = calloc(1, sizeof *live);
     if (!live)
         return KN_FAIL_MEMORY(error, "a pipeline");
-    KN_TRY(kn_examples_open(&live->examples, &flow->model->plan, error));
+    if (!flow->settings->stored_frames)
+        KN_TRY(kn_examples_open(&live->examples, &flow->model->plan, EXAMPLES_TO_REHEARSE, error));
     live->kept = kn_alloc(keep * sizeof *live->kept);
     live->frames[false] = kn_alloc(keep * pixels);
     live->frames[true] = kn_alloc(keep * kn_flow_frame_size(flow, true));
@@ -64,17 +65,20 @@ static void close_live(void *mode_state) {
     free(live);
 }
 
-static kn_status load(kn_flow *flow, kn_error *error) {
+kn_status kn_live_load(kn_flow *flow, const kn_model *model, kn_error *error) {
     live_state *live = flow->mode_state;
-    live->waiting = 0;
     kn_examples_forget(&live->examples);
-    return kn_flow_load_learner(flow, error);
+    return kn_flow_load_learner(flow, model, error);
+}
+
+static kn_status load(kn_flow *flow, kn_error *error) {
+    return kn_live_load(flow, flow->model, error);
 }
 
 /* Exact mode takes up a live model with all that it has learned. */
 static kn_status store(kn_flow *flow, kn_error *error) {
     kn_model *model = flow->model;
-    KN_TRY(kn_flow_store(flow, (const kn_array[]){KN_TABLE_NOW, KN_TABLE_NOW}, error));
+    KN_TRY(kn_flow_store(flow, model, (const kn_array[]){KN_TABLE_NOW, KN_TABLE_NOW}, error));
     for (int i = 0; i < 2 && model->lag > 0; i++)
         kn_model_learner_table(model, model->snapshots[i]);
     return KN_OK;
@@ -106,6 +110,14 @@ static kn_example example_at(const kn_flow *flow, size_t place) {
                         kept->is_packed, kept->class_index};
 }
 
+kn_example kn_live_answered(const kn_flow *flow, uint64_t sequence) {
+    const live_state *live = flow->mode_state;
+    size_t place = sequence % flow->settings->keep;
+    kn_example example = example_at(flow, place);
+    example.class_index = (int16_t)live->kept[place].result.winner;
+    return example;
+}
+
 bool kn_live_recall(const kn_flow *flow, uint64_t sequence, kn_example *example) {
     if (sequence < KN_MAX(flow->judgements.first, kn_flow_oldest_kept(flow)) ||
         sequence >= flow->polled)
@@ -116,54 +128,25 @@ bool kn_live_recall(const kn_flow *flow, uint64_t sequence, kn_example *example)
 
 const kn_examples *kn_live_examples(const kn_flow *flow) {
     const live_state *live = flow->mode_state;
-    return &live->examples;
+    return flow->settings->stored_frames ? &flow->stored : &live->examples;
+}
+
+static kn_result result_of(kn_flow *flow, uint64_t sequence) {
+    const live_state *live = flow->mode_state;
+    return live->kept[sequence % flow->settings->keep].result;
 }
 
 /* --- Lessons --- */
 
-static uint32_t lesson_slot(const kn_flow *flow) {
-    const live_state *live = flow->mode_state;
-    return flow->settings->depth + live->turn;
-}
-
 uint64_t kn_live_next_lesson(const kn_flow *flow) {
-    const live_state *live = flow->mode_state;
-    return flow->taught + live->waiting;
-}
-
-static kn_status teach_span(kn_flow *flow, kn_span span, kn_ticket encoded, kn_error *error) {
-    kn_engine *engine = flow->engine;
-    span.flags = KN_SPAN_RESULTS_UNUSED;
-    KN_TRY(engine->answer(engine, span, encoded, flow->last_learning, &flow->last_output, error));
-    span.flags = 0;
-    return engine->learn(engine, span, flow->last_learning, flow->last_output, &flow->last_learning,
-                         error);
+    return flow->taught + flow->lessons.waiting;
 }
 
 /* Posts the lessons that wait, if any: every later answer follows them. */
 static kn_status teach(kn_flow *flow, kn_error *error) {
-    live_state *live = flow->mode_state;
-    if (live->waiting == 0)
-        return KN_OK;
-    kn_span span = {.sequence = flow->taught,
-                    .slot = lesson_slot(flow),
-                    .count = live->waiting,
-                    .classes = flow->learner_classes,
-                    .table = KN_TABLE_NOW,
-                    .flags = live->is_packed ? KN_SPAN_PACKED : 0};
-    kn_ticket encoded;
-    KN_TRY(flow->engine->encode(flow->engine, span, 0, 0, &encoded, error));
-    for (; span.first < live->waiting; span.first += span.count) {
-        span.sequence = flow->taught;
-        span.count =
-            KN_MIN(live->waiting - span.first, KN_TICK - (uint32_t)(span.sequence % KN_TICK));
-        KN_TRY(teach_span(flow, span, encoded, error));
-        flow->taught += span.count;
-    }
-    flow->tables[KN_TABLE_NOW].ready = live->last_use[live->turn] = flow->last_learning;
-    live->turn = (live->turn + 1) % KN_LESSON_SLOTS;
-    live->waiting = 0;
-    return KN_OK;
+    uint64_t first = flow->taught;
+    flow->taught = kn_live_next_lesson(flow);
+    return kn_lessons_post(flow, first, error);
 }
 
 /* While the learner is busy, lessons may as well gather into a larger batch. */
@@ -175,24 +158,45 @@ static kn_status teach_if_idle(kn_flow *flow, kn_error *error) {
 }
 
 kn_status kn_live_add_lesson(kn_flow *flow, const uint8_t *frame, bool is_packed, kn_lesson lesson,
-                             kn_error *error) {
-    live_state *live = flow->mode_state;
-    kn_schedule *schedule = flow->engine->schedule;
-    if (live->waiting == flow->settings->batch || live->is_packed != is_packed)
+                             kn_lesson_note note, kn_error *error) {
+    kn_lesson_queue *queue = &flow->lessons;
+    uint64_t sequence = kn_live_next_lesson(flow);
+    const kn_slot *slot;
+    if (queue->waiting == flow->settings->batch || queue->is_packed != is_packed)
         KN_TRY(teach(flow, error));
-    if (live->waiting == 0)
-        KN_TRY(schedule->wait(schedule, live->last_use[live->turn], KN_NEVER, error));
-    const kn_slot *slot = &flow->engine->slots[lesson_slot(flow)];
+    KN_TRY(kn_lessons_slot(flow, &slot, error));
+    KN_TELL(flow->taps, lesson, frame, is_packed, lesson, note);
+    if (note.withdrawn != KN_NO_CLASS && flow->settings->stored_frames)
+        kn_examples_withdraw(&flow->stored, &flow->model->plan, &flow->ops,
+                             (kn_example){frame, is_packed, note.withdrawn});
     size_t size = kn_flow_frame_size(flow, is_packed);
-    memcpy(slot->frames + live->waiting * size, frame, size);
-    slot->lessons[live->waiting++] = lesson;
-    live->is_packed = is_packed;
-    KN_TELL(flow->taps, lesson, frame, is_packed, lesson);
-    return KN_OK;
+    memcpy(slot->frames + queue->waiting * size, frame, size);
+    slot->lessons[queue->waiting++] = lesson;
+    if (!note.is_made_up)
+        kn_memory_note(flow, frame, is_packed, lesson);
+    queue->is_packed = is_packed;
+    if (sequence + 1 != kn_next_replay(flow, sequence))
+        return KN_OK;
+    KN_TRY(teach(flow, error));
+    return kn_memory_replay(flow, error);
+}
+
+/* One lesson more takes the earlier verdict's step back. Like any, it changes nothing if the frame
+ * is already answered as it should be. */
+static kn_status withdraw(kn_flow *flow, size_t place, kn_lesson replacement, kn_error *error) {
+    live_state *live = flow->mode_state;
+    kn_example example = example_at(flow, place);
+    if (example.class_index != KN_NO_CLASS && live->examples.capacity)
+        kn_examples_withdraw(&live->examples, &flow->model->plan, &flow->ops, example);
+    live->kept[place].class_index = KN_NO_CLASS;
+    return kn_live_add_lesson(flow, example.frame, example.is_packed, replacement,
+                              (kn_lesson_note){example.class_index, .is_made_up = 1}, error);
 }
 
 static kn_status take_reward(kn_flow *flow, kn_reward reward, kn_error *error) {
-    if (reward.verdict == KN_NONE)
+    bool amends = reward.verdict & KN_AMENDS;
+    reward.verdict &= ~KN_AMENDS;
+    if (reward.verdict == KN_NONE && !amends)
         return KN_OK;
     live_state *live = flow->mode_state;
     size_t place = reward.sequence % flow->settings->keep;
@@ -202,11 +206,16 @@ static kn_status take_reward(kn_flow *flow, kn_reward reward, kn_error *error) {
     uint8_t answerer = live->kept[place].answerer;
     KN_TRY(kn_teach_detector_frame(flow, example_at(flow, place).frame, lesson, answerer, error));
     lesson = kn_lesson_for_network(lesson, answerer);
+    if (amends)
+        KN_TRY(withdraw(flow, place, lesson, error));
+    if (reward.verdict == KN_NONE)
+        return KN_OK;
     live->kept[place].class_index = lesson.up;
     kn_example example = example_at(flow, place);
-    if (lesson.up != KN_NO_CLASS)
-        kn_examples_offer(&live->examples, &flow->model->plan, example);
-    return kn_live_add_lesson(flow, example.frame, example.is_packed, lesson, error);
+    if (lesson.up != KN_NO_CLASS && live->examples.capacity)
+        kn_examples_offer(&live->examples, &flow->model->plan, &flow->ops, example);
+    return kn_live_add_lesson(flow, example.frame, example.is_packed, lesson, KN_PLAIN_LESSON,
+                              error);
 }
 
 /* The learner has it at once, and so have the answers. */
@@ -238,6 +247,7 @@ const kn_mode_ops kn_live_mode = {
                         [KN_RIGHT] = KN_SETTLED,
                         [KN_WRONG] = KN_PUNISHED,
                         [KN_LABEL] = KN_SETTLED},
+    .result_of = result_of,
     .take_reward = take_reward,
     .after_rewards = teach_if_idle,
     .add_class = add_class,

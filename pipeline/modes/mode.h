@@ -28,7 +28,11 @@ typedef struct kn_mode_ops {
 
     kn_judgement judgement_after[KN_LABEL + 1]; /* by kn_verdict */
 
-    /* Takes a reward that is news. The frame still has its earlier judgement. */
+    /* How a frame was answered, while it can take a reward. */
+    kn_result (*result_of)(kn_flow *flow, uint64_t sequence);
+
+    /* Takes a reward that is news, with KN_AMENDS if it replaces one. The frame still has its
+     * earlier judgement. */
     kn_status (*take_reward)(kn_flow *flow, kn_reward reward, kn_error *error);
     kn_mode_step *after_rewards;
 

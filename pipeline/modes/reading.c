@@ -2,7 +2,7 @@
 #include "pipeline/modes/mode.h"
 
 static kn_status load(kn_flow *flow, kn_error *error) {
-    return kn_flow_load_table(flow, KN_TABLE_NOW, kn_model_read_table, error);
+    return kn_flow_load_table(flow, flow->model, KN_TABLE_NOW, kn_model_read_table, error);
 }
 
 static kn_status advance(kn_flow *flow, kn_error *error) {

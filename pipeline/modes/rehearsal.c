@@ -40,9 +40,10 @@ static uint32_t draw_below(const rehearsal *self, uint64_t number, uint32_t inde
 static kn_lesson draw_kept(const rehearsal *self, uint64_t number, int16_t class_index,
                            uint8_t *frame) {
     const kn_examples *examples = kn_live_examples(self->flow);
-    uint64_t kept = KN_MIN(examples->offered[class_index], KN_EXAMPLES_PER_CLASS);
-    const uint64_t *stored = kn_example_at(examples, self->plan, (uint32_t)class_index,
-                                           draw_below(self, number, DRAW_EXAMPLE, kept));
+    uint32_t held = examples->held[class_index];
+    const void *stored = held ? kn_example_at(examples, self->plan, (uint32_t)class_index,
+                                              draw_below(self, number, DRAW_EXAMPLE, held))
+                              : (const void *)self->newest; /* a restored model may lack it */
     kn_example_draw(self->plan, stored, frame);
     return (kn_lesson){class_index, KN_NO_CLASS};
 }
@@ -123,16 +124,16 @@ static kn_status rehearse(kn_rehearser *rehearser, kn_flow *flow, kn_error *erro
     const kn_examples *examples = kn_live_examples(flow);
     rehearsal self = {flow, &flow->model->plan, .subject = rehearser->subject.class_index,
                       .first = kn_live_next_lesson(flow), .frames = rehearser->frames};
-    kn_example_store(examples, self.plan, rehearser->subject, self.newest);
+    kn_example_store(self.plan, &flow->ops, rehearser->subject, self.newest);
     for (int16_t other = 0; other < (int16_t)flow->classes.count; other++)
-        if (other != self.subject && examples->offered[other])
+        if (other != self.subject && examples->held[other])
             self.others[self.other_count++] = other;
     KN_TRY(try_digits(&self, rehearser, error));
     size_t count = kn_workers_spread(flow->workers, KN_WORK_DRAW, ROUNDS * round_length(&self),
                                      MADE_AT_ONCE, make_lessons, &self);
     for (size_t i = 0; i < count; i++)
         KN_TRY(kn_live_add_lesson(flow, self.frames + i * self.plan->pixels, false, self.lessons[i],
-                                  error));
+                                  KN_MADE_UP_LESSON, error));
     return kn_live_mode.after_rewards(flow, error);
 }
 

@@ -2,7 +2,6 @@
 #ifndef KN_PIPELINE_MODES_REHEARSAL_H
 #define KN_PIPELINE_MODES_REHEARSAL_H
 
-#include "pipeline/modes/examples.h"
 #include "pipeline/modes/flow.h"
 #include "stages/probe.h"
 

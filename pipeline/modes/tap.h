@@ -8,6 +8,23 @@
 #include "kenyon/numbers.h"
 #include "stages/plan.h"
 
+/* What a journal must know of a lesson beside its classes. Both are KN_NO_CLASS or 0 for the lesson
+ * of a plain reward. */
+typedef struct kn_lesson_note {
+    int16_t withdrawn;   /* the class that an amended verdict had given the frame */
+    uint16_t is_made_up; /* 1: it is no reward, so it is not stored */
+} kn_lesson_note;
+
+#define KN_PLAIN_LESSON ((kn_lesson_note){KN_NO_CLASS, 0})
+#define KN_MADE_UP_LESSON ((kn_lesson_note){KN_NO_CLASS, 1})
+
+/* A pipeline has gone on from another model, whose file this is. */
+typedef struct kn_restoration {
+    const uint8_t *file;
+    size_t size;
+    bool keeps_classes; /* those that the model lacked were added again */
+} kn_restoration;
+
 /* All but `start` and `class_added` may be NULL. */
 typedef struct kn_tap kn_tap;
 struct kn_tap {
@@ -23,9 +40,11 @@ struct kn_tap {
     void (*taught_detector)(kn_tap *tap, const kn_window_lesson *lessons, size_t count);
     /* What rewards and rehearsals come to, in the learner's order: one for each of its sequences.
      */
-    void (*lesson)(kn_tap *tap, const uint8_t *frame, bool is_packed, kn_lesson lesson);
+    void (*lesson)(kn_tap *tap, const uint8_t *frame, bool is_packed, kn_lesson lesson,
+                   kn_lesson_note note);
     /* The same for the detector: all its lessons, those from rewards too. */
     void (*window_lessons)(kn_tap *tap, const kn_window_lesson *lessons, size_t count);
+    void (*restored)(kn_tap *tap, kn_restoration restoration);
     kn_tap *next;
 };
 

@@ -14,10 +14,11 @@ static bool takes_lessons(kn_journal *self) {
     return !self->has_gap;
 }
 
-static void add_lesson(kn_tap *tap, const uint8_t *frame, bool is_packed, kn_lesson lesson) {
+static void add_lesson(kn_tap *tap, const uint8_t *frame, bool is_packed, kn_lesson lesson,
+                       kn_lesson_note note) {
     kn_journal *self = (kn_journal *)tap;
     if (takes_lessons(self))
-        self->bytes += kn_recorder_add_lesson(self->recorder, frame, is_packed, lesson);
+        self->bytes += kn_recorder_add_lesson(self->recorder, frame, is_packed, lesson, note);
 }
 
 static void add_window_lessons(kn_tap *tap, const kn_window_lesson *lessons, size_t count) {
@@ -32,6 +33,12 @@ static void add_class(kn_tap *tap, const char *name) {
     kn_journal *self = (kn_journal *)tap;
     if (self->recorder && !self->has_gap)
         kn_recorder_add_class(self->recorder, name);
+}
+
+/* A checkpoint is no larger than the model that would have to go here. */
+static void leave_gap(kn_tap *tap, kn_restoration restoration) {
+    (void)restoration;
+    ((kn_journal *)tap)->has_gap = true;
 }
 
 static void leave_folder(kn_journal *self) {
@@ -91,7 +98,8 @@ static kn_status start(kn_tap *tap, kn_error *error) {
 kn_status kn_journal_attach(kn_journal *journal, kn_pipeline *pipeline, const char *model_path,
                             kn_error *error) {
     *journal = (kn_journal){.tap = {start, .class_added = add_class, .synced = start_next_file,
-                                    .lesson = add_lesson, .window_lessons = add_window_lessons},
+                                    .lesson = add_lesson, .window_lessons = add_window_lessons,
+                                    .restored = leave_gap},
                             .pipeline = pipeline,
                             .model_path = model_path,
                             .folder = kn_journal_folder_of(model_path),

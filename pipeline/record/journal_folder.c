@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/arith.h"
@@ -20,9 +19,7 @@
 #define MOST_FILES 1000000
 
 kn_path kn_journal_folder_of(const char *model_path) {
-    kn_target model;
-    return kn_path_with(kn_target_follow(&model, model_path) == 0 ? model.path : model_path,
-                        ".journal");
+    return kn_folder_beside(model_path, ".journal");
 }
 
 kn_path kn_journal_file(const kn_path *folder, uint64_t number) {
@@ -68,10 +65,7 @@ kn_status kn_journal_occupy(const kn_path *folder, const char *model_path, int *
                             kn_error *error) {
     if (kn_journal_is_in_use(folder))
         return KN_FAIL(error, KN_ERR_CONFLICT, "%s: another server writes there", folder->text);
-    struct stat model = {.st_mode = 0666};
-    stat(model_path, &model);
-    mode_t mode = S_IRWXU | (model.st_mode & 0066) | (model.st_mode & 0044) >> 2;
-    if ((mkdir(folder->text, mode) != 0 && errno != EEXIST) ||
+    if (!kn_make_folder_like(folder, model_path) ||
         (*descriptor = open(folder->text, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
         return KN_FAIL_SYSTEM(error, errno, "%s: cannot make the journal", folder->text);
     fcntl(*descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});

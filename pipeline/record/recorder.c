@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/set_aside.h"
 #include "pipeline/core/internal.h"
@@ -15,7 +16,8 @@ _Static_assert(KN_RECORDED_EXACT == KN_RECORDED_READING + KN_MODE_EXACT &&
                    KN_RECORDED_LIVE == KN_RECORDED_READING + KN_MODE_LIVE,
                "the kinds of recording are in the order of the modes");
 
-_Static_assert(sizeof(kn_lesson) == KN_LESSON_BYTES, "a lesson is written as it is");
+_Static_assert(sizeof(kn_lesson) == KN_LESSON_BYTES && sizeof(kn_lesson_note) == KN_NOTE_BYTES,
+               "a lesson is written as it is");
 
 struct kn_recorder {
     kn_tap tap;
@@ -23,7 +25,8 @@ struct kn_recorder {
     const char *path;      /* the caller's, until the file is open */
     kn_block_writer *writer;
     kn_recording_header header;
-    bool is_journal;
+    bool is_journal, is_dated;
+    uint64_t dated_at; /* as in the last entry of a time */
     uint64_t frames;
 };
 
@@ -68,9 +71,22 @@ static void add_answers(kn_tap *tap, const kn_answer *answers, size_t count) {
     kn_block_writer_unlock(self->writer);
 }
 
+/* Before whatever changes the model. The coarse clock costs a reward next to nothing. */
+static void add_time(kn_tap *tap) {
+    kn_recorder *self = (kn_recorder *)tap;
+    struct timespec now;
+    if (!self->is_dated || clock_gettime(CLOCK_REALTIME_COARSE, &now) != 0)
+        return;
+    uint64_t milliseconds = (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / KN_MILLISECOND;
+    if (milliseconds != self->dated_at)
+        add_entry(tap, KN_ENTRY_TIME, &milliseconds);
+    self->dated_at = milliseconds;
+}
+
 static void add_reward(kn_tap *tap, kn_reward reward) {
-    if (reward.verdict != KN_LABEL)
+    if (kn_plain_verdict(reward) != KN_LABEL)
         reward.class_index = 0;
+    add_time(tap);
     add_entry(tap, KN_ENTRY_REWARD, &reward);
 }
 
@@ -81,11 +97,14 @@ void kn_recorder_add_class(kn_recorder *recorder, const char *name) {
 }
 
 static void add_class(kn_tap *tap, const char *name) {
+    add_time(tap);
     kn_recorder_add_class((kn_recorder *)tap, name);
 }
 
 size_t kn_recorder_add_lesson(kn_recorder *recorder, const uint8_t *frame, bool is_packed,
-                              kn_lesson lesson) {
+                              kn_lesson lesson, kn_lesson_note note) {
+    if (note.is_made_up || note.withdrawn != KN_NO_CLASS)
+        add_entry(&recorder->tap, KN_ENTRY_NOTE, &note);
     kn_entry_type type = is_packed ? KN_ENTRY_PACKED_LESSON : KN_ENTRY_LESSON;
     size_t size = kn_entry_body_size(&recorder->header, type);
     kn_block_writer_lock(recorder->writer);
@@ -103,6 +122,7 @@ void kn_recorder_add_window_lessons(kn_recorder *recorder, const kn_window_lesso
 }
 
 static void add_window_lessons(kn_tap *tap, const kn_window_lesson *lessons, size_t count) {
+    add_time(tap);
     kn_recorder_add_window_lessons((kn_recorder *)tap, lessons, count);
 }
 
@@ -113,6 +133,17 @@ static void add_sync(kn_tap *tap, const kn_model *model) {
 
 static void add_rehearsal(kn_tap *tap, uint64_t sequence) {
     add_entry(tap, KN_ENTRY_REHEARSAL, &sequence);
+}
+
+static void add_restoration(kn_tap *tap, kn_restoration restoration) {
+    add_time(tap);
+    for (size_t done = 0; done < restoration.size; done += KN_MODEL_PART_BYTES) {
+        uint8_t part[KN_MODEL_PART_BYTES] = {0};
+        memcpy(part, restoration.file + done, KN_MIN(restoration.size - done, sizeof part));
+        add_entry(tap, KN_ENTRY_MODEL_PART, part);
+    }
+    add_entry(tap, KN_ENTRY_RESTORATION,
+              &(kn_recorded_restoration){(uint32_t)restoration.size, restoration.keeps_classes});
 }
 
 static kn_status open_file(kn_recorder *self, kn_error *error) {
@@ -129,7 +160,9 @@ static void describe_run(const kn_pipeline *pipeline, kn_recording_header *heade
     const kn_pipeline_settings *settings = kn_pipeline_settings_of(pipeline);
     const kn_model *model = kn_pipeline_model(pipeline);
     uint32_t flags = (model->plan.planes == KN_PLANES_EDGE ? KN_RECORDED_EDGES : 0) |
-                     (model->plan.early_cells && settings->no_early ? KN_RECORDED_NO_EARLY : 0);
+                     (model->plan.early_cells && settings->no_early ? KN_RECORDED_NO_EARLY : 0) |
+                     (settings->explore ? KN_RECORDED_EXPLORING : 0) |
+                     settings->stored_frames << KN_RECORDED_STORED_SHIFT;
     *header = (kn_recording_header){.format = flags ? KN_RECORDING_FORMAT : 1,
                                     .flags = flags,
                                     .kind = KN_RECORDED_READING + kn_pipeline_mode(pipeline)->kind,
@@ -150,6 +183,10 @@ static kn_status name_model(const kn_model *model, kn_recording_header *header, 
 static kn_status start_run(kn_tap *tap, kn_error *error) {
     kn_recorder *self = (kn_recorder *)tap;
     describe_run(self->pipeline, &self->header);
+    self->is_dated = self->header.kind == KN_RECORDED_LIVE ||
+                     (self->is_dated && self->header.kind == KN_RECORDED_EXACT);
+    if (self->is_dated)
+        self->header.format = KN_RECORDING_FORMAT;
     KN_TRY(name_model(kn_pipeline_model(self->pipeline), &self->header, error));
     return open_file(self, error);
 }
@@ -166,7 +203,8 @@ static kn_status create(kn_recorder wanted, kn_recorder **recorder, kn_error *er
                          add_class,
                          add_sync,
                          .rehearsed = add_rehearsal,
-                         .taught_detector = add_window_lessons};
+                         .taught_detector = add_window_lessons,
+                         .restored = add_restoration};
     kn_status status = self->pipeline ? kn_pipeline_attach(self->pipeline, &self->tap, error)
                                       : open_file(self, error);
     if (status != KN_OK) {
@@ -179,6 +217,12 @@ static kn_status create(kn_recorder wanted, kn_recorder **recorder, kn_error *er
 kn_status kn_recorder_attach(kn_pipeline *pipeline, const char *path, kn_recorder **recorder,
                              kn_error *error) {
     return create((kn_recorder){.pipeline = pipeline, .path = path}, recorder, error);
+}
+
+kn_status kn_recorder_attach_dated(kn_pipeline *pipeline, const char *path, kn_recorder **recorder,
+                                   kn_error *error) {
+    return create((kn_recorder){.pipeline = pipeline, .path = path, .is_dated = true}, recorder,
+                  error);
 }
 
 kn_status kn_recorder_open(const char *path, uint32_t width, uint32_t height,

@@ -6,6 +6,7 @@
 #include "pipeline/record/replay.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/sized.h"
@@ -47,6 +48,11 @@ struct replay {
     waiting_frame *waiting;
     uint8_t *frames;
     kn_hint next_hint;
+    kn_lesson_note next_note;
+    uint8_t *model_file; /* from the parts since the last restoration */
+    size_t model_bytes, model_room;
+    double until; /* seconds since 1970 */
+    bool has_times;
     kn_hint hints[KN_MAX_BATCH]; /* of the buffer that is being filled */
     size_t frame_size;
     uint64_t read, answered, rewarded; /* by the recording; `rewarded` in exact mode, in a row */
@@ -157,7 +163,8 @@ static kn_status read_answer(replay *self, const uint8_t *body, kn_error *error)
 static kn_status hold_reward(replay *self, kn_reward reward, kn_error *error) {
     uint64_t frame = reward.sequence - self->recording->header.sequence;
     waiting_frame *waiting = &self->waiting[place_of(self, frame)];
-    if (frame < self->rewarded || frame >= self->answered || waiting->has_reward)
+    if (frame < self->rewarded || frame >= self->answered || waiting->has_reward ||
+        reward.verdict & KN_AMENDS)
         return impossible(self, "a reward that no run could have taken", error);
     waiting->has_reward = true;
     /* With one class it taught nothing, though there may be two by the time that it is given. */
@@ -196,7 +203,9 @@ static kn_status teach_lesson(replay *self, const uint8_t *frame, bool is_packed
     memcpy(self->frames, frame, size_of_frame(self, is_packed));
     if (is_packed)
         kn_clear_stray_bits(self->plan, self->frames, 1);
-    return kn_pipeline_teach(self->pipeline, self->frames, is_packed, lesson, error);
+    kn_lesson_note note = self->next_note;
+    self->next_note = KN_PLAIN_LESSON;
+    return kn_pipeline_teach(self->pipeline, self->frames, is_packed, lesson, note, error);
 }
 
 static uint64_t frames_read(const replay *self) {
@@ -220,7 +229,8 @@ static const replay_mode modes[] = {
 static kn_status read_reward(replay *self, const uint8_t *body, kn_error *error) {
     kn_reward reward;
     memcpy(&reward, body, sizeof reward);
-    if (reward.verdict > KN_LABEL || !kn_pipeline_class_name(self->pipeline, reward.class_index))
+    if ((reward.verdict & ~KN_AMENDS) > KN_LABEL ||
+        !kn_pipeline_class_name(self->pipeline, reward.class_index))
         return impossible(self, "a reward with an unknown verdict or class", error);
     return self->mode->take_reward(self, reward, error);
 }
@@ -238,6 +248,51 @@ static kn_status read_lesson(replay *self, const uint8_t *body, bool is_packed, 
         !(teaches || kn_lesson_is_empty(lesson)))
         return impossible(self, "a lesson that no run could have taught", error);
     return self->mode->take_lesson(self, body + sizeof lesson, is_packed, lesson, error);
+}
+
+static kn_status read_note(replay *self, const uint8_t *body, kn_error *error) {
+    memcpy(&self->next_note, body, sizeof self->next_note);
+    return is_class_or_none(self, self->next_note.withdrawn)
+               ? KN_OK
+               : impossible(self, "a lesson that no run could have taught", error);
+}
+
+/* KN_ENDED past the time to stop at. */
+static kn_status read_time(replay *self, const uint8_t *body) {
+    uint64_t milliseconds;
+    memcpy(&milliseconds, body, sizeof milliseconds);
+    self->has_times = true;
+    return (double)milliseconds / 1000 > self->until ? KN_ENDED : KN_OK;
+}
+
+static kn_status read_model_part(replay *self, const uint8_t *body, kn_error *error) {
+    if (self->model_bytes == self->model_room) {
+        if (self->model_room > INT32_MAX)
+            return impossible(self, "a model larger than any", error);
+        size_t room = KN_MAX(2 * self->model_room, KN_MODEL_PART_BYTES);
+        uint8_t *file = realloc(self->model_file, room);
+        if (!file)
+            return KN_FAIL_MEMORY(error, "a recorded model");
+        self->model_file = file;
+        self->model_room = room;
+    }
+    memcpy(self->model_file + self->model_bytes, body, KN_MODEL_PART_BYTES);
+    self->model_bytes += KN_MODEL_PART_BYTES;
+    return KN_OK;
+}
+
+static kn_status read_restoration(replay *self, const uint8_t *body, kn_error *error) {
+    kn_recorded_restoration entry;
+    memcpy(&entry, body, sizeof entry);
+    KN_TRY(catch_up(self, error));
+    kn_restoration restoration = {self->model_file, KN_MIN(entry.file_bytes, self->model_bytes),
+                                  entry.keeps_classes};
+    self->model_bytes = 0;
+    self->next_note = KN_PLAIN_LESSON;
+    kn_status status = kn_pipeline_restore_again(self->pipeline, restoration, error);
+    return status == KN_ERR_ARGUMENT || status == KN_ERR_FORMAT
+               ? impossible(self, "a model that no run could have gone back to", error)
+               : status;
 }
 
 static kn_status read_class(replay *self, const uint8_t *body, kn_error *error) {
@@ -306,6 +361,14 @@ static kn_status play_entry(replay *self, kn_entry entry, kn_error *error) {
         return read_hint(self, entry.body, error);
     case KN_ENTRY_WINDOW_LESSON:
         return read_window_lesson(self, entry.body, error);
+    case KN_ENTRY_NOTE:
+        return read_note(self, entry.body, error);
+    case KN_ENTRY_TIME:
+        return read_time(self, entry.body);
+    case KN_ENTRY_MODEL_PART:
+        return read_model_part(self, entry.body, error);
+    case KN_ENTRY_RESTORATION:
+        return read_restoration(self, entry.body, error);
     case KN_ENTRY_SYNC:
         return read_sync(self, entry.body, error);
     case KN_ENTRY_LESSON:
@@ -364,6 +427,12 @@ static kn_status set_up(replay *self, kn_model *model, const kn_pipeline_setting
     settings.lag = header->lag;
     settings.keep = header->keep;
     settings.no_early = (header->flags & KN_RECORDED_NO_EARLY) != 0;
+    settings.stored_frames = header->flags >> KN_RECORDED_STORED_SHIFT;
+    settings.explore = (header->flags & KN_RECORDED_EXPLORING) != 0;
+    /* What these did is in the entries. */
+    settings.guard = KN_GUARD_OFF;
+    settings.reward_wait_ms = settings.default_verdict = 0;
+    settings.reward_noise = 0;
     return kn_pipeline_open(model, &settings, &self->pipeline, error);
 }
 
@@ -380,29 +449,43 @@ static kn_status play_entries(replay *self, kn_error *damage, kn_error *error) {
             return sync_model(self, error);
         if (status != KN_OK)
             return kn_error_copy(error, &cause);
-        KN_TRY(play_entry(self, entry, error));
+        if (self->until < INFINITY && !self->has_times && entry.type == KN_ENTRY_REWARD)
+            return KN_FAIL(error, KN_ERR_ARGUMENT,
+                           "%s: its rewards have no times, which only servers and live mode record",
+                           self->recording->name);
+        status = play_entry(self, entry, error);
+        if (status != KN_OK)
+            return status == KN_ENDED ? sync_model(self, error) : status;
     }
 }
 
-static kn_status play(kn_recording *recording, kn_model *model,
-                      const kn_pipeline_settings *settings, kn_error *damage, kn_error *error) {
+/* Without a model, the entries are only checked and counted. */
+typedef struct request {
+    kn_model *model;
+    const kn_pipeline_settings *settings;
+    double until;
+    kn_error *damage;
+} request;
+
+static kn_status play(kn_recording *recording, request asked, kn_error *error) {
     replay *self = calloc(1, sizeof *self);
     if (!self)
         return KN_FAIL_MEMORY(error, "a replay");
     self->recording = recording;
-    kn_status status = set_up(self, model, settings, error);
+    self->until = asked.until;
+    self->next_note = KN_PLAIN_LESSON;
+    kn_status status = set_up(self, asked.model, asked.settings, error);
     if (status == KN_OK)
-        status = play_entries(self, damage, error);
+        status = play_entries(self, asked.damage, error);
     kn_pipeline_close(self->pipeline);
     kn_free(self->waiting);
     kn_free(self->frames);
+    free(self->model_file);
     free(self);
     return status;
 }
 
-/* Without a model, the entries are only checked and counted. */
-static kn_status read_file(const char *path, kn_model *model, const kn_pipeline_settings *settings,
-                           kn_recording_info *info, size_t size, kn_error *damage,
+static kn_status read_file(const char *path, request asked, kn_recording_info *info, size_t size,
                            kn_error *error) {
     kn_stop stop;
     kn_input *input = NULL;
@@ -413,8 +496,8 @@ static kn_status read_file(const char *path, kn_model *model, const kn_pipeline_
     if (status == KN_OK)
         status = kn_recording_open(&recording, input, error);
     if (status == KN_OK)
-        status = model ? play(&recording, model, settings, damage, error)
-                       : kn_recording_skip_all(&recording, error);
+        status =
+            asked.model ? play(&recording, asked, error) : kn_recording_skip_all(&recording, error);
     if (info)
         kn_sized_give(info, size, &recording.info, sizeof recording.info);
     kn_recording_close(&recording);
@@ -425,16 +508,21 @@ static kn_status read_file(const char *path, kn_model *model, const kn_pipeline_
 
 kn_status kn_recording_describe(const char *path, kn_recording_info *info, size_t size,
                                 kn_error *error) {
-    return read_file(path, NULL, NULL, info, size, NULL, error);
+    return read_file(path, (request){0}, info, size, error);
+}
+
+kn_status kn_replay_until(const char *path, kn_model *model, const kn_pipeline_settings *settings,
+                          double time, kn_recording_info *info, size_t size, kn_error *error) {
+    return read_file(path, (request){model, settings, .until = time}, info, size, error);
 }
 
 kn_status kn_replay(const char *path, kn_model *model, const kn_pipeline_settings *settings,
                     kn_recording_info *info, size_t size, kn_error *error) {
-    return read_file(path, model, settings, info, size, NULL, error);
+    return kn_replay_until(path, model, settings, INFINITY, info, size, error);
 }
 
 kn_status kn_replay_undamaged(const char *path, kn_model *model,
                               const kn_pipeline_settings *settings, kn_error *damage,
                               kn_error *error) {
-    return read_file(path, model, settings, NULL, 0, damage, error);
+    return read_file(path, (request){model, settings, INFINITY, damage}, NULL, 0, error);
 }

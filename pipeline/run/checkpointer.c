@@ -1,6 +1,7 @@
 #include "pipeline/run/checkpointer.h"
 
 #include "base/error.h"
+#include "kenyon/checkpoints.h"
 #include "pipeline/core/internal.h"
 
 /* A lesson in a gap of the journal waits for the next sync, and then for its write: together well
@@ -14,7 +15,8 @@ void kn_checkpointer_open(kn_checkpointer *checkpointer, kn_pipeline *pipeline, 
     *checkpointer = (kn_checkpointer){.pipeline = pipeline,
                                       .path = kn_pipeline_mode(pipeline)->learns ? path : NULL,
                                       .period_ms = period_ms,
-                                      .period_start = kn_now()};
+                                      .period_start = kn_now(),
+                                      .keeps_next = true};
 }
 
 kn_status kn_checkpointer_keep_journal(kn_checkpointer *checkpointer, kn_error *error) {
@@ -33,7 +35,7 @@ bool kn_checkpointer_is_due_early(const kn_checkpointer *checkpointer) {
 static uint64_t learned_rewards(const kn_checkpointer *checkpointer) {
     kn_statistics counts;
     kn_pipeline_statistics(checkpointer->pipeline, &counts, sizeof counts);
-    return counts.rewarded + counts.readings_taught;
+    return counts.rewarded + counts.readings_taught + counts.restored;
 }
 
 uint64_t kn_checkpointer_unsaved(const kn_checkpointer *checkpointer) {
@@ -45,11 +47,14 @@ bool kn_checkpointer_is_due(kn_checkpointer *checkpointer) {
         (kn_now() - checkpointer->period_start) / KN_MILLISECOND < checkpointer->period_ms)
         return false;
     checkpointer->period_start = kn_now();
+    checkpointer->keeps_next = true;
     return kn_checkpointer_unsaved(checkpointer) > 0;
 }
 
 static kn_status sync_model(kn_checkpointer *checkpointer, kn_error *error) {
     checkpointer->writing_rewards = learned_rewards(checkpointer);
+    checkpointer->is_dated = checkpointer->keeps_next;
+    checkpointer->keeps_next = false;
     checkpointer->synced_at = kn_now();
     checkpointer->early_from = checkpointer->synced_at + EARLY_RETRY;
     return kn_pipeline_sync(checkpointer->pipeline, error);
@@ -58,6 +63,9 @@ static kn_status sync_model(kn_checkpointer *checkpointer, kn_error *error) {
 static void write_model(kn_checkpointer *checkpointer) {
     kn_error *outcome = &checkpointer->outcome;
     kn_journal_before_save(&checkpointer->journal);
+    if (checkpointer->is_dated)
+        checkpointer->not_dated.status = kn_checkpoint_keep(
+            checkpointer->path, checkpointer->most_dated, &checkpointer->not_dated);
     outcome->status =
         kn_model_save(kn_pipeline_model(checkpointer->pipeline), checkpointer->path, outcome);
     if (outcome->status == KN_OK)

@@ -14,11 +14,14 @@ typedef struct kn_checkpointer {
     const char *path; /* NULL if nothing is saved */
     uint64_t period_ms, period_start;
     uint64_t saved_rewards, writing_rewards; /* how many the file holds, and will hold */
+    uint32_t most_dated;                     /* earlier files to keep; set it after opening */
+    bool keeps_next;    /* the journal's early saves keep none, or they would crowd the rest out */
+    kn_error not_dated; /* why the last was not kept, which does not stop the save */
     kn_journal journal;
     uint64_t synced_at, early_from; /* the time from which the journal may have its checkpoint */
 
     pthread_t writer;
-    bool is_writing;
+    bool is_writing, is_dated;
     atomic_bool is_written;
     uint64_t written_at;
     uint64_t model_hash; /* of the last model that the thread wrote */

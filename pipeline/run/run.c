@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/sized.h"
+#include "kenyon/checkpoints.h"
 #include "kenyon/recording.h"
 #include "pipeline/core/internal.h"
 #include "pipeline/run/checkpointer.h"
@@ -129,6 +130,10 @@ static kn_status prepare_files(run *self, kn_error *error) {
     const kn_run_settings *settings = &self->settings;
     kn_checkpointer_open(&self->checkpointer, self->pipeline, settings->checkpoint,
                          settings->checkpoint_ms);
+    self->checkpointer.most_dated = (uint32_t)settings->dated_checkpoints;
+    if (settings->dated_checkpoints > KN_MAX_CHECKPOINTS)
+        return KN_FAIL(error, KN_ERR_LIMIT, "dated_checkpoints must be at most %d",
+                       KN_MAX_CHECKPOINTS);
     if (self->checkpointer.path)
         KN_TRY(kn_model_check_path(settings->checkpoint, error));
     if (!settings->record)

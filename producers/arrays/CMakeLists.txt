@@ -3,6 +3,7 @@ target_sources(kenyon_core PRIVATE
   axes.c
   convert.c
   dtype.c
+  neighbours.c
   picture.c
   polarity.c
   reader.c

@@ -8,10 +8,12 @@
 
 _Static_assert(sizeof(uint64_t) * KN_MAX_SIDE * KN_MAX_LEVELS <= (size_t)KN_MAX_RECORD,
                "a packed frame fits an entry");
+_Static_assert(KN_MODEL_PART_BYTES <= (size_t)KN_MAX_RECORD, "and so does a part of a model");
 
 size_t kn_entry_body_size(const kn_recording_header *header, uint32_t type) {
     bool has_model = header->kind != KN_RECORDED_FRAMES, learns = header->kind >= KN_RECORDED_EXACT;
     bool has_lessons = learns && header->format >= KN_JOURNAL_FORMAT;
+    bool is_live_with_lessons = has_lessons && header->kind == KN_RECORDED_LIVE;
     size_t pixels = (size_t)header->width * header->height;
     size_t packed = sizeof(uint64_t) * header->height * header->levels;
     switch (type) {
@@ -37,6 +39,14 @@ size_t kn_entry_body_size(const kn_recording_header *header, uint32_t type) {
         return header->flags & KN_RECORDED_EDGES ? sizeof(kn_hint) : 0;
     case KN_ENTRY_WINDOW_LESSON:
         return has_lessons ? sizeof(kn_window_lesson) : 0;
+    case KN_ENTRY_NOTE:
+        return is_live_with_lessons ? KN_NOTE_BYTES : 0;
+    case KN_ENTRY_TIME:
+        return has_lessons ? sizeof(uint64_t) : 0;
+    case KN_ENTRY_MODEL_PART:
+        return is_live_with_lessons ? KN_MODEL_PART_BYTES : 0;
+    case KN_ENTRY_RESTORATION:
+        return is_live_with_lessons ? sizeof(kn_recorded_restoration) : 0;
     default:
         return 0;
     }
@@ -44,8 +54,11 @@ size_t kn_entry_body_size(const kn_recording_header *header, uint32_t type) {
 
 static bool is_header_sound(const kn_recording_header *header) {
     bool has_flags = header->format > 1 && header->kind != KN_RECORDED_FRAMES;
-    uint32_t known_flags = has_flags ? KN_RECORDED_EDGES | KN_RECORDED_NO_EARLY : 0;
-    if (header->kind > KN_RECORDED_LIVE || header->flags & ~known_flags)
+    uint32_t stored_frames = header->flags >> KN_RECORDED_STORED_SHIFT;
+    uint32_t known_flags = KN_RECORDED_EDGES | KN_RECORDED_NO_EARLY | KN_RECORDED_EXPLORING |
+                           stored_frames << KN_RECORDED_STORED_SHIFT;
+    if (header->kind > KN_RECORDED_LIVE || header->flags & ~(has_flags ? known_flags : 0) ||
+        stored_frames > KN_MAX_STORED_FRAMES)
         return false;
     if (header->kind == KN_RECORDED_FRAMES)
         return true;

@@ -22,7 +22,9 @@ typedef struct kn_recording_header {
     uint32_t flags;          /* none in format 1 */
 } kn_recording_header;
 
-enum { KN_RECORDED_EDGES = 1, KN_RECORDED_NO_EARLY = 2 };
+/* The upper half of the flags is the setting `stored_frames`. */
+enum { KN_RECORDED_EDGES = 1, KN_RECORDED_NO_EARLY = 2, KN_RECORDED_EXPLORING = 4 };
+enum { KN_RECORDED_STORED_SHIFT = 16 };
 
 _Static_assert(sizeof(kn_recording_header) == 64, "the header has no padding");
 
@@ -37,9 +39,20 @@ typedef enum kn_entry_type {
     KN_ENTRY_REHEARSAL, /* the sequence of its frame, 64 bits */
     KN_ENTRY_LESSON,    /* the classes to strengthen and weaken, 16 bits each, then the pixels */
     KN_ENTRY_PACKED_LESSON,
-    KN_ENTRY_HINT,         /* kn_hint, for the frame that follows it */
-    KN_ENTRY_WINDOW_LESSON /* kn_window_lesson */
+    KN_ENTRY_HINT,          /* kn_hint, for the frame that follows it */
+    KN_ENTRY_WINDOW_LESSON, /* kn_window_lesson */
+    KN_ENTRY_NOTE,          /* kn_lesson_note, for the lesson that follows it */
+    KN_ENTRY_TIME,          /* of what follows: milliseconds since 1970, 64 bits */
+    KN_ENTRY_MODEL_PART,    /* the next KN_MODEL_PART_BYTES of a model's file, padded with zeros */
+    KN_ENTRY_RESTORATION    /* kn_recorded_restoration, of the model whose parts came before */
 } kn_entry_type;
+
+enum { KN_MODEL_PART_BYTES = 4096, KN_NOTE_BYTES = 4 };
+
+typedef struct kn_recorded_restoration {
+    uint32_t file_bytes;
+    uint32_t keeps_classes;
+} kn_recorded_restoration;
 
 #define KN_TAG_BYTES sizeof(uint64_t)
 #define KN_LESSON_BYTES (2 * sizeof(int16_t))

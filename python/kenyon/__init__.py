@@ -14,6 +14,7 @@ from kenyon.answers import Answers, Outcome
 from kenyon.client import Client, Judge
 from kenyon.errors import (
     ArgumentError,
+    BlockedError,
     ClosedError,
     DeadlineError,
     DisconnectedError,
@@ -26,7 +27,8 @@ from kenyon.errors import (
     UnavailableError,
 )
 from kenyon.frames import to_bytes
-from kenyon.model import Learner, Model, load
+from kenyon.learner import Learner
+from kenyon.model import Model, checkpoints, load
 from kenyon.pictures import Digits, Number, Reading, find_digits
 from kenyon.source import Batch, Source
 
@@ -34,6 +36,7 @@ __all__ = [
     "Answers",
     "ArgumentError",
     "Batch",
+    "BlockedError",
     "Client",
     "ClosedError",
     "DeadlineError",
@@ -53,6 +56,7 @@ __all__ = [
     "Reading",
     "Source",
     "UnavailableError",
+    "checkpoints",
     "find_digits",
     "load",
     "to_bytes",

@@ -27,6 +27,8 @@ KN_ERR_SYSTEM, KN_ERR_FORMAT, KN_ERR_UNAVAILABLE, KN_ERR_DEVICE, KN_ERR_DEADLINE
 KN_ERR_CONFLICT = 11
 KN_NET_LOCAL, KN_NET_PAPER, KN_NET_EDGE = range(3)
 KN_NONE, KN_RIGHT, KN_WRONG, KN_LABEL = range(4)
+KN_JOINED, KN_AMENDS = 0x100, 0x200
+KN_GUARD_WARNS, KN_GUARD_ACTS, KN_GUARD_OFF = range(3)
 KN_LEARNED, KN_DUPLICATE, KN_EXPIRED, KN_UNKNOWN = range(4)
 KN_SHUFFLE_NEVER, KN_SHUFFLE_SORTED, KN_SHUFFLE_ALWAYS = range(3)
 KN_NORMALISE_NEVER, KN_NORMALISE_OTHER_SIZES, KN_NORMALISE_ALWAYS = range(3)
@@ -45,6 +47,7 @@ KN_MAX_NAME = 63
 KN_MAX_SIDE = 64
 KN_MAX_CARDS = 1024
 KN_MAX_RECORDS = 65536
+KN_MAX_CHECKPOINTS = 1000
 KN_ID_SIZE = 40
 KN_UNCOUNTED = 2**64 - 2
 KN_DEFAULT_ENDPOINT = "tcp://127.0.0.1:5555"
@@ -82,6 +85,8 @@ class kn_pipeline_settings(Structure):
         *_all(c_uint64, "expected_frames trace no_early"),
         ("workers", c_void_p),
         ("device", c_uint64),
+        *_all(c_uint32, "stored_frames in_order explore guard reward_wait_ms default_verdict"),
+        ("reward_noise", c_double),
     )
 
 
@@ -91,6 +96,18 @@ class kn_answer(Structure):
 
 class kn_reward(Structure):
     _fields_ = (("sequence", c_uint64), *_all(c_uint32, "verdict class_index"))
+
+
+class kn_grader(Structure):
+    _fields_ = (("threshold", c_double), ("are_costs", c_uint64), ("seen", c_uint64 * 8))
+
+
+class kn_judge_info(Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("verdicts", c_uint64 * 4),
+        *_all(c_uint64, "amended doubted is_blocked"),
+    )
 
 
 class kn_frame_run(Structure):
@@ -246,6 +263,8 @@ class kn_client_settings(Structure):
         *_all(c_char_p, "key server_key"),
         *_all(c_uint32, "raw lz4"),
         ("silence_ms", c_uint64),
+        ("name", c_char_p),
+        ("unsure_below", c_double),
     )
 
 
@@ -285,6 +304,25 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "kn_model_sequence": (_u64, _at),
     "kn_model_hash": (_u64, _at),
     "kn_model_ink": (_status, _at, _at, _at),
+    "kn_model_stored_frames": (_u64, _at),
+    "kn_model_remove_class": (_status, _at, _text, _at),
+    "kn_model_rename_class": (_status, _at, _text, _text, _at),
+    "kn_model_strip_frames": (None, _at),
+    "kn_model_relearn": (None, _at),
+    "kn_checkpoint_keep": (_status, _text, _u32, _at),
+    "kn_checkpoint_list": (_status, _text, _at, _at, _at),
+    "kn_checkpoint_load": (_status, _text, _at, _at, _at),
+    "kn_inspector_open": (_status, _at, _at, _at, _at),
+    "kn_inspector_close": (None, _at),
+    "kn_inspect": (_status, _at, _at, _size, _at, _at, _at, _at),
+    "kn_grade": (_text, _at, _at, _size, _at),
+    "kn_pipeline_judge": (_status, _at, _text, _at, _at),
+    "kn_pipeline_judge_info": (_status, _at, _u32, _at, _size),
+    "kn_pipeline_trust": (_status, _at, _u32, _at),
+    "kn_pipeline_warning": (_text, _at),
+    "kn_pipeline_give_defaults": (_status, _at, _at),
+    "kn_pipeline_snapshot": (_status, _at, _at, _at),
+    "kn_pipeline_restore": (_status, _at, _at, _at),
     "kn_pipeline_defaults": (None, _at, _size),
     "kn_pipeline_check": (_status, _at, _at),
     "kn_pipeline_open": (_status, _at, _at, _at, _at),
@@ -303,6 +341,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "kn_array_defaults": (None, _at, _size),
     "kn_array_to_frames": (_status, _at, _at, _at, _at, _size, _at),
     "kn_array_to_picture": (_status, _at, _at, _at, _at),
+    "kn_frames_look_like_table": (_u32, _at, _size, _u32, _u32),
     "kn_picture_decode": (_status, _at, _at, _size, _text, _at),
     "kn_picture_clear": (None, _at),
     "kn_model_detector": (_status, _at, _at, _at, _at),
@@ -336,5 +375,5 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "kn_client_reward": (_status, _at, _at, _size, _at, _u32, _at),
     "kn_client_judge": (_status, _at, _u32, _u32, _at),
     "kn_client_receive": (_status, _at, _at, _size, c_int, _at),
-    "kn_client_ask": (_status, _at, _text, _at, c_int, _at),
+    "kn_client_request": (_status, _at, _text, _at, _size, _at, c_int, _at),
 }

@@ -12,9 +12,15 @@ from numpy.typing import NDArray
 
 from kenyon import _abi
 from kenyon._handle import Handle
-from kenyon._library import SLICE_MS, call, copied, encode, filled, in_background, library
+from kenyon._library import SLICE_MS, call, copied, filled, in_background, library
 from kenyon.answers import ANSWER, Answers
-from kenyon.errors import ClosedError, DeadlineError, DisconnectedError, UnavailableError
+from kenyon.errors import (
+    ArgumentError,
+    ClosedError,
+    DeadlineError,
+    DisconnectedError,
+    UnavailableError,
+)
 from kenyon.frames import Bytes, Target
 
 
@@ -114,13 +120,14 @@ class Connection:
         call("kn_client_judge", self.handle, credit, wants_frames)
         self.credit += credit
 
-    def ask(self, operation: str) -> dict[str, Any]:
+    def ask(self, operation: str, keys: dict[str, Any]) -> dict[str, Any]:
         """The one wait that is not cut into slices, as the request would be sent again."""
         reply = ctypes.c_char_p()
         timeout_ms = math.ceil(min(self._patience.timeout * 1000, 2**31 - 1))
-        arguments = self.handle, encode(operation), ctypes.byref(reply), timeout_ms
+        request = json.dumps({**keys, "op": operation}).encode()
+        arguments = self.handle, request, None, 0, ctypes.byref(reply), timeout_ms
         try:
-            status = in_background(lambda: call("kn_client_ask", *arguments)).result()
+            status = in_background(lambda: call("kn_client_request", *arguments)).result()
         except UnavailableError as cause:
             raise DisconnectedError(str(cause)) from None
         except BaseException:
@@ -130,6 +137,8 @@ class Connection:
             self._patience.check(0, f"'{operation}' got no reply")
         facts: dict[str, Any] = json.loads(reply.value or b"{}")
         facts.pop("ref", None)
+        if "error" in facts:
+            raise ArgumentError(f"the server refused: {facts['error']}")
         if "warning" in facts:
             self.warnings.append(str(facts["warning"]))
         return facts

@@ -153,7 +153,9 @@ def assign(struct: ctypes.Structure, values: Mapping[str, Any]) -> None:
     for name, value in values.items():
         if value is None:
             continue
-        if kinds[name] is not ctypes.c_char_p:
+        if kinds[name] is ctypes.c_double:
+            setattr(struct, name, value)
+        elif kinds[name] is not ctypes.c_char_p:
             most = 256 ** ctypes.sizeof(kinds[name]) - 1
             setattr(struct, name, whole_number(name, value, 0, most))
         elif isinstance(value, str | os.PathLike):

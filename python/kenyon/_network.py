@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from kenyon import _abi
 from kenyon._handle import Handle
 from kenyon._labels import Labels, name_of
-from kenyon._library import call, encode, library
+from kenyon._library import call, encode, library, warn
 from kenyon.errors import ArgumentError
 from kenyon.frames import Bytes, Frames, Target, guess_shape, numbers
 
@@ -47,6 +47,16 @@ def _sample(frames: Frames, wanted: int) -> Bytes:
     return np.concatenate(taken) if taken else np.empty(0, np.uint8)
 
 
+def warn_if_table(frames: Bytes) -> None:
+    if frames.ndim == 3 and library().kn_frames_look_like_table(
+        frames.ctypes, len(frames), frames.shape[2], frames.shape[1]
+    ):
+        warn(
+            "these frames look like a table of features, not pictures: neighbouring pixels are "
+            "unrelated, so the network will learn little"
+        )
+
+
 def _class_names(classes: Iterable[object] | None) -> "ctypes.Array[ctypes.c_char_p]":
     given = [] if classes is None else [name_of(label) for label in classes]
     if classes is not None and (not given or None in given):
@@ -72,6 +82,8 @@ def create(
     network = _network(net, settings)
     checked = Frames(array, Target.of(network, _abi.KN_INK_AUTO), warns=False, **declared)
     sample = _sample(checked, network.sample)
+    if network.cell_kind == _abi.KN_NET_LOCAL:
+        warn_if_table(sample)
     names = _class_names(classes)
     arguments = ctypes.byref(network), sample.ctypes, len(sample), names, len(names)
     return Handle("kn_model_create", "kn_model_free", *arguments, forks=True)

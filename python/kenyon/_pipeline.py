@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from kenyon import _abi
 from kenyon._handle import Handle, fork_lock
 from kenyon._labels import Labels
-from kenyon._library import SLICE_MS, assign, call, filled, library, names, whole_number
+from kenyon._library import SLICE_MS, assign, call, filled, library, names, warn, whole_number
 from kenyon.answers import ANSWER, Answers
 from kenyon.frames import Bytes, Frames
 from kenyon.pictures import Search
@@ -27,6 +27,9 @@ OPTIONS = (
     "lag",
     "no_early",
     "device",
+    "stored_frames",
+    "explore",
+    "reward_noise",
 )
 
 _FEW_FRAMES = 4096
@@ -126,6 +129,17 @@ class Pipeline:
         outcomes = np.empty(len(rewards), np.uint8)
         call("kn_pipeline_offer", self.handle, rewards.ctypes, len(rewards), outcomes.ctypes)
         return outcomes
+
+    def tell_warning(self) -> None:
+        if warning := library().kn_pipeline_warning(self.handle):
+            warn(warning.decode())
+
+    def snapshot(self) -> Handle:
+        return Handle("kn_pipeline_snapshot", "kn_model_free", self.handle, forks=True)
+
+    def restore(self, model: Handle) -> None:
+        call("kn_pipeline_restore", self.handle, model)
+        self.classes = names(library().kn_pipeline_class_name, self.handle)
 
     def sync(self) -> None:
         with fork_lock:

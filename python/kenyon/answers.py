@@ -1,4 +1,4 @@
-"""What the network answers, and the rewards that go back."""
+"""What the network answers, and what becomes of a reward."""
 
 import enum
 from dataclasses import dataclass, replace
@@ -9,12 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kenyon import _abi
-from kenyon._labels import Labels, one_each
-from kenyon.errors import ArgumentError
+from kenyon._labels import Labels
 from kenyon.frames import Bytes
 
 ANSWER: np.dtype[Any] = np.dtype(_abi.kn_answer)
-REWARD: np.dtype[Any] = np.dtype(_abi.kn_reward)
 
 
 class Outcome(enum.IntEnum):
@@ -72,30 +70,3 @@ class Answers:
 
     def __repr__(self) -> str:
         return f"Answers({np.array2string(self.names, threshold=20)})"
-
-
-def _verdicts(right: Any, count: int) -> NDArray[Any]:
-    array = one_each(right, count, "rewards") if np.ndim(right) else np.array([right] * count)
-    if array.dtype.kind not in "buif" and any(isinstance(value, str | bytes) for value in array):
-        raise TypeError("a reward is true, false, a number or None; give names as labels=")
-    values = array.astype(float)
-    return np.select([values > 0, values <= 0], [_abi.KN_RIGHT, _abi.KN_WRONG], _abi.KN_NONE)
-
-
-def rewards_for(
-    answers: Answers, right: ArrayLike | None, labels: ArrayLike | None
-) -> tuple[NDArray[Any], Labels | None]:
-    """kn_reward records, in which a label's class_index is its place among the labels' names."""
-    if not isinstance(answers, Answers):
-        raise TypeError(f"rewards are for what answer() gave, not for {type(answers).__name__}")
-    if (right is None) == (labels is None):
-        raise ArgumentError("give either right= or labels=")
-    rewards = np.zeros(len(answers), REWARD)
-    rewards["sequence"] = answers.sequence
-    if labels is None:
-        rewards["verdict"] = _verdicts(right, len(answers))
-        return rewards, None
-    named = Labels.of(labels, len(answers))
-    rewards["verdict"] = np.where(named.places >= 0, _abi.KN_LABEL, _abi.KN_NONE)
-    rewards["class_index"] = np.maximum(named.places, 0)
-    return rewards, named

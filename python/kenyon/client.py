@@ -15,7 +15,8 @@ from kenyon._handle import Closable, Turns
 from kenyon._labels import one_each
 from kenyon._library import FilePath, assign, filled, warn, whole_number
 from kenyon._reader import Reader
-from kenyon.answers import ANSWER, Answers, Outcome, rewards_for
+from kenyon._rewards import rewards_for
+from kenyon.answers import ANSWER, Answers, Outcome
 from kenyon.errors import ArgumentError, ClosedError
 from kenyon.frames import Bytes, Frames, Target
 
@@ -32,6 +33,7 @@ class _Peer(Closable):
         assign(self._settings, {"endpoint": str(endpoint), **settings})
         self._patience = Patience(str(endpoint), timeout or math.inf)
         self._turns = Turns()
+        self._grader = _abi.kn_grader()
         self._connection: Connection | None = None
         with self._turns.take():
             self._connected()
@@ -65,17 +67,23 @@ class _Peer(Closable):
             warn(warning)
 
     def reward(
-        self, answers: Answers, right: ArrayLike | None = None, *, labels: ArrayLike | None = None
+        self,
+        answers: Answers,
+        right: ArrayLike | None = None,
+        *,
+        labels: ArrayLike | None = None,
+        **terms: Any,
     ) -> Bytes:
         """As Learner.reward. Answers from before the server's restart are Outcome.UNKNOWN."""
-        rewards, named = rewards_for(answers, right, labels)
+        rewards, named = rewards_for(answers, right, labels, self._grader, **terms)
+        step = _abi.KN_MAX_RECORDS - _abi.KN_MAX_RECORDS % terms.get("group", 1)
         names = named.encoded() if named else []
         outcomes = np.full(len(rewards), Outcome.UNKNOWN, np.uint8)
         with self._exchange() as connection:
             if answers.run != connection.run or connection.is_lost:
                 return outcomes
-            for first in range(0, len(rewards), _abi.KN_MAX_RECORDS):
-                part = slice(first, first + _abi.KN_MAX_RECORDS)
+            for first in range(0, len(rewards), step):
+                part = slice(first, first + step)
                 outcomes[part] = connection.reward(rewards[part], names)
         return outcomes
 
@@ -99,7 +107,8 @@ class Client(_Peer, Reader):
     """Has a server answer, as a Model would. It waits `timeout` seconds for each reply.
 
     `key` and `server_key` are the files of our secret key and the server's public one. Frames are
-    binarized here and sent as bits, unless `raw` is set; `lz4` compresses them.
+    binarized here and sent as bits, unless `raw` is set; `lz4` compresses them. The server counts
+    and guards its rewards under its `name`.
     """
 
     def __init__(
@@ -111,8 +120,11 @@ class Client(_Peer, Reader):
         server_key: FilePath | None = None,
         raw: bool = False,
         lz4: bool = False,
+        name: str | None = None,
     ) -> None:
-        super().__init__(endpoint, timeout, key=key, server_key=server_key, raw=raw, lz4=lz4)
+        super().__init__(
+            endpoint, timeout, key=key, server_key=server_key, raw=raw, lz4=lz4, name=name
+        )
 
     def _target(self) -> Target:
         with self._exchange() as connection:
@@ -135,10 +147,10 @@ class Client(_Peer, Reader):
         records = np.concatenate([part.records for part in parts])
         return Answers(records, parts[-1].classes, connection.run)
 
-    def ask(self, operation: str) -> dict[str, Any]:
-        """The server's reply to "hello", "stats", "save" or "ping"."""
+    def ask(self, operation: str, **keys: Any) -> dict[str, Any]:
+        """The server's reply to an operation, such as ask("stats") or ask("trust", judge="a")."""
         with self._exchange() as connection:
-            return connection.ask(operation)
+            return connection.ask(operation, keys)
 
 
 def _converse(
@@ -160,6 +172,7 @@ class Judge(_Peer):
 
     It ends with the server's own source. The server sends at most `credit` answers ahead, and with
     `frames` their frames too. After a restart of the server, within `timeout`, it attaches again.
+    With `unsure_below` it gets only the answers that are less confident. `name` is as a Client's.
     """
 
     def __init__(
@@ -171,15 +184,19 @@ class Judge(_Peer):
         timeout: float | None = 30,
         key: FilePath | None = None,
         server_key: FilePath | None = None,
+        name: str | None = None,
+        unsure_below: float | None = None,
     ) -> None:
         self._credit = whole_number("credit", credit, 1, _MOST_CREDIT)
         self._wants_frames = bool(frames)
-        super().__init__(endpoint, timeout, key=key, server_key=server_key)
+        super().__init__(
+            endpoint, timeout, key=key, server_key=server_key, name=name, unsure_below=unsure_below
+        )
 
     def _connect(self) -> Connection:
         connection = super()._connect()
         connection.give_credit(0, self._wants_frames)
-        connection.ask("ping")  # from now on the server keeps frames for us
+        connection.ask("ping", {})  # from now on the server keeps frames for us
         return connection
 
     def _next_delivery(self, deadline: float) -> Answers | None:

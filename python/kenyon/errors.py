@@ -33,6 +33,10 @@ class UnavailableError(Error, RuntimeError):
     """This build or this machine lacks something, or its device has failed."""
 
 
+class BlockedError(Error, RuntimeError):
+    """The guard has stopped learning from this judge."""
+
+
 class DeadlineError(Error, TimeoutError):
     pass
 

@@ -5,24 +5,33 @@ import os
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime, timezone
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kenyon import _abi, _network
-from kenyon._handle import Handle, Turns, open_workers
-from kenyon._labels import Labels
-from kenyon._library import FilePath, call, encode, filled, library, names
+from kenyon._handle import Handle, Turns, fork_lock, open_workers
+from kenyon._labels import Labels, encode_name, name_of
+from kenyon._library import FilePath, call, choose, encode, filled, library, names, whole_number
 from kenyon._pipeline import OPTIONS, Pipeline, beside, pipeline_settings
 from kenyon._reader import Reader
-from kenyon.answers import Answers, Outcome, rewards_for
-from kenyon.errors import ClosedError, Error
+from kenyon.answers import Answers
+from kenyon.errors import ArgumentError, ClosedError, Error
 from kenyon.frames import AS_THEY_ARE, Bytes, Frames, Target
+from kenyon.learner import Learner
 from kenyon.pictures import Picture, Search
 
 # A pipeline is tuned to the call that opened it, and serves later ones up to so many times as big.
 _GROWTH = 16
+_LONGEST_WAIT = 1000000
+_INSPECTED_AT_ONCE = 16384  # so that Ctrl-C gets through
+
+_DEFAULT_VERDICTS = {"none": _abi.KN_NONE, "right": _abi.KN_RIGHT, "wrong": _abi.KN_WRONG}
+_GUARDS = {"warn": _abi.KN_GUARD_WARNS, "act": _abi.KN_GUARD_ACTS, "off": _abi.KN_GUARD_OFF}
+
+__all__ = ["Learner", "Model", "checkpoints", "load"]
 
 
 def _to_bytes(handle: Handle) -> bytes:
@@ -43,7 +52,8 @@ class Model(Reader):
     """Get one from load(), Model.create() or Model.from_bytes(). Threads may share it.
 
     Those take the pipeline's options: backend, schedule, kernels, output, threads, batch, depth,
-    device, lag and no_early. Only the last two change results.
+    and device; and those that change results: lag, no_early, stored_frames, explore and
+    reward_noise.
     """
 
     def __init__(self, handle: Handle, options: dict[str, Any]) -> None:
@@ -110,13 +120,22 @@ class Model(Reader):
         with self._current() as handle:
             return f"{library().kn_model_hash(handle):016x}"
 
-    def save(self, path: FilePath) -> None:
+    @property
+    def stored_frames(self) -> int:
+        """How many rewarded frames it keeps to replay. They are saved with it."""
+        with self._current() as handle:
+            return int(library().kn_model_stored_frames(handle))
+
+    def save(self, path: FilePath, *, keep_checkpoints: int = 0) -> None:
         """Replaces the file atomically: after a failure the old one is whole.
 
         If another writer holds the file, or has changed it since this model came from it, the
-        model is saved beside it, and a FileError says where.
+        model is saved beside it, and a FileError says where. Up to `keep_checkpoints` of the files
+        that it replaces are kept, for checkpoints() and load(at=).
         """
+        most = whole_number("keep_checkpoints", keep_checkpoints, 0, _abi.KN_MAX_CHECKPOINTS)
         with self._current() as handle:
+            call("kn_checkpoint_keep", encode(path), most)
             call("kn_model_save", handle, encode(path))
 
     def to_bytes(self) -> bytes:
@@ -133,6 +152,79 @@ class Model(Reader):
     def __repr__(self) -> str:
         state = "closed" if self._handle is None else f"{self._network.cells} cells"
         return f"<kenyon.Model for {self.shape[1]}x{self.shape[0]} frames, {state}>"
+
+    # --- Editing. With a live learner, earlier answers expire when a class goes or is renamed. ---
+
+    @contextmanager
+    def _editing(self) -> Iterator[Handle]:
+        with self._current() as handle:
+            self._idle = None
+            if not self._live:
+                with fork_lock:
+                    yield handle
+                return
+            snapshot = self._live.snapshot()
+            yield snapshot
+            self._live.restore(snapshot)
+
+    def remove_class(self, name: object) -> None:
+        with self._editing() as handle:
+            call("kn_model_remove_class", handle, encode_name(str(name_of(name))))
+
+    def rename_class(self, name: object, new_name: object) -> None:
+        with self._editing() as handle:
+            both = (encode_name(str(name_of(each))) for each in (name, new_name))
+            call("kn_model_rename_class", handle, *both)
+
+    def strip_frames(self) -> None:
+        """Drops the stored frames, so that its file holds no pictures."""
+        with self._editing() as handle:
+            library().kn_model_strip_frames(handle)
+
+    def relearn(self) -> None:
+        """For when the labels have really changed: stops replaying and guarding the old ones."""
+        with self._editing() as handle:
+            library().kn_model_relearn(handle)
+        if learner := self._live and self._learner():
+            for judge in learner.judges:
+                learner.trust(judge)
+
+    # --- Scores ---
+
+    def _inspect(self, frames: ArrayLike, declared: dict[str, Any], output: int) -> NDArray[Any]:
+        """`output` is the place among those of kn_inspect."""
+        checked = Frames(frames, self._target(), **declared)
+        settings = pipeline_settings({**self._options, "workers": self._workers().address})
+        with self._current() as handle:
+            classes = len(names(library().kn_model_class_name, handle))
+            row = (
+                (np.uint8, (self._network.cells + 7) // 8) if output == 2 else (np.float32, classes)
+            )
+            rows: NDArray[Any] = np.empty((len(checked), row[1]), row[0])
+            inspector = Handle(
+                "kn_inspector_open",
+                "kn_inspector_close",
+                handle,
+                ctypes.byref(settings),
+                needs=handle,
+            )
+            for first, piece in checked.pieces(_INSPECTED_AT_ONCE):
+                outputs = [rows[first:].ctypes if place == output else None for place in range(3)]
+                call("kn_inspect", inspector, piece.ctypes, len(piece), *outputs)
+        return rows
+
+    def decision_function(self, frames: ArrayLike, **declared: Any) -> NDArray[np.float32]:
+        """Each frame's score for each of the classes. The highest is its answer."""
+        return self._inspect(frames, declared, 0)
+
+    def predict_proba(self, frames: ArrayLike, **declared: Any) -> NDArray[np.float32]:
+        """The same as probabilities, which add up to 1."""
+        return self._inspect(frames, declared, 1)
+
+    def transform(self, frames: ArrayLike, **declared: Any) -> Bytes:
+        """For each frame and Kenyon cell, 1 if it fires and otherwise 0."""
+        packed = self._inspect(frames, declared, 2)
+        return np.unpackbits(packed, axis=1, count=self._network.cells, bitorder="little")
 
     # --- Answering and learning ---
 
@@ -189,7 +281,8 @@ class Model(Reader):
         """
         checked = self._check(frames, declared)
         named = Labels.of(labels, len(checked))
-        named.warn_if_sorted()
+        if not self._options.get("stored_frames"):
+            named.warn_if_sorted()
         with self._current() as handle:
             self._refuse_second_learner()
             with self._pipeline(handle, checked, learn=True) as pipeline:
@@ -197,12 +290,29 @@ class Model(Reader):
                 pipeline.sync()
         return answers
 
-    def live(self, *, keep: int | None = None) -> "Learner":
-        """Starts learning from rewards, for any of the newest `keep` answers (default 131,072)."""
+    def live(
+        self,
+        *,
+        keep: int | None = None,
+        default_reward: Literal["none", "right", "wrong"] | None = None,
+        reward_wait: float = 10,
+        guard: Literal["warn", "act", "off"] = "warn",
+    ) -> Learner:
+        """Starts learning from rewards, for any of the newest `keep` answers (default 131,072).
+
+        An answer without a reward gets `default_reward` after `reward_wait` seconds. When a judge
+        makes the model forget, the `guard` warns, or blocks it and takes its lessons back.
+        """
+        mode: dict[str, object] = {"keep": keep, "guard": choose("guard", guard, _GUARDS)}
+        if default_reward is not None:
+            if not 0 <= reward_wait <= _LONGEST_WAIT:
+                raise ArgumentError(f"reward_wait must be from 0 to {_LONGEST_WAIT} seconds")
+            mode["default_verdict"] = choose("default_reward", default_reward, _DEFAULT_VERDICTS)
+            mode["reward_wait_ms"] = max(round(reward_wait * 1000), 1)
         with self._current() as handle:
             self._refuse_second_learner()
             self._idle = None
-            self._live = self._open(handle, self._options, learn=True, live=True, keep=keep)
+            self._live = self._open(handle, self._options, learn=True, live=True, **mode)
             learner = Learner(self, self._live.run)
             self._learner = weakref.ref(learner)
             return learner
@@ -281,70 +391,24 @@ class Model(Reader):
         self._idle = pipeline if self._handle else None
 
 
-class Learner(Reader):
-    """Live mode, from Model.live(): rewards may come late, out of order, or never."""
-
-    def __init__(self, model: Model, run: int) -> None:
-        self.model, self._run = model, run
-
-    @contextmanager
-    def _pipeline(self) -> Iterator[Pipeline]:
-        with self.model._turn():
-            pipeline = self.model._live
-            if not pipeline or pipeline.run != self._run:
-                raise ClosedError("the learner is closed, or was opened before a fork")
-            yield pipeline
-
-    def _target(self) -> Target:
-        return self.model._target()
-
-    def answer(self, frames: ArrayLike, **declared: Any) -> Answers:
-        checked = self.model._check(frames, declared)
-        with self._pipeline() as pipeline:
-            return pipeline.answer(checked)
-
-    def _answer_hinted(self, frames: Bytes, hints: NDArray[Any]) -> Answers:
-        checked = self.model._check(frames, AS_THEY_ARE)
-        with self._pipeline() as pipeline:
-            return pipeline.answer(checked, hints=hints)
-
-    def _detector(self) -> tuple[Handle, int]:
-        with self._pipeline() as pipeline:
-            return pipeline.detector(), len(pipeline.classes)
-
-    def reward(
-        self, answers: Answers, right: ArrayLike | None = None, *, labels: ArrayLike | None = None
-    ) -> Bytes:
-        """Says whether each answer was right, or names its true class. Gives each one's Outcome.
-
-        True or a number over 0 is right, and None or NaN is no opinion. A new label becomes a
-        class, whatever the outcome. What is learned holds for every later answer.
-        """
-        rewards, named = rewards_for(answers, right, labels)
-        with self._pipeline() as pipeline:
-            if answers.run != pipeline.run:
-                return np.full(len(answers), Outcome.UNKNOWN, np.uint8)
-            if named:
-                rewards["class_index"] = np.maximum(pipeline.add_classes(named), 0)
-            return pipeline.offer(rewards)
-
-    def close(self) -> None:
-        """Leaves the model with all that was learned."""
-        try:
-            with self._pipeline() as pipeline:
-                try:
-                    pipeline.sync()
-                finally:
-                    self.model._live = None
-        except ClosedError:
-            pass
+def checkpoints(path: FilePath) -> list[datetime]:
+    """When the earlier versions of a model's file were saved, and last the file itself."""
+    times, count = (ctypes.c_double * (_abi.KN_MAX_CHECKPOINTS + 1))(), ctypes.c_size_t()
+    call("kn_checkpoint_list", encode(path), times, ctypes.byref(count))
+    return [datetime.fromtimestamp(round(time, 3), timezone.utc) for time in times[: count.value]]
 
 
-def load(path: FilePath | None = None, **options: Any) -> Model:
+def load(path: FilePath | None = None, *, at: datetime | None = None, **options: Any) -> Model:
     """The model in a file or, without a path, a new copy of the bundled one.
 
     The names "bundled" and "bundled-0.1" give the built-in models, unless a file has that name.
+    With `at` it is the newest of the file's checkpoints that is not later than that.
     """
+    if at is not None:
+        if path is None:
+            raise ArgumentError("at= needs the path of a model's file")
+        place = encode(path), ctypes.byref(ctypes.c_double(at.timestamp()))
+        return Model(Handle("kn_checkpoint_load", "kn_model_free", *place, forks=True), options)
     if path in ("bundled", "bundled-0.1") and not os.path.lexists(str(path)):
         name = str(path).encode()
         return Model(Handle("kn_model_load_builtin", "kn_model_free", name, forks=True), options)

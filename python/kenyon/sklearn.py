@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kenyon import _abi
-from kenyon.answers import Answers
+from kenyon._network import warn_if_table
 from kenyon.errors import ArgumentError
 from kenyon.frames import AS_THEY_ARE, Bytes, Shape, guess_shape, to_bytes
 from kenyon.model import Model
 
 try:
-    from sklearn.base import BaseEstimator, ClassifierMixin
+    from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
     from sklearn.utils import check_random_state
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, validate_data
@@ -60,11 +60,10 @@ def _resized(frames: Bytes, shape: Shape) -> Bytes:
     return np.asarray(down @ frames @ across.T + 0.5, np.uint8)
 
 
-class KenyonClassifier(ClassifierMixin, BaseEstimator):
+class KenyonClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     """Classifies pictures, one a row, by labels of any type.
 
-    It has no predict_proba: the network estimates only whether its one answer is right, which
-    confidence() gives.
+    As a transformer it gives the activity of the Kenyon cells.
 
     Parameters
     ----------
@@ -112,6 +111,7 @@ class KenyonClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
+        tags.transformer_tags.preserves_dtype = []
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -157,17 +157,39 @@ class KenyonClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        places = self._answer(X).class_index
-        return np.asarray(self.classes_[places])
+        frames = self._fitted_frames(X)
+        return np.asarray(self.classes_[self.model_.answer(frames, **AS_THEY_ARE).class_index])
 
     def confidence(self, X: ArrayLike) -> NDArray[np.float32]:
         """From 0 to 1 for each answer. It ranks them, and is not calibrated for this set."""
-        return self._answer(X).confidence
+        frames = self._fitted_frames(X)
+        return self.model_.answer(frames, **AS_THEY_ARE).confidence
 
-    def _answer(self, X: Any) -> Answers:
+    def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
+        """A score for each class; with two classes, the second's lead over the first."""
+        frames = self._fitted_frames(X)
+        scores = self.model_.decision_function(frames, **AS_THEY_ARE).astype(float)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        """They rank as the scores do, and are not calibrated for this set."""
+        frames = self._fitted_frames(X)
+        shares = self.model_.predict_proba(frames, **AS_THEY_ARE).astype(float)
+        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+
+    def transform(self, X: ArrayLike) -> Bytes:
+        """For each Kenyon cell, 1 if it fires and otherwise 0."""
+        frames = self._fitted_frames(X)
+        return self.model_.transform(frames, **AS_THEY_ARE)
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[Any]:
+        check_is_fitted(self)
+        return np.array([f"cell{i}" for i in range(int(self.model_.network["cells"]))], object)
+
+    def _fitted_frames(self, X: Any) -> Bytes:
         check_is_fitted(self)
         rows = validate_data(self, self._flattened(X, self._shape)[0], reset=False)
-        return self.model_.answer(self._frames(rows, self.model_.shape), **AS_THEY_ARE)
+        return self._frames(rows, self.model_.shape)
 
     def _passes(self, count: int) -> int:
         if self.passes is None:
@@ -213,6 +235,8 @@ class KenyonClassifier(ClassifierMixin, BaseEstimator):
         settings |= self.settings or {}
         picked = rows[draws.permutation(len(rows))[:_PIECE]]
         sample = self._frames(picked, (settings["height"], settings["width"]))
+        if sample.shape[1:] != shape:  # scaling makes neighbours of any columns
+            warn_if_table(np.ascontiguousarray(self._frames(picked, shape)))
         return Model.create(sample, range(len(self.classes_)), value_range=(0, 255), **settings)
 
     def _frames(self, rows: NDArray[Any], shape: Shape) -> Bytes:

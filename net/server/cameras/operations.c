@@ -143,10 +143,9 @@ kn_status kn_prepare_lesson(kn_cameras *self, const json_t *request, kn_field_le
                             kn_error *error) {
     const char *text;
     uint32_t verdict;
-    KN_TRY(kn_read_reading_reward(request, &text, &verdict, error));
+    KN_TRY(kn_read_reading_reward(&self->rewards->verdicts, request, &text, &verdict, error));
     if (verdict != KN_LABEL && verdict != KN_RIGHT)
         return KN_OK;
-    KN_TRY(kn_rewards_check_learning(self->rewards, error));
     pthread_mutex_lock(&self->mutex);
     const json_t *reading = find_reading(self, kn_text_in(request, "id"));
     kn_status status =

@@ -23,6 +23,7 @@ void kn_answer_writer_close(kn_answer_writer *writer) {
     for (uint32_t i = 0; i < writer->classes; i++)
         free(writer->quoted[i]);
     kn_bytes_free(&writer->names);
+    *writer = (kn_answer_writer){writer->pipeline, .history = writer->history};
 }
 
 void kn_write_confidence(kn_bytes *text, float confidence) {

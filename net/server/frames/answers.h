@@ -17,6 +17,8 @@ typedef struct kn_answer_writer {
 
 /* Catches up with the pipeline's classes. */
 kn_status kn_answer_writer_refresh(kn_answer_writer *writer, kn_error *error);
+
+/* It can be refreshed again afterwards. */
 void kn_answer_writer_close(kn_answer_writer *writer);
 
 /* Members of an open object: "confidence"; and "box" and "row". */

@@ -86,6 +86,7 @@ kn_status kn_history_open(kn_history *history, const kn_network *network,
 }
 
 void kn_history_close(kn_history *history) {
+    history->first_current = 0;
     for (uint64_t sequence = kn_history_oldest(history, false); sequence < history->admitted;)
         kn_annotation_release(kn_history_at(history, sequence++)->annotation);
     kn_free(history->entries);
@@ -130,6 +131,7 @@ void kn_history_answer(kn_history *history, const kn_answer *answers, size_t cou
 uint64_t kn_history_oldest(const kn_history *history, bool with_picture) {
     uint64_t capacity = with_picture ? history->picture_capacity : history->capacity;
     uint64_t oldest = history->admitted - KN_MIN(capacity, history->admitted - history->first);
+    oldest = KN_MAX(oldest, history->first_current);
     return with_picture ? KN_MAX(oldest, history->pictures_from) : oldest;
 }
 

@@ -41,6 +41,7 @@ typedef struct kn_history {
     size_t picture_bytes;
     uint64_t pictures_from; /* UINT64_MAX while no judge wants them */
     uint64_t first, admitted, answered;
+    uint64_t first_current; /* those before it were answered among other classes */
 } kn_history;
 
 /* Each of the `tags` ends in a zero byte. `picture` and `pattern` may be NULL. It starts with one

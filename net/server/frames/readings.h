@@ -2,6 +2,8 @@
 #ifndef KN_NET_SERVER_FRAMES_READINGS_H
 #define KN_NET_SERVER_FRAMES_READINGS_H
 
+#include <string.h>
+
 #include "net/server/frames/answers.h"
 
 /* A picture's digits, from the sequence `first` on. */
@@ -24,5 +26,10 @@ kn_answered_digit *kn_recall_digits(const kn_answer_writer *writer,
 /* Adds the member "readings" to an open object. */
 void kn_write_readings(const kn_answer_writer *writer, kn_bytes *text,
                        const kn_picture_digits *picture);
+
+static inline bool kn_is_reading_id(const char *id) {
+    size_t length = id ? strlen(id) : 0, suffix = strlen(KN_READING_ID_SUFFIX);
+    return length > suffix && strcmp(id + length - suffix, KN_READING_ID_SUFFIX) == 0;
+}
 
 #endif

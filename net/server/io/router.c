@@ -62,6 +62,8 @@ void kn_router_watch(kn_router *router) {
         router->served -= connection->is_served;
         connection->is_served = connection->was_warned = false;
         connection->is_open = event == ZMQ_EVENT_ACCEPTED;
+        if (connection->is_open) /* not at its end, when its last rewards may still be unread */
+            connection->judge = 0;
     }
 }
 

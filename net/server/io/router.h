@@ -28,6 +28,7 @@ typedef struct kn_connection {
     _Atomic uint64_t unread; /* bytes of replies that libzmq still holds */
     uint64_t held_bytes;     /* of its requests that are pending, */
     uint32_t held;           /* and their count */
+    uint32_t judge; /* whose name it has given, by the number that the pipeline has for it */
     bool is_open, is_served, was_warned;
 } kn_connection;
 

@@ -4,7 +4,7 @@ import { showCurve } from "./curve.js";
 import { choose, scene } from "./scene.js";
 import { canSend, currentMode, setMode } from "./sources.js";
 import { showStages } from "./stages.js";
-import { nameIt, showClasses } from "./teacher.js";
+import { nameIt, showClasses, showUndo } from "./teacher.js";
 
 const POLL_MS = 400;
 const MODES = { live: "Learning live", exact: "Learning in exact mode", reading: "Reading only" };
@@ -33,13 +33,19 @@ function showOutcomes(rewards) {
   setText($("outcomes"), had.map((outcome) => `${grouped(rewards[outcome])} ${outcome}`).join(", "));
 }
 
+/** How often the server has gone back or been edited, which may rename a class. */
+let restored;
+
 async function poll() {
   const stats = await call("stats"), known = server.hello;
   if (!stats.stages) throw new Error("the server is of an older version");
-  if (stats.run !== known?.run || stats.classes !== known.classes.length) await greet();
+  if (stats.run !== known?.run || stats.classes !== known.classes.length || stats.restored !== restored)
+    await greet();
+  restored = stats.restored;
   const where = server.about.server ? `, attached to ${server.about.server}` : "";
   $("other-page").hidden = !stats.cameras;
   showSaving(stats);
+  showUndo(stats.undoable);
   showOutcomes(stats.rewards);
   showCurve(stats.curve);
   showStages(stats);
@@ -52,7 +58,7 @@ $("save").onclick = () =>
     (cause) => complain(`Not saved: ${cause.message}.`),
   );
 
-const BUTTONS = { y: "right", n: "wrong", c: "clear", r: "again", p: "pause", s: "save" };
+const BUTTONS = { y: "right", n: "wrong", c: "clear", r: "again", p: "pause", s: "save", u: "undo" };
 
 function actionFor({ key, target, repeat }) {
   if (target === $("name")) return key === "Escape" && (() => target.blur());

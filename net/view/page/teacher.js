@@ -26,11 +26,42 @@ function describe({ status, rehearsed }) {
   return rehearsed ? "learned, rehearsed" : (OUTCOMES[status] ?? status);
 }
 
-/** True if it was learned. */
-async function send(reward, outcome) {
-  const reply = await call("reward", reward).catch((cause) => ({ status: `failed: ${cause.message}` }));
+/** How to show each lesson as undone, oldest first; and the ids whose verdicts may be given anew. */
+const lessons = [], undone = new Set();
+
+/** `depth` is how many the server can still take back. */
+export function showUndo(depth) {
+  $("undo").disabled = !depth || !lessons.length;
+}
+
+/** True if it was learned. `forget` takes it off the screen again. */
+async function send(reward, outcome, forget = () => {}) {
+  const request = { ...reward, undoable: true, amend: undone.delete(reward.id) };
+  const reply = await call("reward", request).catch((cause) => ({ status: `failed: ${cause.message}` }));
   outcome.textContent = reply.warning ? `${describe(reply)} (${reply.warning})` : describe(reply);
+  if (reply.status === "learned") {
+    lessons.push({ id: reward.id, outcome, forget });
+    lessons.splice(0, lessons.length - MOST_LOGGED);
+    showUndo(server.hello.mode === "live");
+  }
   return outcome.classList.toggle("learned", reply.status === "learned");
+}
+
+async function undo() {
+  try {
+    await call("undo");
+  } catch (cause) {
+    return complain(`Not undone: ${cause.message}.`);
+  }
+  const { id, outcome, forget } = lessons.pop(), classes = server.hello.classes.length;
+  undone.add(id);
+  forget();
+  outcome.textContent = "undone";
+  outcome.classList.remove("learned");
+  refresh();
+  server.hello = await call("hello");
+  showClasses();
+  if (server.hello.classes.length < classes) $("again").click(); // the answers on show have expired
 }
 
 /** After "wrong" a name may follow. */
@@ -53,7 +84,8 @@ async function judge(verdict, name) {
   if (!before.verdict || (before.verdict === "wrong" && name)) Object.assign(answer, { verdict, name });
   moveOn(verdict);
   const reward = { id: answer.id, reward: verdict === "right", label: name, rehearse };
-  if (!(await send(reward, outcome))) Object.assign(answer, before);
+  const forget = () => Object.assign(answer, before);
+  if (!(await send(reward, outcome, forget))) forget();
   refresh();
 }
 
@@ -82,11 +114,15 @@ export function showClasses() {
   for (const name of names.slice(list.children.length))
     list.append(element("button", { title: `Name it ${name}`, onclick: () => nameIt(name) }, element("bdi", {}, name)));
   for (const control of [...$("teach").elements, ...list.children])
-    control.disabled = server.hello.mode === "reading";
+    if (control !== $("undo")) control.disabled = server.hello.mode === "reading";
 }
 
 $("right").onclick = () => judge("right");
 $("wrong").onclick = () => judge("wrong");
+$("undo").onclick = () => {
+  showUndo(0);
+  undo();
+};
 $("name").onfocus = () => scene.hold();
 
 $("teach").onsubmit = (event) => {

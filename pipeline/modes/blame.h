@@ -1,0 +1,44 @@
+/* Which judge is responsible for a collapse. Today's answers cannot tell: once the model has
+ * learned a lie, it is the honest judge who contradicts it. So verdicts are held against good
+ * weights. */
+#ifndef KN_PIPELINE_MODES_BLAME_H
+#define KN_PIPELINE_MODES_BLAME_H
+
+#include "pipeline/modes/flow.h"
+#include "stages/answering.h"
+#include "stages/probe.h"
+
+enum { KN_RECENT_VERDICTS = 512 };
+
+/* That a frame is of a class, or that it is not. */
+typedef struct kn_recent_verdict {
+    uint64_t sequence;
+    int16_t class_index;
+    uint8_t judge;
+    bool denies;
+} kn_recent_verdict;
+
+typedef struct kn_recent_verdicts {
+    kn_recent_verdict items[KN_RECENT_VERDICTS]; /* a ring */
+    uint64_t count;
+} kn_recent_verdicts;
+
+typedef struct kn_blame {
+    uint32_t judge;
+    bool is_hostile; /* of late it has contradicted most of what those weights are sure of */
+} kn_blame;
+
+static inline kn_result kn_answer_as_served(const kn_flow *flow, const kn_scorer *scorer,
+                                            const uint32_t *activity) {
+    return flow->early_flag ? kn_score_early(scorer, activity, 0)
+                            : kn_score_tier(scorer, KN_MAIN_TIER, activity, 0);
+}
+
+/* An answer that is less sure may flip for no fault of a judge's. */
+bool kn_is_beyond_doubt(const kn_flow *flow, kn_result result);
+
+/* There is at least one verdict. */
+kn_blame kn_find_blame(const kn_recent_verdicts *recent, const kn_flow *flow, kn_probe *probe,
+                       const kn_scorer *good);
+
+#endif
