@@ -1,5 +1,6 @@
 /* The `local` rule: a perceptron with a margin, whose weights are clipped and averaged. */
 #include "stages/network.h"
+#include "stages/stored_frames.h"
 
 static void nudge(const kn_plan *plan, kn_tier tier, const uint32_t *activity, kn_lesson update,
                   int16_t *weights) {

@@ -4,6 +4,7 @@
 
 #include "kenyon/model.h"
 #include "stages/examples.h"
+#include "stages/plan.h"
 
 typedef struct kn_classes {
     uint32_t count;
@@ -34,7 +35,8 @@ struct kn_model {
      * that each knows. At lag 0 only the first count is used: the learner's own table answers. */
     int16_t *snapshots[2];
     uint32_t snapshot_classes[2];
-    kn_examples stored;
+    kn_examples stored;     /* as in stages/stored_frames.h */
+    uint32_t has_relearned; /* 1 if it has a detector, but drawn digits are not to be replayed */
     kn_exploration exploration, snapshot_explorations[2];
     struct kn_detector *detector;     /* or NULL */
     struct kn_save_guard *save_guard; /* of the files that it was loaded from and saved to */

@@ -168,7 +168,7 @@ def noisy(share: float, trial: Trial, fitted: bool) -> float:
 
 
 def hostile(trial: Trial, fitted: bool) -> float:
-    """Two judges take turns, and one lies from frame 15,000 to 17,000. Gives the worst 500 since."""
+    """Two judges take turns, and one lies from frame 15,000 to 17,000. Gives the worst 500."""
     (frames, labels), served = trial.rest(), []
     trial.start_from(SEEN_BEFORE)
     with (

@@ -6,6 +6,7 @@
 #include "base/sized.h"
 #include "base/text.h"
 #include "stages/network.h"
+#include "stages/stored_frames.h"
 
 const char *const kn_backend_names[] = {"auto", "scalar", "cpu", "cuda", NULL};
 const char *const kn_schedule_names[] = {"auto",         "lockstep", "pipelined", "queue",
@@ -102,7 +103,8 @@ kn_status kn_choices_fit(kn_choices *chosen, const kn_model *model, kn_error *er
     kn_pipeline_settings *settings = &chosen->settings;
     const kn_plan *plan = &model->plan;
     bool is_local = kn_rule_of(plan)->can_rehearse, is_edge = plan->planes == KN_PLANES_EDGE;
-    uint32_t most = is_local && plan->clip <= KN_MOST_CLIP_TO_REPLAY ? kn_examples_limit(plan) : 0;
+    uint32_t most =
+        is_local && plan->clip <= KN_MOST_CLIP_TO_REPLAY ? kn_most_stored_frames(plan) : 0;
     uint32_t usual = model->stored.capacity ? model->stored.capacity
                      : is_edge              ? KN_MIN(USUAL_STORED_FRAMES, most)
                                             : 0;

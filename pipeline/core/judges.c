@@ -63,9 +63,11 @@ void kn_judge_table_watch_sides(kn_judge_table *table, const kn_flow *flow, uint
         return;
     record->was_one_sided = true;
     WARN(table,
-         "all %" PRIu64 " verdicts of the judge '%s' are \"%s\", which can ruin the model. If its "
-         "silence means \"%s\", give --default-reward %s. If it sends scores or costs, give "
-         "--reward-threshold or --costs",
+         "all %" PRIu64
+         " verdicts of the judge '%s' are \"%s\". Unless all those answers were, this "
+         "harms the model. If its silence means \"%s\", give --default-reward %s. If it sends "
+         "scores "
+         "or costs, give --reward-threshold or --costs",
          right + wrong, table->names.names[number], right ? "right" : "wrong",
          right ? "wrong" : "right", right ? "wrong" : "right");
 }

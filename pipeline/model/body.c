@@ -8,6 +8,7 @@
 #include "kenyon/pipeline.h"
 #include "stages/detector.h"
 #include "stages/network.h"
+#include "stages/stored_frames.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "model files are little-endian");
 
@@ -39,7 +40,7 @@ static void visit(walk *body, void *value, size_t bytes) {
 
 static bool has_stored_part(const kn_model *model) {
     static const kn_exploration none[2];
-    return model->stored.capacity || model->stored.draws_no_digits ||
+    return model->stored.capacity || model->has_relearned ||
            memcmp(&model->exploration, none, sizeof *none) != 0 ||
            memcmp(model->snapshot_explorations, none, sizeof none) != 0;
 }
@@ -111,7 +112,7 @@ static void visit_exploration(walk *body, kn_exploration *exploration, uint32_t 
 
 static void visit_stored_counts(walk *body, kn_model *model) {
     kn_examples *stored = &model->stored;
-    visit(body, &stored->draws_no_digits, sizeof stored->draws_no_digits);
+    visit(body, &model->has_relearned, sizeof model->has_relearned);
     visit_exploration(body, &model->exploration, model->classes.count);
     for (int i = 0; i < 2; i++)
         visit_exploration(body, &model->snapshot_explorations[i], model->snapshot_classes[i]);
@@ -122,8 +123,8 @@ static void visit_stored_counts(walk *body, kn_model *model) {
 static void visit_stored_frames(walk *body, kn_model *model) {
     for (uint32_t i = 0; i < model->classes.count; i++)
         if (model->stored.held[i])
-            visit(body, kn_example_at(&model->stored, &model->plan, i, 0),
-                  model->stored.held[i] * kn_example_size(&model->plan));
+            visit(body, kn_example_at(&model->stored, i, 0),
+                  model->stored.held[i] * model->stored.frame_bytes);
 }
 
 static void visit_window_settings(walk *body, kn_network *settings) {
@@ -261,19 +262,16 @@ static kn_status take_stored_part(walk *body, kn_model *model, kn_error *error) 
     if (start[0] != STORED_MARK)
         return KN_OK;
     body->at += sizeof start;
-    if (start[1] > kn_examples_limit(plan) || (start[1] && plan->clip > KN_MOST_CLIP_TO_REPLAY) ||
-        !kn_rule_of(plan)->can_rehearse)
+    if (start[1] > kn_most_stored_frames(plan) ||
+        (start[1] && plan->clip > KN_MOST_CLIP_TO_REPLAY) || !kn_rule_of(plan)->can_rehearse)
         return KN_FAIL(error, KN_ERR_FORMAT, "it stores more frames than its network can");
-    KN_TRY(kn_examples_open(stored, plan, start[1], error));
+    KN_TRY(kn_examples_open(stored, start[1], kn_stored_frame_bytes(plan), error));
     visit_stored_counts(body, model);
     for (uint32_t i = 0; i < model->classes.count; i++)
         if (stored->held[i] > KN_MIN(stored->capacity, stored->offered[i]) ||
             stored->offered[i] >> 62)
             return KN_FAIL(error, KN_ERR_FORMAT, "a count of stored frames is out of range");
     visit_stored_frames(body, model);
-    for (uint32_t i = 0; kn_planes_of(plan)->keeps_packed && i < model->classes.count; i++)
-        if (stored->held[i])
-            kn_clear_stray_bits(plan, kn_example_at(stored, plan, i, 0), stored->held[i]);
     return KN_OK;
 }
 

@@ -48,7 +48,7 @@ kn_status kn_model_remove_class(kn_model *model, const char *name, kn_error *err
         stop_exploring(&model->snapshot_explorations[i], index);
         *known -= *known > KN_MAX(index, 1);
     }
-    kn_examples_remove_class(&model->stored, plan, index);
+    kn_examples_remove_class(&model->stored, index);
     size_t later = --model->classes.count - index;
     stop_exploring(&model->exploration, index);
     memmove(model->classes.names + index, model->classes.names + index + 1,
@@ -70,9 +70,7 @@ kn_status kn_model_rename_class(kn_model *model, const char *name, const char *n
 }
 
 void kn_model_strip_frames(kn_model *model) {
-    uint32_t draws_no_digits = model->stored.draws_no_digits;
     kn_examples_close(&model->stored);
-    model->stored.draws_no_digits = draws_no_digits;
     /* Replay may have taken a weight further than a file without stored frames allows. */
     int32_t most = kn_rule_of(&model->plan)->weight_bound(model);
     for (size_t at = 0; at < kn_weight_count(&model->plan, model->classes.count); at++)
@@ -81,5 +79,5 @@ void kn_model_strip_frames(kn_model *model) {
 
 void kn_model_relearn(kn_model *model) {
     kn_examples_forget(&model->stored);
-    model->stored.draws_no_digits = model->detector != NULL;
+    model->has_relearned = model->detector != NULL;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "stages/stored_frames.h"
 
 kn_status kn_flow_open(kn_flow *flow, kn_model *model, const kn_backend *backend, kn_error *error) {
     flow->model = model;
@@ -138,9 +139,10 @@ kn_status kn_flow_load_table(kn_flow *flow, const kn_model *model, kn_array tabl
 /* Stored frames that are not replayed are still handed on. */
 static kn_status load_memory(kn_flow *flow, const kn_model *model, kn_error *error) {
     uint32_t asked = flow->settings->stored_frames;
-    KN_TRY(kn_examples_open(&flow->stored, &model->plan, asked ? asked : model->stored.capacity,
-                            error));
-    kn_examples_copy(&flow->stored, &model->stored, &model->plan);
+    KN_TRY(kn_examples_open(&flow->stored, asked ? asked : model->stored.capacity,
+                            kn_stored_frame_bytes(&model->plan), error));
+    kn_examples_copy(&flow->stored, &model->stored);
+    flow->has_relearned = model->has_relearned;
     flow->exploration = model->exploration;
     flow->unproven_classes = 0;
     for (uint32_t i = 0; i < KN_MAX_CLASSES; i++)
@@ -202,7 +204,7 @@ static kn_status make_room(const kn_flow *flow, const kn_model *model, kn_exampl
         is_unused &= !flow->stored.held[i];
     return is_unused || flow->stored.capacity == model->stored.capacity
                ? KN_OK
-               : kn_examples_open(room, &model->plan, flow->stored.capacity, error);
+               : kn_examples_open(room, flow->stored.capacity, flow->stored.frame_bytes, error);
 }
 
 kn_status kn_flow_store(kn_flow *flow, kn_model *model, const kn_array snapshots[2],
@@ -218,7 +220,8 @@ kn_status kn_flow_store(kn_flow *flow, kn_model *model, const kn_array snapshots
         kn_examples_close(&model->stored);
         model->stored = room;
     }
-    kn_examples_copy(&model->stored, &flow->stored, &model->plan);
+    kn_examples_copy(&model->stored, &flow->stored);
+    model->has_relearned = flow->has_relearned;
     if (flow->taught > 0) /* until then it goes without saying */
         model->exploration = flow->exploration;
     for (int i = 0; i < 2; i++) {

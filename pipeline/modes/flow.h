@@ -74,6 +74,7 @@ typedef struct kn_flow {
 
     /* The model's, as far as lessons have been taken in. */
     kn_examples stored;
+    uint32_t has_relearned;
     kn_exploration exploration;
     uint32_t unproven_classes;
     kn_ops ops;

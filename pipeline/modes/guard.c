@@ -9,9 +9,9 @@
 #include "pipeline/modes/live.h"
 #include "pipeline/modes/memory.h"
 #include "pipeline/modes/restore.h"
-#include "producers/pen/pen.h"
 #include "stages/answering.h"
 #include "stages/probe.h"
+#include "stages/stored_frames.h"
 
 enum { TEST_FRAMES = 128, FEWEST_TEST_FRAMES = 48, RENEWED_AT_ONCE = 16 };
 enum { CONTRADICTIONS_A_CHECK = 24 };
@@ -78,14 +78,10 @@ static uint32_t *activity_at(const kn_collapse_guard *self, const kn_flow *flow,
 
 /* --- The test set --- */
 
-/* The frame is in the form of stored ones. */
-static void admit(kn_collapse_guard *self, const kn_flow *flow, const uint8_t *frame,
+static void admit(kn_collapse_guard *self, const kn_flow *flow, const uint8_t *packed,
                   int16_t class_index) {
     const kn_plan *plan = &flow->model->plan;
-    if (kn_planes_of(plan)->keeps_packed)
-        kn_probe_encode_packed(&self->probe, frame);
-    else
-        kn_probe_encode(&self->probe, frame);
+    kn_probe_encode_packed(&self->probe, packed);
     kn_result result = answer(self, flow, self->probe.activity);
     if (result.winner != class_index || !kn_is_beyond_doubt(flow, result))
         return;
@@ -94,22 +90,27 @@ static void admit(kn_collapse_guard *self, const kn_flow *flow, const uint8_t *f
     self->classes[place] = class_index;
 }
 
-static void admit_stored(kn_collapse_guard *self, const kn_flow *flow) {
-    const kn_plan *plan = &flow->model->plan;
-    uint8_t drawn[KN_MAX_SIDE * KN_MAX_SIDE];
+static void admit_stored(kn_collapse_guard *self, const kn_flow *flow, const uint8_t *stored,
+                         int16_t class_index) {
+    uint8_t packed[KN_MAX_ROWS * sizeof(uint64_t)];
+    kn_recall_frame(&flow->model->plan, stored, packed);
+    admit(self, flow, packed, class_index);
+}
+
+static void start_test_set(kn_collapse_guard *self, const kn_flow *flow) {
+    uint8_t drawn[KN_MAX_ROWS * sizeof(uint64_t)];
     for (uint32_t i = 0; i < 2 * TEST_FRAMES && self->tested < TEST_FRAMES; i++) {
         uint32_t class_index = i % flow->classes.count, place = i / flow->classes.count;
         if (place < flow->stored.held[class_index])
-            admit(self, flow, kn_example_at(&flow->stored, plan, class_index, place),
-                  (int16_t)class_index);
+            admit_stored(self, flow, kn_example_at(&flow->stored, class_index, place),
+                         (int16_t)class_index);
         else if (kn_memory_draws_digits(flow))
-            admit(self, flow, drawn,
-                  (int16_t)kn_pen_draw(plan->seed, i, plan->width, plan->height, drawn));
+            admit(self, flow, drawn, kn_memory_draw_digit(flow, i, drawn));
     }
 }
 
 static uint8_t *candidate_at(const kn_collapse_guard *self, const kn_flow *flow, uint64_t place) {
-    return self->candidates + place * kn_example_size(&flow->model->plan);
+    return self->candidates + place * kn_stored_frame_bytes(&flow->model->plan);
 }
 
 static uint64_t wanted_candidates(const kn_collapse_guard *self) {
@@ -125,7 +126,7 @@ static void approve_weights(kn_collapse_guard *self, const kn_flow *flow) {
 static kn_status end_period(kn_collapse_guard *self, kn_flow *flow, kn_error *error) {
     uint64_t count = KN_MIN(self->agreed, wanted_candidates(self));
     for (uint64_t i = 0; i < count; i++)
-        admit(self, flow, candidate_at(self, flow, i), self->candidate_classes[i]);
+        admit_stored(self, flow, candidate_at(self, flow, i), self->candidate_classes[i]);
     approve_weights(self, flow);
     self->agreed = 0;
     self->period_start = self->rewards;
@@ -143,11 +144,11 @@ static kn_status set_up(kn_collapse_guard *self, kn_flow *flow, kn_error *error)
     self->weights = kn_alloc(kn_weight_count(plan, KN_MAX_CLASSES) * sizeof *self->weights);
     self->good_weights = kn_alloc(kn_weight_count(plan, KN_MAX_CLASSES) * sizeof *self->weights);
     self->activity = kn_alloc(sizeof *self->activity * TEST_FRAMES * plan->words);
-    self->candidates = kn_alloc(TEST_FRAMES * kn_example_size(plan));
+    self->candidates = kn_alloc(TEST_FRAMES * kn_stored_frame_bytes(plan));
     if (!self->weights || !self->good_weights || !self->activity || !self->candidates)
         return KN_FAIL_MEMORY(error, "the guard");
     KN_TRY(fetch_weights(self, flow, error));
-    admit_stored(self, flow);
+    start_test_set(self, flow);
     return end_period(self, flow, error);
 }
 
@@ -191,7 +192,7 @@ void kn_collapse_guard_note(kn_collapse_guard *guard, kn_flow *flow, uint32_t ju
     uint64_t place = seen <= wanted ? seen - 1 : kn_mix(guard->rewards) % seen;
     if (place >= wanted)
         return;
-    kn_example_store(&flow->model->plan, &flow->ops, example, candidate_at(guard, flow, place));
+    kn_store_frame(&flow->model->plan, &flow->ops, example, candidate_at(guard, flow, place));
     guard->candidate_classes[place] = example.class_index;
 }
 

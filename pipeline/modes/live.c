@@ -32,7 +32,7 @@ typedef struct live_state {
     /* A frame's place is its sequence modulo `keep`. Only the judge's thread touches these. */
     kept_frame *kept;
     uint8_t *frames[2]; /* pixels, and packed: a ring for each form, so that copies run in a row */
-    kn_examples examples; /* for rehearsal, unless the model stores frames */
+    kn_examples examples;
 } live_state;
 
 /* Frames are kept packed where the engine shows them so; elsewhere as they came, since binarizing
@@ -46,8 +46,9 @@ static kn_status open_live(kn_flow *flow, kn_error *error) {
     live_state *live = flow->mode_state = calloc(1, sizeof *live);
     if (!live)
         return KN_FAIL_MEMORY(error, "a pipeline");
-    if (!flow->settings->stored_frames)
-        KN_TRY(kn_examples_open(&live->examples, &flow->model->plan, EXAMPLES_TO_REHEARSE, error));
+    bool keeps_packed = kn_planes_of(&flow->model->plan)->keeps_packed;
+    KN_TRY(kn_examples_open(&live->examples, EXAMPLES_TO_REHEARSE,
+                            kn_flow_frame_size(flow, keeps_packed), error));
     live->kept = kn_alloc(keep * sizeof *live->kept);
     live->frames[false] = kn_alloc(keep * pixels);
     live->frames[true] = kn_alloc(keep * kn_flow_frame_size(flow, true));
@@ -128,7 +129,25 @@ bool kn_live_recall(const kn_flow *flow, uint64_t sequence, kn_example *example)
 
 const kn_examples *kn_live_examples(const kn_flow *flow) {
     const live_state *live = flow->mode_state;
-    return flow->settings->stored_frames ? &flow->stored : &live->examples;
+    return &live->examples;
+}
+
+void kn_example_store(const kn_flow *flow, kn_example example, void *stored) {
+    const kn_plan *plan = &flow->model->plan;
+    const kn_planes *planes = kn_planes_of(plan);
+    if (example.is_packed == planes->keeps_packed)
+        memcpy(stored, example.frame, kn_flow_frame_size(flow, example.is_packed));
+    else if (example.is_packed)
+        planes->unpack(plan, example.frame, stored);
+    else
+        flow->ops.binarize(plan, example.frame, stored);
+}
+
+void kn_example_draw(const kn_plan *plan, const void *stored, uint8_t *frame) {
+    if (kn_planes_of(plan)->keeps_packed)
+        kn_planes_of(plan)->unpack(plan, stored, frame);
+    else
+        memcpy(frame, stored, plan->pixels);
 }
 
 static kn_result result_of(kn_flow *flow, uint64_t sequence) {
@@ -167,8 +186,7 @@ kn_status kn_live_add_lesson(kn_flow *flow, const uint8_t *frame, bool is_packed
     KN_TRY(kn_lessons_slot(flow, &slot, error));
     KN_TELL(flow->taps, lesson, frame, is_packed, lesson, note);
     if (note.withdrawn != KN_NO_CLASS && flow->settings->stored_frames)
-        kn_examples_withdraw(&flow->stored, &flow->model->plan, &flow->ops,
-                             (kn_example){frame, is_packed, note.withdrawn});
+        kn_memory_withdraw(flow, (kn_example){frame, is_packed, note.withdrawn});
     size_t size = kn_flow_frame_size(flow, is_packed);
     memcpy(slot->frames + queue->waiting * size, frame, size);
     slot->lessons[queue->waiting++] = lesson;
@@ -186,8 +204,10 @@ kn_status kn_live_add_lesson(kn_flow *flow, const uint8_t *frame, bool is_packed
 static kn_status withdraw(kn_flow *flow, size_t place, kn_lesson replacement, kn_error *error) {
     live_state *live = flow->mode_state;
     kn_example example = example_at(flow, place);
-    if (example.class_index != KN_NO_CLASS && live->examples.capacity)
-        kn_examples_withdraw(&live->examples, &flow->model->plan, &flow->ops, example);
+    uint64_t stored[KN_MAX_ROWS];
+    kn_example_store(flow, example, stored);
+    if (example.class_index != KN_NO_CLASS)
+        kn_examples_withdraw(&live->examples, (uint32_t)example.class_index, stored);
     live->kept[place].class_index = KN_NO_CLASS;
     return kn_live_add_lesson(flow, example.frame, example.is_packed, replacement,
                               (kn_lesson_note){example.class_index, .is_made_up = 1}, error);
@@ -212,8 +232,10 @@ static kn_status take_reward(kn_flow *flow, kn_reward reward, kn_error *error) {
         return KN_OK;
     live->kept[place].class_index = lesson.up;
     kn_example example = example_at(flow, place);
-    if (lesson.up != KN_NO_CLASS && live->examples.capacity)
-        kn_examples_offer(&live->examples, &flow->model->plan, &flow->ops, example);
+    uint8_t *room =
+        lesson.up == KN_NO_CLASS ? NULL : kn_examples_offer(&live->examples, (uint32_t)lesson.up);
+    if (room)
+        kn_example_store(flow, example, room);
     return kn_live_add_lesson(flow, example.frame, example.is_packed, lesson, KN_PLAIN_LESSON,
                               error);
 }

@@ -23,8 +23,14 @@ static inline bool kn_memory_is_active(const kn_flow *flow) {
 /* Takes in a reward's lesson, for the stored frames and for exploration. */
 void kn_memory_note(kn_flow *flow, const uint8_t *frame, bool is_packed, kn_lesson lesson);
 
+/* Takes back the frame of a lesson that has been amended. */
+void kn_memory_withdraw(kn_flow *flow, kn_example example);
+
 /* Whether the model makes up frames of its digits, as the bundled one does. */
 bool kn_memory_draws_digits(const kn_flow *flow);
+
+/* Such a frame, packed. Gives its class. */
+int16_t kn_memory_draw_digit(const kn_flow *flow, uint64_t number, uint8_t *packed);
 
 /* Teaches stored frames, under no sequence of the learner's. No other lesson may wait. */
 kn_status kn_memory_replay(kn_flow *flow, kn_error *error);

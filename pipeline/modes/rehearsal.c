@@ -41,9 +41,9 @@ static kn_lesson draw_kept(const rehearsal *self, uint64_t number, int16_t class
                            uint8_t *frame) {
     const kn_examples *examples = kn_live_examples(self->flow);
     uint32_t held = examples->held[class_index];
-    const void *stored = held ? kn_example_at(examples, self->plan, (uint32_t)class_index,
+    const void *stored = held ? kn_example_at(examples, (uint32_t)class_index,
                                               draw_below(self, number, DRAW_EXAMPLE, held))
-                              : (const void *)self->newest; /* a restored model may lack it */
+                              : (const void *)self->newest; /* a restoration empties the sample */
     kn_example_draw(self->plan, stored, frame);
     return (kn_lesson){class_index, KN_NO_CLASS};
 }
@@ -124,7 +124,7 @@ static kn_status rehearse(kn_rehearser *rehearser, kn_flow *flow, kn_error *erro
     const kn_examples *examples = kn_live_examples(flow);
     rehearsal self = {flow, &flow->model->plan, .subject = rehearser->subject.class_index,
                       .first = kn_live_next_lesson(flow), .frames = rehearser->frames};
-    kn_example_store(self.plan, &flow->ops, rehearser->subject, self.newest);
+    kn_example_store(flow, rehearser->subject, self.newest);
     for (int16_t other = 0; other < (int16_t)flow->classes.count; other++)
         if (other != self.subject && examples->held[other])
             self.others[self.other_count++] = other;

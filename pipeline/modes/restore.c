@@ -33,10 +33,12 @@ bool kn_flow_classes_lead(const kn_flow *flow, const kn_model *model) {
     return true;
 }
 
-/* The flow's next tick may be further off than the model's was. */
+/* The flow's next tick may be further off than the model's was, so weights must have that room. */
 static kn_status load_clipped(kn_flow *flow, const kn_model *model, kn_error *error) {
     size_t count = kn_weight_count(&model->plan, model->classes.count);
-    int32_t most = kn_rule_of(&model->plan)->has_average ? model->plan.clip : INT16_MAX;
+    int32_t most = kn_rule_of(&model->plan)->has_average
+                       ? model->plan.clip + (int32_t)(flow->taught % KN_TICK)
+                       : INT16_MAX;
     kn_model clipped = *model;
     if (!(clipped.weights = kn_alloc(count * sizeof *clipped.weights)))
         return KN_FAIL_MEMORY(error, "a copy of the weights");

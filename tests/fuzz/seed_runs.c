@@ -27,7 +27,31 @@ static void run(kn_net cell_kind, kn_net rule, kn_mode mode, uint32_t lag) {
     kn_model_free(model);
 }
 
+/* With stored frames, an amendment and a restoration. */
+static void run_going_back(void) {
+    kn_model *model = tiny_model(KN_NET_LOCAL, KN_NET_LOCAL), *snapshot;
+    kn_pipeline_settings settings = tiny_pipeline(KN_MODE_LIVE);
+    settings.stored_frames = settings.explore = 1;
+    kn_pipeline *pipeline;
+    kn_recorder *recorder;
+    REQUIRE(kn_pipeline_open(model, &settings, &pipeline, NULL) == KN_OK);
+    REQUIRE(kn_recorder_attach(pipeline, "back.lz4", &recorder, NULL) == KN_OK);
+    run_tiny(pipeline, tiny_frames(), NULL);
+    REQUIRE(kn_pipeline_snapshot(pipeline, &snapshot, NULL) == KN_OK);
+    REQUIRE(kn_pipeline_reward(pipeline, &(kn_reward){1, KN_WRONG | KN_AMENDS, 0}, 1, NULL) ==
+            KN_OK);
+    REQUIRE(kn_pipeline_restore(pipeline, snapshot, NULL) == KN_OK);
+    run_tiny(pipeline, tiny_frames() + TINY_PIXELS, NULL);
+    REQUIRE(kn_pipeline_sync(pipeline, NULL) == KN_OK);
+    REQUIRE(kn_recorder_close(recorder, NULL) == KN_OK);
+    kn_pipeline_close(pipeline);
+    REQUIRE(kn_model_save(model, "stored.kenyon", NULL) == KN_OK);
+    kn_model_free(snapshot);
+    kn_model_free(model);
+}
+
 int main(void) {
+    run_going_back();
     for (int nets = 0; nets < 4; nets++) {
         run(nets / 2, nets % 2, KN_MODE_EXACT, 0);
         run(nets / 2, nets % 2, KN_MODE_EXACT, 4);

@@ -103,7 +103,8 @@ def model(made):
     for path in sorted(made.glob("*.kenyon")):
         file = path.read_bytes()
         (size,) = struct.unpack_from("<I", file, 16)
-        yield lz4.block.decompress(file[24:-4], size), (0, 9, 16)
+        of_format = 128 if file[8] == 2 else 0
+        yield lz4.block.decompress(file[24:-4], size), (of_format, of_format + 9, of_format + 16)
         yield file[:-4], (2,)
     edges = (Path(__file__).parents[1] / "promises/provisional/edge.kenyon").read_bytes()
     yield lz4.block.decompress(edges[24:-4], *struct.unpack_from("<I", edges, 16)), (128, 137, 144)
@@ -194,6 +195,24 @@ def messages(_):
         [array(FRAMES[0].astype(dtype)) for dtype in ("bool", "int16", "float32")],
         [PART_END + array(np.stack([FRAMES[0]] * 3, -1), channels="rgb", single=True)],
         [message({}, saved(Image.fromarray(page).convert("1"), "PPM")), message(judge)],
+        [
+            message({"op": "hello", "name": "a"}),
+            array(FRAMES),
+            message({"op": "reward", "ids": [f"{RUN:016x}-{i}" for i in (0, 1)], "cost": 0.5}),
+            reward(0, label="new", amend=True, undoable=True, rehearse=True),
+            message({"op": "undo"}),
+            reward(1, reward=2, threshold=1, judge="b"),
+        ],
+        [
+            message({**judge, "unsure_below": 0.5}),
+            array(FRAMES),
+            message({"op": "rename_class", "class": "two", "to": "2"}),
+            array(FRAMES),
+            message({"op": "remove_class", "class": "0"}),
+            *(message({"op": op}) for op in ("watch", "relearn", "checkpoints")),
+            message({"op": "trust", "judge": "(unnamed)"}),
+            message({"op": "rollback", "to": "2026-03-01T14:30:00.5+01:00"}),
+        ],
         [binary(1, 2, tagged), binary(3, 2, rewards + b"cat\0"), binary(2, 2, tagged)],
         [message({**judge, "binary": True}), binary(2, 2, tagged, 1), binary(3, 2, rewards, 1)],
     ):

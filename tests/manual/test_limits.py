@@ -140,6 +140,12 @@ COMMANDS = {
     "`--device`": [over(LEARN, "--device", 1023)],
     "`--lag`": [over(LEARN, "--lag", 1048576)],
     "`--keep`": [over(SERVE, "--keep", 16777216)],
+    "`--stored-frames`": [
+        over(SERVE, "--stored-frames", 4096),
+        ((*LEARN, "--net", "edge", "--stored-frames", 1171), "1170"),
+        ((*LEARN, "--clip", 768, "--stored-frames", 1), "767"),
+    ],
+    "`--keep-checkpoints`": [over(SERVE, "--keep-checkpoints", 1000)],
     "All buffers": [((*LEARN, *LARGE, "--batch", 65536, "--depth", 64), "8 GiB")],
     "The frames that live mode keeps": [((*LEARN, *LARGE, "--live", "--keep", 16777216), "8 GiB")],
     "The frames that `prune` holds": [
@@ -233,6 +239,11 @@ def one(parts):
     return last_of_many(1, parts)
 
 
+def many_names(rig, server):
+    client = rig.client(server)
+    return [client.ask("hello", name=str(number)) for number in range(255)][-1]["error"]
+
+
 MESSAGES = {
     "A payload": (one(lambda: [b"{}", bytes((64 << 20) + 1)]), "67108864"),
     "Frames or rewards in a message": (one(lambda: [header(wire.REWARDS, 65537), b""]), "65536"),
@@ -241,6 +252,8 @@ MESSAGES = {
     "A picture in a message": (one(lambda: [b"{}", b"P5 4097 4096 255\n"]), "16777216"),
     "Clients at once": (last_of_many(257, lambda: operation(op="ping")), "256"),
     "Judges": (last_of_many(65, lambda: operation(op="judge")), "64"),
+    "Judges' names": (many_names, "256"),
+    "A judge's name": (one(lambda: operation(op="hello", name="x" * 64)), "63"),
     "A judge's credit": (one(lambda: operation(op="judge", credit=2**24 + 1)), "16777216"),
 }
 CALLS = {

@@ -101,7 +101,7 @@ static void fail_to_save(writer *self) {
 
 static void test_it_gives_the_same_bits_across_saves_and_failed_ones(void **state) {
     const char *backend = backend_of(state);
-    for (int choice = 0; choice < 4; choice++) {
+    for (int choice = 0; choice < 6; choice++) {
         writer w;
         open_writer(&w, (kn_net)(choice / 2), choice % 2, backend);
         teach(&w, 4);

@@ -247,6 +247,11 @@ static void test_content_that_no_run_wrote_is_refused(void **state) {
         assert_ok(kn_recorder_close(recorder, &test_error));
         kn_pipeline_close(pipeline);
         size_t size = load_content();
+        /* Without its times, a live run is of format 1. */
+        for (size_t at = REWARDS; live && at < SYNC; at += 17)
+            if (frames[at] == KN_ENTRY_TIME)
+                memmove(frames + at, frames + at + 9, (size -= 9) - at);
+        frames[8] = 1;
         assert_int_equal(size, SYNC + 9);
         for (const forgery *next = forgeries; next < forgeries + KN_COUNT(forgeries); next++) {
             frames[next->at] ^= next->flipped;

@@ -39,6 +39,7 @@ def test_a_client_gets_the_models_answers(options, rig, model, frames):
         client.predict(frames)
 
 
+@pytest.mark.filterwarnings("ignore:all 300 verdicts")
 def test_rewards_teach_a_server_what_they_teach_a_learner(server, model, frames, labels):
     client, before = kenyon.Client(server.endpoint), model.hash
     for peer in (client, model.live()):

@@ -5,7 +5,7 @@ import unittest
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, make_classification
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -64,7 +64,28 @@ def test_a_search_tries_settings_and_confidence_ranks_answers(drawn):
     best = search.best_estimator_
     right, sure = best.predict(rows[500:]) == labels[500:], best.confidence(rows[500:])
     assert sure[right].mean() > sure[~right].mean()
-    assert not hasattr(best, "predict_proba")
+
+
+@pytest.mark.parametrize(
+    ("scoring", "classes", "least"),
+    [("roc_auc", 2, 0.99), ("roc_auc_ovr", 10, 0.97), ("top_k_accuracy", 10, 0.9)],
+)
+def test_scorers_that_need_every_class(scoring, classes, least, drawn):
+    rows, labels = (each[drawn[1] < classes] for each in drawn)
+    assert cross_val_score(small(), rows, labels, cv=2, scoring=scoring).min() > least
+
+
+@pytest.mark.parametrize("side", [2, 8, 20])
+def test_a_table_that_is_no_picture_gets_one_warning(side):
+    rows, labels = make_classification(300, side * side, random_state=0)
+    with pytest.warns(kenyon.KenyonWarning, match="table of features") as told:
+        small().fit(rows, labels)
+    assert len(told) == 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_small_pictures_get_none():
+    small().fit(*load_digits(return_X_y=True))
 
 
 def test_partial_fit(frames, labels):

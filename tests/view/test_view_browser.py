@@ -89,6 +89,29 @@ def test_a_symbol_drawn_and_named_ten_times_is_recognised(view, visit, request):
     assert before - after < 0.01
 
 
+def test_undo_takes_back_a_name_and_a_verdict(view, visit):
+    viewer = view()
+    page = visit(viewer)
+    expect(page.locator("#undo")).to_be_disabled()
+    drop(page, "seven.png", encoded(printed("7"), "PNG"))
+    expect_reading(page, "Read: 7")
+    page.keyboard.press("1")
+    expect_logged(page, 1, "learned")
+    page.click("#undo")
+    expect_logged(page, 1, "undone")
+    page.keyboard.press("y")
+    expect_logged(page, 2, "learned")
+    page.fill("#name", "slip")
+    drop(page, "four.png", encoded(printed("4"), "PNG"))
+    expect_reading(page, "Read: 4")
+    page.click("#tell")
+    expect(page.locator("#classes button")).to_have_count(11)
+    page.click("#undo")
+    expect_logged(page, 3, "undone")
+    expect(page.locator("#classes button")).to_have_count(10)
+    assert viewer.call("stats")["restored"] == 2
+
+
 def test_a_dropped_photo_gives_the_frames_and_boxes_of_read(view, visit):
     file = sideways(printed("4 0 7"))
     wanted, frames = read_by_command(file)
