@@ -151,12 +151,12 @@ def split(judge: Judge, trial: Trial, fitted: bool) -> float:
 drawn_glyphs = cache(glyph_frames)
 
 
-def glyphs(trial: Trial, fitted: bool) -> float:
+def glyphs(step: int, trial: Trial, fitted: bool) -> float:
     data = drawn_glyphs(trial.fonts, 40000, trial.seed)
     trial.path.unlink(missing_ok=True)
     classes = range(len(CHARACTERS))
     kenyon.Model.create(data[0], classes, net="edge", seed=trial.seed).save(trial.path)
-    trial.stream(honest, data, *(() if fitted else NO_REMEDIES))
+    trial.stream(honest, data, *(() if fitted else NO_REMEDIES), step=step)
     return trial.accuracy(drawn_glyphs(trial.fonts, 5000, trial.seed + 1000))
 
 
@@ -207,7 +207,7 @@ ROWS: dict[str, Callable[[Trial, bool], float]] = {
     "costs": partial(graded, (-1, 0), {"costs": True}),
     "split-taught": partial(split, teacher),
     "split-rewards": partial(split, honest),
-    "glyphs": glyphs,
+    **{f"glyphs-{step}": partial(glyphs, step) for step in (AT_ONCE, 1024)},
     "noise-10": partial(noisy, 0.1),
     "noise-30": partial(noisy, 0.3),
     "hostile": hostile,

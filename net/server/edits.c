@@ -162,6 +162,9 @@ kn_status kn_edit_roll_back(kn_server *server, const json_t *request, json_t **r
     KN_TRY(read_text(request, "to", &text, error));
     KN_TRY(kn_parse_time(text, &time, error));
     KN_TRY(check_saves(server, error));
+    if (!server->used->live)
+        return KN_FAIL(error, KN_ERR_ARGUMENT,
+                       "a server in exact mode cannot go back while it runs: stop it first");
     KN_TRY(kn_checkpoint_load(server->checkpointer.path, &time, &model, error));
     KN_TRY(conclude(server, model, KN_OK, reply, error));
     json_object_set_new(*reply, "checkpoint", json_string(kn_date_of(time).text));

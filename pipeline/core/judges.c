@@ -52,6 +52,8 @@ void kn_judge_table_watch_sides(kn_judge_table *table, const kn_flow *flow, uint
                                 uint64_t sequence, float confidence) {
     kn_judge_record *record = &table->records[number];
     uint64_t right = record->info.verdicts[KN_RIGHT], wrong = record->info.verdicts[KN_WRONG];
+    if ((record->is_past_sides = record->info.verdicts[KN_LABEL] || (right && wrong)))
+        return;
     record->skips |= record->next_sequence && sequence > record->next_sequence;
     record->next_sequence = sequence + 1;
     record->expected_wrong += 1 - confidence;
@@ -61,7 +63,7 @@ void kn_judge_table_watch_sides(kn_judge_table *table, const kn_flow *flow, uint
             : wrong >= KN_MAX(ONE_SIDED_VERDICTS, WRONG_FOR_EACH_CLASS * flow->classes.count);
     if (!is_surprising || flow->settings->default_verdict != KN_NONE || *table->warning.message)
         return;
-    record->was_one_sided = true;
+    record->is_past_sides = true;
     WARN(table,
          "all %" PRIu64
          " verdicts of the judge '%s' are \"%s\". Unless all those answers were, this "

@@ -12,7 +12,8 @@ typedef struct kn_judge_record {
     uint64_t next_sequence;
     double expected_wrong;
     bool skips;
-    bool was_one_sided, has_collapsed; /* each is told once */
+    bool is_past_sides; /* it has said more than one thing, or has been warned of */
+    bool has_collapsed; /* which is told once */
 } kn_judge_record;
 
 typedef struct kn_judge_table {
@@ -32,13 +33,7 @@ kn_status kn_judge_table_find(kn_judge_table *table, const char *name, uint32_t 
 /* Refuses a judge that is unknown or blocked. */
 kn_status kn_judge_table_admit(const kn_judge_table *table, uint32_t number, kn_error *error);
 
-static inline bool kn_judge_may_be_one_sided(const kn_judge_record *record) {
-    const uint64_t *verdicts = record->info.verdicts;
-    return !record->was_one_sided && !verdicts[KN_LABEL] &&
-           !(verdicts[KN_RIGHT] && verdicts[KN_WRONG]);
-}
-
-/* After a verdict of such a judge has been counted. */
+/* After a verdict has been counted, unless the judge `is_past_sides`. */
 void kn_judge_table_watch_sides(kn_judge_table *table, const kn_flow *flow, uint32_t number,
                                 uint64_t sequence, float confidence);
 

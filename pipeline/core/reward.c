@@ -56,43 +56,46 @@ static bool is_doubted(kn_pipeline *pipeline, uint64_t sequence, kn_verdict verd
     return noise > 0 && verdict == KN_WRONG && 1 - confidence_of(pipeline, sequence) < noise;
 }
 
-static void count_verdict(kn_pipeline *pipeline, kn_reward reward) {
-    uint32_t judge = kn_judge_of(reward);
-    kn_judge_record *record = &pipeline->judges.records[judge];
+/* Gives the verdict that is to teach, with KN_AMENDS if it replaces one; or UINT32_MAX if the
+ * answer is to stay as it is. Few rewards need this, so it stays out of their loop. */
+__attribute__((noinline)) static uint32_t weigh(kn_pipeline *pipeline, kn_reward reward) {
+    const kn_flow *flow = &pipeline->flow;
+    kn_judge_record *record = &pipeline->judges.records[kn_judge_of(reward)];
     kn_verdict verdict = kn_plain_verdict(reward);
-    record->info.verdicts[verdict]++;
-    pipeline->counts.rewarded++;
-    if (verdict != KN_NONE && kn_judge_may_be_one_sided(record))
-        kn_judge_table_watch_sides(&pipeline->judges, &pipeline->flow, judge, reward.sequence,
+    if (verdict != KN_NONE && !record->is_past_sides)
+        kn_judge_table_watch_sides(&pipeline->judges, flow, kn_judge_of(reward), reward.sequence,
                                    confidence_of(pipeline, reward.sequence));
+    if (kn_is_amendment(&flow->judgements, reward)) {
+        record->info.amended++;
+        return verdict | KN_AMENDS;
+    }
+    if (!is_doubted(pipeline, reward.sequence, verdict))
+        return verdict;
+    record->info.doubted++;
+    return kn_judgement_of(&flow->judgements, reward.sequence) == KN_UNJUDGED ? KN_NONE
+                                                                              : UINT32_MAX;
 }
 
 /* The mode and the taps get the verdict that teaches, with no trace of its group or its judge. */
-static kn_status learn_from(kn_pipeline *pipeline, kn_reward reward, kn_error *error) {
+static inline kn_status learn_from(kn_pipeline *pipeline, kn_reward given, kn_error *cause) {
     kn_flow *flow = &pipeline->flow;
-    uint32_t judge = kn_judge_of(reward);
-    kn_judge_info *info = &pipeline->judges.records[judge].info;
-    kn_verdict verdict = kn_plain_verdict(reward);
-    bool amends = kn_is_amendment(&flow->judgements, reward);
-    count_verdict(pipeline, reward);
-    info->amended += amends;
-    if (!amends && is_doubted(pipeline, reward.sequence, verdict)) {
-        info->doubted++;
-        verdict = KN_NONE;
-        if (kn_judgement_of(&flow->judgements, reward.sequence) != KN_UNJUDGED)
-            return KN_OK;
-    }
-    reward.verdict = verdict | (amends ? KN_AMENDS : 0);
-    kn_error cause;
-    kn_status status = pipeline->mode->take_reward(flow, reward, &cause);
-    if (status != KN_OK)
-        return kn_pipeline_stick(pipeline, status, &cause, error);
+    uint32_t judge = kn_judge_of(given), verdict = kn_plain_verdict(given);
+    kn_judge_record *record = &pipeline->judges.records[judge];
+    record->info.verdicts[verdict]++;
+    pipeline->counts.rewarded++;
+    if (given.verdict & KN_AMENDS || flow->settings->reward_noise > 0 || !record->is_past_sides)
+        verdict = weigh(pipeline, given);
+    if (verdict == UINT32_MAX)
+        return KN_OK;
+    kn_reward reward = {given.sequence, verdict, given.class_index};
+    KN_TRY(pipeline->mode->take_reward(flow, reward, cause));
+    verdict &= ~KN_AMENDS;
     kn_judgement_set(&flow->judgements, reward.sequence, pipeline->mode->judgement_after[verdict],
                      judge);
     KN_TELL(flow->taps, reward, reward);
-    reward.verdict = verdict;
     if (pipeline->guard && verdict != KN_NONE)
-        kn_collapse_guard_note(pipeline->guard, flow, judge, reward);
+        kn_collapse_guard_note(pipeline->guard, flow, judge,
+                               (kn_reward){given.sequence, verdict, given.class_index});
     return KN_OK;
 }
 
@@ -115,9 +118,12 @@ static kn_status take_one(kn_pipeline *pipeline, const offering *offer, size_t p
     if (offer->taken && outcome == KN_LEARNED)
         offer->taken[place] = (kn_taken_reward){kn_judgement_of(&flow->judgements, reward.sequence),
                                                 kn_plain_verdict(reward)};
-    KN_TRY(outcome == KN_LEARNED
-               ? learn_from(pipeline, reward, error)
-               : pass_over(pipeline, reward, outcome, offer->outcomes != NULL, error));
+    kn_error cause;
+    kn_status status = outcome == KN_LEARNED ? learn_from(pipeline, reward, &cause) : KN_OK;
+    if (status != KN_OK)
+        return kn_pipeline_stick(pipeline, status, &cause, error);
+    if (outcome != KN_LEARNED)
+        KN_TRY(pass_over(pipeline, reward, outcome, offer->outcomes != NULL, error));
     if (offer->outcomes)
         offer->outcomes[place] = (uint8_t)outcome;
     return KN_OK;
@@ -161,28 +167,40 @@ static size_t find_weakest(kn_pipeline *pipeline, const kn_reward *rewards, size
     return weakest;
 }
 
-static kn_status take_group(kn_pipeline *pipeline, const offering *offer, size_t first, size_t end,
-                            kn_error *error) {
-    bool has_failed = kn_plain_verdict(offer->rewards[first]) == KN_WRONG;
-    size_t weakest = has_failed ? find_weakest(pipeline, offer->rewards + first, end - first) : 0;
-    for (size_t i = first; i < end; i++) {
-        kn_reward reward = offer->rewards[i];
-        if (has_failed && i != first + weakest)
-            reward.verdict ^= KN_WRONG ^ KN_NONE;
-        KN_TRY(take_one(pipeline, offer, i, reward, error));
-    }
+/* Of the rewards in hand: those from `end` on are in no group yet. */
+typedef struct group {
+    size_t end;
+    size_t weakest; /* the one that keeps its verdict, if that is "wrong" */
+} group;
+
+static kn_status start_group(kn_pipeline *pipeline, const offering *offer, size_t first,
+                             group *started, kn_error *error) {
+    KN_TRY(find_group_end(offer, first, &started->end, error));
+    if (kn_plain_verdict(offer->rewards[first]) == KN_WRONG)
+        started->weakest =
+            first + find_weakest(pipeline, offer->rewards + first, started->end - first);
     return KN_OK;
 }
 
+/* It runs for every reward, so groups and judges are looked at only where they begin. */
 static kn_status take_rewards(kn_pipeline *pipeline, const offering *offer, kn_error *error) {
-    for (size_t first = 0, end; first < offer->count; first = end) {
-        kn_reward reward = offer->rewards[first];
+    const kn_reward *rewards = offer->rewards;
+    uint32_t admitted = UINT32_MAX;
+    group current = {0};
+    for (size_t i = 0; i < offer->count; i++) {
+        kn_reward reward = rewards[i];
         KN_TRY(check_reward(pipeline, reward, error));
-        if (reward.verdict != (KN_NONE | KN_FROM_JUDGE(KN_DEFAULT_REWARD_JUDGE)))
-            KN_TRY(kn_judge_table_admit(&pipeline->judges, kn_judge_of(reward), error));
-        KN_TRY(find_group_end(offer, first, &end, error));
-        KN_TRY(end == first + 1 ? take_one(pipeline, offer, first, reward, error)
-                                : take_group(pipeline, offer, first, end, error));
+        if (kn_judge_of(reward) != admitted &&
+            reward.verdict != (KN_NONE | KN_FROM_JUDGE(KN_DEFAULT_REWARD_JUDGE))) {
+            admitted = kn_judge_of(reward);
+            KN_TRY(kn_judge_table_admit(&pipeline->judges, admitted, error));
+        }
+        uint32_t next = i + 1 < offer->count ? rewards[i + 1].verdict : 0;
+        if ((reward.verdict | next) & KN_JOINED && i >= current.end)
+            KN_TRY(start_group(pipeline, offer, i, &current, error));
+        if (i < current.end && i != current.weakest && kn_plain_verdict(reward) == KN_WRONG)
+            reward.verdict ^= KN_WRONG ^ KN_NONE;
+        KN_TRY(take_one(pipeline, offer, i, reward, error));
     }
     return KN_OK;
 }

@@ -28,15 +28,11 @@ static kn_status check_rewards(kn_pipeline *pipeline, uint64_t *due, kn_error *e
     kn_backlog backlog = kn_pipeline_backlog(pipeline);
     if (!backlog.holds_stream_up || pipeline->has_lent_deadline)
         return KN_OK;
-    uint64_t wait = pipeline->backend.settings.reward_wait_ms * KN_MILLISECOND;
-    if (wait) { /* the default reward will come */
-        *due = kn_now() + KN_MIN(wait, LOOK_EVERY);
-        return KN_OK;
-    }
-    uint64_t limit_ms = pipeline->backend.settings.reward_deadline_ms;
+    uint64_t wait_ms = pipeline->backend.settings.reward_wait_ms; /* for the default reward */
+    uint64_t limit_ms = wait_ms + pipeline->backend.settings.reward_deadline_ms;
     kn_reward_deadline_since(&pipeline->deadline, backlog.oldest);
     uint64_t now = kn_now(), end = kn_reward_deadline_due(&pipeline->deadline, limit_ms);
-    *due = KN_MIN(end, now + LOOK_EVERY);
+    *due = KN_MIN(end, now + (wait_ms ? KN_MIN(wait_ms * KN_MILLISECOND, LOOK_EVERY) : LOOK_EVERY));
     kn_error cause;
     kn_status status =
         now < end ? KN_OK : kn_reward_deadline_fail(limit_ms, backlog.oldest, &cause);

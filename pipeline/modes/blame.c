@@ -19,15 +19,18 @@ typedef struct tally {
     uint32_t last_contradictions; /* among its last verdicts */
 } tally;
 
-/* False if the frame has expired, or those weights are not sure of it. */
-static bool answer_again(const kn_flow *flow, kn_probe *probe, const kn_scorer *good,
-                         uint64_t sequence, uint32_t *winner) {
-    if (sequence < kn_flow_oldest_kept(flow))
+/* False if it tells nothing: the frame has expired, its class is new, or the weights are unsure. */
+static bool compare(const kn_flow *flow, kn_probe *probe, const kn_scorer *good,
+                    kn_recent_verdict given, bool *contradicts) {
+    if (given.sequence < kn_flow_oldest_kept(flow))
         return false;
-    kn_example example = kn_live_answered(flow, sequence);
+    kn_example example = kn_live_answered(flow, given.sequence);
+    uint32_t subject = given.verdict == KN_LABEL ? given.label : (uint32_t)example.class_index;
+    if (subject >= good->classes)
+        return false;
     (example.is_packed ? kn_probe_encode_packed : kn_probe_encode)(probe, example.frame);
     kn_result result = kn_answer_as_served(flow, good, probe->activity);
-    *winner = result.winner;
+    *contradicts = (given.verdict == KN_WRONG) == (result.winner == subject);
     return kn_is_beyond_doubt(flow, result);
 }
 
@@ -36,12 +39,10 @@ kn_blame kn_find_blame(const kn_recent_verdicts *recent, const kn_flow *flow, kn
     tally tallies[KN_MAX_JUDGE_NAMES] = {0};
     for (uint64_t back = 1; back <= KN_MIN(recent->count, KN_RECENT_VERDICTS); back++) {
         kn_recent_verdict verdict = recent->items[(recent->count - back) % KN_RECENT_VERDICTS];
-        uint32_t winner;
-        if ((uint32_t)verdict.class_index >= good->classes || /* a new class is no contradiction */
-            !answer_again(flow, probe, good, verdict.sequence, &winner))
+        bool contradicts;
+        if (!compare(flow, probe, good, verdict, &contradicts))
             continue;
         tally *own = &tallies[verdict.judge];
-        bool contradicts = verdict.denies == (winner == (uint32_t)verdict.class_index);
         own->last_contradictions += contradicts && own->verdicts < LAST_VERDICTS;
         own->contradictions += contradicts;
         own->verdicts++;

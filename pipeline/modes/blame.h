@@ -10,12 +10,9 @@
 
 enum { KN_RECENT_VERDICTS = 512 };
 
-/* That a frame is of a class, or that it is not. */
 typedef struct kn_recent_verdict {
     uint64_t sequence;
-    int16_t class_index;
-    uint8_t judge;
-    bool denies;
+    uint8_t label, verdict, judge;
 } kn_recent_verdict;
 
 typedef struct kn_recent_verdicts {

@@ -41,7 +41,7 @@ struct kn_collapse_guard {
     /* A fair sample of the frames whose answers were confirmed in this period. */
     uint8_t *candidates;
     int16_t candidate_classes[TEST_FRAMES];
-    uint64_t agreed;
+    uint32_t agreed;
 
     /* From the ends of the last two periods. The newer may hold the start of an attack. */
     kn_model *older, *newer;
@@ -113,7 +113,7 @@ static uint8_t *candidate_at(const kn_collapse_guard *self, const kn_flow *flow,
     return self->candidates + place * kn_stored_frame_bytes(&flow->model->plan);
 }
 
-static uint64_t wanted_candidates(const kn_collapse_guard *self) {
+static uint32_t wanted_candidates(const kn_collapse_guard *self) {
     return self->tested < TEST_FRAMES ? TEST_FRAMES : RENEWED_AT_ONCE;
 }
 
@@ -179,19 +179,21 @@ void kn_collapse_guard_free(kn_collapse_guard *guard) {
 
 void kn_collapse_guard_note(kn_collapse_guard *guard, kn_flow *flow, uint32_t judge,
                             kn_reward reward) {
-    kn_example example = kn_live_answered(flow, reward.sequence);
-    int16_t named = reward.verdict == KN_LABEL ? (int16_t)reward.class_index : example.class_index;
-    bool agrees = reward.verdict != KN_WRONG && named == example.class_index;
-    guard->recent.items[guard->recent.count++ % KN_RECENT_VERDICTS] =
-        (kn_recent_verdict){reward.sequence, named, (uint8_t)judge, reward.verdict == KN_WRONG};
+    bool agrees =
+        reward.verdict == KN_LABEL
+            ? kn_live_answered(flow, reward.sequence).class_index == (int16_t)reward.class_index
+            : reward.verdict == KN_RIGHT;
+    guard->recent.items[guard->recent.count++ % KN_RECENT_VERDICTS] = (kn_recent_verdict){
+        reward.sequence, (uint8_t)reward.class_index, (uint8_t)reward.verdict, (uint8_t)judge};
     guard->rewards++;
     guard->contradictions += !agrees;
-    if (!agrees)
+    if (!agrees || guard->agreed == UINT32_MAX)
         return;
-    uint64_t wanted = wanted_candidates(guard), seen = ++guard->agreed;
-    uint64_t place = seen <= wanted ? seen - 1 : kn_mix(guard->rewards) % seen;
+    uint32_t wanted = wanted_candidates(guard), seen = ++guard->agreed;
+    uint32_t place = seen <= wanted ? seen - 1 : kn_draw_below(guard->period_start, seen, seen);
     if (place >= wanted)
         return;
+    kn_example example = kn_live_answered(flow, reward.sequence);
     kn_store_frame(&flow->model->plan, &flow->ops, example, candidate_at(guard, flow, place));
     guard->candidate_classes[place] = example.class_index;
 }
@@ -238,8 +240,6 @@ kn_status kn_collapse_guard_check(kn_collapse_guard *guard, kn_flow *flow, kn_co
         return KN_AGAIN;
     guard->contradictions = 0;
     guard->checked_at = guard->rewards;
-    KN_TRY(kn_flow_settle(flow, error));
-    start = kn_now();
     kn_status status = check(guard, flow, collapse, error);
     guard->rests_until = start + (kn_now() - start) * REST_FACTOR;
     return status;
@@ -257,7 +257,7 @@ kn_status kn_collapse_guard_resume(kn_collapse_guard *guard, kn_flow *flow, kn_e
         guard->classes[kept++] = guard->classes[i];
     }
     guard->tested = kept;
-    guard->agreed = guard->dipped_at = 0;
+    guard->dipped_at = guard->agreed = 0;
     guard->recent.count = 0;
     kn_model_free(guard->newer);
     guard->newer = NULL;

@@ -190,7 +190,7 @@ kn_status kn_live_add_lesson(kn_flow *flow, const uint8_t *frame, bool is_packed
     size_t size = kn_flow_frame_size(flow, is_packed);
     memcpy(slot->frames + queue->waiting * size, frame, size);
     slot->lessons[queue->waiting++] = lesson;
-    if (!note.is_made_up)
+    if (!note.is_made_up && kn_memory_is_active(flow))
         kn_memory_note(flow, frame, is_packed, lesson);
     queue->is_packed = is_packed;
     if (sequence + 1 != kn_next_replay(flow, sequence))

@@ -7,7 +7,7 @@
 
 /* Stored frames are replayed once in so many lessons, shortly before the place of a tick, so that
  * the average sees weights that have just been reminded. */
-enum { KN_REPLAY_PERIOD = 256, KN_REPLAY_PLACE = 240 };
+enum { KN_REPLAY_PERIOD = 512, KN_REPLAY_PLACE = 496 };
 
 /* The first place after `sequence` where stored frames are replayed. */
 static inline uint64_t kn_next_replay(const kn_flow *flow, uint64_t sequence) {

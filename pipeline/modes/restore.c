@@ -49,6 +49,19 @@ static kn_status load_clipped(kn_flow *flow, const kn_model *model, kn_error *er
     return status;
 }
 
+/* Names that stay are not written, since another thread may be printing one. */
+static void take_classes(kn_flow *flow, const kn_model *model) {
+    kn_classes *classes = &flow->classes;
+    if (!kn_flow_classes_lead(flow, model)) {
+        *classes = model->classes;
+        flow->expired = flow->submitted;
+        kn_judgements_advance(&flow->judgements, flow->expired);
+    }
+    for (; classes->count < model->classes.count; classes->count++)
+        memcpy(classes->names[classes->count], model->classes.names[classes->count],
+               sizeof *classes->names);
+}
+
 kn_status kn_flow_restore(kn_flow *flow, const kn_model *model, const kn_choices *asked,
                           bool keeps_classes, kn_error *error) {
     KN_TRY(kn_flow_settle(flow, error));
@@ -56,12 +69,8 @@ kn_status kn_flow_restore(kn_flow *flow, const kn_model *model, const kn_choices
     KN_TRY(kn_detector_as_chosen(model->detector, asked, &flow->detector, error));
     KN_TRY(load_clipped(flow, model, error));
     flow->learner_classes = model->classes.count;
-    if (!keeps_classes && !kn_flow_classes_lead(flow, model)) {
-        flow->expired = flow->submitted;
-        kn_judgements_advance(&flow->judgements, flow->expired);
-    }
     if (!keeps_classes)
-        flow->classes = model->classes;
+        take_classes(flow, model);
     while (flow->learner_classes < flow->classes.count)
         KN_TRY(kn_live_mode.add_class(flow, error));
     return KN_OK;

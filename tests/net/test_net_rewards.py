@@ -239,6 +239,15 @@ def test_a_rollback_outlasts_a_kill_and_can_be_rolled_back(rig, server, model):
     assert share_right(client) < 0.5
 
 
+def test_exact_mode_refuses_to_go_back_and_goes_on(rig, model):
+    client = rig.client(rig.serve("--model", model, "--exact"))
+    (start,) = client.ask("checkpoints")["checkpoints"]
+    assert "stop it first" in client.ask("rollback", to=start)["error"]
+    assert "live mode" in client.ask("remove_class", **{"class": "1"})["error"]
+    assert client.reward(client.show(FRAMES[0])[0], reward=1, undoable=True) == "learned"
+    assert "nothing to undo" in client.ask("undo")["error"]
+
+
 def test_a_recording_is_replayed_up_to_a_time(rig, model):
     server = rig.serve("--model", model, "--record", "run.lz4")
     client = rig.client(server)

@@ -51,7 +51,7 @@ static void test_exact_mode_gives_the_same_bits_everywhere_and_after_stops(void 
     const char *backend = backend_of(state);
     const char *schedules[] = {"lockstep", "pipelined", "queue",
                                strcmp(backend, "cuda") == 0 ? "graph" : "queue-follow"};
-    const uint32_t batches[] = {500, 33, 1024, 100}, stops[] = {0, 70, 240, 1029, FRAMES};
+    const uint32_t batches[] = {500, 33, 1024, 100}, stops[] = {0, 70, 496, 1029, FRAMES};
     for (uint32_t lag = 0; lag <= 100; lag += 100) {
         kn_model *model = learn(small_model(KN_NET_EDGE),
                                 exact(lag ? "scalar" : "cpu", "auto", 64, lag), 0, FRAMES);

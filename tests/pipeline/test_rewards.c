@@ -165,7 +165,6 @@ static void test_exact_mode_goes_on_with_the_default_reward(void **state) {
     kn_pipeline_settings settings = learning_settings(false, "cpu", "auto", 8);
     settings.lag = 0;
     settings.reward_wait_ms = 1;
-    settings.reward_deadline_ms = 1;
     learner self = start(settings);
     assert_in_range(info_of(self, KN_DEFAULT_REWARD_JUDGE).verdicts[KN_NONE], GROUP - 1, GROUP);
     finish(self);

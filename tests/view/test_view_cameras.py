@@ -94,3 +94,17 @@ def test_choosing_reviewing_and_editing_keep_names_as_text(site, camera, visit):
     page.click("#remove-field")
     expect(page.locator("#fields button")).to_have_count(0)
     assert page.title() == "Kenyon's cameras" and not page.locator("main img").count()
+
+
+def test_a_correction_is_undone(site, camera, visit):
+    running = site({"scale": watching(camera("17").url)})
+    before = running.call("save")["model_hash"]
+    page = visit(running)
+    expect(page.locator("#undo")).to_be_disabled()
+    page.locator("#history input").fill("11")
+    page.keyboard.press("Enter")
+    expect(page.locator("#history .outcome").last).to_have_text("learned")
+    assert running.call("save")["model_hash"] != before
+    page.click("#undo")
+    expect(page.locator("#undone")).to_contain_text("is undone")
+    assert running.call("save")["model_hash"] == before

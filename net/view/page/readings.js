@@ -6,13 +6,27 @@ const OUTCOMES = { learned: "learned", expired: "too old: it has left the histor
 async function judge(row, reward) {
   const outcome = row.querySelector(".outcome");
   setText(outcome, "learning…");
-  const reply = await call("reward", { id: row.dataset.id, ...reward }).catch((cause) => ({
+  const reply = await call("reward", { id: row.dataset.id, ...reward, undoable: "label" in reward }).catch((cause) => ({
     status: `not learned: ${cause.message}`,
   }));
   setText(outcome, OUTCOMES[reply.status] ?? reply.status);
   outcome.classList.toggle("learned", reply.status === "learned");
+  if (reply.status === "learned" && "label" in reward) {
+    $("undo").disabled = false;
+    setText($("undone"), "");
+  }
   if (reply.status === "learned" && row.contains(document.activeElement)) document.activeElement.blur();
 }
+
+$("undo").onclick = async () => {
+  $("undo").disabled = true;
+  const said = await call("undo").then(
+    () => "The last correction is undone.",
+    (cause) => `Not undone: ${cause.message}.`,
+  );
+  setText($("undone"), said);
+  $("undo").disabled = !(await call("stats")).undoable;
+};
 
 function describe({ date, confidence, implausible, corrected, camera, field }, namesField) {
   const parts = [new Date(date).toLocaleString(), percent(confidence), implausible];
