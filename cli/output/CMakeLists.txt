@@ -1,5 +1,6 @@
 target_sources(kenyon_command PRIVATE
   annotator.c
+  layout.c
   picture_answers.c
   picture_log.c
   printer.c

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/output/layout.h"
 #include "cli/output/reading_printer.h"
 #include "cli/output/tally.h"
 #include "display/text.h"
@@ -17,59 +18,6 @@
 enum { FLUSH_AT = 1 << 18, NUMBERS_SIZE = 256 };
 enum { LONGEST_PIECE = 6 * PATH_MAX + 64 }; /* of those to come: a class, or a file in a folder */
 enum { RUN_LINES = 256, MOST_RUNS = 16, LINES_SIZE = 1 << 22 };
-
-/* NULL is no text. */
-typedef struct layout {
-    quoting quoting;
-    const char *header;
-    const char *before_id; /* NULL for no id */
-    const char *around_source[2], *around_answer[2], *around_label[2];
-    const char *no_label, *line_end;
-    /* What follows the label where the sources have pictures. */
-    const char *box_header, *no_box;
-    const char *before_number[6], *after_box; /* picture, row, x, y, width, height */
-    const char *before_track, *no_track;
-    /* For --top. */
-    const char *before_top, *around_ranked[2], *between_ranked, *after_top;
-} layout;
-
-static const layout layouts[] = {
-    [FORMAT_TEXT] = {.quoting = QUOTE_PLAIN,
-                     .around_source = {"", "\t"},
-                     .around_answer = {"\t", "\t"},
-                     .around_label = {"\t", ""},
-                     .line_end = "\n"},
-    [FORMAT_CSV] = {.quoting = QUOTE_CSV,
-                    .header = "id,source,index,answer,confidence,label",
-                    .before_id = "",
-                    .around_source = {",", ","},
-                    .around_answer = {",", ","},
-                    .around_label = {",", ""},
-                    .no_label = ",",
-                    .line_end = "\n",
-                    .box_header = ",picture,row,x,y,width,height,track",
-                    .no_box = ",,,,,,,",
-                    .before_number = {",", ",", ",", ",", ",", ","},
-                    .before_track = ",",
-                    .no_track = ",",
-                    .around_ranked = {",", ","}},
-    [FORMAT_JSONL] = {.quoting = QUOTE_JSON,
-                      .before_id = "{\"id\":\"",
-                      .around_source = {"\",\"source\":", ",\"index\":"},
-                      .around_answer = {",\"answer\":", ",\"confidence\":"},
-                      .around_label = {",\"label\":", ""},
-                      .line_end = "}\n",
-                      .before_number = {",\"picture\":", ",\"row\":", ",\"box\":[", ",", ",", ","},
-                      .after_box = "]",
-                      .before_track = ",\"track\":",
-                      .before_top = ",\"top\":[",
-                      .around_ranked = {"{\"answer\":", ",\"probability\":"},
-                      .between_ranked = "},",
-                      .after_top = "}]"},
-    [FORMAT_NONE] = {.around_source = {"", ""},
-                     .around_answer = {"", ""},
-                     .around_label = {"", ""}},
-};
 
 typedef struct piece {
     char *text;

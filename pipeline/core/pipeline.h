@@ -33,6 +33,7 @@ struct kn_pipeline {
     kn_reward_deadline deadline;
     bool has_lent_deadline;
     kn_answer_times answer_times;
+    double usual_doubt; /* 1 less the confidence, of the recent answers that a noisy judge saw */
     kn_judge_table judges;
     kn_collapse_guard *guard; /* NULL until the first reward */
 

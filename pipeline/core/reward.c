@@ -50,10 +50,19 @@ static float confidence_of(kn_pipeline *pipeline, uint64_t sequence) {
     return kn_flow_confidence(flow, pipeline->mode->result_of(flow, sequence));
 }
 
-/* By Bayes' rule, a mistake of the judge's is then likelier than what it says. */
+/* By Bayes' rule a slip of the judge's is then the likelier. A model that is unsure of most frames
+ * is still young, and its confidence is no evidence. */
 static bool is_doubted(kn_pipeline *pipeline, uint64_t sequence, kn_verdict verdict) {
-    double noise = pipeline->backend.settings.reward_noise;
-    return noise > 0 && verdict == KN_WRONG && 1 - confidence_of(pipeline, sequence) < noise;
+    enum { RECENT_VERDICTS = 256 };
+    const double young = 0.2;
+    kn_flow *flow = &pipeline->flow;
+    double noise = flow->settings->reward_noise;
+    if (noise == 0 || (verdict != KN_RIGHT && verdict != KN_WRONG))
+        return false;
+    double doubt =
+        1 - kn_flow_confidence_among_classes(flow, pipeline->mode->result_of(flow, sequence));
+    pipeline->usual_doubt += (doubt - pipeline->usual_doubt) / RECENT_VERDICTS;
+    return verdict == KN_WRONG && doubt < noise && pipeline->usual_doubt < young;
 }
 
 /* Gives the verdict that is to teach, with KN_AMENDS if it replaces one; or UINT32_MAX if the

@@ -14,47 +14,46 @@ bool kn_is_beyond_doubt(const kn_flow *flow, kn_result result) {
                                             : kn_flow_confidence(flow, result) >= SURE_ENOUGH;
 }
 
-typedef struct tally {
-    uint32_t verdicts, contradictions;
-    uint32_t last_contradictions; /* among its last verdicts */
-} tally;
+/* Of each judge's verdicts on frames that the good weights are sure of. */
+typedef struct tallies {
+    uint32_t verdicts[KN_MAX_JUDGE_NAMES], contradictions[KN_MAX_JUDGE_NAMES];
+    uint32_t last_contradictions[KN_MAX_JUDGE_NAMES], last_new_labels[KN_MAX_JUDGE_NAMES];
+} tallies;
 
-/* False if it tells nothing: the frame has expired, its class is new, or the weights are unsure. */
+/* False if it tells nothing: the frame has expired, or the weights are unsure. */
 static bool compare(const kn_flow *flow, kn_probe *probe, const kn_scorer *good,
                     kn_recent_verdict given, bool *contradicts) {
     if (given.sequence < kn_flow_oldest_kept(flow))
         return false;
     kn_example example = kn_live_answered(flow, given.sequence);
     uint32_t subject = given.verdict == KN_LABEL ? given.label : (uint32_t)example.class_index;
-    if (subject >= good->classes)
-        return false;
     (example.is_packed ? kn_probe_encode_packed : kn_probe_encode)(probe, example.frame);
     kn_result result = kn_answer_as_served(flow, good, probe->activity);
     *contradicts = (given.verdict == KN_WRONG) == (result.winner == subject);
     return kn_is_beyond_doubt(flow, result);
 }
 
+static uint32_t worst_of(const uint32_t *counts) {
+    uint32_t worst = 0;
+    for (uint32_t judge = 1; judge < KN_MAX_JUDGE_NAMES; judge++)
+        worst = counts[judge] > counts[worst] ? judge : worst;
+    return counts[worst] >= HOSTILE_VERDICTS ? worst : KN_NOBODY;
+}
+
 kn_blame kn_find_blame(const kn_recent_verdicts *recent, const kn_flow *flow, kn_probe *probe,
-                       const kn_scorer *good) {
-    tally tallies[KN_MAX_JUDGE_NAMES] = {0};
+                       const kn_scorer *good, const bool is_tested[KN_MAX_CLASSES]) {
+    tallies all = {0};
     for (uint64_t back = 1; back <= KN_MIN(recent->count, KN_RECENT_VERDICTS); back++) {
-        kn_recent_verdict verdict = recent->items[(recent->count - back) % KN_RECENT_VERDICTS];
+        kn_recent_verdict given = recent->items[(recent->count - back) % KN_RECENT_VERDICTS];
         bool contradicts;
-        if (!compare(flow, probe, good, verdict, &contradicts))
+        if (!compare(flow, probe, good, given, &contradicts))
             continue;
-        tally *own = &tallies[verdict.judge];
-        own->last_contradictions += contradicts && own->verdicts < LAST_VERDICTS;
-        own->contradictions += contradicts;
-        own->verdicts++;
+        bool is_new = given.verdict == KN_LABEL && !is_tested[given.label];
+        bool is_among_last = all.verdicts[given.judge]++ < LAST_VERDICTS;
+        all.contradictions[given.judge] += contradicts && !is_new;
+        (is_new ? all.last_new_labels : all.last_contradictions)[given.judge] +=
+            contradicts && is_among_last;
     }
-    uint32_t last = recent->items[(recent->count - 1) % KN_RECENT_VERDICTS].judge;
-    uint32_t lately = last, overall = last;
-    for (uint32_t judge = 0; judge < KN_MAX_JUDGE_NAMES; judge++) {
-        if (tallies[judge].last_contradictions > tallies[lately].last_contradictions)
-            lately = judge;
-        if (tallies[judge].contradictions > tallies[overall].contradictions)
-            overall = judge;
-    }
-    bool is_hostile = tallies[lately].last_contradictions >= HOSTILE_VERDICTS;
-    return (kn_blame){is_hostile ? lately : overall, is_hostile};
+    return (kn_blame){worst_of(all.last_contradictions), worst_of(all.last_new_labels),
+                      worst_of(all.contradictions)};
 }

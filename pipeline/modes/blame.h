@@ -20,9 +20,12 @@ typedef struct kn_recent_verdicts {
     uint64_t count;
 } kn_recent_verdicts;
 
+/* A judge for each kind of fault, or KN_NOBODY. */
+#define KN_NOBODY UINT32_MAX
 typedef struct kn_blame {
-    uint32_t judge;
-    bool is_hostile; /* of late it has contradicted most of what those weights are sure of */
+    uint32_t hostile;     /* of late it has contradicted most of what those weights are sure of */
+    uint32_t relabelling; /* the same, with labels of classes that are new */
+    uint32_t contrary;    /* it has contradicted them often, and more often than any other */
 } kn_blame;
 
 static inline kn_result kn_answer_as_served(const kn_flow *flow, const kn_scorer *scorer,
@@ -34,8 +37,8 @@ static inline kn_result kn_answer_as_served(const kn_flow *flow, const kn_scorer
 /* An answer that is less sure may flip for no fault of a judge's. */
 bool kn_is_beyond_doubt(const kn_flow *flow, kn_result result);
 
-/* There is at least one verdict. */
+/* `is_tested` tells for each class whether the model knew it before the recent rewards. */
 kn_blame kn_find_blame(const kn_recent_verdicts *recent, const kn_flow *flow, kn_probe *probe,
-                       const kn_scorer *good);
+                       const kn_scorer *good, const bool is_tested[KN_MAX_CLASSES]);
 
 #endif

@@ -159,13 +159,18 @@ static inline kn_lesson kn_flow_lesson(const kn_flow *flow, kn_reward reward, kn
     return kn_lesson_for(&flow->model->plan, reward, result);
 }
 
-/* The confidence that a frame was answered with. */
-static inline float kn_flow_confidence(const kn_flow *flow, kn_result result) {
+/* Of an answer against the other classes alone. Unlike the one that it was given with, it does not
+ * sink when punishments lower all scores towards that of "nothing here". */
+static inline float kn_flow_confidence_among_classes(const kn_flow *flow, kn_result result) {
     const kn_plan *plan = &flow->model->plan;
     if (result.is_early == KN_RESULT_OF_HINT)
         return (float)result.best / KN_HINT_CERTAINTY;
-    return kn_confidence(kn_rule_of(plan)->confidence_unit(plan, true, result.is_early),
-                         kn_with_floor(plan, result));
+    return kn_confidence(kn_rule_of(plan)->confidence_unit(plan, true, result.is_early), result);
+}
+
+/* The confidence that a frame was answered with. */
+static inline float kn_flow_confidence(const kn_flow *flow, kn_result result) {
+    return kn_flow_confidence_among_classes(flow, kn_with_floor(&flow->model->plan, result));
 }
 
 /* Gives the learner its next class. */

@@ -20,10 +20,11 @@ enum { CONTRADICTIONS_A_CHECK = 24 };
  * is too small, periods are short. Weights that stay mediocre for long are the new normal. */
 enum { PERIOD = 1024, SHORT_PERIOD = 128, LONGEST_PERIOD = 8192 };
 
-/* Shares of the test set, in percent. An honest judge's slips bring brief dips. So a dip counts
- * only if a judge contradicts most of what the last good weights are sure of, or if it lasts for so
- * many rewards. */
-enum { GOOD = 92, DIPPED = 88, LASTING = 768 };
+/* Shares of the test set, in percent. An honest judge's slips bring brief dips, and new classes
+ * shallow ones. So a dip counts at once only if a judge contradicts most of what the last good
+ * weights are sure of, which with new classes must make it deep. Fewer contradictions count if it
+ * lasts for so many rewards. */
+enum { GOOD = 92, DIPPED = 88, DEEP = 60, LASTING = 768 };
 
 /* A guard that only warns changes no result, so it may wait until it takes a hundredth of the time.
  */
@@ -202,6 +203,25 @@ static uint64_t period_length(const kn_collapse_guard *self) {
     return self->tested < FEWEST_TEST_FRAMES ? SHORT_PERIOD : PERIOD;
 }
 
+static bool is_collapse(kn_collapse_guard *self, const kn_flow *flow, uint32_t right,
+                        kn_collapse *collapse) {
+    kn_scorer good = {&flow->model->plan, &self->probe.ops, self->good_weights, self->good_classes,
+                      true};
+    bool is_tested[KN_MAX_CLASSES] = {false};
+    for (uint32_t i = 0; i < self->tested; i++)
+        is_tested[self->classes[i]] = true;
+    kn_blame blame = kn_find_blame(&self->recent, flow, &self->probe, &good, is_tested);
+    uint32_t judge = blame.hostile;
+    if (judge == KN_NOBODY && 100 * right < DEEP * self->tested)
+        judge = blame.relabelling;
+    if (judge == KN_NOBODY && self->rewards >= self->dipped_at + LASTING) {
+        judge = blame.contrary;
+        self->dipped_at = self->rewards; /* if it is nobody, the next look comes as much later */
+    }
+    *collapse = (kn_collapse){judge, right, self->tested, self->older ? self->older : self->newer};
+    return judge != KN_NOBODY;
+}
+
 static kn_status check(kn_collapse_guard *self, kn_flow *flow, kn_collapse *collapse,
                        kn_error *error) {
     KN_TRY(fetch_weights(self, flow, error));
@@ -211,17 +231,10 @@ static kn_status check(kn_collapse_guard *self, kn_flow *flow, kn_collapse *coll
     uint32_t share = self->tested < FEWEST_TEST_FRAMES ? 100 : 100 * right / self->tested;
     if (share >= DIPPED || !self->dipped_at)
         self->dipped_at = share < DIPPED ? self->rewards : 0;
-    if (share < DIPPED) {
-        kn_scorer good = {&flow->model->plan, &self->probe.ops, self->good_weights,
-                          self->good_classes, true};
-        kn_blame blame = kn_find_blame(&self->recent, flow, &self->probe, &good);
-        *collapse = (kn_collapse){blame.judge, right, self->tested,
-                                  self->older ? self->older : self->newer};
-        if (blame.is_hostile || self->rewards >= self->dipped_at + LASTING)
-            return KN_OK;
-    }
+    if (share < DIPPED && is_collapse(self, flow, right, collapse))
+        return KN_OK;
     uint64_t age = self->rewards - self->period_start;
-    bool is_good = share >= GOOD || (age >= LONGEST_PERIOD && share >= DIPPED);
+    bool is_good = share >= GOOD || (age >= LONGEST_PERIOD && share >= DEEP);
     if (is_good && age >= period_length(self))
         KN_TRY(end_period(self, flow, error));
     return KN_AGAIN;

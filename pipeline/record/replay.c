@@ -12,7 +12,7 @@
 #include "base/sized.h"
 #include "base/system.h"
 #include "pipeline/core/internal.h"
-#include "pipeline/model/format.h"
+#include "pipeline/record/recorded_run.h"
 #include "pipeline/run/driver.h"
 #include "producers/recording/recording.h"
 #include "stages/detector.h"
@@ -32,7 +32,6 @@ typedef struct replay replay;
 
 /* What differs between recordings of the three modes. */
 typedef struct replay_mode {
-    uint32_t learn, live; /* the pipeline's settings */
     kn_status (*take_reward)(replay *self, kn_reward reward, kn_error *error);
     kn_status (*take_lesson)(replay *self, const uint8_t *frame, bool is_packed, kn_lesson lesson,
                              kn_error *error);
@@ -49,9 +48,8 @@ struct replay {
     uint8_t *frames;
     kn_hint next_hint;
     kn_lesson_note next_note;
-    uint8_t *model_file; /* from the parts since the last restoration */
-    size_t model_bytes, model_room;
-    double until; /* seconds since 1970 */
+    kn_model_parts parts; /* since the last restoration */
+    double until;         /* seconds since 1970 */
     bool has_times;
     kn_hint hints[KN_MAX_BATCH]; /* of the buffer that is being filled */
     size_t frame_size;
@@ -221,9 +219,9 @@ static uint64_t frames_rewarded(const replay *self) {
 }
 
 static const replay_mode modes[] = {
-    [KN_RECORDED_READING] = {0, 0, queue_reward, NULL, frames_read, frames_answered},
-    [KN_RECORDED_EXACT] = {1, 0, hold_reward, hold_lesson, frames_rewarded, frames_rewarded},
-    [KN_RECORDED_LIVE] = {1, 1, queue_reward, teach_lesson, frames_read, frames_answered},
+    [KN_RECORDED_READING] = {queue_reward, NULL, frames_read, frames_answered},
+    [KN_RECORDED_EXACT] = {hold_reward, hold_lesson, frames_rewarded, frames_rewarded},
+    [KN_RECORDED_LIVE] = {queue_reward, teach_lesson, frames_read, frames_answered},
 };
 
 static kn_status read_reward(replay *self, const uint8_t *body, kn_error *error) {
@@ -265,29 +263,13 @@ static kn_status read_time(replay *self, const uint8_t *body) {
     return (double)milliseconds / 1000 > self->until ? KN_ENDED : KN_OK;
 }
 
-static kn_status read_model_part(replay *self, const uint8_t *body, kn_error *error) {
-    if (self->model_bytes == self->model_room) {
-        if (self->model_room > INT32_MAX)
-            return impossible(self, "a model larger than any", error);
-        size_t room = KN_MAX(2 * self->model_room, KN_MODEL_PART_BYTES);
-        uint8_t *file = realloc(self->model_file, room);
-        if (!file)
-            return KN_FAIL_MEMORY(error, "a recorded model");
-        self->model_file = file;
-        self->model_room = room;
-    }
-    memcpy(self->model_file + self->model_bytes, body, KN_MODEL_PART_BYTES);
-    self->model_bytes += KN_MODEL_PART_BYTES;
-    return KN_OK;
-}
-
 static kn_status read_restoration(replay *self, const uint8_t *body, kn_error *error) {
     kn_recorded_restoration entry;
     memcpy(&entry, body, sizeof entry);
     KN_TRY(catch_up(self, error));
-    kn_restoration restoration = {self->model_file, KN_MIN(entry.file_bytes, self->model_bytes),
+    kn_restoration restoration = {self->parts.file, KN_MIN(entry.file_bytes, self->parts.size),
                                   entry.keeps_classes};
-    self->model_bytes = 0;
+    self->parts.size = 0;
     self->next_note = KN_PLAIN_LESSON;
     kn_status status = kn_pipeline_restore_again(self->pipeline, restoration, error);
     return status == KN_ERR_ARGUMENT || status == KN_ERR_FORMAT
@@ -366,7 +348,7 @@ static kn_status play_entry(replay *self, kn_entry entry, kn_error *error) {
     case KN_ENTRY_TIME:
         return read_time(self, entry.body);
     case KN_ENTRY_MODEL_PART:
-        return read_model_part(self, entry.body, error);
+        return kn_model_parts_add(&self->parts, self->recording, entry.body, error);
     case KN_ENTRY_RESTORATION:
         return read_restoration(self, entry.body, error);
     case KN_ENTRY_SYNC:
@@ -379,37 +361,10 @@ static kn_status play_entry(replay *self, kn_entry entry, kn_error *error) {
     }
 }
 
-static kn_status check_model(const kn_recording *recording, const kn_model *model,
-                             kn_error *error) {
-    const kn_recording_header *header = &recording->header;
-    if (header->kind == KN_RECORDED_FRAMES)
-        return KN_FAIL(error, KN_ERR_ARGUMENT, "%s: holds frames alone, and no run to replay",
-                       recording->name);
-    uint64_t hash = kn_model_hash(model);
-    if (hash != header->model_hash || model->sequence != header->sequence)
-        return KN_FAIL(error, KN_ERR_ARGUMENT,
-                       "%s: starts from the model with model_hash %016" PRIx64
-                       " at sequence %" PRIu64 ", but this one has %016" PRIx64 " at %" PRIu64,
-                       recording->name, header->model_hash, header->sequence, hash,
-                       model->sequence);
-    uint32_t checksum;
-    KN_TRY(kn_model_checksum(model, &checksum, error));
-    if (checksum != header->model_checksum)
-        return KN_FAIL(error, KN_ERR_ARGUMENT,
-                       "%s: starts from a model with this model_hash, but another lag or snapshots",
-                       recording->name);
-    if (header->width != model->plan.width || header->height != model->plan.height ||
-        header->levels != model->plan.levels)
-        return KN_FAIL(error, KN_ERR_FORMAT, "%s: its frames do not fit its model",
-                       recording->name);
-    return KN_OK;
-}
-
 static kn_status set_up(replay *self, kn_model *model, const kn_pipeline_settings *asked,
                         kn_error *error) {
     const kn_recording_header *header = &self->recording->header;
-    KN_TRY(kn_model_take_earlier_bundled(model, header->model_hash, error));
-    KN_TRY(check_model(self->recording, model, error));
+    KN_TRY(kn_recorded_model_check(self->recording, model, error));
     self->mode = &modes[header->kind];
     self->plan = &model->plan;
     self->frame_size = kn_slot_frame_size(&model->plan);
@@ -420,19 +375,7 @@ static kn_status set_up(replay *self, kn_model *model, const kn_pipeline_setting
     if (!self->waiting || !self->frames)
         return KN_FAIL_MEMORY(error, "the replay's frames");
     kn_pipeline_settings settings;
-    kn_pipeline_defaults(&settings, sizeof settings);
-    KN_TRY(kn_settings_take(&settings, sizeof settings, asked, error));
-    settings.learn = self->mode->learn;
-    settings.live = self->mode->live;
-    settings.lag = header->lag;
-    settings.keep = header->keep;
-    settings.no_early = (header->flags & KN_RECORDED_NO_EARLY) != 0;
-    settings.stored_frames = header->flags >> KN_RECORDED_STORED_SHIFT;
-    settings.explore = (header->flags & KN_RECORDED_EXPLORING) != 0;
-    /* What these did is in the entries. */
-    settings.guard = KN_GUARD_OFF;
-    settings.reward_wait_ms = settings.default_verdict = 0;
-    settings.reward_noise = 0;
+    KN_TRY(kn_recorded_settings(header, asked, &settings, error));
     return kn_pipeline_open(model, &settings, &self->pipeline, error);
 }
 
@@ -480,7 +423,7 @@ static kn_status play(kn_recording *recording, request asked, kn_error *error) {
     kn_pipeline_close(self->pipeline);
     kn_free(self->waiting);
     kn_free(self->frames);
-    free(self->model_file);
+    free(self->parts.file);
     free(self);
     return status;
 }

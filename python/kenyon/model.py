@@ -17,6 +17,7 @@ from kenyon._labels import Labels, encode_name, name_of
 from kenyon._library import FilePath, call, choose, encode, filled, library, names, whole_number
 from kenyon._pipeline import OPTIONS, Pipeline, beside, pipeline_settings
 from kenyon._reader import Reader
+from kenyon._scores import Output, inspect
 from kenyon.answers import Answers
 from kenyon.errors import ArgumentError, ClosedError, Error
 from kenyon.frames import AS_THEY_ARE, Bytes, Frames, Target
@@ -26,7 +27,6 @@ from kenyon.pictures import Picture, Search
 # A pipeline is tuned to the call that opened it, and serves later ones up to so many times as big.
 _GROWTH = 16
 _LONGEST_WAIT = 1000000
-_INSPECTED_AT_ONCE = 16384  # so that Ctrl-C gets through
 
 _DEFAULT_VERDICTS = {"none": _abi.KN_NONE, "right": _abi.KN_RIGHT, "wrong": _abi.KN_WRONG}
 _GUARDS = {"warn": _abi.KN_GUARD_WARNS, "act": _abi.KN_GUARD_ACTS, "off": _abi.KN_GUARD_OFF}
@@ -191,40 +191,25 @@ class Model(Reader):
 
     # --- Scores ---
 
-    def _inspect(self, frames: ArrayLike, declared: dict[str, Any], output: int) -> NDArray[Any]:
-        """`output` is the place among those of kn_inspect."""
-        checked = Frames(frames, self._target(), **declared)
-        settings = pipeline_settings({**self._options, "workers": self._workers().address})
+    def _inspect(self, frames: ArrayLike, declared: dict[str, Any], output: Output) -> NDArray[Any]:
+        checked, pool = Frames(frames, self._target(), **declared), self._workers()
+        settings = pipeline_settings({**self._options, "workers": pool.address})
         with self._current() as handle:
             classes = len(names(library().kn_model_class_name, handle))
-            row = (
-                (np.uint8, (self._network.cells + 7) // 8) if output == 2 else (np.float32, classes)
-            )
-            rows: NDArray[Any] = np.empty((len(checked), row[1]), row[0])
-            inspector = Handle(
-                "kn_inspector_open",
-                "kn_inspector_close",
-                handle,
-                ctypes.byref(settings),
-                needs=handle,
-            )
-            for first, piece in checked.pieces(_INSPECTED_AT_ONCE):
-                outputs = [rows[first:].ctypes if place == output else None for place in range(3)]
-                call("kn_inspect", inspector, piece.ctypes, len(piece), *outputs)
-        return rows
+            width = self._network.cells if output == "activity" else classes
+            return inspect(handle, settings, checked, output, width)
 
     def decision_function(self, frames: ArrayLike, **declared: Any) -> NDArray[np.float32]:
         """Each frame's score for each of the classes. The highest is its answer."""
-        return self._inspect(frames, declared, 0)
+        return self._inspect(frames, declared, "scores")
 
     def predict_proba(self, frames: ArrayLike, **declared: Any) -> NDArray[np.float32]:
         """The same as probabilities, which add up to 1."""
-        return self._inspect(frames, declared, 1)
+        return self._inspect(frames, declared, "probabilities")
 
     def transform(self, frames: ArrayLike, **declared: Any) -> Bytes:
         """For each frame and Kenyon cell, 1 if it fires and otherwise 0."""
-        packed = self._inspect(frames, declared, 2)
-        return np.unpackbits(packed, axis=1, count=self._network.cells, bitorder="little")
+        return self._inspect(frames, declared, "activity")
 
     # --- Answering and learning ---
 

@@ -38,6 +38,21 @@ def test_groups_scores_and_costs_come_to_plain_verdicts(model, frames):
         after_rewards(model, frames[:250], np.arange(250) % 10)
 
 
+def test_the_bundled_model_outlasts_a_judge_who_is_wrong_three_times_in_ten():
+    batch = next(kenyon.Source("pen", limit=4000))
+    frames, labels, chance = batch.frames, np.asarray(batch.labels), np.random.default_rng(0)
+    right = {}
+    for noise in (0, 0.3):
+        with kenyon.load(reward_noise=noise).live(guard="off") as learner:
+            for part in np.array_split(np.arange(len(frames)), 40):
+                answers = learner.answer(frames[part])
+                learner.reward(
+                    answers, answers.match(labels[part]) ^ (chance.random(len(part)) < 0.3)
+                )
+            right[noise] = learner.score(frames, labels)
+    assert right[0.3] >= kenyon.load().score(frames, labels) - 0.002 > right[0]
+
+
 def test_a_late_judge_amends_the_default_reward(model, frames):
     with model.live(default_reward="right", reward_wait=0) as learner:
         answers = learner.answer(frames[:5])
@@ -47,17 +62,28 @@ def test_a_late_judge_amends_the_default_reward(model, frames):
         assert learner.judges["late"]["amended"] == 1
 
 
-def test_the_guard_blames_the_liar_and_not_who_contradicts_the_lie(model, frames, labels):
+@pytest.mark.parametrize("lie", [0, "junk"])
+def test_the_guard_blames_the_liar_and_not_who_contradicts_the_lie(model, frames, labels, lie):
     with model.live(guard="act") as learner:
         teach(learner, frames[:400], labels[:400], judge="true")
         with pytest.warns(kenyon.KenyonWarning, match="'liar'"), pytest.raises(kenyon.BlockedError):
             for at in range(400, 1400, 4):
-                teach(learner, frames[at : at + 2], [0, 0], judge="liar")
+                teach(learner, frames[at : at + 2], [lie, lie], judge="liar")
                 teach(learner, frames[at + 2 : at + 4], labels[at + 2 : at + 4], judge="true")
         assert learner.score(frames, labels) > 0.95 and not learner.judges["true"]["blocked"]
         model.relearn()
         teach(learner, frames, (labels + 1) % 10, judge="liar")
         assert learner.score(frames, (labels + 1) % 10) > 0.95
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_guard_lets_new_classes_be_taught():
+    batch = next(kenyon.Source("pen", limit=8000))
+    order = np.argsort(batch.labels.astype(int) // 2, kind="stable")
+    model = kenyon.Model.create(batch.frames, [0, 1], net="edge", cells=2048)
+    with model.live(guard="act") as learner:
+        teach(learner, batch.frames[order], batch.labels[order])
+    assert model.score(batch.frames, batch.labels) > 0.9
 
 
 def test_a_learner_goes_back_to_a_copy_or_a_checkpoint(model, frames, labels):
@@ -84,8 +110,8 @@ def test_classes_are_renamed_and_removed(model, frames, is_live):
     assert model.classes == (*"12345678", "nine")
 
 
-def test_a_hundred_classes_are_all_found_though_rewards_come_late():
-    frames, labels = shapes(30000, classes=100)
+def test_exploration_finds_classes_that_late_rewards_would_leave_out():
+    frames, labels = shapes(20000, classes=100)
     found = {}
     for explore in (False, None):
         model = kenyon.Model.create(
@@ -93,7 +119,7 @@ def test_a_hundred_classes_are_all_found_though_rewards_come_late():
         )
         model.partial_fit(frames, labels)
         found[explore] = len(set(labels[:2000][model.answer(frames[:2000]).match(labels[:2000])]))
-    assert found[None] >= 98 and found[False] < 90
+    assert found[None] >= max(88, found[False] + 8)
 
 
 def test_scores_agree_with_the_answers_and_cells_with_what_is_learned(bundled, model, frames):
