@@ -10,9 +10,11 @@
 static const char *read_seconds(const char *text, struct tm *parts, double *fraction) {
     if (*text != ':' || !(text = strptime(text, ":%S", parts)) || *text != '.')
         return text;
-    double unit = 0.1;
-    for (text++; isdigit((unsigned char)*text); text++, unit /= 10)
+    double unit = 1;
+    while (isdigit((unsigned char)*++text)) {
+        unit /= 10;
         *fraction += (*text - '0') * unit;
+    }
     return text;
 }
 

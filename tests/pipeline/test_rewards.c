@@ -236,7 +236,8 @@ static void test_the_best_score_is_the_answer(void **state) {
         for (size_t i = 0; i < COUNT; i++) {
             uint32_t best = 0, likeliest = 0;
             float total = 0;
-            for (uint32_t each = 0; each < 10; total += probabilities[i][each++]) {
+            for (uint32_t each = 0; each < 10; each++) {
+                total += probabilities[i][each];
                 best = scores[i][each] > scores[i][best] ? each : best;
                 likeliest = probabilities[i][each] > probabilities[i][likeliest] ? each : likeliest;
             }
