@@ -12,6 +12,9 @@ typedef enum kn_window_role { KN_PROPOSER, KN_ALIGNER, KN_CLASSIFIER, KN_ROLES }
 enum { KN_GRID_WIDTH = 24, KN_GRID_HEIGHT = 20, KN_WINDOW_SIDE = 28 };
 enum { KN_WINDOW_PIXELS = KN_WINDOW_BYTES };
 
+/* A model with a detector has them as its first classes. */
+enum { KN_DETECTOR_DIGITS = 10 };
+
 /* A network's first outputs are log-odds, and the rest say how to move the box. */
 enum { KN_NOTHING };
 enum { KN_DARK_DIGIT = 1, KN_LIGHT_DIGIT, KN_PROPOSER_KINDS };

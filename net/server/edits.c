@@ -15,15 +15,6 @@ static kn_status read_text(const json_t *request, const char *key, const char **
 
 /* --- Going on from another model --- */
 
-static bool keeps_classes(const kn_server *server, const kn_model *model) {
-    for (uint32_t i = 0; i < server->writer.classes; i++) {
-        const char *name = kn_model_class_name(model, i);
-        if (!name || strcmp(name, kn_pipeline_class_name(server->pipeline, i)) != 0)
-            return false;
-    }
-    return true;
-}
-
 /* Replies are written from the classes' numbers, so none may be owed when those change. */
 static kn_status answer_all(kn_server *server, kn_error *error) {
     while (server->intake.oldest) {
@@ -35,7 +26,7 @@ static kn_status answer_all(kn_server *server, kn_error *error) {
 }
 
 static kn_status go_on_from(kn_server *server, const kn_model *model, kn_error *error) {
-    bool changes_classes = !keeps_classes(server, model);
+    bool changes_classes = !kn_pipeline_classes_lead(server->pipeline, model);
     if (changes_classes && server->source)
         return KN_FAIL(error, KN_ERR_ARGUMENT,
                        "this server reads a source of its own, so its classes can only grow");
@@ -77,16 +68,10 @@ static kn_status conclude(kn_server *server, kn_model *model, kn_status status, 
 
 /* --- Undo --- */
 
-static uint64_t count_changes(kn_server *server) {
-    kn_statistics counts;
-    kn_pipeline_statistics(server->pipeline, &counts, sizeof counts);
-    return counts.rewarded + counts.readings_taught + counts.restored;
-}
-
 /* Going back would undo the others' rewards too. */
 size_t kn_undo_depth(kn_server *server) {
     kn_undo_stack *stack = &server->undo;
-    while (stack->count > 0 && stack->changes != count_changes(server))
+    while (stack->count > 0 && stack->changes != kn_pipeline_changes(server->pipeline))
         kn_model_free(stack->models[--stack->count]);
     return stack->count;
 }
@@ -96,13 +81,13 @@ kn_status kn_undo_prepare(kn_server *server, kn_model **before, kn_error *error)
     if (!server->used->live)
         return KN_OK;
     kn_undo_depth(server);
-    server->undo.changes = count_changes(server);
+    server->undo.changes = kn_pipeline_changes(server->pipeline);
     return kn_pipeline_snapshot(server->pipeline, before, error);
 }
 
 void kn_undo_push(kn_server *server, kn_model *before) {
     kn_undo_stack *stack = &server->undo;
-    if (!before || stack->changes == count_changes(server)) {
+    if (!before || stack->changes == kn_pipeline_changes(server->pipeline)) {
         kn_model_free(before);
         return;
     }
@@ -113,7 +98,7 @@ void kn_undo_push(kn_server *server, kn_model *before) {
         stack->count--;
     }
     stack->models[stack->count++] = before;
-    stack->changes = count_changes(server);
+    stack->changes = kn_pipeline_changes(server->pipeline);
 }
 
 kn_status kn_edit_undo(kn_server *server, const json_t *request, json_t **reply, kn_error *error) {
@@ -126,7 +111,7 @@ kn_status kn_edit_undo(kn_server *server, const json_t *request, json_t **reply,
                        KN_MOST_UNDONE);
     KN_TRY(go_on_from(server, stack->models[stack->count - 1], error));
     kn_model_free(stack->models[--stack->count]);
-    stack->changes = count_changes(server);
+    stack->changes = kn_pipeline_changes(server->pipeline);
     *reply = json_pack("{ss}", "status", "done");
     return KN_OK;
 }

@@ -12,6 +12,10 @@ static kn_status check_live(const kn_pipeline *pipeline, kn_error *error) {
     return KN_OK;
 }
 
+bool kn_pipeline_classes_lead(const kn_pipeline *pipeline, const kn_model *model) {
+    return kn_flow_classes_lead(&pipeline->flow, model);
+}
+
 uint64_t kn_pipeline_first_current(const kn_pipeline *pipeline) {
     return pipeline->flow.expired;
 }

@@ -51,6 +51,12 @@ kn_status kn_pipeline_offer_noting(kn_pipeline *pipeline, const kn_reward *rewar
 /* Refuses a judge that is unknown or blocked. */
 kn_status kn_pipeline_admit_judge(const kn_pipeline *pipeline, uint32_t judge, kn_error *error);
 
+/* Counts what has changed the model: rewards, readings taught, and restorations. */
+uint64_t kn_pipeline_changes(kn_pipeline *pipeline);
+
+/* True if every answer would keep its meaning after kn_pipeline_restore with this model. */
+bool kn_pipeline_classes_lead(const kn_pipeline *pipeline, const kn_model *model);
+
 /* Answers before this were given among other classes than today's. */
 uint64_t kn_pipeline_first_current(const kn_pipeline *pipeline);
 

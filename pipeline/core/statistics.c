@@ -21,6 +21,12 @@ void kn_pipeline_statistics(kn_pipeline *pipeline, kn_statistics *statistics, si
     kn_sized_give(statistics, size, &counts, sizeof counts);
 }
 
+uint64_t kn_pipeline_changes(kn_pipeline *pipeline) {
+    kn_statistics counts;
+    kn_pipeline_statistics(pipeline, &counts, sizeof counts);
+    return counts.rewarded + counts.readings_taught + counts.restored;
+}
+
 uint64_t kn_pipeline_unpolled(kn_pipeline *pipeline) {
     pthread_mutex_lock(&pipeline->mutex);
     uint64_t frames = pipeline->flow.submitted - pipeline->flow.polled;

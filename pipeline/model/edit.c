@@ -2,15 +2,14 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "stages/detector.h"
 #include "stages/network.h"
-
-enum { DETECTOR_CLASSES = 10 };
 
 static kn_status find_editable(const kn_model *model, const char *name, uint32_t *index,
                                kn_error *error) {
     if ((*index = kn_classes_find(&model->classes, name)) == model->classes.count)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "the model has no class '%.64s'", name);
-    if (*index < KN_MAX(model->detector ? DETECTOR_CLASSES : 0, model->plan.floored_classes))
+    if (*index < KN_MAX(model->detector ? KN_DETECTOR_DIGITS : 0, model->plan.floored_classes))
         return KN_FAIL(error, KN_ERR_ARGUMENT,
                        "the class '%s' must stay as it is, since this model reads numbers with it",
                        name);

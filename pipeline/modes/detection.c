@@ -4,8 +4,6 @@
 
 #include "base/error.h"
 
-enum { DIGITS = 10 }; /* a model with a detector has them as its first classes */
-
 /* From this confidence on, the detector's digit stands against any other. */
 #define SURE_OF_DIGIT 0.9F
 
@@ -18,7 +16,7 @@ static bool is_for_network(kn_hint hint) {
 }
 
 static bool network_stands(kn_hint hint, const kn_answer *answer) {
-    if (answer->class_index >= DIGITS)
+    if (answer->class_index >= KN_DETECTOR_DIGITS)
         return answer->confidence >=
                (is_for_network(hint) ? SURE_OF_SYMBOL : SURE_OF_SYMBOL_IN_WINDOW);
     return (hint.flags & KN_HINT_CUT_OUT) && answer->confidence > hint.confidence &&
@@ -53,7 +51,7 @@ kn_lesson kn_lesson_for_network(kn_lesson lesson, uint8_t answerer) {
     answerer &= ~KN_TAUGHT_APART;
     if (answerer >= KN_OVERRULED)
         lesson.down = KN_NO_CLASS; /* the network did not give that answer */
-    if (answerer == KN_BY_DETECTOR && lesson.up < DIGITS)
+    if (answerer == KN_BY_DETECTOR && lesson.up < KN_DETECTOR_DIGITS)
         lesson.up = KN_NO_CLASS;
     return lesson;
 }
@@ -71,7 +69,7 @@ kn_status kn_teach_detector_frame(kn_flow *flow, const uint8_t *frame, kn_lesson
     enum { STEPS = 4 };
     kn_window_lesson steps[STEPS];
     if (answerer == KN_BY_NETWORK || (answerer & KN_TAUGHT_APART) || kn_lesson_is_empty(lesson) ||
-        kn_local_subject(lesson) >= DIGITS)
+        kn_local_subject(lesson) >= KN_DETECTOR_DIGITS)
         return KN_OK;
     steps[0] = (kn_window_lesson){KN_CLASSIFIER, (uint8_t)(KN_ZERO + kn_local_subject(lesson)),
                                   .is_denial = lesson.up == KN_NO_CLASS, .step = 2 * KN_STEP_UNIT};

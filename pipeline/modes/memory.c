@@ -13,7 +13,7 @@ enum { REPLAYED_AT_ONCE = KN_REPLAYED_A_TICK / (KN_TICK / KN_REPLAY_PERIOD) };
 
 /* The bundled model stores none of the frames that it was trained on, so one in so many of its
  * digits is drawn, and all of a digit that has no frame yet. */
-enum { DIGITS = 10, DRAWN_ONE_IN = 4 };
+enum { DRAWN_ONE_IN = 4 };
 
 void kn_memory_note(kn_flow *flow, const uint8_t *frame, bool is_packed, kn_lesson lesson) {
     kn_exploration_note(flow, lesson);
@@ -59,7 +59,7 @@ static int16_t draw_frame(const replay *self, uint64_t number, uint8_t *frame) {
     uint64_t key = kn_key(plan->seed, KN_FOR_REPLAY, number);
     int16_t class_index = self->classes[kn_draw_below(key, DRAW_CLASS, self->class_count)];
     uint32_t held = stored->held[class_index];
-    if (class_index < DIGITS && kn_memory_draws_digits(self->flow) &&
+    if (class_index < KN_DETECTOR_DIGITS && kn_memory_draws_digits(self->flow) &&
         (!held || kn_draw_below(key, DRAW_COIN, DRAWN_ONE_IN) == 0))
         return kn_memory_draw_digit(self->flow, number, frame);
     uint32_t place = kn_draw_below(key, DRAW_EXAMPLE, held);
@@ -77,7 +77,7 @@ static void fill_slot(const replay *self, uint32_t count) {
 kn_status kn_memory_replay(kn_flow *flow, kn_error *error) {
     replay self = {flow, .first = KN_ASIDE + flow->taught / KN_REPLAY_PERIOD * KN_TICK};
     for (int16_t i = 0; i < (int16_t)flow->learner_classes; i++)
-        if (flow->stored.held[i] || (i < DIGITS && kn_memory_draws_digits(flow)))
+        if (flow->stored.held[i] || (i < KN_DETECTOR_DIGITS && kn_memory_draws_digits(flow)))
             self.classes[self.class_count++] = i;
     for (uint32_t left = self.class_count ? REPLAYED_AT_ONCE : 0; left > 0;) {
         uint32_t count = KN_MIN(left, flow->settings->batch);

@@ -32,14 +32,8 @@ bool kn_checkpointer_is_due_early(const kn_checkpointer *checkpointer) {
            !checkpointer->is_writing && kn_now() >= checkpointer->early_from;
 }
 
-static uint64_t learned_rewards(const kn_checkpointer *checkpointer) {
-    kn_statistics counts;
-    kn_pipeline_statistics(checkpointer->pipeline, &counts, sizeof counts);
-    return counts.rewarded + counts.readings_taught + counts.restored;
-}
-
 uint64_t kn_checkpointer_unsaved(const kn_checkpointer *checkpointer) {
-    return learned_rewards(checkpointer) - checkpointer->saved_rewards;
+    return kn_pipeline_changes(checkpointer->pipeline) - checkpointer->saved_rewards;
 }
 
 bool kn_checkpointer_is_due(kn_checkpointer *checkpointer) {
@@ -52,7 +46,7 @@ bool kn_checkpointer_is_due(kn_checkpointer *checkpointer) {
 }
 
 static kn_status sync_model(kn_checkpointer *checkpointer, kn_error *error) {
-    checkpointer->writing_rewards = learned_rewards(checkpointer);
+    checkpointer->writing_rewards = kn_pipeline_changes(checkpointer->pipeline);
     checkpointer->is_dated = checkpointer->keeps_next;
     checkpointer->keeps_next = false;
     checkpointer->synced_at = kn_now();
