@@ -46,9 +46,7 @@ static outcome replace_file(const options *given, const kn_model *earlier) {
     kn_model *current = NULL;
     kn_error error;
     kn_status status = kn_model_load(given->model, &current, &error);
-    kn_model_free(current);
-    current = NULL;
-    outcome result = status == KN_OK ? target_load(given, &current) : DONE; /* or it is damaged */
+    outcome result = status == KN_OK ? target_claim(given, current) : DONE; /* or it is damaged */
     if (result == DONE)
         result = target_keep(given);
     kn_model_free(current);

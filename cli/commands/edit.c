@@ -25,6 +25,7 @@ static outcome edit_server(const options *given) {
 static outcome edit_model(const options *given, kn_model *model) {
     const edit_options *edit = &given->edit;
     kn_error error;
+    TRY(target_claim(given, model));
     for (size_t i = 0; i < edit->removed.count; i++)
         TRY(check_blame(kn_model_remove_class(model, edit->removed.items[i], &error), &error));
     if (edit->renamed)
@@ -53,10 +54,10 @@ static outcome run_edit(const options *given) {
         return edit_server(given);
     if (edit->trusted)
         return MISUSE("a judge is blocked only while its server runs, so --trust needs --connect");
-    kn_model *model = NULL;
-    outcome result = target_load(given, &model);
-    if (result == DONE)
-        result = edit_model(given, model);
+    kn_model *model;
+    kn_error error;
+    TRY(check(kn_model_load(given->model, &model, &error), &error));
+    outcome result = edit_model(given, model);
     kn_model_free(model);
     return result;
 }

@@ -114,7 +114,7 @@ static outcome open_source(sending *s) {
 
 static outcome open_printer(sending *s) {
     answer_format format = format_of(s);
-    namer names = {s->client, client_class_name, client_id};
+    namer names = {s->client, client_class_name, client_id, .is_remote = true};
     return format == FORMAT_NONE ? DONE
                                  : printer_open(&s->printer, format, s->given, &s->input, names);
 }

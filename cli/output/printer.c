@@ -83,7 +83,6 @@ static void forget_classes(printer *p) {
     p->class_hash = p->class_count = 0;
 }
 
-/* A server may rename or remove one at any time. */
 static bool have_classes_changed(const printer *p) {
     uint64_t hash = 0;
     const char *name;
@@ -344,7 +343,7 @@ static void end_picture(printer *p) {
 
 void printer_add(printer *p, const kn_answer *answers, const kn_origin *origins, size_t count) {
     size_t i = 0;
-    if (count > 0 && have_classes_changed(p))
+    if (count > 0 && p->names.is_remote && have_classes_changed(p))
         forget_classes(p);
     bool are_plain = !p->picture && !p->input->ranking && p->format != FORMAT_NONE;
     for (size_t written = are_plain; written; i += written)

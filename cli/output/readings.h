@@ -14,6 +14,7 @@ typedef struct namer {
     void *owner;
     const char *(*class_name)(void *owner, uint32_t class_index);
     void (*id)(void *owner, uint64_t sequence, char *id);
+    bool is_remote; /* a server may rename or remove a class at any time; our own only grow */
 } namer;
 
 typedef struct reading_style {

@@ -243,7 +243,7 @@ static outcome open_outputs(stream *s, answer_format format) {
         TRY(ranking_open(&s->input.ranking, s->model, s->given));
     if (format != FORMAT_NONE || pictures->annotate)
         TRY(printer_open(&s->printer, format, s->given, &s->input,
-                         (namer){s->pipeline, pipeline_class_name, pipeline_id}));
+                         (namer){s->pipeline, pipeline_class_name, .id = pipeline_id}));
     bool answers_on_screen = format != FORMAT_NONE && isatty(STDOUT_FILENO);
     s->shows_progress = !s->given->quiet && isatty(STDERR_FILENO) && !answers_on_screen;
     progress_start(&s->progress, s->input.info.frames);

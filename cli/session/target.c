@@ -53,14 +53,13 @@ outcome target_ask(const options *given, json_t *request, json_t **reply) {
     return result;
 }
 
-outcome target_load(const options *given, kn_model **model) {
+outcome target_claim(const options *given, kn_model *model) {
     kn_error error;
-    TRY(check(kn_model_load(given->model, model, &error), &error));
-    if (kn_model_claim(*model, given->model, &error) != KN_OK)
+    if (kn_model_claim(model, given->model, &error) != KN_OK)
         return FAIL("%s%s", error.message,
                     error.status == KN_ERR_CONFLICT ? "; for a running server, give --connect"
                                                     : "");
-    return check(kn_journal_recover(*model, given->model, serve_tell, NULL, &error), &error);
+    return check(kn_journal_recover(model, given->model, serve_tell, NULL, &error), &error);
 }
 
 outcome target_keep(const options *given) {

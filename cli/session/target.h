@@ -13,9 +13,9 @@ outcome target_check(const options *given);
  * is NULL. */
 outcome target_ask(const options *given, json_t *request, json_t **reply);
 
-/* Loads and claims the file, with the lessons that a killed server left. Free the model whatever
- * the outcome. */
-outcome target_load(const options *given, kn_model **model);
+/* Claims the file for the model that came from it, and adds the lessons that a killed server left.
+ */
+outcome target_claim(const options *given, kn_model *model);
 
 /* Keeps the file as a checkpoint, and thins none out that a server was told to keep. */
 outcome target_keep(const options *given);

@@ -4,7 +4,7 @@ import ctypes
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count, islice
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,11 +26,17 @@ if TYPE_CHECKING:
 _FIRST_JUDGE_BIT = 16
 
 
+def _judge_info(pipeline: Pipeline, number: int) -> _abi.kn_judge_info:
+    """Past the last judge it has no name."""
+    info = _abi.kn_judge_info()
+    room = ctypes.byref(info), ctypes.sizeof(info)
+    library().kn_pipeline_judge_info(pipeline.handle, number, *room)
+    return info
+
+
 def _judges_of(pipeline: Pipeline) -> Iterator[_abi.kn_judge_info]:
     for number in count():
-        info = _abi.kn_judge_info()
-        room = ctypes.byref(info), ctypes.sizeof(info)
-        if library().kn_pipeline_judge_info(pipeline.handle, number, *room) != _abi.KN_OK:
+        if (info := _judge_info(pipeline, number)).name is None:
             return
         yield info
 
@@ -96,7 +102,7 @@ class Learner(Reader):
             if judge is not None:
                 call("kn_pipeline_judge", pipeline.handle, encode(judge), ctypes.byref(number))
             rewards["verdict"] |= np.uint32(number.value << _FIRST_JUDGE_BIT)
-            if next(islice(_judges_of(pipeline), number.value, None)).is_blocked:
+            if _judge_info(pipeline, number.value).is_blocked:
                 raise BlockedError(f"the guard has blocked the judge {judge!r}: see trust()")
             if named:
                 rewards["class_index"] = np.maximum(pipeline.add_classes(named), 0)
