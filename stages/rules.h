@@ -1,5 +1,5 @@
 /* Choosing a winner, and the learning rules, for one frame or one weight. Every back end
- * compiles this text. docs/networks.md gives the same in words. */
+ * compiles this text. docs/reference/networks.md gives the same in words. */
 #ifndef KN_STAGES_RULES_H
 #define KN_STAGES_RULES_H
 
@@ -59,7 +59,7 @@ KN_ARITH kn_result kn_with_floor(const kn_plan *plan, kn_result result) {
 
 /* The chance that an answer is right; `unit` is the rule's confidence_unit. The odds grow with the
  * eighth power of the lead, which needs no call of exp and so is the same on every machine. A tie,
- * as for a blank frame, gives 0. docs/bundled-model.md gives the fit and its error. */
+ * as for a blank frame, gives 0. docs/reference/bundled-model.md gives the fit and its error. */
 KN_ARITH float kn_confidence(float unit, kn_result result) {
     float lead = (float)result.best - (float)result.second;
     float growth = 1 + lead / (unit * (float)(result.active + 1));

@@ -1,4 +1,5 @@
-/* bench_net: what ZeroMQ costs, in rate and in round trip. docs/serving.md has the method. */
+/* bench_net: what ZeroMQ costs, in rate and in round trip. docs/reference/serving.md has the
+ * method. */
 #include <errno.h>
 #include <getopt.h>
 #include <stdio.h>

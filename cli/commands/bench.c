@@ -57,7 +57,8 @@ const command bench_command = {
     .description =
         "Times the pipeline on drawn digits, or on a SOURCE. A LIST has commas between its values, "
         "and there is a row for each way to pick from the lists. A row whose answers differ from "
-        "the others', or from the scalar back end's, fails the run. docs/bench.md has the sweeps "
+        "the others', or from the scalar back end's, fails the run. docs/reference/bench.md has "
+        "the sweeps "
         "and the method.",
     .groups = GROUP_LABELS | GROUP_BENCH | GROUP_TABLES | GROUP_REPORT,
     .run = run_bench,

@@ -126,7 +126,7 @@ const command study_command = {
         "NAME is cortex, reduce, feedforward, mlp, hunters, dendrite or all. Each runs serially, "
         "on all cores and on the GPU, and its figures are set beside its paper's. A row that "
         "differs from the serial reference fails the run. A LIST has commas between its values. "
-        "docs/studies.md has the systems and their parts.",
+        "docs/reference/studies.md has the systems and their parts.",
     .groups = GROUP_STUDY | GROUP_TABLES | GROUP_REPORT,
     .run = run_studies,
 };

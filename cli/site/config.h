@@ -1,5 +1,5 @@
-/* The file of --config: a site's cameras and outputs, or a form's fields. docs/site.md has its
- * keys. */
+/* The file of --config: a site's cameras and outputs, or a form's fields. docs/reference/site.md
+ * has its keys. */
 #ifndef KN_CLI_SITE_CONFIG_H
 #define KN_CLI_SITE_CONFIG_H
 

@@ -1,4 +1,4 @@
-/* The changes that the page makes to a site's file. docs/view.md has the calls. */
+/* The changes that the page makes to a site's file. docs/reference/live-page.md has the calls. */
 #ifndef KN_CLI_SITE_CONFIG_EDIT_H
 #define KN_CLI_SITE_CONFIG_EDIT_H
 

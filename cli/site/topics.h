@@ -1,4 +1,5 @@
-/* What a site says over MQTT, and Home Assistant's discovery of it. docs/site.md lists the topics.
+/* What a site says over MQTT, and Home Assistant's discovery of it. docs/reference/site.md lists
+ * the topics.
  */
 #ifndef KN_CLI_SITE_TOPICS_H
 #define KN_CLI_SITE_TOPICS_H

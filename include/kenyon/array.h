@@ -1,5 +1,5 @@
 /* From the arrays that people have to frames and pictures. Files, the server and Python all go
- * through these rules. docs/arrays.md lists them. */
+ * through these rules. docs/reference/sources.md lists them. */
 #ifndef KENYON_ARRAY_H
 #define KENYON_ARRAY_H
 

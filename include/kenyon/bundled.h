@@ -1,4 +1,5 @@
-/* The models that are built into the library. docs/bundled-model.md tells how they were made. */
+/* The models that are built into the library. docs/reference/bundled-model.md tells how they were
+ * made. */
 #ifndef KENYON_BUNDLED_H
 #define KENYON_BUNDLED_H
 

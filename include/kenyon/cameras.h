@@ -1,5 +1,5 @@
 /* Cameras that a server watches: it reads their fields, and reports each settled reading.
- * docs/site.md has the events, and docs/protocol.md the operations. */
+ * docs/reference/site.md has the events, and docs/reference/protocol.md the operations. */
 #ifndef KENYON_CAMERAS_H
 #define KENYON_CAMERAS_H
 

@@ -1,5 +1,6 @@
 /* Earlier versions of a model's file, in the folder PATH.checkpoints. Each is a model's file, named
- * for the time at which it was saved. Times are seconds since 1970. See docs/rewards.md. */
+ * for the time at which it was saved. Times are seconds since 1970. See docs/reference/rewards.md.
+ */
 #ifndef KENYON_CHECKPOINTS_H
 #define KENYON_CHECKPOINTS_H
 

@@ -1,5 +1,5 @@
-/* Starting a GPU early, and arrays that lie in its memory. docs/gpu.md has an example. A `stream`
- * is a cudaStream_t, whose queued work is done before the memory is read. */
+/* Starting a GPU early, and arrays that lie in its memory. docs/internals/gpu.md has an example. A
+ * `stream` is a cudaStream_t, whose queued work is done before the memory is read. */
 #ifndef KENYON_DEVICE_H
 #define KENYON_DEVICE_H
 

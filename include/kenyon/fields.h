@@ -1,5 +1,5 @@
-/* Fields: the named parts of a picture that hold one number each. docs/fields.md tells how they are
- * read, and how they follow a picture that has moved. */
+/* Fields: the named parts of a picture that hold one number each. docs/reference/numbers.md tells
+ * how they are read, and how they follow a picture that has moved. */
 #ifndef KENYON_FIELDS_H
 #define KENYON_FIELDS_H
 

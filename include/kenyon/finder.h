@@ -1,4 +1,5 @@
-/* Finds the digits in a picture, and follows them through a video. docs/finder.md tells how. */
+/* Finds the digits in a picture, and follows them through a video. docs/internals/finding-digits.md
+ * tells how. */
 #ifndef KENYON_FINDER_H
 #define KENYON_FINDER_H
 

@@ -1,4 +1,4 @@
-/* Your own workload on Kenyon's schedules. docs/work-graph.md walks through it.
+/* Your own workload on Kenyon's schedules. docs/reference/work-graph.md walks through it.
  * One thread at a time may call on a graph. */
 #ifndef KENYON_GRAPH_H
 #define KENYON_GRAPH_H

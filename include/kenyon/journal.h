@@ -1,5 +1,5 @@
 /* A server keeps the lessons that its model's file still lacks in the folder PATH.journal, and
- * removes that once the file has them all. See docs/journal.md. */
+ * removes that once the file has them all. See docs/reference/recordings.md. */
 #ifndef KENYON_JOURNAL_H
 #define KENYON_JOURNAL_H
 

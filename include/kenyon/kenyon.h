@@ -1,4 +1,4 @@
-/* Kenyon's whole public interface. docs/library.md walks through it. */
+/* Kenyon's whole public interface. docs/guides/use-from-c.md walks through it. */
 #ifndef KENYON_KENYON_H
 #define KENYON_KENYON_H
 

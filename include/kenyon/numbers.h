@@ -1,5 +1,5 @@
-/* Reads the numbers in a picture, and learns from being told what they are. docs/numbers.md tells
- * how, and how well. */
+/* Reads the numbers in a picture, and learns from being told what they are.
+ * docs/reference/numbers.md tells how, and how well. */
 #ifndef KENYON_NUMBERS_H
 #define KENYON_NUMBERS_H
 

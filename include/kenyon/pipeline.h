@@ -67,7 +67,7 @@ typedef struct kn_pipeline_settings {
     /* KN_CARD(n) runs the cuda back end on CUDA's device n. 0 is this thread's current one. */
     uint64_t device;
 
-    /* docs/rewards.md explains the rest. */
+    /* docs/reference/rewards.md explains the rest. */
 
     /* How many rewarded frames of each class the model stores and replays; 0 replays none. By
      * default an `edge` model, or one that has stored some, does so in live mode or `in_order`. */
@@ -203,9 +203,9 @@ KN_API kn_status kn_pipeline_offer(kn_pipeline *pipeline, const kn_reward *rewar
                                    uint8_t *outcomes, kn_error *error);
 
 /* Replays distorted copies of a frame that KN_RIGHT or KN_LABEL has given a class, so that about
- * ten teach a new one: see docs/live-mode.md. It needs live mode and the `local` rule, and holds as
- * a reward does. `lessons`, which may be NULL, gets the number of frames that were made up and
- * taught. */
+ * ten teach a new one: see docs/reference/rewards.md. It needs live mode and the `local` rule, and
+ * holds as a reward does. `lessons`, which may be NULL, gets the number of frames that were made up
+ * and taught. */
 KN_API kn_status kn_pipeline_rehearse(kn_pipeline *pipeline, uint64_t sequence, uint32_t *lessons,
                                       kn_error *error);
 

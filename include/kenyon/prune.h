@@ -1,4 +1,5 @@
-/* Making a smaller, faster model of a model's most useful cells. docs/pruning.md has the method. */
+/* Making a smaller, faster model of a model's most useful cells. docs/reference/networks.md has the
+ * method. */
 #ifndef KENYON_PRUNE_H
 #define KENYON_PRUNE_H
 

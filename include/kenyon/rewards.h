@@ -1,5 +1,5 @@
 /* Rewards as real sources give them: one verdict for several answers, scores and costs, named
- * judges, and taking back what a bad one has taught. See docs/rewards.md.
+ * judges, and taking back what a bad one has taught. See docs/reference/rewards.md.
  *
  * The calls on a pipeline belong to the thread that judges. */
 #ifndef KENYON_REWARDS_H

@@ -1,4 +1,4 @@
-/* A pipeline behind ZeroMQ. docs/protocol.md says what it understands. */
+/* A pipeline behind ZeroMQ. docs/reference/protocol.md says what it understands. */
 #ifndef KENYON_SERVER_H
 #define KENYON_SERVER_H
 

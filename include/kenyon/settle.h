@@ -1,5 +1,5 @@
 /* From what each picture of a video shows to what the display has shown: one reading for each
- * change. docs/fields.md has the rules. */
+ * change. docs/reference/numbers.md has the rules. */
 #ifndef KENYON_SETTLE_H
 #define KENYON_SETTLE_H
 

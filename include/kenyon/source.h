@@ -1,5 +1,5 @@
 /* Sources of frames: data files, pictures, folders, video, cameras, pipes and `pen`. One thread
- * reads a source at a time. docs/sources.md has the kinds and their limits. */
+ * reads a source at a time. docs/reference/sources.md has the kinds and their limits. */
 #ifndef KENYON_SOURCE_H
 #define KENYON_SOURCE_H
 

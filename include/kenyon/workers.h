@@ -1,6 +1,7 @@
 /* A pool of threads for the stages around the network: reading, inflating, decoding, finding,
  * distorting and formatting. Give one pool to a source and its pipeline. Neither the order of the
- * frames nor a bit of them depends on it. docs/workers.md has the stages and their memory. */
+ * frames nor a bit of them depends on it. docs/reference/schedules.md has the stages and their
+ * memory. */
 #ifndef KENYON_WORKERS_H
 #define KENYON_WORKERS_H
 

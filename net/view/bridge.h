@@ -1,4 +1,5 @@
-/* What the page may ask of the server. Each call becomes one request of docs/protocol.md. */
+/* What the page may ask of the server. Each call becomes one request of docs/reference/protocol.md.
+ */
 #ifndef KN_NET_VIEW_BRIDGE_H
 #define KN_NET_VIEW_BRIDGE_H
 

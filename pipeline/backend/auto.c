@@ -1,5 +1,5 @@
 /* What "auto" comes to: the model of kenyon/break_even.h, on costs that are measured as the
- * pipeline opens. docs/schedules.md explains it. */
+ * pipeline opens. docs/reference/schedules.md explains it. */
 #include "pipeline/backend/auto.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* Model files, beyond kenyon/model.h. docs/model-format.md gives the layout. */
+/* Model files, beyond kenyon/model.h. docs/reference/model-format.md gives the layout. */
 #ifndef KN_PIPELINE_MODEL_FORMAT_H
 #define KN_PIPELINE_MODEL_FORMAT_H
 

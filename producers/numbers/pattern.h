@@ -1,4 +1,4 @@
-/* Patterns, which say what a display shows. docs/numbers.md has their characters. */
+/* Patterns, which say what a display shows. docs/reference/numbers.md has their characters. */
 #ifndef KN_PRODUCERS_NUMBERS_PATTERN_H
 #define KN_PRODUCERS_NUMBERS_PATTERN_H
 

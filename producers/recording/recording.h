@@ -1,4 +1,5 @@
-/* A recording's layout, and reading it entry by entry. docs/recordings.md gives the same in words.
+/* A recording's layout, and reading it entry by entry. docs/reference/recordings.md gives the same
+ * in words.
  */
 #ifndef KN_PRODUCERS_RECORDING_RECORDING_H
 #define KN_PRODUCERS_RECORDING_RECORDING_H

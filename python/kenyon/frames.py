@@ -1,4 +1,4 @@
-"""From the arrays that people have to frames, by the library's rules: see docs/arrays.md."""
+"""Converts arrays to frames by the rules of docs/reference/sources.md."""
 
 import ctypes
 import math

@@ -1,4 +1,4 @@
-/* Every kernel, for vectors of VECTOR_BYTES. docs/cpu-kernels.md says how they work. */
+/* Every kernel, for vectors of VECTOR_BYTES. docs/internals/cpu-kernels.md says how they work. */
 #ifndef KN_STAGES_VECTOR_KERNELS_H
 #define KN_STAGES_VECTOR_KERNELS_H
 

@@ -266,7 +266,7 @@ def test_bad_requests_are_refused_before_any_work(line, status, cause):
 
 
 def test_the_manual_has_every_option_and_key():
-    manual = (ROOT / "docs/bench.md").read_text()
+    manual = (ROOT / "docs/reference/bench.md").read_text()
     options = re.findall(r"^ +--([a-z-]+)", kenyon("help", "bench").out, re.MULTILINE)
     keys = [key for key in bench("--schedule", "queue")["rows"][0] if "_share" not in key]
     assert len(options) > 20

@@ -26,7 +26,7 @@ def test_help_and_version():
 
 
 def test_the_manual_has_every_option():
-    manual = (Path(__file__).parents[2] / "docs/command.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/command.md").read_text()
     page = kenyon("help", "learn").out
     names = re.findall(r"^  (--[a-z-]+)(?! VALUE)\s", page, re.MULTILINE)
     assert len(names) > 20

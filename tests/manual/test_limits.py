@@ -1,4 +1,4 @@
-"""Passes each limit in docs/limits.md. The cap is on the processor's time, not the clock's."""
+"""Exceeds each limit in docs/reference/limits.md, under a cap on CPU time and memory."""
 
 import gzip
 import io
@@ -21,7 +21,7 @@ from rig import frame_parts, header
 
 pytestmark = pytest.mark.slow  # a sanitizer cannot start under the cap on memory
 
-PAGE = (Path(__file__).parents[2] / "docs/limits.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/reference/limits.md").read_text()
 FRAME = shapes(1)[0][0].astype(np.uint8)
 SENDER = {"source": "sender"}
 ROW = ",".join(["0"] * 784)

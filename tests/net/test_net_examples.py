@@ -46,7 +46,9 @@ def test_judge_py_shows_each_picture_and_sends_its_label(rig):
 
 
 def test_the_protocol_pages_example(rig, server):
-    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/protocol.md").read_text(), re.DOTALL)[1]
+    code = re.search(
+        r"```python\n(.*?)```", (ROOT / "docs/reference/protocol.md").read_text(), re.DOTALL
+    )[1]
     names = {"zmq": zmq, "frame": shapes(1)[0][0].astype(np.uint8)}
     exec(code.replace("tcp://127.0.0.1:5555", server.endpoint), names)
     names["socket"].context.destroy()
@@ -54,7 +56,9 @@ def test_the_protocol_pages_example(rig, server):
 
 
 def test_the_manual_has_every_option():
-    manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("command", "serving"))
+    manual = "".join(
+        (ROOT / f"docs/reference/{page}.md").read_text() for page in ("command", "serving")
+    )
     pages = "".join(kenyon("help", name).out for name in ("serve", "send", "judge", "record"))
     names = re.findall(r"^  (--[a-z0-9-]+)(?! VALUE)\s", pages, re.MULTILINE)
     assert len(names) > 40

@@ -1,4 +1,4 @@
-"""Holds this build to each release's folder. Those files never change: see docs/promises.md."""
+"""Checks this build against each release's folder: see docs/reference/compatibility.md."""
 
 import json
 import os

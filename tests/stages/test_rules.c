@@ -1,5 +1,5 @@
-/* The rules and the lag, written out again from docs/networks.md with none of the pipeline's
- * machinery: every window's weights are simply kept. The scalar back end must agree. */
+/* The rules and the lag, written out again from docs/reference/networks.md with none of the
+ * pipeline's machinery: every window's weights are simply kept. The scalar back end must agree. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

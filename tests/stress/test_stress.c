@@ -1,4 +1,4 @@
-/* Seeded stress of the whole pipeline: docs/reliability.md. Arguments are NAME=NUMBER:
+/* Seeded stress of the whole pipeline: docs/internals/testing.md. Arguments are NAME=NUMBER:
  *   gpu=1      on the card; skipped without one
  *   seed       of everything but the timing
  *   cycles     short rounds, each a pipeline opened, stopped at some moment, and closed

@@ -1,7 +1,7 @@
 // The kernels of all GPU schedules, over any workload. A workload is a struct that is passed by
 // value, with
 //     __device__ void run_item(uint32_t op, const kn_task &, uint32_t item, uint8_t *shared) const;
-// which a whole block runs together. docs/work-graph.md has the rules for such a body.
+// which a whole block runs together. docs/reference/work-graph.md has the rules for such a body.
 #pragma once
 
 #include <utility>
