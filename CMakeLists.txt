@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(kenyon VERSION 0.1.0 LANGUAGES C)
+project(kenyon VERSION 0.2.0 LANGUAGES C)
 
 set(KENYON_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set(KENYON_FFMPEG AUTO CACHE STRING "Build the video module: AUTO, ON or OFF")

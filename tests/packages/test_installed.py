@@ -43,7 +43,7 @@ def test_find_package(prefix, consumer, photo):
 def test_pkg_config(libraries, consumer, photo):
     paths = environment(PKG_CONFIG_LIBDIR=libraries / "pkgconfig", LD_LIBRARY_PATH=libraries)
     assert run("pkg-config", "--modversion", "kenyon", env=paths) == VERSION + "\n"
-    flags = shlex.split(run("pkg-config", "--cflags", "--libs", "kenyon", env=paths))
+    flags = shlex.split(run("pkg-config", "--cflags", "--libs", "kenyon >= 0.1", env=paths))
     run("cc", consumer / "main.c", "-o", "program", *flags)
     user.check_consumer("./program", photo, env=paths)
 

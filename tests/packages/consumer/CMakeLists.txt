@@ -7,7 +7,7 @@ if(KENYON_URL)
   FetchContent_Declare(kenyon GIT_REPOSITORY ${KENYON_URL} GIT_TAG main)
   FetchContent_MakeAvailable(kenyon)
 else()
-  find_package(kenyon 0.1 REQUIRED)
+  find_package(kenyon 0.1 REQUIRED) # the oldest release: every later one must satisfy it
 endif()
 
 add_executable(consumer main.c)
