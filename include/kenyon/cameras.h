@@ -1,4 +1,4 @@
-/* Cameras that a server watches: it reads their fields, and reports each settled reading.
+/* Cameras for a server, which reads their fields and reports each reading once it has settled.
  * docs/reference/site.md has the events, and docs/reference/protocol.md the operations. */
 #ifndef KENYON_CAMERAS_H
 #define KENYON_CAMERAS_H
@@ -11,29 +11,31 @@ extern "C" {
 #endif
 
 #define KN_MAX_CAMERAS 256
-#define KN_MAX_REVIEW 1000 /* readings that wait for a person */
+#define KN_MAX_REVIEW 1000 /* readings in the review queue */
 
 typedef struct kn_camera {
     size_t size;
-    const char *name; /* as a field's */
+    const char *name; /* with the same rules as a field's name */
     /* A device, a URL or a file, which is opened again when it ends; tcp:// or ipc:// for a ZeroMQ
      * publisher; or NULL, if a client sends the pictures. */
     const char *source;
-    const kn_source_settings *source_settings; /* or NULL; those of cameras and of TLS count */
-    kn_fields *fields;                         /* the server keeps a reference */
-    double interval; /* seconds from one opening of a source that ends to the next; default 1 */
-    double timeout;  /* seconds without a picture until it is dead; 0 for 10, or three intervals */
-    double unsure_below; /* a reading of less confidence waits for review; default 0.9 */
+    /* or NULL; only its camera and TLS settings are used */
+    const kn_source_settings *source_settings;
+    kn_fields *fields; /* the server keeps a reference */
+    double interval;   /* seconds between openings of a source that ends; default 1 */
+    /* Seconds without a picture before it counts as dead. 0 means 10, or three intervals. */
+    double timeout;
+    double unsure_below; /* less confident readings are queued for review; default 0.9 */
 } kn_camera;
 
 KN_API void kn_camera_defaults(kn_camera *camera, size_t size);
 
-/* KN_ERR_ARGUMENT says what is wrong with it. */
+/* Validates a camera. Returns KN_ERR_ARGUMENT with the reason. */
 KN_API kn_status kn_camera_check(const kn_camera *camera, kn_error *error);
 
-/* Replaces the cameras of a server that is not in exact mode, before or while it runs, from one
- * thread at a time. It copies what it needs. A camera that keeps its name keeps its counts and its
- * history, and its connection if the source is the same. After a failure nothing has changed. */
+/* Replaces the server's cameras, before or while it runs. Call it from one thread at a time, and
+ * not in exact mode. The arguments are copied. A camera that keeps its name keeps its counts and
+ * its history, and its connection if the source is the same. A failed call changes nothing. */
 KN_API kn_status kn_server_set_cameras(kn_server *server, const kn_camera *cameras, size_t count,
                                        kn_error *error);
 

@@ -13,11 +13,11 @@ extern "C" {
 
 typedef struct kn_machine {
     uint32_t cores;                /* that this process may use */
-    uint32_t has_openmp, has_cuda; /* the build */
-    uint32_t has_gpu;              /* a card that the build can use */
+    uint32_t has_openmp, has_cuda; /* compiled into this build */
+    uint32_t has_gpu;              /* 1 if there is a GPU that the build can use */
     char cpu_kernels[16];          /* the best that this processor runs */
     char gpu_kernels[16];
-    char gpu[256]; /* the card, or why there is none */
+    char gpu[256]; /* the GPU's name, or why there is none */
 } kn_machine;
 
 KN_API void kn_machine_describe(kn_machine *machine, size_t size);

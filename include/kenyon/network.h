@@ -15,9 +15,9 @@ extern "C" {
 #define KN_MAX_SIDE 64
 #define KN_MAX_INPUTS 8192 /* width * height * levels, without edge planes */
 #define KN_MAX_CELLS 524288
-#define KN_EDGE_PLANES 8 /* with `edges`, so many of the levels are edge planes */
+#define KN_EDGE_PLANES 8 /* with `edges`, this many of the levels are edge planes */
 
-/* Names a whole network. The first two also name a kind of cell, and a learning rule. */
+/* A network preset. The first two values also name a kind of cell and a learning rule. */
 typedef enum kn_net { KN_NET_LOCAL, KN_NET_PAPER, KN_NET_EDGE } kn_net;
 
 /* kn_network_setting() gives each field's meaning and limits. */
@@ -35,7 +35,7 @@ typedef struct kn_network {
     double connectivity, firing;      /* paper cells */
     double p_plus, p_minus, guard;    /* paper rule */
     uint32_t edges;
-    uint32_t early_cells; /* they count among `cells` */
+    uint32_t early_cells; /* included in `cells` */
     double early_lead, confidence_lead;
     uint32_t floored_classes, reserved;
 } kn_network;

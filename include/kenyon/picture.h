@@ -1,4 +1,4 @@
-/* Grey pictures, from a picture's file or from raw pixels. */
+/* Grey pictures, from an image file or from raw pixels. */
 #ifndef KENYON_PICTURE_H
 #define KENYON_PICTURE_H
 
@@ -14,12 +14,12 @@ extern "C" {
 #define KN_MAX_PICTURE_PIXELS 268435456
 #define KN_MAX_PICTURE_SIDE 65535
 
-/* Zero it before its first use. It keeps its memory from one picture to the next. */
+/* Zero it before its first use. Its memory is reused from one picture to the next. */
 typedef struct kn_picture {
     uint8_t *pixels; /* rows from the top, without gaps; 0 is black */
     uint32_t width, height;
     uint64_t max_pixels; /* the caller may set a lower limit here; 0 is KN_MAX_PICTURE_PIXELS */
-    size_t capacity;     /* the library's */
+    size_t capacity;     /* private to the library */
 } kn_picture;
 
 /* A byte a channel, in this order. Alpha is not premultiplied. */
@@ -32,16 +32,16 @@ typedef enum kn_pixel_format {
     KN_PIXELS_GREY_ALPHA
 } kn_pixel_format;
 
-/* Bytes a pixel; 0 for what is no kn_pixel_format. */
+/* Bytes per pixel, or 0 if `format` is not a kn_pixel_format. */
 KN_API uint32_t kn_pixel_size(uint32_t format);
 
-/* "PNG", "JPEG", "TIFF", "WebP", "HEIC", "AVIF", "BMP" or "PNM" if the bytes start as one does, or
- * NULL. 16 bytes are enough. */
+/* Identifies a file from its first 16 bytes: "PNG", "JPEG", "TIFF", "WebP", "HEIC", "AVIF", "BMP",
+ * "PNM", or NULL. */
 KN_API const char *kn_picture_kind(const void *bytes, size_t size);
 
-/* Decodes a file's bytes, upright by its EXIF orientation. What is transparent becomes white, or
- * black behind light ink. `name` starts the messages. The limits are checked before memory is
- * taken. After a failure the picture is 0x0. A TIFF file of several pages is refused. */
+/* Decodes an image file's bytes, and applies its EXIF orientation. Transparent pixels become white,
+ * or black behind light ink. `name` is the prefix for error messages. The limits are checked before
+ * memory is allocated. After a failure the picture is 0x0. A multi-page TIFF file is an error. */
 KN_API kn_status kn_picture_decode(kn_picture *picture, const void *bytes, size_t size,
                                    const char *name, kn_error *error);
 
@@ -53,10 +53,10 @@ KN_API kn_status kn_picture_convert(kn_picture *picture, const void *pixels, uin
                                     uint32_t height, size_t stride, uint32_t format,
                                     kn_error *error);
 
-/* Gives back its memory, and leaves it ready for use. */
+/* Frees the picture's memory. The struct can be used again. */
 KN_API void kn_picture_clear(kn_picture *picture);
 
-/* Writes grey or RGB rows without gaps as a file, whole or not at all: JPEG if the path ends in
+/* Atomically writes grey or RGB pixels, in rows without gaps, to a file: JPEG if the path ends in
  * .jpg or .jpeg, and otherwise PNG. */
 KN_API kn_status kn_picture_save(const char *path, const void *pixels, uint32_t width,
                                  uint32_t height, uint32_t format, kn_error *error);

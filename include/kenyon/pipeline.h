@@ -1,7 +1,7 @@
 /* The pipeline: frames go in, answers come out in order, and rewards go back.
  *
  * One thread may produce (acquire, submit, finish) while another judges (poll, reward, add a class,
- * sync, revert); one thread may also do both. A failure of the device or of a deadline is sticky:
+ * sync, revert); one thread may also do both. A device failure or a missed deadline is sticky:
  * every later call returns it. */
 #ifndef KENYON_PIPELINE_H
 #define KENYON_PIPELINE_H
@@ -28,59 +28,60 @@ extern "C" {
 
 typedef struct kn_pipeline kn_pipeline;
 
-/* What the settings `learn` and `live` choose between. */
+/* Inference only, exact mode (`learn`), or live mode (`learn` and `live`). */
 typedef enum kn_mode { KN_MODE_READING, KN_MODE_EXACT, KN_MODE_LIVE } kn_mode;
 
 /* What live mode does when rewards make the model forget what it knew. */
 typedef enum kn_judge_guard { KN_GUARD_WARNS, KN_GUARD_ACTS, KN_GUARD_OFF } kn_judge_guard;
 
-/* Names and zeros left at their defaults mean "the best that this machine has". Only `learn`,
+/* Names left at "auto" and numbers left at 0 select the best choice for this machine. Only `learn`,
  * `lag`, `live`, `keep`, `no_early` and the settings after `device` change results. */
 typedef struct kn_pipeline_settings {
     size_t size;
     const char *backend; /* "auto", "scalar", "cpu" or "cuda" */
-    const char
-        *schedule;    /* "auto", "lockstep", "pipelined", "queue", "queue-follow"; "graph" (GPU) */
-    const char *link; /* "auto" or "ring" */
+    /* "auto", "lockstep", "pipelined", "queue" or "queue-follow"; on the GPU also "graph". */
+    const char *schedule;
+    const char *link;    /* "auto" or "ring" */
     const char *kernels; /* "auto" or "portable"; "avx2", "avx512" (CPU); "hopper" (GPU) */
-    uint32_t learn;      /* 1: every answer needs a reward. 0: answer only, the default */
+    uint32_t learn;      /* 1: every answer needs a reward. 0: inference only, the default */
     uint32_t lag;        /* default KN_MODEL_LAG: the lag that the model last learned at */
     uint32_t batch;      /* frames in a buffer */
     uint32_t depth;      /* buffers in flight */
     uint32_t threads;
-    /* How long a missing reward may hold all up, while the process is awake; default 60,000. */
+    /* How long a missing reward may stall the pipeline, not counting time for which the process is
+     * suspended; default 60,000. */
     uint32_t reward_deadline_ms;
-    /* With `learn`, 1 is live mode: no windows, and rewards may come late, out of order or never.
-     */
+    /* With `learn`, 1 selects live mode: there is no lag, and rewards may come late, out of order
+     * or never. */
     uint32_t live;
     uint32_t keep; /* live mode: how many of the newest frames can be rewarded; default 131,072 */
     /* "auto", "gpu" or "cpu": where the cuda back end runs the output stage and learns. */
     const char *output;
     uint64_t expected_frames; /* helps "auto" weigh the GPU's start-up; 0 if not known */
     uint64_t trace;           /* how many events to keep for costs and the timeline; default 0 */
-    /* 1: the main cells answer every frame, also where the early cells are sure. Exact mode never
-     * answers early. */
+    /* 1: the main cells answer every frame, even when the early cells are confident. Exact mode
+     * never answers early. */
     uint64_t no_early;
-    /* For kn_run_frames, rehearsal and a server's pictures, and traced with the pipeline. With NULL
-     * it has a pool of its own, of `threads`. */
+    /* The thread pool for kn_run_frames, rehearsal and a server's pictures. Its work appears in the
+     * pipeline's trace. With NULL the pipeline opens its own pool of `threads`. */
     kn_workers *workers;
     /* KN_CARD(n) runs the cuda back end on CUDA's device n. 0 is this thread's current one. */
     uint64_t device;
 
     /* docs/reference/rewards.md explains the rest. */
 
-    /* How many rewarded frames of each class the model stores and replays; 0 replays none. By
-     * default an `edge` model, or one that has stored some, does so in live mode or `in_order`. */
+    /* The replay buffer's size, in rewarded frames per class; 0 turns replay off. By default replay
+     * is on in live mode or with `in_order`, for an `edge` model or one that has stored frames. */
     uint32_t stored_frames;
-    uint32_t in_order; /* 1: the frames are not shuffled, so one class may follow another */
-    uint32_t explore;  /* 1: try the classes that have had few rewards; by default `edge` does */
+    uint32_t in_order; /* 1: the frames are not shuffled, so they may come class by class */
+    uint32_t explore;  /* 1: try the classes that have had few rewards; on by default for `edge` */
     uint32_t guard;    /* kn_judge_guard */
-    /* Unless it is 0: an answer without a reward gets `default_verdict` after so long, or before
-     * it would expire. */
+    /* If not 0, an answer without a reward gets `default_verdict` after this time, or sooner if it
+     * is about to expire. */
     uint32_t reward_wait_ms;
     uint32_t default_verdict; /* KN_NONE, KN_RIGHT or KN_WRONG */
-    /* The share of verdicts that are mistaken, from 0 to 0.5. "Wrong" then teaches nothing if, by
-     * its confidence, the answer is less likely to be wrong than the judge. */
+    /* The fraction of verdicts that are mistaken, from 0 to 0.5. A "wrong" verdict is ignored if
+     * the answer's confidence is over 1 - reward_noise. */
     double reward_noise;
 } kn_pipeline_settings;
 
@@ -94,14 +95,14 @@ KN_API kn_status kn_pipeline_check(const kn_pipeline_settings *settings, kn_erro
 KN_API kn_status kn_pipeline_open(kn_model *model, const kn_pipeline_settings *settings,
                                   kn_pipeline **pipeline, kn_error *error);
 
-/* Drops what is in flight, and what was learned since the last sync. */
+/* Discards the frames in flight, and what was learned since the last sync. */
 KN_API void kn_pipeline_close(kn_pipeline *pipeline);
 
 /* The settings in use, with every "auto" and zero resolved. */
 KN_API void kn_pipeline_describe(const kn_pipeline *pipeline, kn_pipeline_settings *settings,
                                  size_t size);
 
-/* Why "auto" passed the GPU over in a build that has CUDA; otherwise "". */
+/* Why "auto" did not choose the GPU in a build that has CUDA; otherwise "". */
 KN_API const char *kn_pipeline_fallback(const kn_pipeline *pipeline);
 
 /* What "auto" measured and concluded, in lines of text; "" if it had nothing to choose. */
@@ -115,26 +116,26 @@ typedef struct kn_buffer {
     size_t capacity;
 } kn_buffer;
 
-/* Takes the next free buffer, or gives KN_AGAIN after the timeout. The `depth` buffers come round
- * in order, and keep their contents. Several may be held at once. */
+/* Acquires the next free buffer, or returns KN_AGAIN after the timeout. The `depth` buffers are
+ * reused in order, and keep their contents. Several may be held at once. */
 KN_API kn_status kn_pipeline_acquire(kn_pipeline *pipeline, kn_buffer *buffer, int timeout_ms,
                                      kn_error *error);
 
-/* Sends the first `count` frames, which may be none, of the buffer that has been held longest. */
+/* Submits the first `count` frames of the oldest acquired buffer. `count` may be 0. */
 KN_API kn_status kn_pipeline_submit(kn_pipeline *pipeline, size_t count, kn_error *error);
 
 /* The same for a buffer whose `frames` hold packed frames, one after another. It has room for
  * `capacity` of those too. Bits past the frame's width are cleared. */
 KN_API kn_status kn_pipeline_submit_packed(kn_pipeline *pipeline, size_t count, kn_error *error);
 
-/* The same for frames that lie on a card, one after another, instead of in the buffer. It first
- * waits for what is queued on `stream`, a cudaStream_t. They must stay as they are until they have
- * been answered. The cuda back end reads its own card's frames in place; they are copied into the
- * buffer for any other back end or card, for live mode, a recording or a batch of 1. */
+/* The same for contiguous frames in device memory, instead of in the buffer. It first waits for the
+ * work queued on `stream`, a cudaStream_t. The frames must not change until they have been
+ * answered. The cuda back end reads frames on its own GPU in place. They are copied into the buffer
+ * for any other back end or GPU, in live mode, while recording, or if `batch` is 1. */
 KN_API kn_status kn_pipeline_submit_device(kn_pipeline *pipeline, const void *frames, size_t count,
                                            void *stream, kn_error *error);
 
-/* No more frames will come: after the last answer, poll gives KN_ENDED, as acquire does at once. */
+/* Ends the input. Acquire then returns KN_ENDED at once, and poll does after the last answer. */
 KN_API void kn_pipeline_finish(kn_pipeline *pipeline);
 
 /* --- Packing: the binarize stage alone, for a sender that has the settings but no model --- */
@@ -164,10 +165,10 @@ typedef struct kn_answer {
 KN_API kn_status kn_pipeline_poll(kn_pipeline *pipeline, kn_answer *answers, size_t capacity,
                                   size_t *count, int timeout_ms, kn_error *error);
 
-/* For waiting on answers and sockets together: a file descriptor that turns readable when poll has
- * something to say, and stays so until a poll gives KN_AGAIN. Do not read or close it. The first
- * call starts a thread; a poll with a timeout of 0 does not go through that, and is the quicker.
- * It does not turn readable for `reward_deadline_ms`: poll now and then. */
+/* For waiting on answers and sockets together: a file descriptor that turns readable when
+ * kn_pipeline_poll has a result, and stays so until a poll gives KN_AGAIN. Do not read or close it.
+ * The first call starts a thread, so polling directly with a timeout of 0 has lower latency. The
+ * descriptor does not signal that `reward_deadline_ms` has passed, so poll periodically too. */
 KN_API kn_status kn_pipeline_descriptor(kn_pipeline *pipeline, int *descriptor, kn_error *error);
 
 typedef enum kn_verdict {
@@ -184,47 +185,49 @@ typedef struct kn_reward {
 } kn_reward;
 
 /* In exact mode each polled answer takes one reward. They may come in any order, and are learned in
- * sequence. In live mode they are learned as they come, and hold for every frame submitted after
- * the call; one that is not KN_LEARNED is counted, and is no error.
- * At a bad one the call stops with an error; those before it hold. */
+ * sequence. In live mode they are learned as they come, and apply to every frame submitted after
+ * the call. There, a reward whose outcome is not KN_LEARNED is counted, and is not an error. An
+ * invalid reward stops the call with an error, and the rewards before it stay applied. */
 KN_API kn_status kn_pipeline_reward(kn_pipeline *pipeline, const kn_reward *rewards, size_t count,
                                     kn_error *error);
 
 typedef enum kn_outcome {
-    KN_LEARNED,   /* taken; KN_NONE too, though it teaches nothing */
-    KN_DUPLICATE, /* in live mode, a label after KN_WRONG is none, nor is a verdict after KN_NONE */
-    KN_EXPIRED,   /* live mode: `keep` frames have been submitted after this one */
-    KN_UNKNOWN    /* this run has given no such answer; UINT64_MAX is never a sequence */
+    KN_LEARNED, /* accepted; includes KN_NONE, which teaches nothing */
+    /* Already rewarded. Live mode still accepts a label after KN_WRONG, and any verdict after
+     * KN_NONE. */
+    KN_DUPLICATE,
+    KN_EXPIRED, /* live mode: `keep` frames have been submitted after this one */
+    KN_UNKNOWN  /* this run has given no such answer; UINT64_MAX is never a sequence */
 } kn_outcome;
 
-/* As kn_pipeline_reward, and gives each reward's kn_outcome. In either mode, only an unknown
- * verdict or class is an error. It never waits for anything that the caller must do. */
+/* Like kn_pipeline_reward, but reports each reward's kn_outcome. In either mode, only an unknown
+ * verdict or class is an error. It never blocks on anything that the caller has yet to do. */
 KN_API kn_status kn_pipeline_offer(kn_pipeline *pipeline, const kn_reward *rewards, size_t count,
                                    uint8_t *outcomes, kn_error *error);
 
-/* Replays distorted copies of a frame that KN_RIGHT or KN_LABEL has given a class, so that about
- * ten teach a new one: see docs/reference/rewards.md. It needs live mode and the `local` rule, and
- * holds as a reward does. `lessons`, which may be NULL, gets the number of frames that were made up
- * and taught. */
+/* Rehearsal: trains on distorted copies of a frame whose class is known from KN_RIGHT or KN_LABEL,
+ * so that about ten examples teach a new class. See docs/reference/rewards.md. It needs live mode
+ * and the `local` rule, and takes effect as a reward does. `lessons`, which may be NULL, gets the
+ * number of generated frames that were trained on. */
 KN_API kn_status kn_pipeline_rehearse(kn_pipeline *pipeline, uint64_t sequence, uint32_t *lessons,
                                       kn_error *error);
 
-/* Finds a class by name; a learning pipeline adds it if it is new. The learner has a new class from
- * the first frame that still lacks its reward, and answers have it from a window's edge. In live
- * mode both have it at once. */
+/* Finds a class by name; a learning pipeline adds it if it is new. In exact mode a new class is
+ * trained from the first frame that still lacks its reward, and appears in answers from the start
+ * of a lag window. In live mode both happen at once. */
 KN_API kn_status kn_pipeline_class(kn_pipeline *pipeline, const char *name, uint32_t *class_index,
                                    kn_error *error);
 
 /* NULL past the last class. Unlike the model, this knows the classes added since the last sync. */
 KN_API const char *kn_pipeline_class_name(kn_pipeline *pipeline, uint32_t class_index);
 
-/* A frame's name for the outside, which no other frame of any run has, and the way back. */
+/* Converts between a sequence number and a frame's public id, which is unique across all runs. */
 KN_API void kn_pipeline_id(const kn_pipeline *pipeline, uint64_t sequence, char id[KN_ID_SIZE]);
 KN_API kn_status kn_pipeline_sequence(const kn_pipeline *pipeline, const char *id,
                                       uint64_t *sequence, kn_error *error);
 
-/* Writes into the model all that the rewards before the first missing one have taught; in live
- * mode, all rewards so far. The stream may go on afterwards. */
+/* Writes what has been learned into the model. In exact mode that covers the rewards up to the
+ * first missing one, and in live mode all rewards so far. The stream may go on afterwards. */
 KN_API kn_status kn_pipeline_sync(kn_pipeline *pipeline, kn_error *error);
 
 /* Forgets what was learned since the last sync, undoes finish, and starts a new run of ids. No
@@ -253,7 +256,8 @@ typedef struct kn_statistics {
     uint64_t duplicate, expired, unknown;   /* with `rewarded`, these count every reward once */
     uint64_t answered_early;                /* by the model's early cells alone */
     uint64_t readings_taught;               /* calls of kn_pipeline_teach_detector */
-    uint64_t restored;                      /* calls of kn_pipeline_restore, and the guard's own */
+    /* calls of kn_pipeline_restore, and the guard's rollbacks */
+    uint64_t restored;
 } kn_statistics;
 
 KN_API void kn_pipeline_statistics(kn_pipeline *pipeline, kn_statistics *statistics, size_t size);

@@ -9,20 +9,21 @@
 extern "C" {
 #endif
 
-#define KN_RECORDING_FORMAT 2 /* the newest; a run that format 1 can hold is written in that */
-#define KN_JOURNAL_FORMAT 2   /* a recording that may hold lessons */
+#define KN_RECORDING_FORMAT 2 /* the newest; format 1 is written when it is enough */
+#define KN_JOURNAL_FORMAT 2   /* a journal is a recording that may hold lessons */
 
-/* --- Writing. A thread of the recorder's own writes what has come, five times a second. --- */
+/* --- Writing. A background thread writes the buffered data five times a second. --- */
 
 typedef struct kn_recorder kn_recorder;
 
-/* Records all that passes through a pipeline, which must not have had a frame yet. A file that is
- * at `path` is kept as PATH.1, or the next free number. A failure to write does not stop the
- * pipeline: check and close report it. */
+/* Records all that passes through a pipeline, which must not have had a frame yet. An existing file
+ * at `path` is renamed to PATH.1, or the next free number. A failure to write does not stop the
+ * pipeline: kn_recorder_check and kn_recorder_close report it. */
 KN_API kn_status kn_recorder_attach(kn_pipeline *pipeline, const char *path, kn_recorder **recorder,
                                     kn_error *error);
 
-/* A recording of frames alone, which kn_recorder_add gives it. `tags` may be NULL for 0, 1, 2... */
+/* Opens a recording of frames only, which kn_recorder_add appends. `tags` may be NULL for 0, 1,
+ * 2... */
 KN_API kn_status kn_recorder_open(const char *path, uint32_t width, uint32_t height,
                                   kn_recorder **recorder, kn_error *error);
 KN_API kn_status kn_recorder_add(kn_recorder *recorder, const uint8_t *frames, const uint64_t *tags,
@@ -48,25 +49,25 @@ typedef struct kn_recording_info {
     uint32_t kind; /* kn_recorded */
     uint32_t width, height;
     uint32_t lag, keep;
-    uint32_t cut;                  /* 1 if the file stops short: all here is up to its last block */
+    uint32_t cut;                  /* 1 if truncated; the counts then end at the last whole block */
     uint64_t model_hash, sequence; /* of the starting model */
     uint64_t frames, answers, rewards;
 } kn_recording_info;
 
-/* Reads the whole file, which checks it. */
+/* Reads and validates the whole file. */
 KN_API kn_status kn_recording_describe(const char *path, kn_recording_info *info, size_t size,
                                        kn_error *error);
 
-/* Does to `model` all that the recorded run did to its starting model, and refuses any other.
- * `settings` may be NULL; the recording sets all that change results. An answer or a
- * synced model that differs from the recorded one is an error, after which the model may hold part
- * of the run. `info` may be NULL. Given the bundled model, a run that started from an earlier
- * release's turns it into that one. */
+/* Replays the recorded run on `model`, which must be the run's starting model. `settings` may be
+ * NULL: the recording supplies every setting that changes results. An answer or a synced model that
+ * differs from the recorded one is an error, after which the model may be partly trained. `info`
+ * may be NULL. If `model` is the bundled model and the run started from an earlier release's,
+ * `model` is first replaced by that one. */
 KN_API kn_status kn_replay(const char *path, kn_model *model, const kn_pipeline_settings *settings,
                            kn_recording_info *info, size_t size, kn_error *error);
 
 /* The same, up to a time in seconds since 1970. Only the recordings of servers and of live mode
- * have times. `info` counts what has been replayed. */
+ * have timestamps. `info` counts what has been replayed. */
 KN_API kn_status kn_replay_until(const char *path, kn_model *model,
                                  const kn_pipeline_settings *settings, double time,
                                  kn_recording_info *info, size_t size, kn_error *error);

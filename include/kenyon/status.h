@@ -37,7 +37,7 @@ typedef struct kn_error {
     char message[1020];
 } kn_error;
 
-/* Hears what is worth telling a user, but is no error. */
+/* A callback for messages that are worth showing to a user, but are not errors. */
 typedef void (*kn_listener)(void *context, const char *text);
 
 KN_API const char *kn_status_name(kn_status status);

@@ -1,7 +1,7 @@
-/* A pool of threads for the stages around the network: reading, inflating, decoding, finding,
- * distorting and formatting. Give one pool to a source and its pipeline. Neither the order of the
- * frames nor a bit of them depends on it. docs/reference/schedules.md has the stages and their
- * memory. */
+/* A thread pool for the stages around the network: reading, decompressing, decoding, finding
+ * digits, augmenting and formatting. Give the same pool to a source and its pipeline. The frames
+ * and their order are bit-exact with any pool. docs/reference/schedules.md has the stages and their
+ * memory use. */
 #ifndef KENYON_WORKERS_H
 #define KENYON_WORKERS_H
 
@@ -39,16 +39,17 @@ KN_API void kn_workers_close(kn_workers *workers);
 /* 1 for NULL. */
 KN_API uint32_t kn_workers_threads(const kn_workers *workers);
 
-/* Handles the items from `first` to `end`. Returns `end`, or else the item that it stopped at. */
+/* Handles the items from `first` up to, but not including, `end`. Returns `end`, or else the item
+ * that it stopped at. */
 typedef size_t (*kn_range_body)(void *context, size_t first, size_t end);
 
-/* Calls `body` for the items 0 to `count`, in runs of `grain`, on this thread and on idle workers.
- * Returns `count`, or the first item that a call stopped at; later items may then be left out.
- * With NULL or one thread there is a single call for all items. */
+/* A parallel for loop: calls `body` for `count` items, in chunks of `grain`, on this thread and on
+ * idle workers. Returns `count`, or the first item that a call stopped at; later items may then be
+ * left out. With NULL or one thread there is a single call for all items. */
 KN_API size_t kn_workers_spread(kn_workers *workers, uint32_t stage, size_t count, size_t grain,
                                 kn_range_body body, void *context);
 
-/* Since the pool opened. */
+/* The time spent in a stage since the pool opened. */
 typedef struct kn_worker_time {
     const char *name;
     double working;        /* seconds in which any thread was in this stage */

@@ -1,4 +1,4 @@
-"""Reads digits, and learns from being told right or wrong. docs/reference/python.md is the manual.
+"""Reads digits, and learns online from "right" or "wrong". See docs/reference/python.md.
 
 >>> import kenyon
 >>> kenyon.load().read("photo.jpg").text

@@ -1,4 +1,4 @@
-"""Runs the kenyon command that a wheel holds."""
+"""Runs the kenyon command that is included in the wheel."""
 
 import os
 import signal

@@ -25,7 +25,7 @@ from kenyon.frames import Bytes, Target
 
 
 class Patience:
-    """How long a peer waits for each reply. Another thread may end it."""
+    """The timeout for each reply. Another thread may cancel the wait."""
 
     def __init__(self, endpoint: str, timeout: float) -> None:
         self.endpoint, self.timeout = endpoint, timeout
@@ -48,7 +48,7 @@ class Patience:
 
 
 class Connection:
-    """Sorts what the server says into queues."""
+    """Sorts the server's messages into queues."""
 
     def __init__(self, settings: _abi.kn_client_settings, patience: Patience) -> None:
         self.handle = Handle(
@@ -76,7 +76,7 @@ class Connection:
         return Answers(copied(event.answers, event.count, ANSWER), classes, self.run, frames)
 
     def listen(self, timeout_ms: int) -> None:
-        """Takes in one event, if one comes."""
+        """Receives one event, if one arrives."""
         event = _abi.kn_event()
         arguments = ctypes.byref(event), ctypes.sizeof(event), timeout_ms
         if self.is_lost or call("kn_client_receive", self.handle, *arguments) != _abi.KN_OK:
@@ -121,7 +121,7 @@ class Connection:
         self.credit += credit
 
     def ask(self, operation: str, keys: dict[str, Any]) -> dict[str, Any]:
-        """The one wait that is not cut into slices, as the request would be sent again."""
+        """Waits without slicing the timeout, since each slice would send the request again."""
         reply = ctypes.c_char_p()
         timeout_ms = math.ceil(min(self._patience.timeout * 1000, 2**31 - 1))
         request = json.dumps({**keys, "op": operation}).encode()

@@ -83,13 +83,13 @@ class DeviceArray:
 
     @property
     def device(self) -> int:
-        """As kn_pipeline_settings has it."""
+        """The GPU, encoded as for kn_pipeline_settings.device."""
         found = ctypes.c_uint64()
         call("kn_device_locate", self.address, ctypes.byref(found))
         return found.value
 
     def download(self) -> NDArray[Any]:
-        """A copy of all that lies from its lowest element to its highest."""
+        """Copies the memory from its lowest element to its highest to the host."""
         if 0 in self.shape:
             return np.empty(self.shape, self.dtype)
         reaches = [(side - 1) * step for side, step in zip(self.shape, self.strides, strict=True)]
@@ -100,6 +100,6 @@ class DeviceArray:
 
 
 def on_host(given: Any) -> Any:
-    """An array on a GPU is copied, and anything else is given back."""
+    """Copies a GPU array to host memory, and returns anything else unchanged."""
     array = DeviceArray.of(given)
     return array.download() if array else given

@@ -38,7 +38,7 @@ class Handle:
         needs: object = None,
         forks: bool = False,
     ) -> None:
-        """`forks` says that it is plain memory. A child can neither use nor free any other kind."""
+        """`forks` marks plain memory. A forked child can neither use nor free any other kind."""
         self._as_parameter_ = ctypes.c_void_p()
         self._process = None if forks else os.getpid()
         self.free = weakref.finalize(self, _free, closer, self._as_parameter_, self._process, needs)
@@ -62,7 +62,7 @@ def open_workers(threads: int | None) -> Handle:
 
 
 class Turns:
-    """Lets threads take turns. A child starts afresh, since the holder did not come along."""
+    """A lock that is reset in a forked child, where the thread that held it does not exist."""
 
     def __init__(self) -> None:
         self._of_process: dict[int, tuple[threading.RLock, list[None]]] = {}

@@ -32,7 +32,7 @@ def name_of(label: object) -> str | None:
 
 
 def encode_name(name: str) -> bytes:
-    """Checked here, so that a bad name is refused before any other has become a class."""
+    """Checked here, so that a bad name is rejected before any other has become a class."""
     is_plain = not any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name)
     if not is_plain or not 0 < len(name.encode()) <= _abi.KN_MAX_NAME:
         raise ArgumentError(
@@ -43,7 +43,7 @@ def encode_name(name: str) -> bytes:
 
 
 def _order(name: str) -> tuple[bool, int, str]:
-    """That of the library's sources: numbers first, and rising."""
+    """The sort order of the library's sources: numbers first, ascending."""
     is_number = re.fullmatch(r"-?[0-9]{1,18}", name) is not None
     return not is_number, int(name) if is_number else 0, name
 
@@ -57,7 +57,7 @@ def one_each(given: Any, count: int, what: str) -> NDArray[Any]:
 
 
 def _column_names(given: Any, count: int) -> NDArray[Any]:
-    """A DataFrame's, without a prefix such as get_dummies gives them; otherwise their places."""
+    """A DataFrame's column names without a get_dummies prefix, or else the column indexes."""
     names: list[Any] = list(getattr(given, "columns", range(count)))
     prefix = str(names[0]).rpartition("_")[0] + "_"
     if all(str(name).startswith(prefix) for name in names):
@@ -103,7 +103,7 @@ class Labels:
         return cls(names, table[places])
 
     def warn_if_sorted(self) -> None:
-        """Sorted is when the label changes under a quarter as often as it would by chance."""
+        """Labels are sorted if they change less than a quarter as often as they would by chance."""
         places = self.places[self.places >= 0]
         if len(places) < _FEWEST_SORTED:
             return
@@ -120,7 +120,7 @@ class Labels:
         return [encode_name(name) for name in self.names]
 
     def among(self, classes: tuple[str, ...]) -> NDArray[np.int32]:
-        """Each label's place among the classes, or KN_NO_LABEL."""
+        """Each label's index among the classes, or KN_NO_LABEL."""
         place_of = {name: place for place, name in enumerate(classes)}
         table = [place_of.get(name, _abi.KN_NO_LABEL) for name in self.names]
         return np.array([*table, _abi.KN_NO_LABEL], np.int32)[self.places]

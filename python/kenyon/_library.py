@@ -1,4 +1,4 @@
-"""Finds the C library, and calls it. ctypes lets go of the GIL for every call."""
+"""Finds the C library, and calls it. ctypes releases the GIL for every call."""
 
 import ctypes
 import errno
@@ -95,7 +95,7 @@ def names(name_at: Callable[[Any, int], bytes | None], owner: object) -> tuple[s
 
 
 def copied(address: int | None, count: int, dtype: np.dtype[Any]) -> NDArray[Any]:
-    """An array of our own, from one that the library will use again."""
+    """Copies an array whose memory the library will reuse."""
     array = np.empty(count, dtype)
     if address and count:
         ctypes.memmove(array.ctypes.data, address, array.nbytes)
@@ -105,7 +105,7 @@ def copied(address: int | None, count: int, dtype: np.dtype[Any]) -> NDArray[Any
 def in_background(
     work: Callable[[], Result], promised: Future[Result] | None = None
 ) -> Future[Result]:
-    """For a call that may wait for long, so that Ctrl-C gets through to the caller meanwhile."""
+    """Runs a blocking call on another thread, so that Ctrl-C still reaches the caller."""
     future: Future[Result] = promised or Future()
 
     def run() -> None:
@@ -120,7 +120,7 @@ def in_background(
 
 
 def warn(message: str) -> None:
-    """Points at the line outside the package that led here."""
+    """Issues a warning that is attributed to the caller's line outside the package."""
     frame, level = inspect.currentframe(), 1
     while frame and (
         frame.f_globals.get("__package__") == __package__

@@ -1,4 +1,4 @@
-"""A pipeline on a model. Its owner sees to it that one thread uses it at a time."""
+"""A pipeline on a model. Its owner ensures that one thread uses it at a time."""
 
 import ctypes
 import os

@@ -1,4 +1,4 @@
-"""All that follows from being able to answer frames, here or on a server."""
+"""The inference methods that a local model and a server's client share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -29,24 +29,25 @@ class Reader(Closable, ABC):
 
     @abstractmethod
     def answer(self, frames: ArrayLike, **declared: Any) -> Answers:
-        """Answers frames of the shape (count, height, width) or (count, pixels), or one frame.
+        """Classifies frames of shape (count, height, width) or (count, pixels), or one frame.
 
-        Wherever frames are taken, `ink`, `transpose` and `value_range` may say what they are like.
+        Every method that takes frames also takes `ink`, `transpose` and `value_range`, which
+        describe their pixels.
         """
 
     def _detector(self) -> tuple[Handle | None, int]:
-        """What searches pictures, and how many classes there are. With None, the finder does."""
+        """The detector, or None to search with the finder, and the number of classes."""
         return None, 0
 
     def _answer_hinted(self, frames: Bytes, hints: NDArray[Any]) -> Answers:
         return self.answer(frames, **AS_THEY_ARE)
 
     def predict(self, frames: ArrayLike, **declared: Any) -> NDArray[np.str_]:
-        """The name of each frame's class. Names are strings, those of digits too."""
+        """The name of each frame's class. Names are always strings, even for digits."""
         return self.answer(frames, **declared).names
 
     def score(self, frames: ArrayLike, labels: ArrayLike, **declared: Any) -> float:
-        """The share of the answers that are right."""
+        """The accuracy: the fraction of answers that match the labels."""
         answers = self.answer(frames, **declared)
         if not len(answers):
             raise ArgumentError("a score needs at least one frame")
@@ -73,7 +74,7 @@ class Reader(Closable, ABC):
     def stream(
         self, source: Source | Paths, labels: Paths | None = None, **settings: Any
     ) -> Iterator[tuple[Batch, Answers]]:
-        """Each batch of a source with its answers. The arguments are a Source, or those for one."""
+        """Yields each batch of a source with its answers. Takes a Source, or its arguments."""
         if not isinstance(source, Source):
             target = self._target()
             settings = {"shape": target.shape, "sequence": _UNSEEN_SEQUENCE, **settings}

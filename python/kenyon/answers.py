@@ -1,4 +1,4 @@
-"""What the network answers, and what becomes of a reward."""
+"""The network's answers, and the outcomes of rewards."""
 
 import enum
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ ANSWER: np.dtype[Any] = np.dtype(_abi.kn_answer)
 
 
 class Outcome(enum.IntEnum):
-    """What became of a reward."""
+    """Whether a reward was learned and, if not, why."""
 
     LEARNED = _abi.KN_LEARNED
     DUPLICATE = _abi.KN_DUPLICATE
@@ -26,7 +26,7 @@ class Outcome(enum.IntEnum):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Answers:
-    """One answer for each frame. An index, a slice or a mask gives the Answers that it picks."""
+    """One answer for each frame. Indexing with an integer, a slice or a mask gives Answers."""
 
     records: NDArray[Any]
     classes: tuple[str, ...]
@@ -56,7 +56,7 @@ class Answers:
         return self.records["tag"]
 
     def match(self, labels: ArrayLike) -> NDArray[np.bool_]:
-        """Which answers are right. Unlike `names == labels`, this takes 7 for "7"."""
+        """Which answers are right. Unlike `names == labels`, this treats 7 and "7" as equal."""
         truth = Labels.of(labels, len(self)).among(self.classes)
         return np.asarray(self.class_index == truth)
 

@@ -1,4 +1,4 @@
-"""The two peers of a server: a client that sends frames, and a judge of all answers."""
+"""Clients of a server: Client sends frames, and Judge rewards the server's answers."""
 
 import math
 import time
@@ -54,7 +54,7 @@ class _Peer(Closable):
 
     @contextmanager
     def _exchange(self) -> Iterator[Connection]:
-        """One that is cut short would leave its replies for the next, so its connection goes."""
+        """Drops the connection if interrupted, or the next exchange would get these replies."""
         with self._turns.take():
             connection = self._connected()
             try:
@@ -88,7 +88,7 @@ class _Peer(Closable):
         return outcomes
 
     def close(self) -> None:
-        """From any thread. A wait for answers then ends, and so does a loop over a judge."""
+        """Closes the connection, from any thread. This ends a wait, or a loop over a judge."""
         self._patience.is_closed = True
         self._connection = None
 
@@ -104,11 +104,11 @@ def _tags(given: ArrayLike | None, count: int) -> NDArray[np.uint64]:
 
 
 class Client(_Peer, Reader):
-    """Has a server answer, as a Model would. It waits `timeout` seconds for each reply.
+    """Runs inference on a server, as a Model does locally. `timeout` is in seconds, per reply.
 
-    `key` and `server_key` are the files of our secret key and the server's public one. Frames are
-    binarized here and sent as bits, unless `raw` is set; `lz4` compresses them. The server counts
-    and guards its rewards under its `name`.
+    `key` and `server_key` are the files of the client's secret key and the server's public key.
+    Frames are binarized locally and sent as bits, unless `raw` is set. `lz4` compresses them.
+    `name` is the judge name under which the server counts and guards this client's rewards.
     """
 
     def __init__(
@@ -168,11 +168,12 @@ def _converse(
 
 
 class Judge(_Peer):
-    """An iterator over all that a server answers, from the oldest answer that lacks a reward.
+    """Iterates over a server's answers, starting from the oldest that has no reward.
 
-    It ends with the server's own source. The server sends at most `credit` answers ahead, and with
-    `frames` their frames too. After a restart of the server, within `timeout`, it attaches again.
-    With `unsure_below` it gets only the answers that are less confident. `name` is as a Client's.
+    The iteration ends when the server's own source does. The server sends at most `credit` answers
+    ahead, and includes their frames if `frames` is set. If the server restarts within `timeout`,
+    the judge attaches again. With `unsure_below` it receives only the answers below that
+    confidence. `name` is as for Client.
     """
 
     def __init__(

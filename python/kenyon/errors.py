@@ -2,7 +2,7 @@
 
 
 class Error(Exception):
-    """The library refused, or failed. The message names the cause."""
+    """The library rejected a call, or failed. The message names the cause."""
 
 
 class ArgumentError(Error, ValueError):
@@ -34,7 +34,7 @@ class UnavailableError(Error, RuntimeError):
 
 
 class BlockedError(Error, RuntimeError):
-    """The guard has stopped learning from this judge."""
+    """The guard has blocked this judge's rewards."""
 
 
 class DeadlineError(Error, TimeoutError):
@@ -42,7 +42,7 @@ class DeadlineError(Error, TimeoutError):
 
 
 class DisconnectedError(Error, ConnectionError):
-    """The server went away. The next call connects again."""
+    """The connection to the server was lost. The next call connects again."""
 
 
 class KenyonWarning(UserWarning):

@@ -32,7 +32,7 @@ _TRANSPOSES = {
 
 
 class Target(NamedTuple):
-    """What the rules ask of the model that gets the frames."""
+    """The properties of the receiving model that the conversion needs."""
 
     shape: Shape
     threshold: int
@@ -93,7 +93,7 @@ def declare(
     transpose: bool | None = None,
     value_range: tuple[float, float] | None = None,
 ) -> None:
-    """Sets what a caller says of the pixels."""
+    """Applies the caller's description of the pixels to the settings."""
     settings.ink = choose("ink", ink, _INKS)
     settings.transpose = choose("transpose", transpose, _TRANSPOSES)
     if value_range is not None:
@@ -114,7 +114,7 @@ def array_settings(**declared: Any) -> _abi.kn_array_settings:
 def convert(
     name: str, array: NDArray[Any] | DeviceArray, settings: _abi.kn_array_settings, *rest: Any
 ) -> None:
-    """Calls a function such as kn_array_to_frames on the array where it lies."""
+    """Calls a function such as kn_array_to_frames on the array, without copying it."""
     rank = len(array.shape)
     sides = (ctypes.c_size_t * rank)(*array.shape)
     strides = (ctypes.c_ssize_t * rank)(*array.strides)
@@ -191,7 +191,7 @@ class Frames:
         return flat.reshape(-1, *self._shape)
 
     def pieces(self, most: int | None = None) -> Iterator[tuple[int, Bytes]]:
-        """Each piece, after the index of its first frame."""
+        """Yields (index of the first frame, frames) for each piece."""
         step = most or (len(self) if self._is_ready else _PIECE_BYTES // math.prod(self._shape))
         for first in range(0, len(self), max(1, step)):
             yield first, self._frames(self._array[first : first + step])

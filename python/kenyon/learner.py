@@ -84,10 +84,10 @@ class Learner(Reader):
         judge: str | None = None,
         **terms: Any,
     ) -> Bytes:
-        """Says whether each answer was right, or names its true class. Gives each one's Outcome.
+        """Rewards each answer as right or wrong, or with its true label. Returns the Outcomes.
 
         True or a number over 0 is right, and None or NaN is no opinion. A new label becomes a
-        class, whatever the outcome. What is learned holds for every later answer. The terms are:
+        class, whatever the outcome. What is learned applies to every later answer. The options are:
 
         group=N       `right` has one verdict for each N answers in a row
         threshold=X   a number is right if it is over X
@@ -123,7 +123,7 @@ class Learner(Reader):
             }
 
     def trust(self, judge: str) -> None:
-        """Learns again from a judge that the guard has blocked."""
+        """Unblocks a judge that the guard has blocked."""
         known = list(self.judges)
         if judge not in known:
             raise ArgumentError(f"no judge is named {judge!r}")
@@ -131,7 +131,7 @@ class Learner(Reader):
             call("kn_pipeline_trust", pipeline.handle, known.index(judge))
 
     def restore(self, earlier: "Model") -> None:
-        """Goes back to a copy() of the model, or to a checkpoint of it."""
+        """Rolls back to a copy() of the model, or to a checkpoint of it."""
         with earlier._current() as handle:
             if earlier is self.model:
                 return
@@ -139,7 +139,7 @@ class Learner(Reader):
                 pipeline.restore(handle)
 
     def close(self) -> None:
-        """Leaves the model with all that was learned."""
+        """Ends live mode. The model keeps all that was learned."""
         try:
             with self._pipeline() as pipeline:
                 try:

@@ -1,4 +1,4 @@
-"""A model in this process: it answers, learns, and goes to files and pickles."""
+"""A model in this process: inference, training, saving and pickling."""
 
 import ctypes
 import os
@@ -49,11 +49,11 @@ def _unpickle(data: bytes, options: dict[str, Any]) -> "Model":
 
 
 class Model(Reader):
-    """Get one from load(), Model.create() or Model.from_bytes(). Threads may share it.
+    """A model, from load(), Model.create() or Model.from_bytes(). Threads may share it.
 
-    Those take the pipeline's options: backend, schedule, kernels, output, threads, batch, depth,
-    and device; and those that change results: lag, no_early, stored_frames, explore and
-    reward_noise.
+    Those functions take the pipeline's options. backend, schedule, kernels, output, threads, batch,
+    depth and device affect only speed. lag, no_early, stored_frames, explore and reward_noise also
+    change results.
     """
 
     def __init__(self, handle: Handle, options: dict[str, Any]) -> None:
@@ -81,7 +81,7 @@ class Model(Reader):
         net: Literal["local", "paper", "edge"] = "local",
         **settings: Any,
     ) -> "Model":
-        """A model that knows nothing, with cells made from the first of `frames`, or by `pen`.
+        """Creates an untrained model, with cells fitted to `frames` or to synthetic digits.
 
         The classes are "0" to "9" unless they are given. The settings are the network's, such as
         cells and seed, the pipeline's options, and the frames' ink, transpose and value_range.
@@ -116,22 +116,22 @@ class Model(Reader):
 
     @property
     def hash(self) -> str:
-        """The command's model_hash: it covers the settings, cells, classes and weights."""
+        """The command's model_hash: a hash of the settings, cells, classes and weights."""
         with self._current() as handle:
             return f"{library().kn_model_hash(handle):016x}"
 
     @property
     def stored_frames(self) -> int:
-        """How many rewarded frames it keeps to replay. They are saved with it."""
+        """The number of frames in its replay buffer, which is saved with the model."""
         with self._current() as handle:
             return int(library().kn_model_stored_frames(handle))
 
     def save(self, path: FilePath, *, keep_checkpoints: int = 0) -> None:
-        """Replaces the file atomically: after a failure the old one is whole.
+        """Replaces the file atomically: after a failure the old one is intact.
 
-        If another writer holds the file, or has changed it since this model came from it, the
-        model is saved beside it, and a FileError says where. Up to `keep_checkpoints` of the files
-        that it replaces are kept, for checkpoints() and load(at=).
+        If another writer holds the file, or has changed it since this model came from it, the model
+        is saved beside it, and a FileError says where. Up to `keep_checkpoints` earlier versions of
+        the file are kept, for checkpoints() and load(at=).
         """
         most = whole_number("keep_checkpoints", keep_checkpoints, 0, _abi.KN_MAX_CHECKPOINTS)
         with self._current() as handle:
@@ -139,7 +139,7 @@ class Model(Reader):
             call("kn_model_save", handle, encode(path))
 
     def to_bytes(self) -> bytes:
-        """What save would write."""
+        """The model in its file format, for from_bytes()."""
         with self._current() as handle:
             return _to_bytes(handle)
 
@@ -182,7 +182,7 @@ class Model(Reader):
             library().kn_model_strip_frames(handle)
 
     def relearn(self) -> None:
-        """For when the labels have really changed: stops replaying and guarding the old ones."""
+        """Stops replaying and guarding the old labels. Use it when they have really changed."""
         with self._editing() as handle:
             library().kn_model_relearn(handle)
         if learner := self._live and self._learner():
@@ -204,7 +204,7 @@ class Model(Reader):
         return self._inspect(frames, declared, "scores")
 
     def predict_proba(self, frames: ArrayLike, **declared: Any) -> NDArray[np.float32]:
-        """The same as probabilities, which add up to 1."""
+        """Each frame's probability for each of the classes. A row adds up to 1."""
         return self._inspect(frames, declared, "probabilities")
 
     def transform(self, frames: ArrayLike, **declared: Any) -> Bytes:
@@ -259,10 +259,11 @@ class Model(Reader):
     def partial_fit(
         self, frames: ArrayLike, labels: ArrayLike, *, teach: bool = False, **declared: Any
     ) -> Answers:
-        """Answers each frame, is told by its label whether that was right, and learns.
+        """Trains online: answers each frame, and learns from whether that matched its label.
 
-        With `teach` it is told the label itself. A new label becomes a class, and None teaches
-        nothing. Gives the answers. After an error or Ctrl-C the model is as it was before the call.
+        With `teach` it learns from the label itself. A new label becomes a class, and None teaches
+        nothing. Returns the answers. After an error or Ctrl-C the model is as it was before the
+        call.
         """
         checked = self._check(frames, declared)
         named = Labels.of(labels, len(checked))
@@ -283,10 +284,10 @@ class Model(Reader):
         reward_wait: float = 10,
         guard: Literal["warn", "act", "off"] = "warn",
     ) -> Learner:
-        """Starts learning from rewards, for any of the newest `keep` answers (default 131,072).
+        """Starts live mode, where any of the newest `keep` answers (131,072) can be rewarded.
 
         An answer without a reward gets `default_reward` after `reward_wait` seconds. When a judge
-        makes the model forget, the `guard` warns, or blocks it and takes its lessons back.
+        makes the model forget, the `guard` warns, or blocks it and rolls the model back.
         """
         mode: dict[str, object] = {"keep": keep, "guard": choose("guard", guard, _GUARDS)}
         if default_reward is not None:
@@ -377,17 +378,17 @@ class Model(Reader):
 
 
 def checkpoints(path: FilePath) -> list[datetime]:
-    """When the earlier versions of a model's file were saved, and last the file itself."""
+    """The times of a model file's checkpoints, oldest first, and then that of the file itself."""
     times, count = (ctypes.c_double * (_abi.KN_MAX_CHECKPOINTS + 1))(), ctypes.c_size_t()
     call("kn_checkpoint_list", encode(path), times, ctypes.byref(count))
     return [datetime.fromtimestamp(round(time, 3), timezone.utc) for time in times[: count.value]]
 
 
 def load(path: FilePath | None = None, *, at: datetime | None = None, **options: Any) -> Model:
-    """The model in a file or, without a path, a new copy of the bundled one.
+    """Loads a model file or, without a path, a new copy of the bundled model.
 
-    The names "bundled" and "bundled-0.1" give the built-in models, unless a file has that name.
-    With `at` it is the newest of the file's checkpoints that is not later than that.
+    The names "bundled" and "bundled-0.1" load the built-in models, unless a file has that name.
+    With `at`, it loads the file's newest checkpoint that is not later than that time.
     """
     if at is not None:
         if path is None:

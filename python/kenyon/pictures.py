@@ -40,7 +40,7 @@ class Digits:
 
 @dataclass(frozen=True)
 class Number:
-    """A run of digits, with its sign and its point."""
+    """A sequence of digits, with its sign and decimal point."""
 
     text: str
     value: float | None  # None if the text is no number
@@ -187,9 +187,9 @@ def find_digits(
 ) -> Digits:
     """Makes a frame of each digit in a photo, a scan or a drawing, with dark ink or light.
 
-    It needs no model, so it knows only well separated digits: a model's read() does better.
-    The picture is a PNG, JPEG, BMP or PNM file, its bytes, an array, or a Pillow image. `single`
-    says that it is one cropped digit, and `bgr` that an array's colours are in OpenCV's order.
+    It needs no model, so it finds only well separated digits: a model's read() does better. The
+    picture is a PNG, JPEG, BMP or PNM file, its bytes, an array, or a Pillow image. `single` says
+    that it is one cropped digit, and `bgr` that an array's colours are in OpenCV's order.
     `value_range` gives an array's values of black and white, if they are unusual.
     """
     return Search(picture, shape, bgr, value_range).find(single)[0]

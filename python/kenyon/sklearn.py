@@ -30,8 +30,8 @@ _ENOUGH_FRAMES, _FEWEST_PASSES, _MOST_PASSES = 30000, 3, 30
 def _pixel_range(rows: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """The values of paper and of ink.
 
-    Most pixels of a set touch its paper at some time. If they do not share one lowest or highest
-    value, a scaler has moved each apart, and each one's own range undoes that.
+    In most data sets nearly every pixel shows paper in some image. If the pixels do not share one
+    lowest or highest value, a scaler has scaled each separately, and per-pixel ranges undo that.
     """
     lows, highs = rows.min(axis=0).astype(float), rows.max(axis=0).astype(float)
     low, high = lows.min(), highs.max()
@@ -61,7 +61,7 @@ def _resized(frames: Bytes, shape: Shape) -> Bytes:
 
 
 class KenyonClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
-    """Classifies pictures, one a row, by labels of any type.
+    """Classifies images, one per row, with labels of any type.
 
     As a transformer it gives the activity of the Kenyon cells.
 
@@ -71,11 +71,11 @@ class KenyonClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     cells : int or None
         None is the network's default.
     passes : int or None
-        How often fit goes through the set, shuffled. None is 3, or up to 30 for a small set.
+        The number of shuffled epochs in fit. None is 3, or up to 30 for a small set.
     teach : bool
-        True tells the network each label; False only whether its answer was right.
+        True trains on each label. False reveals only whether its answer was right.
     shape : (height, width) or None
-        That of a row's picture. None is a square.
+        The shape of each row's image. None assumes a square.
     random_state : int, RandomState or None
     settings : dict or None
         Any others that kenyon.Model.create takes, such as {"levels": 4, "threads": 1}.
@@ -84,7 +84,7 @@ class KenyonClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
     ----------
     classes_ : array
     model_ : kenyon.Model
-        Its classes are named by their places in classes_.
+        Its classes are named by their indexes in classes_.
     paper_, ink_ : array
         The values that became 0 and 255: one each, or one for each pixel.
     """
@@ -118,7 +118,7 @@ class KenyonClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         return hasattr(self, "model_")
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> "KenyonClassifier":
-        """Starts afresh."""
+        """Trains a new model, discarding any earlier one."""
         self.__dict__.pop("model_", None)
         rows, labels, shape = self._checked(X, y, reset=True)
         passes = self._passes(len(rows))
@@ -161,7 +161,7 @@ class KenyonClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         return np.asarray(self.classes_[self.model_.answer(frames, **AS_THEY_ARE).class_index])
 
     def confidence(self, X: ArrayLike) -> NDArray[np.float32]:
-        """From 0 to 1 for each answer. It ranks them, and is not calibrated for this set."""
+        """Each answer's confidence, from 0 to 1. Good for ranking, but not calibrated."""
         frames = self._fitted_frames(X)
         return self.model_.answer(frames, **AS_THEY_ARE).confidence
 
@@ -172,7 +172,7 @@ class KenyonClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
-        """They rank as the scores do, and are not calibrated for this set."""
+        """Class probabilities, in the same order as the scores, but not calibrated."""
         frames = self._fitted_frames(X)
         shares = self.model_.predict_proba(frames, **AS_THEY_ARE).astype(float)
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))

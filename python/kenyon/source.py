@@ -116,8 +116,8 @@ class Source(Closable):
     """An iterator over batches of frames. A pipe or a camera gives what has come so far.
 
     With a `shape`, frames of other sizes are fitted to it. The other settings are the command's
-    options of the same names; `limit` is --frames, and `training` picks arrays or a folder's split.
-    `tls_check` is True for --tls-verify and False for --no-tls-verify.
+    options of the same names; `limit` is --frames, and `training` picks the training split of an
+    .npz file or a folder. `tls_check` is True for --tls-verify and False for --no-tls-verify.
     """
 
     def __init__(
@@ -265,6 +265,6 @@ class Source(Closable):
         return batch
 
     def close(self) -> None:
-        """From any thread. A loop over it then ends, even one that is waiting."""
+        """Closes the source, from any thread. This ends a loop over it, even a blocked one."""
         self._interrupt()
         self._handle = None
