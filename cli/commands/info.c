@@ -10,6 +10,7 @@
 #include "display/text.h"
 #include "kenyon/bundled.h"
 #include "kenyon/journal.h"
+#include "kenyon/numbers.h"
 
 #define FACT "  %-13s "
 
@@ -64,7 +65,10 @@ static void print_heading(const char *path, const char *kind) {
     printf(": %s\n", kind);
 }
 
-static void print_model(const kn_model *model) {
+static outcome print_model(const kn_model *model) {
+    kn_detector *detector;
+    kn_error error;
+    TRY(check(kn_model_detector(model, NULL, &detector, &error), &error));
     printf(FACT "%s\n", "hash", hash_text(kn_model_hash(model)).text);
     printf(FACT "%" PRIu64 "\n", "sequence", kn_model_sequence(model));
     printf(FACT "%u\n" FACT, "lag", kn_model_lag(model), "classes");
@@ -73,6 +77,8 @@ static void print_model(const kn_model *model) {
         text_print(stdout, kn_model_class_name(model, i), QUOTE_PLAIN);
     }
     putchar('\n');
+    printf(FACT "%s\n", "detector", detector ? "yes" : "no: pictures are searched by the finder");
+    kn_detector_release(detector);
     if (kn_model_stored_frames(model))
         printf(FACT "%" PRIu64 "\n", "stored frames", kn_model_stored_frames(model));
     kn_network network;
@@ -82,6 +88,7 @@ static void print_model(const kn_model *model) {
     for (size_t i = 0; (setting = kn_network_setting(i)); i++)
         if (kn_network_get(&network, setting->name, value, sizeof value, NULL) == KN_OK)
             printf(FACT "%s\n", setting->name, value);
+    return DONE;
 }
 
 static outcome describe_model(const char *path) {
@@ -92,9 +99,9 @@ static outcome describe_model(const char *path) {
               &error));
     kn_journal_mention(path, serve_tell, NULL);
     print_heading(path, "a model");
-    print_model(model);
+    outcome result = print_model(model);
     kn_model_free(model);
-    return DONE;
+    return result;
 }
 
 static void print_labels(const kn_inspection *found) {

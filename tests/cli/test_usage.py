@@ -111,6 +111,11 @@ def test_info_on_a_model_goes_by_content(train):
     assert "0, 1, 2, 3, 4, 5, 6, 7, 8, 9" in out
 
 
+def test_info_tells_whether_a_model_has_a_detector():
+    assert re.search(r"detector +yes\n", kenyon("info", "bundled").out)
+    assert re.search(r"detector +no: .*finder\n", kenyon("info", "bundled-0.1").out)
+
+
 def test_info_on_frames_and_labels():
     frames, labels = shapes(30, classes=3, side=16)
     frames[:4] = 0
