@@ -106,7 +106,7 @@ def model(made):
         of_format = 128 if file[8] == 2 else 0
         yield lz4.block.decompress(file[24:-4], size), (of_format, of_format + 9, of_format + 16)
         yield file[:-4], (2,)
-    edges = (Path(__file__).parents[1] / "promises/provisional/edge.kenyon").read_bytes()
+    edges = (Path(__file__).parents[1] / "promises/0.2/edge.kenyon").read_bytes()
     yield lz4.block.decompress(edges[24:-4], *struct.unpack_from("<I", edges, 16)), (128, 137, 144)
 
 

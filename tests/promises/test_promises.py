@@ -1,12 +1,9 @@
 """Checks this build against each release's folder: see docs/reference/compatibility.md."""
 
 import json
-import os
 import re
-import shlex
 import shutil
 import struct
-import subprocess
 import zlib
 from pathlib import Path
 
@@ -14,23 +11,44 @@ import lz4.frame
 import pytest
 import zmq
 
-from driver import PATIENCE, kenyon, summarize
-from promised import LIBRARY, ROOT, answers_of, exports, flags, spoken, transcribe
-from unreleased import look_at
+import promised
+import promised_site
+from driver import kenyon
+from promised import ROOT, built_and_run, cut_to, learned_hash, starting_from
+from rig import is_sanitized
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
-CC = shlex.split(os.environ.get("CC", "cc"))
+HERE = Path(__file__).parent
+EXPECTED = {path.parent: json.loads(path.read_text()) for path in HERE.glob("*/expected.json")}
 TODAY = ("-I", ROOT / "include", "-include", "kenyon/kenyon.h")
 
-
-@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
-def release(request):
-    return request.param
+each_release = pytest.mark.parametrize("release", sorted(EXPECTED), ids=lambda path: path.name)
 
 
-@pytest.fixture
-def expected(release):
-    return json.loads((release / "expected.json").read_text())
+def each_release_with(key):
+    """Gives a test the folder, and that part of its expected.json."""
+    parts = [
+        (folder, EXPECTED[folder][key]) for folder in sorted(EXPECTED) if key in EXPECTED[folder]
+    ]
+    assert parts
+    return pytest.mark.parametrize(
+        ("release", "expected"), parts, ids=[each[0].name for each in parts]
+    )
+
+
+def assert_kept(expected, today):
+    assert cut_to(expected, today) == expected
+
+
+def unpacked(file):
+    """Also a journal's file, which has no end mark."""
+    return lz4.frame.LZ4FrameDecompressor().decompress(file, max_length=1 << 20)
+
+
+# The samples
+
+
+def test_this_version_has_a_folder():
+    assert HERE / re.search(r"\d+\.\d+", kenyon("--version").out)[0] in EXPECTED
 
 
 def test_each_format_of_today_has_a_sample():
@@ -38,62 +56,75 @@ def test_each_format_of_today_has_a_sample():
         return int(re.search(rf"define {name} (\d+)", (ROOT / "include" / header).read_text())[1])
 
     def samples(pattern, unpack):
-        files = Path(__file__).parent.glob(f"*/{pattern}")
+        files = HERE.rglob(pattern)
         return {struct.unpack_from("<I", unpack(path.read_bytes()), 8)[0] for path in files}
 
     assert samples("*.kenyon", bytes) == set(
         range(1, today("kenyon/model.h", "KN_MODEL_FORMAT") + 1)
     )
-    assert samples("*.lz4", lz4.frame.decompress) == set(
+    assert samples("*.lz4", unpacked) == set(
         range(1, today("kenyon/recording.h", "KN_RECORDING_FORMAT") + 1)
     )
 
 
+def entry_types(recording):
+    """By the sizes in docs/reference/recordings.md."""
+    content = unpacked(recording.read_bytes())
+    width, height, levels = struct.unpack_from("<3I", content, 16)
+    pixels, packed = width * height, 8 * height * levels
+    sizes = (8 + pixels, 8 + packed, 8, 16, 64, 8, 8, 4 + pixels, 4 + packed, 8, 788, 4, 8, 4096, 8)
+    at = 64
+    while at < len(content):
+        yield content[at]
+        at += 1 + sizes[content[at] - 1]
+    assert at == len(content)
+
+
+def test_each_entry_type_of_a_recording_has_a_sample():
+    header = (ROOT / "producers/recording/recording.h").read_text()
+    count = len(re.findall(r"^    KN_ENTRY_", header, re.MULTILINE))
+    sampled = {each for path in HERE.rglob("*.lz4") for each in entry_types(path)}
+    assert sampled == set(range(1, count + 1))
+
+
+# Stored files
+
+
+@each_release_with("models")
 def test_old_models_answer_and_go_on_as_they_did(release, expected):
-    digits = release / "digits.images", "--labels", release / "digits.labels"
-    for name, promised in expected["models"].items():
-        assert {
-            "answers": answers_of(digits[0], release / name),
-            "hash": summarize("read", digits[0], "--model", release / name)["model_hash"],
-            "hash_after_more": summarize(
-                "learn", *digits, "--from", release / name, "--model", name
-            )["model_hash"],
-        } == promised, name
+    assert_kept(expected, {name: promised.model_facts(release, name) for name in expected})
 
 
+@each_release_with("recordings")
 def test_old_recordings_give_their_frames_and_replay(release, expected):
-    start = release / "local.kenyon"
-    for name, promised in expected["recordings"].items():
-        assert answers_of(release / name, start) == promised["answers"], name
-        if promised["hash"]:
-            replayed = summarize("learn", release / name, "--from", start, "--model", name)
-            assert replayed["model_hash"] == promised["hash"], name
+    for name, facts in expected.items():
+        assert promised.recorded_answers(release, name) == facts["answers"], name
+        for start in facts.get("starts", ["local.kenyon"]) if facts["hash"] else ():
+            replayed = learned_hash(release / name, *starting_from(release, start))
+            assert replayed == facts["hash"], (name, start)
 
 
-@pytest.mark.parametrize("mode", ["live", "exact"])
-def test_old_journals_are_recovered(rig, mode):
-    samples = Path(__file__).with_name("journals")
-    shutil.copy(RELEASES[0] / "local.kenyon", "m")
-    Path("m.journal").mkdir()
-    shutil.copy(samples / f"{mode}.lz4", "m.journal/1.lz4")
-    promised = json.loads((samples / "hashes.json").read_text())[mode]
-    assert rig.serve("--model", "m").stop()["model_hash"] == promised
+@each_release_with("journals")
+def test_old_journals_are_recovered(release, expected, rig):
+    assert {name: promised.recovered_hash(release, name, rig) for name in expected} == expected
 
 
-def test_the_provisional_samples_of_format_2_open_and_replay():
-    samples = Path(__file__).with_name("provisional")
-    promised = json.loads((samples / "hashes.json").read_text())
-    assert look_at(samples) == promised
+@each_release_with("checkpoints")
+def test_old_checkpoints_are_listed_and_restored(release, expected):
+    assert {name: promised.checkpoint_hashes(release, name) for name in expected} == expected
 
 
-def test_a_recording_from_an_earlier_bundled_model_replays():
-    samples = Path(__file__).with_name("bundled")
-    for release, promised in json.loads((samples / "hashes.json").read_text()).items():
-        for start in ("bundled", f"bundled-{release}"):
-            replay = ("learn", samples / f"{release}.lz4", "--from", start, "--model", f"{start}.m")
-            assert summarize(*replay)["model_hash"] == promised
+@each_release_with("form")
+def test_an_old_form_is_read_and_its_table_is_learned(release, expected):
+    assert_kept(expected, promised_site.form_facts(release))
+    assert expected["table"] == Path("corrected.csv").read_text().splitlines()
+    lesson = ("page.png", "--config", "form.yaml", "--labels", "corrected.csv")
+    assert "not taught" not in kenyon("learn", *lesson, "--from", "bundled", "--model", "m").err
+    table = kenyon("read", *lesson[:3], "--model", "m", "--format", "csv", "--min-confidence", 0)
+    assert table.out.splitlines() == expected["table"]
 
 
+@each_release
 def test_files_of_a_newer_format_are_refused_by_name(release):
     def as_format_99(content):
         return content[:8] + struct.pack("<I", 99) + content[12:]
@@ -106,24 +137,26 @@ def test_files_of_a_newer_format_are_refused_by_name(release):
         assert re.search(rf"{name}.*format 99", kenyon("info", name, status=1).err)
 
 
+# Interfaces
+
+
+@each_release
 def test_every_function_is_still_exported(release):
-    assert set((release / "exports.txt").read_text().split()) - exports() == set()
+    assert set((release / "exports.txt").read_text().split()) - promised.exports() == set()
 
 
-def test_every_flag_is_still_taken(expected):
-    today = flags()
-    for name, promised in expected["flags"].items():
-        assert set(promised.split()) - set(today[name]) == set(), name
-
-
-def built_and_run(source, *options, arguments=()):
-    subprocess.run([*CC, "-std=c11", "-Werror", source, "-o", "program", *options], check=True)
-    return subprocess.check_output(["./program", *arguments], text=True, timeout=PATIENCE)
+@each_release_with("flags")
+def test_every_flag_is_still_taken(release, expected):
+    today = promised.flags()
+    for name, flags in expected.items():
+        assert set(flags.split()) - set(today[name]) == set(), name
 
 
 def layout_questions(header):
     """C expressions for each constant, and each member's place and size. A struct that does not
-    carry its size, or is not passed with it, may not grow either."""
+    carry its size, or is not passed with it, may not grow either. Limits and formats may."""
+    numbers = re.findall(r"#define (KN_\w+) \d\w*$", header, re.MULTILINE)
+    yield from (name for name in numbers if not re.search("_MAX_|_MIN_|_FEWEST_|_FORMAT", name))
     for body in re.findall(r"\benum \w+ \{(.*?)\}", header, re.DOTALL):
         yield from re.findall(r"\b(KN_\w+)\s*(?:,|=|$)", body)
     yield from re.findall(r"X\((KN_\w+),", header)
@@ -135,6 +168,7 @@ def layout_questions(header):
             yield from (f"offsetof({name}, {member})", f"sizeof((({name} *)0)->{member})")
 
 
+@each_release
 def test_types_and_constants_keep_their_shape(release):
     header = (release / "kenyon.h").read_text()
     questions = list(layout_questions(header))
@@ -150,27 +184,67 @@ def test_types_and_constants_keep_their_shape(release):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("headers", [(), TODAY], ids=["its own headers", "today's"])
-def test_an_old_program_runs_on_this_library(release, expected, headers):
-    linking = ("-I", ROOT, LIBRARY, f"-Wl,-rpath,{LIBRARY.parent}")
-    files = [release / name for name in ("local.kenyon", "digits.images", "digits.labels")]
-    out = built_and_run(release / "program.c", *headers, *linking, arguments=files)
-    promised = expected["models"]["local.kenyon"]
-    assert out.splitlines() == [promised["answers"], promised["hash_after_more"]]
+@each_release
+def test_an_old_program_runs_on_this_library(release, headers):
+    local = EXPECTED[release]["models"]["local.kenyon"]
+    of_0_1 = {
+        "arguments": ("local.kenyon", "digits.images", "digits.labels"),
+        "output": [local["answers"], local["hash_after_more"]],
+    }
+    expected = EXPECTED[release].get("c", of_0_1)
+    assert promised.c_output(release, expected["arguments"], *headers) == expected["output"]
 
 
-def cut_to(promised, given):
-    """What is given, less the keys that it has gained. An error's wording may change."""
-    if isinstance(promised, dict) and isinstance(given, dict):
-        given = given | {key: promised[key] for key in given.keys() & promised.keys() & {"error"}}
-        return {key: cut_to(promised[key], given[key]) for key in promised if key in given}
-    if isinstance(promised, list) and isinstance(given, list) and len(promised) == len(given):
-        return list(map(cut_to, promised, given))
-    return given
+def takes_the_calls_of(old, new):
+    """Both are as promised.parameters gives them."""
+    old, new = old.split(), new.split()
+    count = old.index("*")
+    are_optional = all("=" in each or "*" in each for each in set(new) - set(old))
+    return new[:count] == old[:count] and set(old) <= set(new) and are_optional
 
 
+@each_release_with("python")
+def test_python_keeps_its_names_and_parameters(release, expected):
+    today = promised.python_interface()
+    for name, members in expected["classes"].items():
+        assert set(members.split()) - set(today["classes"][name].split()) == set(), name
+    for name, parameters in expected["functions"].items():
+        assert takes_the_calls_of(parameters, today["functions"][name]), name
+
+
+@each_release_with("python")
+def test_an_old_python_program_prints_the_same(release, expected):
+    if is_sanitized():
+        pytest.skip("Python cannot load a library that was built with a sanitizer")
+    assert promised.python_output(release) == expected["output"]
+
+
+# Servers
+
+
+@each_release
 def test_the_server_replies_as_in_the_transcript(release, rig):
     client = rig.client(rig.serve("--from", release / "local.kenyon", "--model", "m"), zmq.DEALER)
     run = int(client.ask("hello")["run"], 16)
     for line in map(json.loads, (release / "protocol.jsonl").read_text().splitlines()):
-        today = transcribe(client, run, [spoken(part, run) for part in line["request"]])
-        assert cut_to(line, today) == line
+        parts = [promised.spoken(part, run) for part in line["request"]]
+        assert_kept(line, promised.transcribe(client, run, parts))
+
+
+@each_release_with("site")
+def test_every_key_of_a_sites_file_is_still_taken(release, expected):
+    shutil.copytree(release / "site", ".", dirs_exist_ok=True)
+    for name in ("authority.pem", "client.pem", "client.key"):
+        Path(name).touch()
+    read = kenyon("read", "48.0.png", "--config", "every-key.yaml", "--camera", "meter")
+    assert read.out.split() == ["total", "48.0"]
+
+
+@each_release_with("site")
+def test_an_old_site_goes_on_from_its_state_and_keeps_its_routes(release, expected, rig, has_page):
+    assert_kept(expected, promised_site.site_facts(release, rig))
+
+
+@each_release_with("mqtt")
+def test_an_old_site_publishes_the_same_topics(release, expected, rig, has_page, broker):
+    assert_kept(expected, promised_site.mqtt_facts(release, rig, broker()))

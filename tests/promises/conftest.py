@@ -1,0 +1,1 @@
+from site_fixtures import broker  # noqa: F401
