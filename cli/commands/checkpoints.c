@@ -75,9 +75,10 @@ static outcome run_rollback(const options *given) {
 const command checkpoints_command = {
     .name = "checkpoints",
     .usage = "--model FILE | --connect ENDPOINT",
-    .brief = "list the times that a model can be rolled back to",
-    .description = "Prints the time of each earlier version of the model that a server has kept in "
-                   "FILE.checkpoints, oldest first, and last that of the file itself.",
+    .brief = "list the checkpoints that a model can be rolled back to",
+    .description =
+        "Prints the time of each checkpoint (an earlier version of the model, kept in "
+        "FILE.checkpoints), oldest first. The last line is the time of the model file itself.",
     .groups = GROUP_TARGET,
     .run = run_checkpoints,
 };
@@ -85,10 +86,10 @@ const command checkpoints_command = {
 const command rollback_command = {
     .name = "rollback",
     .usage = "TIME --model FILE | --connect ENDPOINT",
-    .brief = "take a model back to a checkpoint",
-    .description = "Returns to the newest checkpoint that is not later than TIME, such as "
-                   "2026-03-01T14:30, which is local unless it names a zone. The state that it "
-                   "leaves becomes a checkpoint too.",
+    .brief = "roll a model back to a checkpoint",
+    .description = "Restores the newest checkpoint that is not later than TIME, such as "
+                   "2026-03-01T14:30. A time without a zone is local. The current model is first "
+                   "saved as a checkpoint, so a rollback can be undone.",
     .groups = GROUP_TARGET,
     .run = run_rollback,
 };

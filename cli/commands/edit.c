@@ -65,9 +65,9 @@ static outcome run_edit(const options *given) {
 const command edit_command = {
     .name = "edit",
     .usage = "--model FILE | --connect ENDPOINT [OPTION...]",
-    .brief = "remove or rename a class, strip stored frames, or trust a judge",
-    .description = "Changes a model's file, or the model of a running server in live mode. Except "
-                   "with --strip-frames, the model as it was becomes a checkpoint.",
+    .brief = "remove or rename a class, strip stored frames, or unblock a judge",
+    .description = "Changes a model file, or the model of a running server in live mode. The "
+                   "unedited model is kept as a checkpoint, except with --strip-frames.",
     .groups = GROUP_TARGET | GROUP_EDIT,
     .run = run_edit,
 };

@@ -182,10 +182,10 @@ static outcome run_info(const options *given) {
 const command info_command = {
     .name = "info",
     .usage = "[FILE...] [--labels FILE]...",
-    .brief = "tell what this machine offers, or what a file holds",
+    .brief = "describe this machine, a model or a data file",
     .description =
-        "Without a file, describes this build and this machine. Otherwise reads each "
-        "model, source or file of labels to its end, which checks it, and tells what it holds.",
+        "Without a file, describes this build and this machine. Otherwise reads each model, source "
+        "or label file to the end, validates it, and describes its contents.",
     .groups = GROUP_LABELS | GROUP_INFO,
     .run = run_info,
 };

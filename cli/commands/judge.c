@@ -59,10 +59,10 @@ const command judge_command = {
     .name = "judge",
     .usage = "--labels FILE... [--connect ENDPOINT] [OPTION...]",
     .brief = "reward a server's answers from a file of labels",
-    .description =
-        "Attaches to a server, finds each answer's label by the frame's tag, and says right or "
-        "wrong. Waits for the server, and reconnects if it restarts. Ends on Ctrl-C, after "
-        "--frames, or when the source of 'learn --listen' has ended.",
+    .description = "Attaches to a server as a judge (a reward source), looks up each answer's "
+                   "label by the frame's tag, and sends right or wrong. Waits for the server, and "
+                   "reconnects if it restarts. Ends on Ctrl-C, after --frames, or when the source "
+                   "of 'learn --listen' has ended.",
     .groups = GROUP_LABELS | GROUP_JUDGE | GROUP_CLIENT | GROUP_REPORT,
     .run = run_judge,
 };

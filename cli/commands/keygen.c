@@ -16,12 +16,11 @@ static outcome run_keygen(const options *given) {
 const command keygen_command = {
     .name = "keygen",
     .usage = "NAME...",
-    .brief = "make CURVE keys for a server and its clients",
-    .description =
-        "Writes a pair of CURVE keys for each name: NAME.key is public, and NAME.key_secret is for "
-        "its owner alone. They are ZeroMQ certificates, which pyzmq's zmq.auth.load_certificate "
-        "reads. No file is replaced. For the systemd unit, make the pair named server in "
-        "/etc/kenyon, "
-        "and give the service --key /run/credentials/kenyon.service/server.key_secret.",
+    .brief = "generate encryption keys for a server and its clients",
+    .description = "Writes a pair of CURVE keys for each name: NAME.key is public, and "
+                   "NAME.key_secret is private. They are ZeroMQ certificates, which pyzmq's "
+                   "zmq.auth.load_certificate reads. Existing files are never overwritten. For the "
+                   "systemd unit, make the pair named server in /etc/kenyon, and give the service "
+                   "--key /run/credentials/kenyon.service/server.key_secret.",
     .run = run_keygen,
 };

@@ -94,13 +94,14 @@ static outcome run_learn(const options *given) {
 const command learn_command = {
     .name = "learn",
     .usage = "SOURCE... [--labels FILE]... --model FILE [OPTION...]",
-    .brief = "answer each frame, and learn from being told right or wrong",
-    .description =
-        "Answers each frame, is told by its label whether that was right, and learns. Creates the "
-        "model, or goes on with it if it exists. A SOURCE is any that 'kenyon read' takes. Tables "
-        "and .npz files may hold their labels, a folder's are the names of its subfolders, and pen "
-        "draws endless digits with theirs. Ctrl-C stops and saves. With --listen the rewards come "
-        "from judges outside. A recording of a learning run, without --labels, is replayed.",
+    .brief = "train a model online from right or wrong",
+    .description = "Trains online: answers each frame (the image of one digit), and learns from "
+                   "whether the answer matched its label. Creates the model, or continues training "
+                   "it if it exists. A SOURCE is any that 'kenyon read' takes. Tables and .npz "
+                   "files may include labels, a folder's labels are the names of its subfolders, "
+                   "and pen generates labelled synthetic digits. With --listen the rewards come "
+                   "from external judges, such as 'kenyon judge'. Given a recording of a learning "
+                   "run and no --labels, it replays that run. Ctrl-C stops and saves.",
     .groups = GROUP_LABELS | GROUP_STREAM | GROUP_MODEL | GROUP_LEARNING | GROUP_NETWORK |
               GROUP_PIPELINE | GROUP_ANSWERS | GROUP_SEEN | GROUP_REPORT | GROUP_SOCKETS |
               GROUP_REWARDS | GROUP_RECORDING | GROUP_NUMBERS,

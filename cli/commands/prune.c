@@ -148,10 +148,10 @@ static outcome run_prune(const options *given) {
 const command prune_command = {
     .name = "prune",
     .usage = "SOURCE... [--labels FILE]... --model FILE --output FILE [OPTION...]",
-    .brief = "make a smaller, faster model of a model's most useful cells",
+    .brief = "make a smaller, faster model from a model's most useful cells",
     .description =
-        "Keeps the half of the cells whose weights differ most between classes, trains them afresh "
-        "on the labelled frames, and repeats. Then it chooses early cells the same way. It prints "
+        "Keeps the half of the cells whose weights differ most between classes, retrains them on "
+        "the labelled frames, and repeats. Then it chooses early cells the same way. It prints "
         "each size's accuracy and throughput on a sixth of the frames, which it holds out. Each "
         "round of training takes --passes passes, and at least 131,072 frames.",
     .groups =

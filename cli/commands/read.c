@@ -46,12 +46,13 @@ const command read_command = {
     .name = "read",
     .usage = "SOURCE... [--labels FILE]... [--model FILE] [OPTION...]",
     .brief = "read the numbers in pictures, video or data files",
-    .description = "Prints the answers of the model, by default the bundled one, and leaves it as "
-                   "it is; with labels, also reports the accuracy. A SOURCE is a picture (PNG, "
-                   "JPEG, TIFF, WebP, HEIC, BMP, PNM) or a folder of them; a video, a camera such "
-                   "as /dev/video0, or "
-                   "an rtsp or http URL; an IDX, NumPy or CSV file; a recording; - for standard "
-                   "input; or pen: endless drawn digits, other ones than 'learn pen' gets.",
+    .description =
+        "Runs inference and prints the answers. It uses the bundled model unless --model is given, "
+        "and never changes the model. With labels it also reports the accuracy. A SOURCE is a "
+        "picture (PNG, JPEG, TIFF, WebP, HEIC, BMP, PNM) or a folder of them; a video, a camera "
+        "such as /dev/video0, or an rtsp or http URL; an IDX, NumPy or CSV data file; a recording; "
+        "- for standard input; or pen, an endless stream of synthetic digits that differ from "
+        "those of 'learn pen'. A frame is the small image of one digit that the network sees.",
     .groups = GROUP_LABELS | GROUP_STREAM | GROUP_MODEL | GROUP_PIPELINE | GROUP_ANSWERS |
               GROUP_ANNOTATE | GROUP_SEEN | GROUP_REPORT | GROUP_SOCKETS | GROUP_RECORDING |
               GROUP_NUMBERS | GROUP_TOP,

@@ -76,10 +76,9 @@ const command record_command = {
     .name = "record",
     .usage = "SOURCE... --output FILE [--model FILE] [OPTION...]",
     .brief = "write a source's frames to a recording",
-    .description =
-        "Writes the frames, and with --model their answers, to an LZ4 file that is a source for "
-        "every command. To record rewards too, give learn or serve --record FILE; "
-        "'kenyon learn FILE' then replays the run.",
+    .description = "Writes the frames, and with --model their answers, to an LZ4 file that any "
+                   "command can use as a source. To record rewards too, give learn or serve "
+                   "--record FILE; 'kenyon learn FILE' then replays the run.",
     .groups = GROUP_STREAM | GROUP_MODEL | GROUP_RECORD | GROUP_REPORT,
     .run = run_record,
 };

@@ -213,10 +213,9 @@ const command send_command = {
     .name = "send",
     .usage = "SOURCE... [--connect ENDPOINT] [OPTION...]",
     .brief = "send frames to a server, and print its answers",
-    .description =
-        "Asks the server for its network's settings, binarizes each frame here, sends the packed "
-        "bits, and prints the answers. A frame's tag is its index in its source. Waits for the "
-        "server, and reconnects if it restarts.",
+    .description = "Asks the server for its network's settings, binarizes each frame locally, "
+                   "sends the packed bits, and prints the answers. A frame's tag is its index in "
+                   "its source. Waits for the server, and reconnects if it restarts.",
     .groups = GROUP_STREAM | GROUP_CLIENT | GROUP_SEND | GROUP_ANSWERS | GROUP_REPORT,
     .run = run_send,
 };

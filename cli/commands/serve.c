@@ -92,13 +92,12 @@ static outcome run_serve(const options *asked) {
 const command serve_command = {
     .name = "serve",
     .usage = "--model FILE | --config FILE [OPTION...]",
-    .brief = "answer frames and take rewards over ZeroMQ, or watch cameras",
-    .description =
-        "Answers the frames that ZeroMQ clients send, and learns from their rewards, in live mode "
-        "unless --lag or --exact is given. Creates the model, conditioned on --condition or on "
-        "pen, or goes on with it. With --config it also watches cameras, reports their settled "
-        "readings, and serves a page; a new model is then a copy of the bundled one. Ctrl-C or "
-        "SIGTERM stops and saves.",
+    .brief = "serve inference and learning over ZeroMQ, or watch cameras",
+    .description = "Answers the frames that ZeroMQ clients send, and learns from their rewards, in "
+                   "live mode unless --lag or --exact is given. Loads the model, or creates it "
+                   "with cells built from --condition (default pen). With --config it also watches "
+                   "cameras, reports each reading once it is stable, and serves a web page; a new "
+                   "model is then a copy of the bundled one. Ctrl-C or SIGTERM stops and saves.",
     .groups = GROUP_MODEL | GROUP_SERVE | GROUP_SITE | GROUP_SERVE_INPUT | GROUP_REWARDS |
               GROUP_SOCKETS | GROUP_NETWORK | GROUP_PIPELINE | GROUP_RECORDING | GROUP_REPORT,
     .run = run_serve,

@@ -161,12 +161,11 @@ const command view_command = {
     .name = "view",
     .usage = "[--model FILE | --connect ENDPOINT] [OPTION...]",
     .brief = "draw, watch and teach in a browser",
-    .description =
-        "Serves a page on this machine alone. There you draw, drop a photo, use the camera or "
-        "watch "
-        "a server's stream; say right or wrong, or name the class; and see the cells, the learning "
-        "curve and the stages. It runs a live pipeline on a copy of the bundled model, unless it "
-        "attaches to a server. Ctrl-C stops and saves.",
+    .description = "Serves a web page on localhost. On it you can draw, drop a photo, use the "
+                   "camera or watch a server's stream, and then mark each answer right or wrong, "
+                   "or name its class. The page shows the active cells, the learning curve and the "
+                   "pipeline's stages. Unless it attaches to a server, it learns in live mode, by "
+                   "default on a copy of the bundled model. Ctrl-C stops and saves.",
     .groups = GROUP_VIEW | GROUP_PIPELINE | GROUP_RECORDING | GROUP_REPORT,
     .run = run_view,
 };

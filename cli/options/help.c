@@ -15,8 +15,7 @@ static const struct {
     {GROUP_SOCKETS | GROUP_CLIENT | GROUP_SEND, "ZeroMQ"},
     {GROUP_VIEW, "The page and its model"},
     {GROUP_NETWORK, "Network (fixed when the model is created)"},
-    {GROUP_PIPELINE,
-     "Speed (the default is this machine's best; only --no-early changes a result)"},
+    {GROUP_PIPELINE, "Speed (chosen automatically by default; only --no-early changes results)"},
     {GROUP_TARGET, "The model"},
     {GROUP_EDIT, "Changes"},
     {GROUP_PRUNE, "Pruning"},
@@ -105,16 +104,16 @@ void help_overview(FILE *out, const command *const *commands) {
           "Commands:\n",
           out);
     for (; *commands; commands++)
-        fprintf(out, "  %-8s %s\n", (*commands)->name, (*commands)->brief);
+        fprintf(out, "  %-11s %s\n", (*commands)->name, (*commands)->brief);
     fputs("\nTo read a photo or a camera:\n"
           "  kenyon read photo.jpg\n"
           "  kenyon read /dev/video0\n\n"
           "To draw and teach in a browser:\n"
           "  kenyon view\n\n"
-          "To teach it digits that it draws itself:\n"
+          "To train a new model on synthetic digits, and test it:\n"
           "  kenyon learn pen --frames 60000 --model digits.kenyon\n"
           "  kenyon read pen --frames 10 --model digits.kenyon\n\n"
           "'kenyon help COMMAND' lists a command's options; 'kenyon --version' gives the\n"
-          "version. The exit status is 0, 1 for a failure, or 2 for misuse.\n",
+          "version. The exit status is 0, 1 for a failure, or 2 for a usage error.\n",
           out);
 }

@@ -57,13 +57,13 @@ static const char opening[] =
     "\\fBkenyon \\-\\-version\\fR\n"
     ".SH DESCRIPTION\n"
     "Reads digits from pictures, video, files or ZeroMQ, and learns while it runs from rewards.\n"
-    "Options may stand anywhere after the command, as \\fB\\-\\-name value\\fR or\n"
+    "Options may come anywhere after the command, as \\fB\\-\\-name value\\fR or\n"
     "\\fB\\-\\-name=value\\fR; \\fB\\-\\-\\fR ends them.\n"
-    "Answers go to standard output, and all else to standard error.\n"
+    "Answers go to standard output, and everything else to standard error.\n"
     ".SH COMMANDS\n";
 
 static const char closing[] = ".SH \"EXIT STATUS\"\n"
-                              "0, 1 for a failure, or 2 for misuse.\n"
+                              "0, 1 for a failure, or 2 for a usage error.\n"
                               ".SH EXAMPLES\n"
                               ".nf\n"
                               "kenyon read photo.jpg\n"
@@ -71,7 +71,7 @@ static const char closing[] = ".SH \"EXIT STATUS\"\n"
                               "kenyon serve \\-\\-model digits.kenyon\n"
                               ".fi\n"
                               ".SH \"SEE ALSO\"\n"
-                              "The pages in \\fIshare/doc/kenyon\\fR, under the same prefix.\n";
+                              "The manual in \\fIshare/doc/kenyon\\fR, under the same prefix.\n";
 
 void help_man_page(const command *const *commands) {
     printf(".TH KENYON 1 \"\" \"kenyon %s\" \"User Commands\"\n%s", kn_version(), opening);
