@@ -31,10 +31,10 @@ kn_status kn_parse_time(const char *text, double *time, kn_error *error) {
     int day = parts.tm_mday;
     time_t seconds = is_local ? mktime(&parts) : timegm(&parts) - offset;
     if (!rest || *rest || parts.tm_mday != day) /* such as 30 February */
-        return KN_FAIL(error, KN_ERR_ARGUMENT,
-                       "a time is written like 2026-03-01T14:30, with seconds and a zone if need "
-                       "be, not '%.64s'",
-                       text);
+        return KN_FAIL(
+            error, KN_ERR_ARGUMENT,
+            "a time is written like 2026-03-01T14:30, with optional seconds and zone, not '%.64s'",
+            text);
     *time = (double)seconds + fraction;
     return KN_OK;
 }

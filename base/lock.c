@@ -68,7 +68,8 @@ kn_status kn_lock_take(kn_lock *lock, const kn_target *target, const char *name,
     lock->path = NULL;
     if (code != EWOULDBLOCK)
         return KN_FAIL_SYSTEM(error, code, "%s: cannot write", name);
-    return KN_FAIL(error, KN_ERR_CONFLICT, "%s: is in use by another writer, which holds %s", name,
+    return KN_FAIL(error, KN_ERR_CONFLICT,
+                   "%s: is in use by another writer, which holds the lock %s", name,
                    strrchr(path, '/') + 1);
 }
 

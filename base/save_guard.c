@@ -151,7 +151,8 @@ static kn_status begin_visit(kn_save_guard *guard, visit *file, kn_lock *lock, k
 static kn_status check_version(const kn_save_guard *guard, const visit *file, kn_error *error) {
     if (has_seen_version(guard, file->now.version))
         return KN_OK;
-    return KN_FAIL(error, KN_ERR_CONFLICT, "%s: another writer has saved there meanwhile",
+    return KN_FAIL(error, KN_ERR_CONFLICT,
+                   "%s: another writer has saved there since this model was loaded or saved",
                    file->path);
 }
 

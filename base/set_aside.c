@@ -52,7 +52,7 @@ kn_path kn_spare_name(const char *path, const char *suffix) {
 
 kn_status kn_set_aside(const char *from, const char *to, kn_error *error) {
     if (rename(followed(from).text, to) != 0)
-        return KN_FAIL_SYSTEM(error, errno, "%s: is in the way, and cannot be kept as %s", from,
+        return KN_FAIL_SYSTEM(error, errno, "%s: already exists, and cannot be renamed to %s", from,
                               to);
     return KN_OK;
 }

@@ -42,7 +42,7 @@ kn_status find_owner(const void *address, int *owner, kn_error *error) {
         return why_no_card(code, error);
     *owner = found.device;
     if (found.type != cudaMemoryTypeDevice && found.type != cudaMemoryTypeManaged)
-        return KN_FAIL(error, KN_ERR_ARGUMENT, "the frames do not lie in a GPU's memory");
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "the frames are not in a GPU's memory");
     return KN_OK;
 }
 

@@ -27,8 +27,8 @@ static inline kn_status checked(cudaError_t code, const char *doing, kn_error *e
     cudaGetLastError(); // or the host program would take the error for its own
     if (code == cudaErrorNoKernelImageForDevice)
         return KN_FAIL(error, KN_ERR_DEVICE,
-                       "this build has no code for this GPU; build it again with the card in "
-                       "CMAKE_CUDA_ARCHITECTURES, or use the CPU");
+                       "this build has no code for this GPU; build it again with the GPU's "
+                       "architecture in CMAKE_CUDA_ARCHITECTURES, or use the CPU");
     kn_status status = code == cudaErrorMemoryAllocation ? KN_ERR_MEMORY : KN_ERR_DEVICE;
     return KN_FAIL(error, status, "the GPU failed while %s: %s", doing, cudaGetErrorString(code));
 }

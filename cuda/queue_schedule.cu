@@ -77,7 +77,7 @@ class queue_schedule final : public gpu_schedule {
         KN_TRY(start_copy(lane, task, streams_[lane], error));
         return checked(cudaMemcpyAsync(&device_->copied[lane], source, sizeof *source,
                                        cudaMemcpyHostToDevice, streams_[lane]),
-                       "copying to the card", error);
+                       "copying to the GPU", error);
     }
 
     kn_status start(uint32_t lane, uint64_t number, const kn_task &task, kn_error *error) override {

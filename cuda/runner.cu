@@ -36,7 +36,8 @@ class gpu_runner final : public kn_runner {
     kn_status open(const kn_runner_settings &settings, kn_error *error) {
         const kn_workload &theirs = *settings.workload;
         if (theirs.shared_bytes > card_.shared_bytes)
-            return KN_FAIL(error, KN_ERR_LIMIT, "this card gives an item %u bytes, not %u",
+            return KN_FAIL(error, KN_ERR_LIMIT,
+                           "this GPU gives an item at most %u bytes of shared memory, not %u",
                            card_.shared_bytes, theirs.shared_bytes);
         gpu_workload workload = {*theirs.gpu_kernels, {},
                                  theirs.context,      theirs.copy_lanes,
@@ -59,7 +60,7 @@ class gpu_runner final : public kn_runner {
         info.blocks_per_sm = asked ? asked : KN_MIN(workload.kernels.blocks_per_sm, most);
         if (info.blocks_per_sm > most || most == 0)
             return KN_FAIL(error, KN_ERR_UNAVAILABLE,
-                           "an SM of this card holds at most %u of the workload's blocks", most);
+                           "an SM of this GPU holds at most %u of the workload's blocks", most);
         card_.blocks *= info.blocks_per_sm;
         info.most_gang_items = info.workers = card_.blocks - 1;
         return KN_OK;

@@ -22,8 +22,7 @@ kn_status tracer::match_clocks(host_words *host, kn_error *error) {
         KN_CUDA_TRY(cudaEventRecord(reference_, stream_), "starting a trace");
         for (const uint64_t due = kn_now() + 10 * KN_SECOND; !acquire_from_card(&host->clock);)
             if (kn_now() > due)
-                return KN_FAIL(error, KN_ERR_DEADLINE,
-                               "the GPU did not tell its time for the trace");
+                return KN_FAIL(error, KN_ERR_DEADLINE, "cannot read the GPU's clock for the trace");
         reference_time_ = kn_now();
         card_to_host_ = KN_MIN(card_to_host_, int64_t(reference_time_ - host->clock));
         KN_CUDA_TRY(cudaStreamSynchronize(stream_), "starting a trace");

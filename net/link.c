@@ -130,7 +130,7 @@ static kn_status set_up(link_run *self, const kn_run_settings *asked, kn_error *
     KN_TRY(kn_settings_take(&self->settings, sizeof self->settings, asked, error));
     if (self->source->info.has_readings && self->source->settings.aligns_readings)
         return KN_FAIL(error, KN_ERR_ARGUMENT,
-                       "whole readings from a table are taught over the link ring, not zmq");
+                       "whole readings from a table can be taught only with --link ring, not zmq");
     KN_TRY(adopt_labels(self, error));
     server->source = self->source;
     server->watcher.finds_by_tag = true;

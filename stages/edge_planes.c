@@ -18,8 +18,8 @@ static const vector directions[KN_EDGE_PLANES] = {{1, 0},  {1, 1},   {0, 1},  {-
 static kn_status check(const kn_network *network, kn_error *error) {
     if (network->levels < KN_EDGE_PLANES)
         return KN_FAIL(error, KN_ERR_LIMIT,
-                       "with edges, levels must be 8 to 16, not %u: it counts the 8 edge planes, "
-                       "so %u gives as many grey ones beside them",
+                       "with edges, levels must be 8 to 16, not %u: it includes the 8 edge planes, "
+                       "so use %u for that many grey levels as well",
                        network->levels, network->levels + KN_EDGE_PLANES);
     if (network->height * network->levels > KN_MAX_ROWS)
         return KN_FAIL(error, KN_ERR_LIMIT,

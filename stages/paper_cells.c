@@ -73,8 +73,9 @@ static void fill_reference(kn_ops *ops) {
 
 static kn_status check(const kn_network *network, uint32_t inputs, kn_error *error) {
     if ((uint64_t)inputs * network->cells > UINT64_C(1) << 30)
-        return KN_FAIL(error, KN_ERR_LIMIT, "paper cells of %u inputs number at most %u, not %u",
-                       inputs, (1u << 30) / inputs, network->cells);
+        return KN_FAIL(error, KN_ERR_LIMIT,
+                       "with %u inputs there can be at most %u paper cells, not %u", inputs,
+                       (1u << 30) / inputs, network->cells);
     return KN_OK;
 }
 

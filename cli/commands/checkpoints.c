@@ -36,7 +36,7 @@ static outcome roll_server_back(const options *given, double time) {
     TRY(target_ask(given, json_pack("{ss ss}", "op", "rollback", "to", kn_date_of(time).text),
                    &reply));
     const char *date = json_string_value(json_object_get(reply, "checkpoint"));
-    note("the server has gone back to the checkpoint from %s", date ? date : "that time");
+    note("the server has rolled back to the checkpoint from %s", date ? date : "that time");
     json_decref(reply);
     return DONE;
 }
@@ -68,7 +68,8 @@ static outcome run_rollback(const options *given) {
     outcome result = replace_file(given, earlier);
     kn_model_free(earlier);
     if (result == DONE)
-        note("%s has gone back to the checkpoint from %s", given->model, kn_date_of(time).text);
+        note("%s has been rolled back to the checkpoint from %s", given->model,
+             kn_date_of(time).text);
     return result;
 }
 

@@ -5,7 +5,8 @@
 static outcome edit_server(const options *given) {
     const edit_options *edit = &given->edit;
     if (edit->strips_frames)
-        return MISUSE("a server would store frames again: stop it, and give --model");
+        return MISUSE("--strip-frames does not work on a running server, which would store frames "
+                      "again: stop it, and give --model");
     for (size_t i = 0; i < edit->removed.count; i++)
         TRY(target_ask(given,
                        json_pack("{ss ss}", "op", "remove_class", "class", edit->removed.items[i]),
@@ -46,7 +47,7 @@ static outcome run_edit(const options *given) {
         return MISUSE("edit takes --model or --connect, not '%s'", given->operands.items[0]);
     TRY(target_check(given));
     if (!edit->renamed != !edit->new_name)
-        return MISUSE("--rename-class and --to go together");
+        return MISUSE("--rename-class and --to must be given together");
     if (!edit->removed.count && !edit->renamed && !edit->strips_frames && !edit->relearns &&
         !edit->trusted)
         return MISUSE("name a change, such as --remove-class (see 'kenyon help edit')");

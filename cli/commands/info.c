@@ -36,7 +36,7 @@ static outcome print_choice(kn_model *model, uint32_t learn) {
     kn_error error;
     TRY(check(kn_pipeline_open(model, &settings, &pipeline, &error), &error));
     kn_pipeline_describe(pipeline, &settings, sizeof settings);
-    printf("\nFor %s a long stream with the default network, auto takes %s:\n",
+    printf("\nFor %s a long stream with the default network, auto chooses %s:\n",
            learn ? "learning" : "reading", settings.backend);
     for (const char *line = kn_pipeline_reasoning(pipeline); *line; line += strspn(line, "\n")) {
         int length = (int)strcspn(line, "\n");
@@ -153,7 +153,7 @@ static outcome describe_recording(const char *path) {
 
 static outcome describe(const options *given, const char *path, const char *labels) {
     if (is_pen(path)) {
-        print_heading(path, "endless drawn digits with their labels, at any frame size");
+        print_heading(path, "endless synthetic digits with labels, at any frame size");
         return DONE;
     }
     if (!labels && is_recording_file(path))

@@ -37,7 +37,7 @@ static outcome judge(const options *given, kn_client *client) {
     kn_error error;
     TRY(check(kn_judge(client, &settings, &counts, sizeof counts, &error), &error));
     if (counts.labelled < counts.answers)
-        say("warning: %s had a tag that finds no label, and got no verdict",
+        say("warning: %s got no verdict, because no label matches the frame's tag",
             counted(counts.answers - counts.labelled, "answer").text);
     if (!given->quiet)
         print_report(&counts);

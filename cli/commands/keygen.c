@@ -8,7 +8,7 @@ static outcome run_keygen(const options *given) {
         const char *name = given->operands.items[i];
         kn_error error;
         TRY(check(kn_keys_create(name, &error), &error));
-        note("wrote %s.key, to hand out, and %s.key_secret, to keep", name, name);
+        note("wrote the public key %s.key and the secret key %s.key_secret", name, name);
     }
     return DONE;
 }

@@ -26,7 +26,7 @@ static void tell_order(const stream *s) {
         note("shuffling each pass%s", info->sorted ? ", since the input is sorted by label" : "");
     else if (info->sorted && !used.stored_frames)
         say("warning: the input is sorted by label, which teaches little, and %s",
-            s->given->source.shuffle == KN_SHUFFLE_NEVER ? "--no-shuffle keeps it so"
+            s->given->source.shuffle == KN_SHUFFLE_NEVER ? "--no-shuffle keeps that order"
                                                          : "a pipe cannot be shuffled");
 }
 
@@ -38,7 +38,7 @@ static outcome go_on_with(stream *s, const char *path, class_list *classes) {
     TRY(open_labelled(s, &network, kn_model_sequence(s->model)));
     TRY(input_check_size(&s->input, &network, path));
     TRY(classes_cover_labels(classes, &s->input, s->model));
-    note("going on from %s, which has learned from %s%s", path,
+    note("continuing from %s, which has learned from %s%s", path,
          counted(kn_model_sequence(s->model), "frame").text,
          s->given->condition ? "; --condition applies only to a new model" : "");
     return DONE;
@@ -64,7 +64,7 @@ static outcome open_model_and_input(stream *s, class_list *classes) {
 static outcome learn_stream(stream *s) {
     const options *given = s->given;
     if (!given->model)
-        return MISUSE("learn needs --model FILE, to create or to go on with");
+        return MISUSE("learn needs --model FILE, the model to create or continue");
     class_list classes;
     TRY(classes_parse(&classes, given->classes));
     TRY(stream_plan(s));
@@ -72,7 +72,7 @@ static outcome learn_stream(stream *s) {
     if (is_replay(given))
         return replay(s);
     if (given->rewards.until)
-        return MISUSE("--until is for replaying a recording");
+        return MISUSE("--until applies only to replaying a recording");
     TRY(open_model_and_input(s, &classes));
     TRY(stream_open_pipeline(s));
     tell_order(s);

@@ -30,8 +30,8 @@ static void note_step(void *context, const kn_prune_step *found) {
     kn_prune_step step = *found;
     self->held_out = step.held_out;
     if (json_array_size(self->steps) == 0)
-        note("measuring on %s of %s; the first row is the model as it came, which may have learned "
-             "from those",
+        note("measuring on %s of %s; the first row is the original model, which may have been "
+             "trained on them",
              grouped(step.held_out).text, counted(self->store.count, "frame").text);
     const char *summary = self->stream.given->summary;
     if (!summary || !is_standard_stream(summary))

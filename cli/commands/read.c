@@ -20,7 +20,7 @@ static outcome read_stream(stream *s) {
     /* With these, pictures are searched at other times than their digits are answered. */
     if (given->pictures.annotate &&
         (given->labels.count || given->source.skip || given->source.passes > 1))
-        return MISUSE("--annotate does not go with --labels, --skip or --passes");
+        return MISUSE("--annotate cannot be combined with --labels, --skip or --passes");
     TRY(stream_plan(s));
     TRY(stream_load_model(s, given->model));
     kn_network network;

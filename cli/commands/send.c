@@ -123,10 +123,10 @@ static outcome open_printer(sending *s) {
 static outcome rewind_source(sending *s) {
     uint64_t sequence = server_of(s).sequence;
     if (sequence < s->first_sequence)
-        return FAIL("the server came back at frame %s, from before this run's first, %s",
+        return FAIL("the server restarted at frame %s, which is before this run's first frame, %s",
                     grouped(sequence).text, grouped(s->first_sequence).text);
     s->answered = sequence - s->first_sequence;
-    note("the server came back after %s of ours; going on from there",
+    note("the server restarted with %s of this run; resuming from there",
          counted(s->answered, "frame").text);
     input_close(&s->input);
     TRY(input_plan(&s->input, s->given));
@@ -179,7 +179,7 @@ static outcome conclude(const sending *s) {
         note("%s answered, %s frames/s", counted(s->answered, "frame").text,
              grouped((uint64_t)rate_of(s)).text);
     if (stop_requested())
-        note("stopped; to go on, run it again with --skip %" PRIu64,
+        note("stopped; to resume, run it again with --skip %" PRIu64,
              s->given->source.skip + s->answered);
     TRY(summary_write_figures(s->given, figures_of, s));
     if (s->output_error && s->output_error != EPIPE)

@@ -57,7 +57,7 @@ static outcome serve(stream *s, site *watched) {
         return MISUSE("serve takes no source, such as '%s': clients send the frames",
                       given->operands.items[0]);
     if (!given->model && given->pipeline.learn)
-        return MISUSE("serve needs --model FILE, to create or to go on with");
+        return MISUSE("serve needs --model FILE, the model to create or continue");
     class_list classes;
     TRY(classes_parse(&classes, given->classes));
     TRY(stream_check_outputs(given));

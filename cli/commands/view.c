@@ -52,8 +52,8 @@ static bool asks_for_a_pipeline(const options *given) {
 static outcome attach(viewer *self) {
     options *given = &self->given;
     if (asks_for_a_pipeline(given))
-        return MISUSE("with --connect the model and the pipeline are the server's: give it the "
-                      "options for them");
+        return MISUSE("with --connect the model and the pipeline are the server's: give their "
+                      "options to the server");
     given->serve.client.endpoint = given->view.connect;
     TRY(client_open(given, &self->client));
     kn_error error;
@@ -85,7 +85,7 @@ static outcome settle_model(viewer *self) {
     const char *home = getenv("HOME");
     if (!given->model && !choose_model_in(self, "") && !(home && choose_model_in(self, home)))
         return FAIL(
-            "cannot write here or in the home folder: give --model FILE, for what you teach");
+            "cannot write here or in the home folder: give --model FILE, to save what you teach");
     if (!given->model)
         given->model = self->chosen_model;
     if (!given->from && !file_exists(given->model))
@@ -97,7 +97,7 @@ static outcome settle_own(viewer *self) {
     options *given = &self->given;
     kn_server_settings *server = &given->serve.server;
     if (given->serve.client.key || given->serve.client.server_key)
-        return MISUSE("--key and --server-key are for --connect");
+        return MISUSE("--key and --server-key need --connect");
     TRY(settle_model(self));
     given->pipeline.learn = given->pipeline.live = 1;
     given->pipeline.guard = KN_GUARD_WARNS;
@@ -118,7 +118,7 @@ static outcome conclude(viewer *self) {
     if (counts.rewards[KN_LEARNED] || (path != self->chosen_model && !file_exists(path))) {
         TRY(check(kn_model_save(s->model, path, &error), &error));
         (path == self->chosen_model ? say : note)(
-            "saved %s in %s; give that as --model to go on",
+            "saved %s in %s; give that as --model to continue",
             counted(counts.rewards[KN_LEARNED], "reward").text, path);
     }
     return stream_write_outputs(s);

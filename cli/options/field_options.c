@@ -21,7 +21,7 @@ static outcome parse_field(char *text, const char *word, kn_field *field) {
     for (char *end; at && count < 8 && (!count || *at == ','); at = end > at + 1 ? end : NULL)
         numbers[count++] = strtod(at + 1, &end);
     if (!at || (*at && *at != ':'))
-        return MISUSE("--field takes NAME=X,Y,W,H or NAME= and four corners X,Y, and perhaps "
+        return MISUSE("--field takes NAME=X,Y,W,H or NAME= and four corners X,Y, and optionally "
                       ":PATTERN, as in 'weight=40,20,300,90:~*', not '%s'",
                       word);
     field->pattern = *at ? at + 1 : field->pattern;
@@ -68,7 +68,8 @@ static outcome take_files_fields(options *given) {
                                   : site->camera_count == 1 ? site->cameras
                                                             : NULL;
     if (given->pictures.fields.count || given->pictures.reference)
-        return MISUSE("--config gives the fields, so it does not go with --field or --reference");
+        return MISUSE(
+            "--config gives the fields, so it cannot be combined with --field or --reference");
     if (name && !chosen)
         return MISUSE("%s has no camera '%s'", given->config, name);
     if (!chosen && site->camera_count)
@@ -84,7 +85,7 @@ static outcome take_files_server(options *given) {
     const site_config *site = given->site;
     kn_server_settings *server = &given->serve.server;
     if (given->serve.exact || given->pipeline.lag != KN_MODEL_LAG)
-        return MISUSE("cameras do not wait for rewards, so --config does not go with exact mode");
+        return MISUSE("cameras do not wait for rewards, so --config cannot be used in exact mode");
     kn_error error;
     TRY(check_usage(config_check_site(site, &error), &error));
     given->model = given->model ? given->model : site->model;
@@ -111,8 +112,8 @@ outcome field_options_settle(options *given, unsigned groups) {
         return groups & GROUP_SITE ? take_files_server(given) : take_files_fields(given);
     }
     if (pictures->camera || (groups & GROUP_SITE && given->view.port != NOT_GIVEN))
-        return MISUSE("--%s is for --config", pictures->camera ? "camera" : "port");
+        return MISUSE("--%s needs --config", pictures->camera ? "camera" : "port");
     if (pictures->reference && !pictures->fields.count)
-        return MISUSE("--reference is for --field");
+        return MISUSE("--reference needs --field");
     return pictures->fields.count ? take_listed_fields(given) : DONE;
 }

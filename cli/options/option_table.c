@@ -261,7 +261,7 @@ const option option_table[] = {
     {"keep", "N", GROUP_REWARDS, NUMBER(pipeline.keep, 1, KN_MAX_KEEP),
      "in live mode, how many of the newest frames can be rewarded (default 131072)"},
     {"reward-deadline", "SECONDS", GROUP_REWARDS, NUMBER(serve.reward_deadline, 1, MAX_SECONDS),
-     "in exact mode, how long to wait for a reward once a judge has attached (default 60)"},
+     "how long to wait for an external reward, once a judge has attached (default 60)"},
     {"checkpoint", "SECONDS", GROUP_REWARDS, NUMBER(serve.checkpoint, 0, MAX_SECONDS),
      "save the model this often; 0 saves only at the end (default: 60 for serve and with --listen, "
      "else 0)"},

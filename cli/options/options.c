@@ -223,9 +223,8 @@ outcome options_parse(options *given, const char *command_name, unsigned groups,
         return MISUSE("--readings gives records, so its --format is csv or jsonl");
     if (given->top && (given->format == FORMAT_TEXT || given->format == FORMAT_NONE ||
                        given->pictures.readings || given->pictures.fields.count || given->config))
-        return MISUSE(
-            "--top adds to the records of single digits, so its --format is csv or jsonl, "
-            "and it does not go with --readings or fields");
+        return MISUSE("--top adds to the records of single digits, so its --format is csv or "
+                      "jsonl, and it cannot be combined with --readings or fields");
     if ((given->pictures.readings || given->top) && given->format == NOT_GIVEN)
         given->format = FORMAT_CSV;
     TRY(check(kn_workers_open(given->pipeline.threads, &given->workers, &error), &error));

@@ -15,7 +15,7 @@ static outcome check_needs_judges(const options *given) {
                        : rewards->guard != NOT_GIVEN        ? "--judge-guard"
                                                             : NULL;
     if (flag && !(server->listen && given->pipeline.learn))
-        return MISUSE("%s is for rewards from outside: serve, or learn --listen", flag);
+        return MISUSE("%s applies only to external rewards: use serve, or learn --listen", flag);
     return DONE;
 }
 
@@ -25,7 +25,7 @@ outcome reward_options_settle(options *given, unsigned groups) {
     kn_server_settings *server = &given->serve.server;
     TRY(check_needs_judges(given));
     if (rewards->wait >= 0 && rewards->default_reward == NOT_GIVEN)
-        return MISUSE("--reward-wait is for --default-reward");
+        return MISUSE("--reward-wait needs --default-reward");
     if (rewards->default_reward != NOT_GIVEN) {
         pipeline->default_verdict = rewards->default_reward;
         pipeline->reward_wait_ms =

@@ -16,15 +16,15 @@ static outcome settle_read_only(options *given, const char *exact_option) {
     kn_pipeline_settings *pipeline = &given->pipeline;
     if (exact_option || pipeline->live || pipeline->keep || given->from || given->classes ||
         given->serve.checkpoint != NOT_GIVEN)
-        return MISUSE("--read-only goes with no option for learning");
+        return MISUSE("--read-only cannot be combined with options for learning");
     pipeline->learn = 0;
     return DONE;
 }
 
 static outcome check_exact(const kn_pipeline_settings *pipeline, const char *exact_option) {
     if (pipeline->live)
-        return MISUSE("%s is for exact mode, and does not go with --live", exact_option);
-    return pipeline->keep ? MISUSE("--keep is for live mode") : DONE;
+        return MISUSE("%s is for exact mode, and cannot be combined with --live", exact_option);
+    return pipeline->keep ? MISUSE("--keep applies only to live mode") : DONE;
 }
 
 /* `learn` is exact unless told otherwise, and `serve` live. */
@@ -51,9 +51,9 @@ static outcome settle_link(options *given, bool is_serve) {
     if (!is_zmq && !is_ring && strcmp(link, "auto") != 0)
         return MISUSE("link must be auto, ring or zmq, not '%s'", link);
     if (is_ring && has_sockets)
-        return MISUSE("serve, --listen and --publish use the link zmq, not ring");
+        return MISUSE("serve, --listen and --publish use --link zmq, not ring");
     if (!has_sockets && (serve->server.key || serve->server.insecure))
-        return MISUSE("--key and --insecure are for --listen and --publish");
+        return MISUSE("--key and --insecure need --listen or --publish");
     serve->is_linked = is_zmq || has_sockets;
     if (serve->is_linked) {
         given->pipeline.link = "auto";

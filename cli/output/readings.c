@@ -220,7 +220,7 @@ static outcome check_column_names(const kn_fields *fields) {
     for (size_t i = 0; kn_fields_at(fields, i); i++)
         for (size_t j = 0; j < sizeof taken / sizeof *taken; j++)
             if (strcmp(kn_fields_at(fields, i)->name, taken[j]) == 0)
-                return MISUSE("a form's table has its own use for a column '%s'; give the field "
+                return MISUSE("the column name '%s' is reserved in a form's table; give the field "
                               "another name",
                               taken[j]);
     return DONE;

@@ -9,7 +9,7 @@
 enum { READ_AT_ONCE = 256, MOST_BYTES = 1 << 30 };
 
 static outcome refuse_size(const frame_store *store) {
-    return MISUSE("at most 1 GiB of frames, or %s, can be held: name fewer with --frames",
+    return MISUSE("at most 1 GiB of frames, or %s, can be held in memory: limit them with --frames",
                   grouped(MOST_BYTES / store->pixels).text);
 }
 

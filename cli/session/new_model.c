@@ -9,10 +9,9 @@
 outcome model_check_paths(const options *given) {
     if (given->from && file_exists(given->model) &&
         (is_bundled(given->from) || !same_file(given->from, given->model)))
-        return MISUSE(
-            "--from would replace %s, which exists; leave --from out to go on with it, or "
-            "remove it first",
-            given->model);
+        return MISUSE("--from would replace %s, which exists; leave --from out to continue "
+                      "training it, or remove it first",
+                      given->model);
     kn_error error;
     return check(kn_model_check_path(given->model, &error), &error);
 }

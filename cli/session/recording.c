@@ -29,7 +29,9 @@ outcome record_check(const options *given) {
     kn_path start = start_of(path);
     if (strcmp(start.text, given->model) == 0 || same_file(start.text, given->model) ||
         (file_exists(start.text) && !is_model_file(start.text)))
-        return MISUSE("--record keeps the starting model in %s, which is in other use", start.text);
+        return MISUSE("--record keeps the starting model in %s, but that is the --model file or is "
+                      "not a model; record under another name",
+                      start.text);
     kn_error error;
     return check(kn_model_check_path(start.text, &error), &error);
 }

@@ -295,7 +295,7 @@ static void explain_stop(const stream *s) {
         snprintf(limit, sizeof limit, " --frames %" PRIu64, given->source.limit - done);
     /* A model that has learned only part of its input is worth a word even under --quiet. */
     void (*tell)(const char *, ...) = given->pipeline.learn ? say : note;
-    tell("stopped after %s%s; to go on, run it again%s with --skip %" PRIu64 "%s",
+    tell("stopped after %s%s; to resume, run it again%s with --skip %" PRIu64 "%s",
          counted(done, "frame").text, output_error(s) ? " as standard output failed" : "",
          given->from ? " without --from and" : "", given->source.skip + done, limit);
 }

@@ -10,7 +10,7 @@ outcome target_check(const options *given) {
     if (!given->model == !given->view.connect)
         return MISUSE("name either a file with --model, or a running server with --connect");
     if (given->model && (given->serve.client.key || given->serve.client.server_key))
-        return MISUSE("--key and --server-key are for --connect");
+        return MISUSE("--key and --server-key need --connect");
     return DONE;
 }
 
@@ -24,7 +24,8 @@ static outcome exchange(const options *given, kn_client *client, const char *req
     if (status == KN_OK)
         status = kn_client_request(client, request, NULL, 0, &text, REPLY_MS, &error);
     if (status == KN_AGAIN || status == KN_ENDED)
-        return FAIL("the server has not replied, and may or may not have done it");
+        return FAIL(
+            "the server has not replied, so the request may or may not have been carried out");
     TRY(check(status, &error));
     if (!(*reply = json_loads(text, 0, NULL)))
         return FAIL_MEMORY();

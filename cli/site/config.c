@@ -54,7 +54,7 @@ static const yaml_key keys_of_field[] = {
 
 static kn_status read_range(const yaml_file *file, const yaml_node_t *node, kn_settling *settling,
                             kn_error *error) {
-    static const char form[] = "a range is [LOW, HIGH]";
+    static const char form[] = "a range must be [LOW, HIGH]";
     double ends[2];
     size_t count = 2;
     KN_TRY(yaml_read_numbers(file, node, form, ends, &count, error));
@@ -85,9 +85,9 @@ static kn_status read_field(const loader *self, const yaml_node_pair_t *pair, kn
     field->name = yaml_text(name);
     field->pattern = keys.pattern;
     field->settling = &sensor->settling;
-    KN_TRY(yaml_read_numbers(file, keys.box,
-                             "a box is [X, Y, WIDTH, HEIGHT], or X and Y for each of four corners",
-                             numbers, &count, error));
+    KN_TRY(yaml_read_numbers(
+        file, keys.box, "a box must be [X, Y, WIDTH, HEIGHT], or X and Y for each of four corners",
+        numbers, &count, error));
     KN_TRY(yaml_blame(file, keys.box, kn_field_place(field, numbers, count, error), error));
     return yaml_blame(file, name, kn_field_check(field, error), error);
 }
@@ -219,7 +219,7 @@ static kn_status read_mqtt(yaml_file *file, const yaml_node_t *node, mqtt_config
     if (!mqtt->tls_certificate != !mqtt->tls_key || (mqtt->password && !mqtt->username))
         return YAML_MISTAKE(
             file, node, error,
-            "a password needs a username, and a certificate and its key go together");
+            "a password needs a username, and a certificate and its key must be given together");
     if (!is_plain_topic(mqtt->topic) || !is_plain_topic(mqtt->discovery_topic))
         return YAML_MISTAKE(
             file, node, error,
@@ -287,8 +287,9 @@ static kn_status read_top(loader *self, kn_error *error) {
     if (keys.mqtt)
         KN_TRY(read_mqtt(self->file, keys.mqtt, &config->mqtt, error));
     if (keys.cameras && (keys.fields || keys.reference))
-        return YAML_MISTAKE(self->file, keys.fields ? keys.fields : keys.reference, error,
-                            "beside 'cameras', fields and a reference belong within their camera");
+        return YAML_MISTAKE(
+            self->file, keys.fields ? keys.fields : keys.reference, error,
+            "in a file with 'cameras', 'fields' and 'reference' must be inside a camera");
     KN_TRY(read_fields(self, keys.fields, keys.reference, &config->form, error));
     return read_cameras(self, keys.cameras, error);
 }

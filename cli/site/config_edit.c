@@ -73,7 +73,7 @@ static kn_status apply(edit *self, const char *picture, size_t size, kn_error *e
     site_config *config;
     if (!self->camera || !field == !size)
         return KN_FAIL(error, KN_ERR_ARGUMENT,
-                       "an edit names a camera, and has a field or a picture");
+                       "an edit must name a camera, and give either a field or a picture");
     KN_TRY(read_file(self, error));
     KN_TRY(field ? edit_field(self, field, error) : add_reference(self, picture, size, error));
     KN_TRY(config_load(self->path, self->text, NULL, &config, error));

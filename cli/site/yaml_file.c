@@ -59,7 +59,8 @@ kn_status yaml_open(yaml_file *file, const char *path, const char *text, kn_erro
     if (!text)
         KN_TRY(read_text(file, error));
     if (file->size > YAML_MOST_BYTES)
-        return KN_FAIL(error, KN_ERR_ARGUMENT, "%s: may have %d bytes", path, YAML_MOST_BYTES);
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "%s: is larger than the limit of %d bytes", path,
+                       YAML_MOST_BYTES);
     if (!file->text || !yaml_parser_initialize(&parser))
         return KN_FAIL_MEMORY(error, path);
     kn_status status = parse(file, &parser, error);
@@ -187,7 +188,7 @@ kn_status yaml_read_flag(const yaml_file *file, const yaml_node_t *node, const c
             *flag = i % 2;
             return KN_OK;
         }
-    return YAML_MISTAKE(file, node, error, "'%s' is true or false", name);
+    return YAML_MISTAKE(file, node, error, "'%s' must be true or false", name);
 }
 
 static kn_status read_number(const yaml_file *file, const yaml_node_t *node, const yaml_key *key,
@@ -195,7 +196,7 @@ static kn_status read_number(const yaml_file *file, const yaml_node_t *node, con
     double number = number_of(node);
     bool is_whole = key->kind == YAML_WHOLE;
     if (!(number >= 0 && number <= key->most) || (is_whole && number != floor(number)))
-        return YAML_MISTAKE(file, node, error, "'%s' is a %snumber from 0 to %.0f, not '%s'",
+        return YAML_MISTAKE(file, node, error, "'%s' must be a %snumber from 0 to %.0f, not '%s'",
                             key->name, is_whole ? "whole " : "", key->most, yaml_text(node));
     if (is_whole)
         *(uint32_t *)member = (uint32_t)number;

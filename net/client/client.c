@@ -272,7 +272,7 @@ kn_status kn_client_ask(kn_client *client, const char *operation, const char **r
                         int timeout_ms, kn_error *error) {
     json_t *request = json_pack("{ss}", "op", operation);
     if (!request)
-        return KN_FAIL(error, KN_ERR_ARGUMENT, "that is no name of an operation");
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "the operation's name must be a UTF-8 string");
     write_request(client, request);
     KN_TRY(exchange(client, NULL, reply, timeout_ms, error));
     return kn_client_refusal(client, error);

@@ -41,8 +41,9 @@ static kn_status set_up(kn_client *client, const kn_client_settings *asked, kn_e
     kn_client_defaults(settings, sizeof *settings);
     KN_TRY(kn_settings_take(settings, sizeof *settings, asked, error));
     if (!settings->key != !settings->server_key)
-        return KN_FAIL(error, KN_ERR_ARGUMENT,
-                       "the client's key (--key) and the server's (--server-key) go together");
+        return KN_FAIL(
+            error, KN_ERR_ARGUMENT,
+            "the client's key (--key) and the server's (--server-key) must be given together");
     KN_TRY(write_hello(client, error));
     if (settings->server) {
         client->context = ((const kn_inproc_host *)settings->server)->context;
@@ -267,7 +268,7 @@ static kn_status read_hello(kn_client *client, kn_error *error) {
     const json_t *hello = client->json, *classes = json_object_get(hello, "classes");
     KN_TRY(kn_client_refusal(client, error));
     if (json_integer_value(json_object_get(hello, "protocol")) != KN_PROTOCOL)
-        return KN_FAIL(error, KN_ERR_FORMAT, "what answers at %s does not speak protocol %d",
+        return KN_FAIL(error, KN_ERR_FORMAT, "what answers at %s does not support protocol %d",
                        client->endpoint.text, KN_PROTOCOL);
     client->may_ask_warnings = json_is_true(json_object_get(hello, "warnings"));
     client->info = (kn_server_info){
@@ -296,11 +297,12 @@ static kn_status try_connecting(kn_client *client, uint64_t deadline, kn_error *
         return read_hello(client, error);
     /* One alone may be a server that died just then. */
     if (client->refused_handshakes >= REFUSALS_BEFORE_GIVING_UP)
-        return KN_FAIL(error, KN_ERR_UNAVAILABLE, "%s turns us away: %s", client->endpoint.text,
-                       client->settings.key
-                           ? "our key is not on its list, it does not have that server key, or it "
-                             "has too many connections"
-                           : "it wants keys (--key and --server-key), or is no Kenyon server");
+        return KN_FAIL(
+            error, KN_ERR_UNAVAILABLE, "%s rejected the connection: %s", client->endpoint.text,
+            client->settings.key
+                ? "the client's key is not on its --allow list, --server-key is not its key, or it "
+                  "has too many connections"
+                : "it requires keys (--key and --server-key), or is not a Kenyon server");
     return status == KN_ERR_UNAVAILABLE ? KN_AGAIN : status;
 }
 

@@ -29,7 +29,8 @@ static kn_status go_on_from(kn_server *server, const kn_model *model, kn_error *
     bool changes_classes = !kn_pipeline_classes_lead(server->pipeline, model);
     if (changes_classes && server->source)
         return KN_FAIL(error, KN_ERR_ARGUMENT,
-                       "this server reads a source of its own, so its classes can only grow");
+                       "this server reads a source of its own, so classes can be added, but not "
+                       "removed or renamed");
     if (changes_classes)
         KN_TRY(answer_all(server, error));
     KN_TRY(kn_pipeline_restore(server->pipeline, model, error));
@@ -120,7 +121,7 @@ kn_status kn_edit_undo(kn_server *server, const json_t *request, json_t **reply,
 
 static kn_status check_saves(kn_server *server, kn_error *error) {
     if (!server->checkpointer.path)
-        return KN_FAIL(error, KN_ERR_ARGUMENT, "this server saves no model");
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "this server has no model file to save to");
     kn_server_finish_saves(server);
     return KN_OK;
 }
@@ -149,7 +150,7 @@ kn_status kn_edit_roll_back(kn_server *server, const json_t *request, json_t **r
     KN_TRY(check_saves(server, error));
     if (!server->used->live)
         return KN_FAIL(error, KN_ERR_ARGUMENT,
-                       "a server in exact mode cannot go back while it runs: stop it first");
+                       "a server in exact mode cannot roll back while it runs: stop it first");
     KN_TRY(kn_checkpoint_load(server->checkpointer.path, &time, &model, error));
     KN_TRY(conclude(server, model, KN_OK, reply, error));
     json_object_set_new(*reply, "checkpoint", json_string(kn_date_of(time).text));

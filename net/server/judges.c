@@ -48,7 +48,7 @@ static kn_status check_bound(const kn_judges *all, const json_t *bound, kn_error
     if (kn_pipeline_mode(all->pipeline)->waits_for_rewards &&
         !kn_pipeline_settings_of(all->pipeline)->reward_wait_ms)
         return KN_FAIL(error, KN_ERR_ARGUMENT,
-                       "in exact mode the sure answers need rewards too: give the server "
+                       "in exact mode the confident answers need rewards too: give the server "
                        "--default-reward, or use live mode");
     return KN_OK;
 }

@@ -106,7 +106,7 @@ static kn_status take_in(loop *self, kn_error *error) {
     uint64_t turned_away = kn_guard_answer(&server->guard);
     server->log.counts.turned_away += turned_away;
     if (turned_away)
-        kn_log_trouble(&server->log, KN_TROUBLE_KEY, "a client was turned away",
+        kn_log_trouble(&server->log, KN_TROUBLE_KEY, "a client was rejected",
                        "its key is not listed");
     KN_TRY(kn_intake_admit(&server->intake, error));
     KN_TRY(kn_server_take_turns(server, &self->pending_have_more, error));

@@ -142,7 +142,7 @@ static kn_status leave(kn_server *server, const kn_parsed *self, kn_error *error
 /* One that can be done is held until it is written, and never comes here. */
 static kn_status refuse_save(kn_server *server, const kn_parsed *self, kn_error *error) {
     (void)server, (void)self;
-    return KN_FAIL(error, KN_ERR_ARGUMENT, "this server saves no model");
+    return KN_FAIL(error, KN_ERR_ARGUMENT, "this server has no model file to save to");
 }
 
 static kn_status watch(kn_server *server, const kn_parsed *self, kn_error *error) {
@@ -238,7 +238,7 @@ kn_status kn_server_execute(kn_server *server, kn_parsed *self, kn_error *error)
     if (!self->json)
         return reward_binary(server, self, error);
     KN_TRY(check_routed(self, error));
-    KN_TRY(check_parts(self, 1, "an op is one part", error));
+    KN_TRY(check_parts(self, 1, "a request with an \"op\" must have one part", error));
     return operate(server, self, op_of(self), error);
 }
 
@@ -301,7 +301,8 @@ bool kn_server_drops_request(kn_server *server, kn_requester requester) {
     kn_error cause;
     kn_error_write(&cause, KN_ERR_LIMIT, 0,
                    "too many replies are unread: requests are dropped until some are read");
-    kn_log_trouble(&server->log, KN_TROUBLE_UNREAD, "a client does not read", cause.message);
+    kn_log_trouble(&server->log, KN_TROUBLE_UNREAD, "a client is not reading its replies",
+                   cause.message);
     kn_refuse(&server->replies, requester, &cause);
     return true;
 }

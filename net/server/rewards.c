@@ -234,7 +234,7 @@ static kn_status check_records(const kn_reward *rewards, size_t count, const kn_
             (i == 0 || verdict == KN_LABEL || (rewards[i - 1].verdict | KN_JOINED) != bits))
             return KN_FAIL(error, KN_ERR_FORMAT,
                            "reward %zu is joined, so it must follow one with the same verdict, "
-                           "which is no label",
+                           "which cannot be a label",
                            i);
     }
     return KN_OK;

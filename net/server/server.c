@@ -65,8 +65,9 @@ static kn_status take_settings(const kn_server_settings *asked, kn_server_settin
     if (!isfinite(settings->reward_threshold))
         return KN_FAIL(error, KN_ERR_ARGUMENT, "the rewards' threshold must be a finite number");
     if (!settings->key != !settings->allow_count)
-        return KN_FAIL(error, KN_ERR_ARGUMENT,
-                       "the server's key (--key) and the clients' keys (--allow) go together");
+        return KN_FAIL(
+            error, KN_ERR_ARGUMENT,
+            "the server's key (--key) and the clients' keys (--allow) must be given together");
     KN_TRY(check_bound(settings->listen, settings, error));
     KN_TRY(check_bound(settings->publish, settings, error));
     kn_endpoint endpoint;
@@ -337,9 +338,10 @@ void kn_server_tend_checkpoints(kn_server *server) {
     kn_error cause;
     collect_checkpoint(server, false);
     if (kn_journal_check(&checkpointer->journal, &cause) != KN_OK)
-        kn_log_trouble(&server->log, KN_TROUBLE_JOURNAL,
-                       "the journal has stopped, so each reward brings a checkpoint forward",
-                       cause.message);
+        kn_log_trouble(
+            &server->log, KN_TROUBLE_JOURNAL,
+            "the journal cannot be written, so checkpoints are saved sooner after each reward",
+            cause.message);
     if (!checkpointer->is_writing && checkpointer->not_dated.status != KN_OK)
         kn_log_trouble(&server->log, KN_TROUBLE_DATED, "earlier checkpoints are not being kept",
                        checkpointer->not_dated.message);

@@ -27,7 +27,7 @@ kn_status kn_verdicts_begin(kn_verdict_reader *self, kn_requester requester, con
     uint32_t judge = kn_router_connection(self->replies->router, requester.route)->judge;
     *self->warning = '\0';
     if (!kn_pipeline_mode(self->pipeline)->learns)
-        return KN_FAIL(error, KN_ERR_ARGUMENT, "this server only reads, and takes no rewards");
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "this server is read-only, and takes no rewards");
     if (json_is_string(name))
         KN_TRY(kn_pipeline_judge(self->pipeline, json_string_value(name), &judge, error));
     else if (judge != KN_UNNAMED_JUDGE)

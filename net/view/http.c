@@ -148,7 +148,7 @@ static enum MHD_Result begin(const page *self, connection *from, const char *pat
         return (*state = calloc(1, sizeof(upload))) ? MHD_YES : MHD_NO;
     if (has_page && strcmp(method, MHD_HTTP_METHOD_POST) == 0 && page_call_limit(path))
         return begin_call(from, page_call_limit(path), state);
-    return refuse(from, MHD_HTTP_NOT_FOUND, "there is nothing here for that method");
+    return refuse(from, MHD_HTTP_NOT_FOUND, "no such path for that method");
 }
 
 static enum MHD_Result take_bytes(upload *into, const char *bytes, size_t *size) {

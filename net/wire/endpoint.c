@@ -40,7 +40,7 @@ static kn_status parse_tcp(const char *whole, const char *address, bool to_bind,
     size_t host_length = colon ? (size_t)(colon - address) : 0;
     if (!is_port(port, to_bind) || host_length > LONGEST_HOST)
         return KN_FAIL(error, KN_ERR_ARGUMENT,
-                       "'%.300s' is no endpoint: write PORT, HOST:PORT, tcp://HOST:PORT or "
+                       "'%.300s' is not an endpoint: write PORT, HOST:PORT, tcp://HOST:PORT or "
                        "ipc://PATH, with a port from %d to 65535",
                        whole, !to_bind);
     char host[LONGEST_HOST + 1];

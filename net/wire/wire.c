@@ -21,8 +21,7 @@ bool kn_wire_is_binary(kn_view part) {
 
 kn_status kn_wire_read_header(kn_view part, kn_wire_header *header, kn_error *error) {
     if (memcmp(part.data, KN_WIRE_MAGIC, sizeof header->magic) != 0)
-        return KN_FAIL(error, KN_ERR_FORMAT,
-                       "the binary header is of another version than " KN_WIRE_MAGIC);
+        return KN_FAIL(error, KN_ERR_FORMAT, "the binary header's version is not " KN_WIRE_MAGIC);
     if (part.size != sizeof *header)
         return KN_FAIL(error, KN_ERR_FORMAT, "a binary header has %zu bytes, not %zu",
                        sizeof *header, part.size);
@@ -44,8 +43,8 @@ static kn_status unpack(kn_view *payload, size_t most, kn_bytes *room, kn_error 
         LZ4_decompress_safe((const char *)payload->data, unpacked, (int)payload->size, (int)most);
     if (size < 0)
         return KN_FAIL(error, KN_ERR_FORMAT,
-                       "the payload is no LZ4 block, or unpacks to more than the %zu bytes that "
-                       "its header allows",
+                       "the payload is not an LZ4 block, or decompresses to more than the %zu "
+                       "bytes that its header allows",
                        most);
     *payload = (kn_view){room->data, (size_t)size};
     return KN_OK;

@@ -175,11 +175,11 @@ static kn_status open_and_measure(kn_backend *backend, kn_choices *chosen, uint3
     if (chosen->settings.expected_frames)
         frames = (uint32_t)KN_MIN(frames, 2 + chosen->settings.expected_frames / TRIAL_SHARE);
     KN_TRY(time_speed(backend, frames, speed, error));
-    explain(backend, "%s: %.1f us a batch + %.3f us a frame, so about %.0f frames/s\n",
+    explain(backend, "%s: %.1f us per batch + %.3f us per frame, so about %.0f frames/s\n",
             backend->settings.backend, speed->pace.a_batch * 1e6, speed->pace.a_frame * 1e6,
             1 / steady_cost(backend, *speed));
     if (kn_backend_early_flag(backend))
-        explain(backend, "that is on drawn digits, of which %.0f%% were answered early\n",
+        explain(backend, "measured on synthetic digits, of which %.0f%% were answered early\n",
                 100 * speed->early_share);
     return KN_OK;
 }
@@ -199,11 +199,12 @@ static kn_status choose_backend(kn_backend *backend, kn_choices *chosen, kn_spee
     double on_cpu = steady_cost(backend, *speed);
     double pays_from = gpu_pays_from(&backend->settings, on_cpu);
     double frames = (double)chosen->settings.expected_frames;
-    explain(backend, "with %.1f s allowed for its start, the GPU pays from %.0f frames at best\n",
+    explain(backend,
+            "allowing %.1f s for its start-up, the GPU is faster from %.0f frames at best\n",
             GPU_START_SECONDS, pays_from);
     if (frames > 0 && frames < pays_from) {
         kn_error_write(&backend->fallback, KN_ERR_UNAVAILABLE, 0,
-                       "it ends before a GPU could start");
+                       "the run would end before a GPU could start");
         return KN_OK;
     }
     kn_speed on_card;
@@ -214,7 +215,7 @@ static kn_status choose_backend(kn_backend *backend, kn_choices *chosen, kn_spee
             return KN_OK;
         }
         kn_error_write(&backend->fallback, KN_ERR_UNAVAILABLE, 0,
-                       "it is the faster for these settings");
+                       "the CPU is faster for these settings");
     }
     kn_backend_close_engine(backend);
     chosen->backend = KN_CPU;
@@ -228,8 +229,8 @@ static void choose_batch(kn_backend *backend, kn_speed speed) {
     while (best > 0 && settings->batch >= 2 * KN_MAX(best, smallest))
         settings->batch /= 2;
     explain(backend, "batch %u: %s\n", settings->batch,
-            best > 0 ? "the least that fills the machine and makes up for a batch's cost"
-                     : "the stream's length is not known, so the most that is usual");
+            best > 0 ? "the smallest that fills the machine and amortises the cost per batch"
+                     : "the stream's length is not known, so the usual maximum");
 }
 
 static kn_status choose_schedule(kn_backend *backend, kn_speed speed, kn_error *error) {
@@ -240,8 +241,9 @@ static kn_status choose_schedule(kn_backend *backend, kn_speed speed, kn_error *
                                                  : (double)trial_frames * speed.pace.a_frame < 0.1;
     if (settings->learn || backend->engine->encoder || !is_worth_it) {
         explain(backend, "schedule queue: %s\n",
-                settings->learn ? "learning is a chain of small tasks, and it starts those soonest"
-                                : "trying the others would cost more than it could save");
+                settings->learn
+                    ? "learning is a chain of small tasks, and this schedule starts them soonest"
+                    : "trying the others would cost more than it could save");
         return KN_OK;
     }
     kn_schedule_kind best = KN_QUEUE;
@@ -254,7 +256,8 @@ static kn_status choose_schedule(kn_backend *backend, kn_speed speed, kn_error *
         to_beat = a_frame < to_beat ? a_frame * CLEAR_WIN : to_beat;
     }
     settings->schedule = kn_schedule_names[1 + best];
-    explain(backend, "schedule %s, as a later one must win by 15%%\n", settings->schedule);
+    explain(backend, "schedule %s, since one listed later must be faster by 15%%\n",
+            settings->schedule);
     return backend->engine->reschedule(backend->engine, best, error);
 }
 

@@ -8,7 +8,7 @@
 static kn_status check_live(const kn_pipeline *pipeline, kn_error *error) {
     if (pipeline->mode != &kn_live_mode)
         return KN_FAIL(error, KN_ERR_ARGUMENT,
-                       "only live mode can go back or change its classes while it runs");
+                       "only live mode can roll back or change its classes while it runs");
     return KN_OK;
 }
 

@@ -38,13 +38,12 @@ static const char *diagnose(const kn_grader *grader, const seen *self) {
                "as \"label\" (labels= in Python). For grades, give --reward-threshold (threshold=)";
     if (!self->varies || (self->right && self->wrong))
         return NULL;
-    return self->right
-               ? "hundreds of rewards differ, yet all count as right. Say where right begins "
-                 "with --reward-threshold, and give --costs if lower is better (threshold= "
-                 "and costs= in Python)"
-               : "hundreds of rewards differ, yet all count as wrong. Give --costs if lower "
-                 "is better, and say where right begins with --reward-threshold (costs= and "
-                 "threshold= in Python)";
+    return self->right ? "hundreds of rewards differ, yet all count as right. Set the boundary "
+                         "between wrong and right with --reward-threshold, and give --costs if "
+                         "lower is better (threshold= and costs= in Python)"
+                       : "hundreds of rewards differ, yet all count as wrong. Give --costs if "
+                         "lower is better, and set the boundary between wrong and right with "
+                         "--reward-threshold (costs= and threshold= in Python)";
 }
 
 const char *kn_grade(kn_grader *grader, const double *values, size_t count, kn_reward *rewards) {

@@ -43,7 +43,8 @@ kn_status kn_judge_table_admit(const kn_judge_table *table, uint32_t number, kn_
         return KN_FAIL(error, KN_ERR_ARGUMENT, "a reward has an unknown verdict or judge");
     if (table->records[number].info.is_blocked)
         return KN_FAIL(error, KN_ERR_CONFLICT,
-                       "the guard has blocked the judge '%s', until it is trusted again",
+                       "the guard has blocked the judge '%s', until it is trusted again ('kenyon "
+                       "edit --trust')",
                        table->names.names[number]);
     return KN_OK;
 }
@@ -66,9 +67,8 @@ void kn_judge_table_watch_sides(kn_judge_table *table, const kn_flow *flow, uint
     record->is_past_sides = true;
     WARN(table,
          "all %" PRIu64
-         " verdicts of the judge '%s' are \"%s\". Unless all those answers were, this "
-         "harms the model. If its silence means \"%s\", give --default-reward %s. If it sends "
-         "scores "
+         " verdicts of the judge '%s' are \"%s\". Unless that is true of all those answers, this "
+         "harms the model. If no reward means \"%s\", give --default-reward %s. If it sends scores "
          "or costs, give --reward-threshold or --costs",
          right + wrong, table->names.names[number], right ? "right" : "wrong",
          right ? "wrong" : "right", right ? "wrong" : "right");
@@ -85,8 +85,8 @@ void kn_judge_table_blame(kn_judge_table *table, const kn_collapse *collapse) {
          "it had been taught. %s",
          table->names.names[collapse->judge], collapse->right, collapse->tested,
          collapse->last_good
-             ? "The guard has blocked that judge, and returned to the last good weights. If the "
+             ? "The guard has blocked that judge, and rolled back to the last good weights. If the "
                "labels have really changed, see 'kenyon edit --relearn'"
-             : "It goes on learning; with --judge-guard act, such a judge is blocked and its "
-               "lessons are taken back");
+             : "Learning continues; with --judge-guard act, such a judge is blocked and the model "
+               "is rolled back");
 }

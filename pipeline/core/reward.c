@@ -148,10 +148,11 @@ static kn_status find_group_end(const offering *offer, size_t first, size_t *end
         is_sound &= rewards[*end].verdict == (verdict | KN_JOINED) &&
                     kn_plain_verdict(rewards[first]) != KN_LABEL;
     if (!is_sound)
-        return KN_FAIL(error, KN_ERR_ARGUMENT,
-                       "the group of frame %" PRIu64
-                       " needs a first reward, and the same verdict in all, which is no label",
-                       rewards[first].sequence);
+        return KN_FAIL(
+            error, KN_ERR_ARGUMENT,
+            "the group of frame %" PRIu64
+            " needs a first reward, and the same verdict in every reward, which cannot be a label",
+            rewards[first].sequence);
     return KN_OK;
 }
 

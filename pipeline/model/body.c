@@ -183,7 +183,7 @@ static kn_status take_classes(walk *body, kn_model *model, kn_error *error) {
         return KN_FAIL(error, KN_ERR_FORMAT, "it lists %u classes", listed.count);
     for (uint32_t i = 0; i < listed.count; i++) {
         if (listed.names[i][KN_MAX_NAME] != '\0')
-            return KN_FAIL(error, KN_ERR_FORMAT, "a class name has no end");
+            return KN_FAIL(error, KN_ERR_FORMAT, "a class name is not terminated");
         KN_TRY(kn_classes_add(&model->classes, listed.names[i], error));
     }
     return KN_OK;

@@ -91,7 +91,7 @@ kn_status kn_checkpoint_load(const char *path, double *time, kn_model **model, k
             found = times[i];
     if (found == -INFINITY)
         return KN_FAIL(error, KN_ERR_ARGUMENT,
-                       "%s has no checkpoint so early: the first is from %s", path,
+                       "%s has no checkpoint that early: the first is from %s", path,
                        kn_date_of(times[0]).text);
     *time = found;
     kn_path folder = kn_folder_beside(path, SUFFIX), file = file_of(&folder, found);

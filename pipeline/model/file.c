@@ -154,7 +154,7 @@ static kn_status read_header(FILE *file, const char *path, header *head, kn_erro
     if (head->format == 0 || head->packing >= PACKINGS || head->body_bytes == 0 ||
         head->body_bytes > head->packed_bytes * best_ratio ||
         head->packed_bytes > packed_bound(head->body_bytes))
-        return damaged(path, "its header makes no sense", error);
+        return damaged(path, "its header is invalid", error);
     return KN_OK;
 }
 
@@ -167,7 +167,7 @@ static kn_status read_packed(FILE *file, const char *path, const header *head, u
                             : damaged(path, "it is cut off", error);
     if (crc != checksum(head, packed))
         return damaged(path, "its checksum does not match", error);
-    return fgetc(file) == EOF ? KN_OK : damaged(path, "bytes follow its end", error);
+    return fgetc(file) == EOF ? KN_OK : damaged(path, "it has trailing bytes", error);
 }
 
 /* Gives one of zlib's codes. */
@@ -194,7 +194,7 @@ static kn_status unpack(const char *path, const header *head, const uint8_t *pac
     if (code == Z_MEM_ERROR)
         return KN_FAIL(error, KN_ERR_MEMORY, "%s: out of memory for the model", path);
     if (code != Z_OK)
-        return damaged(path, "it does not unpack", error);
+        return damaged(path, "it does not decompress", error);
     kn_error cause;
     kn_status status = kn_model_decode(head->format, body, head->body_bytes, model, &cause);
     if (status == KN_ERR_MEMORY)

@@ -23,7 +23,8 @@ kn_status kn_recorded_model_check(const kn_recording *recording, kn_model *model
     KN_TRY(kn_model_checksum(model, &checksum, error));
     if (checksum != header->model_checksum)
         return KN_FAIL(error, KN_ERR_ARGUMENT,
-                       "%s: starts from a model with this model_hash, but another lag or snapshots",
+                       "%s: starts from a model with this model_hash, but with a different lag or "
+                       "different weight snapshots",
                        recording->name);
     if (header->width != model->plan.width || header->height != model->plan.height ||
         header->levels != model->plan.levels)
@@ -54,7 +55,7 @@ kn_status kn_model_parts_add(kn_model_parts *parts, const kn_recording *recordin
                              const uint8_t *part, kn_error *error) {
     if (parts->size == parts->room) {
         if (parts->room > INT32_MAX)
-            return KN_FAIL(error, KN_ERR_FORMAT, "%s: holds a model larger than any",
+            return KN_FAIL(error, KN_ERR_FORMAT, "%s: holds a model that is over the size limit",
                            recording->name);
         size_t room = KN_MAX(2 * parts->room, KN_MODEL_PART_BYTES);
         uint8_t *file = realloc(parts->file, room);

@@ -53,8 +53,8 @@ void kn_journal_mention(const char *path, kn_listener notice, void *context) {
     recovery self = {.notice = notice, .context = context};
     if (find(&self, path, NULL) == KN_OK && holds_lessons(&self))
         TELL(&self,
-             "warning: a server left lessons in %s, which count only once %s is served or "
-             "learns again",
+             "warning: a server left unsaved lessons in the journal %s; they are applied when "
+             "'kenyon serve' or 'kenyon learn' next opens %s",
              self.folder.text, path);
 }
 

@@ -273,14 +273,14 @@ static kn_status read_restoration(replay *self, const uint8_t *body, kn_error *e
     self->next_note = KN_PLAIN_LESSON;
     kn_status status = kn_pipeline_restore_again(self->pipeline, restoration, error);
     return status == KN_ERR_ARGUMENT || status == KN_ERR_FORMAT
-               ? impossible(self, "a model that no run could have gone back to", error)
+               ? impossible(self, "a model that no run could have rolled back to", error)
                : status;
 }
 
 static kn_status read_class(replay *self, const uint8_t *body, kn_error *error) {
     uint32_t class_index;
     if (body[KN_MAX_NAME] != '\0')
-        return impossible(self, "a class name without an end", error);
+        return impossible(self, "an unterminated class name", error);
     KN_TRY(catch_up(self, error));
     return kn_pipeline_class(self->pipeline, (const char *)body, &class_index, error);
 }
@@ -393,9 +393,10 @@ static kn_status play_entries(replay *self, kn_error *damage, kn_error *error) {
         if (status != KN_OK)
             return kn_error_copy(error, &cause);
         if (self->until < INFINITY && !self->has_times && entry.type == KN_ENTRY_REWARD)
-            return KN_FAIL(error, KN_ERR_ARGUMENT,
-                           "%s: its rewards have no times, which only servers and live mode record",
-                           self->recording->name);
+            return KN_FAIL(
+                error, KN_ERR_ARGUMENT,
+                "%s: its rewards have no timestamps, which only servers and live mode record",
+                self->recording->name);
         status = play_entry(self, entry, error);
         if (status != KN_OK)
             return status == KN_ENDED ? sync_model(self, error) : status;

@@ -128,7 +128,7 @@ kn_finding kn_survey_finding_among(const kn_survey *survey, kn_survey *recent,
     {                                                                                              \
         [KN_LOOKS_DARK] =                                                                          \
             "the frames look dark on light, but paper is 0 and ink is 255; " dark                  \
-            " inverts them, and " light " keeps them for a model that learned them so",            \
+            " inverts them, and " light " keeps them for a model that was trained that way",       \
         [KN_LOOKS_BLANK] =                                                                         \
             "the frames come out nearly all blank; if their ink is faint, name the "               \
             "values of paper and ink, as in " faint_range,                                         \

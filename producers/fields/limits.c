@@ -31,7 +31,7 @@ kn_status kn_settling_take(kn_settling *taken, const kn_settling *asked, kn_erro
     if (!(taken->low <= taken->high))
         return KN_FAIL(error, KN_ERR_ARGUMENT, "a range must have its lower end first");
     if (!(taken->max_rate >= 0))
-        return KN_FAIL(error, KN_ERR_ARGUMENT, "the greatest rate cannot be below 0");
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "the maximum rate cannot be below 0");
     return KN_OK;
 }
 

@@ -28,7 +28,8 @@ kn_status kn_pattern_parse(const char *text, kn_pattern *pattern, kn_error *erro
     }
     if (needed + optional + open == 0)
         return KN_FAIL(error, KN_ERR_ARGUMENT,
-                       "the pattern '%s' has no place for a digit, such as the # in '###.#'", text);
+                       "the pattern '%s' has no placeholder for a digit, such as the # in '###.#'",
+                       text);
     if (open > 1 || (open && optional))
         return KN_FAIL(error, KN_ERR_ARGUMENT,
                        "the pattern '%s' has a * beside a ? or another *, so it is not clear which "

@@ -144,7 +144,7 @@ kn_status kn_bmp_decode(kn_canvas *canvas, const uint8_t *bytes, size_t size, kn
                        "%s: is a damaged BMP file (its header is wrong or cut off)", canvas->name);
     if (!is_supported(&self))
         return KN_FAIL(error, KN_ERR_FORMAT,
-                       "%s: is a BMP file of %u bits with compression %u, which is not read",
+                       "%s: is a BMP file of %u bits with compression %u, which is not supported",
                        canvas->name, self.bits, self.packing);
     KN_TRY(kn_canvas_begin(canvas, self.width, self.height, self.masks[3] != 0, error));
     if (has_runs(&self) ? read_runs(&self, canvas->picture->pixels) : read_rows(&self, canvas))

@@ -34,7 +34,7 @@ kn_status kn_picture_check_size(const char *name, uint64_t width, uint64_t heigh
     if (KN_MAX(width, height) > KN_MAX_PICTURE_SIDE || width * height > limit)
         return KN_FAIL(error, KN_ERR_LIMIT,
                        "%s: is %" PRIu64 "x%" PRIu64 "; a picture may have %" PRIu64
-                       " pixels, and %d a side",
+                       " pixels, and %d on a side",
                        name, width, height, limit, KN_MAX_PICTURE_SIDE);
     return KN_OK;
 }

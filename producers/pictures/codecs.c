@@ -131,7 +131,7 @@ static kn_status run_codec(const format *kind, const kn_codec_input *input, uint
     if (self->refusal.status != KN_OK)
         return kn_error_copy(error, &self->refusal);
     return KN_FAIL(error, KN_ERR_FORMAT, "%s: cannot be read as %s (%s)", self->name, kind->name,
-                   *output.fault ? output.fault : "it is damaged, or memory is short");
+                   *output.fault ? output.fault : "it is damaged, or there is not enough memory");
 }
 
 kn_status kn_tiff_list_pages(const kn_codec_input *input, const char *name, kn_pages *pages,

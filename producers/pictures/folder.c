@@ -75,7 +75,8 @@ static kn_status check_way(const trail *here, const char *path, kn_error *error)
         return KN_FAIL(error, KN_ERR_FORMAT, "%s: is neither a file nor a folder", path);
     for (const trail *above = here->above; above; above = above->above)
         if (is_same_file(&above->facts, &here->facts))
-            return KN_FAIL(error, KN_ERR_FORMAT, "%s: leads back to a folder above it", path);
+            return KN_FAIL(error, KN_ERR_FORMAT,
+                           "%s: is a link to a folder above it, which makes a loop", path);
     if (here->depth > MAX_DEPTH)
         return KN_FAIL(error, KN_ERR_FORMAT, "%s: lies more than %d folders deep", path, MAX_DEPTH);
     return KN_OK;

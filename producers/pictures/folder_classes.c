@@ -142,7 +142,7 @@ static void pass_splits(kn_folder *self, const level *top) {
     } else if (top->subfolders > 1) {
         kn_notify(
             context, KN_NOTICE_WARNING,
-            "%s: its splits %s%s%s are no classes, and are all read; name one to read it alone",
+            "%s: its splits %s%s%s are not classes, and are all read; name one to read it alone",
             self->name, training, is_mixed ? ", " : "", others);
     }
     descend(self);

@@ -49,7 +49,7 @@ static kn_status put_rows(kn_canvas *canvas, const uint8_t *pixels, uint32_t wid
                           size_t stride, uint32_t format, kn_error *error) {
     size_t size = kn_pixel_size(format), row = size * width;
     if (!size)
-        return KN_FAIL(error, KN_ERR_ARGUMENT, "%" PRIu32 " is no kn_pixel_format", format);
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "%" PRIu32 " is not a kn_pixel_format", format);
     if (stride && stride < row)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "a stride of %zu bytes is less than a row of %zu",
                        stride, row);
@@ -83,7 +83,7 @@ kn_status kn_picture_save(const char *path, const void *pixels, uint32_t width, 
                                                                 format == KN_PIXELS_RGB, &size);
     kn_status status = bytes ? kn_replace_file(path, bytes, size, error)
                              : KN_FAIL(error, KN_ERR_MEMORY,
-                                       "%s: is too large to encode in the memory at hand", path);
+                                       "%s: is too large to encode in the available memory", path);
     free(bytes);
     return status;
 }

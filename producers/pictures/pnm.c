@@ -112,8 +112,8 @@ kn_status kn_pnm_decode(kn_canvas *canvas, const uint8_t *bytes, size_t size, kn
     for (uint32_t y = 0; y < self.height; y++) {
         const uint8_t *row = read_row(&self, canvas->row);
         if (!row)
-            return refuse(canvas, self.next == self.end ? "it is cut off" : "a pixel is no number",
-                          error);
+            return refuse(
+                canvas, self.next == self.end ? "it is cut off" : "a pixel is not a number", error);
         if (is_deep(&self))
             kn_canvas_put_deep(canvas, y, 0, 1, row, format, true);
         else

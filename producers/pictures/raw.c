@@ -174,10 +174,11 @@ static kn_status find_format(const char *name, const raw_format **found, kn_erro
     for (*found = formats; *found < formats + KN_COUNT(formats); ++*found)
         if (!name || strcmp((*found)->name, name) == 0)
             return KN_OK;
-    return KN_FAIL(error, KN_ERR_ARGUMENT,
-                   "'%s' is no pixel format that is read: gray, rgb24, bgr24, rgba, bgra, yuv420p, "
-                   "yuv422p, yuv444p, nv12, nv21, yuyv422, uyvy422, or gray10le to gray16be",
-                   name);
+    return KN_FAIL(
+        error, KN_ERR_ARGUMENT,
+        "'%s' is not a supported pixel format: use gray, rgb24, bgr24, rgba, bgra, yuv420p, "
+        "yuv422p, yuv444p, nv12, nv21, yuyv422, uyvy422, or gray10le to gray16be",
+        name);
 }
 
 static raw *make(const raw_format *format, uint32_t width, uint32_t height) {
@@ -257,7 +258,7 @@ kn_status kn_raw_reader_assume(kn_input *input, kn_context *context, kn_reader *
     self->end = input->recent_size; /* the head, and whatever else was peeked at */
     memcpy(self->buffer, input->recent, self->end);
     kn_notify(context, KN_NOTICE_WARNING,
-              "%s: has no header, and is taken for raw grey frames of %ux%u; for other raw video, "
+              "%s: has no header, and is read as raw grey frames of %ux%u; for other raw video, "
               "give --raw-size and --raw-format",
               self->file.name, self->width, self->height);
     kn_reader *made = &self->feed.base;

@@ -42,7 +42,7 @@ static const char *name_of(const kn_splitter *self) {
 static kn_status read_more(kn_splitter *self, kn_error *error) {
     const char *name = name_of(self);
     if (self->size >= KN_MAX_PICTURE_FILE)
-        return KN_FAIL(error, KN_ERR_LIMIT, "%s: a picture's file may have %zu bytes", name,
+        return KN_FAIL(error, KN_ERR_LIMIT, "%s: a picture's file may have at most %zu bytes", name,
                        KN_MAX_PICTURE_FILE);
     if (self->capacity - self->size < STEP) {
         size_t capacity = 2 * self->capacity + STEP;

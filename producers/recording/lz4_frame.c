@@ -110,7 +110,7 @@ static kn_status unpack_block(kn_unpacker *self, kn_error *error) {
     if (LZ4F_isError(code))
         return damaged(self, offset, LZ4F_getErrorName(code), error);
     if (used != size)
-        return damaged(self, offset, "a block does not unpack", error);
+        return damaged(self, offset, "a block does not decompress", error);
     self->end += unpacked;
     self->is_whole = code == 0;
     return KN_OK;
@@ -119,7 +119,7 @@ static kn_status unpack_block(kn_unpacker *self, kn_error *error) {
 static kn_status check_end(kn_unpacker *self, kn_error *error) {
     uint8_t byte;
     KN_TRY(read_bytes(self, &byte, 1, error));
-    return damaged(self, self->offset - 1, "more follows the recording's end", error);
+    return damaged(self, self->offset - 1, "there is data after the recording's end", error);
 }
 
 kn_status kn_unpacker_take(kn_unpacker *unpacker, size_t size, const uint8_t **bytes,

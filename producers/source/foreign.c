@@ -38,12 +38,12 @@ static const struct signature {
     {"a model, not a source of frames", AT(0, "KENYONMB")},
 
     /* One layer of gzip has been undone by now. */
-    {"packed with gzip twice; unpack it once with gunzip", AT(0, "\x1F\x8B\x08")},
-    {"packed with bzip2" UNPACK, AT(4, "1AY&SY")},
-    {"packed with xz" UNPACK, AT(0, "\xFD\x37zXZ")},
-    {"packed with lzma" UNPACK, AT(0, "\x5D\0\0")},
-    {"packed with zstd" UNPACK, AT(0, "\x28\xB5\x2F\xFD")},
-    {"packed with compress (.Z)" UNPACK, AT(0, "\x1F\x9D\x90")},
+    {"compressed with gzip twice; unpack it once with gunzip", AT(0, "\x1F\x8B\x08")},
+    {"compressed with bzip2" UNPACK, AT(4, "1AY&SY")},
+    {"compressed with xz" UNPACK, AT(0, "\xFD\x37zXZ")},
+    {"compressed with lzma" UNPACK, AT(0, "\x5D\0\0")},
+    {"compressed with zstd" UNPACK, AT(0, "\x28\xB5\x2F\xFD")},
+    {"compressed with compress (.Z)" UNPACK, AT(0, "\x1F\x9D\x90")},
     {"a 7-Zip archive" UNPACK, AT(0, "7z\xBC\xAF\x27\x1C")},
     {"a RAR archive" UNPACK, AT(0, "Rar!\x1A\x07")},
     {"a tar archive" UNPACK, AT(257, "ustar\0")},

@@ -179,7 +179,7 @@ static kn_status append_items(const join *self, kn_error *error) {
         KN_TRY(append_item(self, &it, match, error));
         if (match.is_other_folder && !table->told_other_folder)
             kn_notify(self->context, KN_NOTICE_WARNING,
-                      "%s: its '%s' is taken for '%s', though the folders differ", table->name,
+                      "%s: its '%s' is matched with '%s', though the folders differ", table->name,
                       key_of(table, match.first), it.name);
         table->told_other_folder |= match.is_other_folder;
     }
@@ -222,7 +222,7 @@ static kn_status join_in_order(const join *self, const kn_keys *keys, kn_error *
     KN_TRY(kn_join_by_order(table, reader, self->labels, self->context, error));
     if (keys == &table->ids && keys->rank >= KN_KEY_ID && !reader->is_one_picture)
         kn_notify(self->context, KN_NOTICE_WARNING,
-                  "%s: its ids are not the %s in %s, so they are taken to count its frames",
+                  "%s: its ids are not the %s in %s, so they are treated as frame numbers",
                   table->name, reader->keys ? "ids" : "names of the pictures", reader->name);
     return KN_OK;
 }
@@ -277,6 +277,7 @@ void kn_join_report(const kn_label_table *table, kn_context *context) {
         kn_notify(context, KN_NOTICE_WARNING, "%s: no image matches %zu of its %zu rows: %s",
                   table->name, extra.count, table->index.keys->count, extra.text);
     if (table->unnamed)
-        kn_notify(context, KN_NOTICE_WARNING, "%s: has no row for %s%s, which so has no labels",
-                  table->name, table->first_unnamed, table->unnamed > 1 ? " and more" : "");
+        kn_notify(context, KN_NOTICE_WARNING,
+                  "%s: has no row for %s%s, which therefore has no labels", table->name,
+                  table->first_unnamed, table->unnamed > 1 ? " and more" : "");
 }

@@ -177,8 +177,8 @@ static kn_status join_ids(join *self, const kn_id_survey *survey, kn_labels *lab
         return refuse_places(self, error);
     if (survey->falls && ids->rank >= KN_KEY_ID && is_sorted_by_label(self))
         return KN_FAIL(error, KN_ERR_FORMAT,
-                       "%s: is sorted by label, and its ids, such as %.40s, are not places in "
-                       "%s; " IF_IN_ORDER,
+                       "%s: is sorted by label, and its ids, such as %.40s, are not frame numbers "
+                       "in %s; " IF_IN_ORDER,
                        self->table->name, example_of(self, ids), frames_name(self));
     if (self->rows != self->frames && ids->rank > KN_KEY_DISTINCT && 2 * self->placed > self->rows)
         return refuse_places(self, error);

@@ -62,7 +62,7 @@ static kn_status check_settings(const kn_label_table *table, const kn_source_set
                                       settings->augment || settings->passes > 1))
         return KN_FAIL(error, KN_ERR_ARGUMENT,
                        "%s: whole readings are taught once and in order, so not with passes, a "
-                       "shuffle, a skip or distortion; to teach them again, run it again",
+                       "shuffle, a skip or distortion; for another pass, run the command again",
                        table->name);
     return KN_OK;
 }

@@ -39,17 +39,18 @@ static kn_status take_settings(kn_source_settings *ours, const kn_source_setting
     if (!ours->passes)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "passes must be at least 1");
     if (ours->shuffle > KN_SHUFFLE_ALWAYS)
-        return KN_FAIL(error, KN_ERR_ARGUMENT, "shuffle is %" PRIu32 ", which is no kn_shuffle",
+        return KN_FAIL(error, KN_ERR_ARGUMENT, "shuffle is %" PRIu32 ", which is not a kn_shuffle",
                        ours->shuffle);
     if (ours->normalise > KN_NORMALISE_ALWAYS || ours->label_column > KN_COLUMN_LAST)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "normalise or label_column is out of range");
     if (ours->raw_format && !ours->raw_width && !ours->raw_height)
-        return KN_FAIL(error, KN_ERR_ARGUMENT, "a pixel format goes with the size of raw pictures");
+        return KN_FAIL(error, KN_ERR_ARGUMENT,
+                       "a raw pixel format needs the size of the raw pictures too");
     if (!ours->camera_width != !ours->camera_height)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "a camera's size needs both a width and a height");
     if (ours->tls_check > KN_TLS_NO_VERIFY)
-        return KN_FAIL(error, KN_ERR_ARGUMENT, "tls_check is %" PRIu32 ", which is no kn_tls_check",
-                       ours->tls_check);
+        return KN_FAIL(error, KN_ERR_ARGUMENT,
+                       "tls_check is %" PRIu32 ", which is not a kn_tls_check", ours->tls_check);
     if (ours->reserved)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "a source's reserved setting must be 0");
     return KN_OK;

@@ -204,8 +204,8 @@ static kn_status check_corners(const finding *f, kn_error *error) {
     if (layout->label != KN_NO_COLUMN || f->count < 4 || !(first_stands_out || last_stands_out))
         return KN_OK;
     return KN_FAIL(error, KN_ERR_FORMAT,
-                   "%s: its %s column looks like a label, but that leaves %zu pixels, which are no "
-                   "frame; is a column missing?",
+                   "%s: its %s column looks like a label, but that leaves %zu pixels, which do not "
+                   "make a frame; is a column missing?",
                    f->rows->name, first_stands_out ? "first" : "last", layout->count - 1);
 }
 

@@ -161,7 +161,7 @@ static kn_status load_chosen(archive *self, kn_labels *labels, kn_content *file,
     else
         chosen = choose_labels(self, NULL).best;
     return chosen ? append_labels(self, chosen, labels, error)
-                  : refuse_choice(self, "no one array is the labels", error);
+                  : refuse_choice(self, "no single array can be identified as the labels", error);
 }
 
 kn_status kn_npz_store(kn_store *store, kn_error *error) {

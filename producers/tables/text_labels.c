@@ -109,7 +109,7 @@ static bool is_pandas_heading(const loader *self) {
         self->columns.rows != reader->frames + 1 || strcmp(self->text.cells[0], "0") != 0)
         return false;
     kn_notify(self->load->context, KN_NOTICE_WARNING,
-              "%s: has one line more than %s has %s, so its first, '0', is taken for a header as "
+              "%s: has one line more than %s has %s, so its first, '0', is treated as a header, as "
               "pandas writes it",
               self->text.name, reader->name, kn_reader_noun(reader));
     return true;

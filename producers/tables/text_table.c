@@ -78,9 +78,10 @@ static kn_status refuse_text(table *self, const char *where, kn_error *error) {
         if (self->row.count >= KN_MIN_SIDE * KN_MIN_SIDE && *each != ' ')
             KN_TRY(kn_check_plain_text(self->row.cells[self->row.count / 2], &is_plain, error));
         if (is_plain)
-            return KN_FAIL(error, KN_ERR_FORMAT,
-                           "%s: has no row of plain numbers; its longest holds such as '%.40s'",
-                           self->base.name, self->row.cells[self->row.count / 2]);
+            return KN_FAIL(
+                error, KN_ERR_FORMAT,
+                "%s: has no row of plain numbers; its longest row holds values such as '%.40s'",
+                self->base.name, self->row.cells[self->row.count / 2]);
     }
     return KN_FAIL(
         error, KN_ERR_FORMAT, "%s: is not an IDX file, and as a table has no row of pixels%s%s",

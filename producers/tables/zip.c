@@ -132,9 +132,10 @@ kn_status kn_zip_unpack(const kn_zip *zip, const kn_zip_member *member, uint64_t
                         kn_content *into, kn_error *error) {
     uint8_t header[LOCAL_HEADER];
     if (member->method != STORED && member->method != DEFLATED)
-        return KN_FAIL(error, KN_ERR_FORMAT,
-                       "%s: %s is encrypted, or packed in a way that is not read; unpack it first",
-                       zip->file->name, member->name);
+        return KN_FAIL(
+            error, KN_ERR_FORMAT,
+            "%s: %s is encrypted, or compressed with an unsupported method; unpack it first",
+            zip->file->name, member->name);
     KN_TRY(kn_content_check_size(zip->file->name, KN_MIN(most, member->size), error));
     KN_TRY(kn_content_read(zip->file, member->offset, header, sizeof header, error));
     unpacking *u = malloc(sizeof *u);

@@ -45,7 +45,7 @@ static const char *camera_cause(const kn_player *player, int code) {
     if (code == EBUSY)
         return "the camera is busy: another program is using it";
     if (code == EACCES || code == EPERM)
-        return "this user may not use the camera; the group 'video' usually may";
+        return "no permission to use the camera; add this user to the group 'video'";
     if (player->has_played && (code == ENOENT || code == ENODEV || code == ENXIO))
         return "the camera was unplugged";
     if (code == ENOENT || code == ENXIO)

@@ -165,7 +165,8 @@ static kn_status take_settings(video *self, kn_context *context, kn_error *error
         !copy_text(&kept->tls_ca, kept->verifies_tls ? given->tls_ca : NULL))
         return KN_FAIL_MEMORY(error, self->name);
     if (kept->tls_ca && access(kept->tls_ca, R_OK) != 0)
-        return KN_FAIL_SYSTEM(error, errno, "%s: cannot read the authorities", kept->tls_ca);
+        return KN_FAIL_SYSTEM(error, errno, "%s: cannot read the certificate authorities",
+                              kept->tls_ca);
     if (warns && (starts_with(self->name, "https:") || starts_with(self->name, "rtsps:")))
         kn_notify(
             context, KN_NOTICE_WARNING,

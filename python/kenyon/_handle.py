@@ -75,7 +75,9 @@ class Turns:
         lock, inside = self._of_process[process]
         with lock:
             if inside:
-                raise errors.Error("this object is amid another call, which a signal interrupted")
+                raise errors.Error(
+                    "this object is in use by another call, which a signal interrupted"
+                )
             try:
                 inside.append(None)
                 yield

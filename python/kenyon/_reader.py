@@ -84,7 +84,7 @@ class Reader(Closable, ABC):
                 for batch in source
             )
         if labels is not None or settings:
-            raise ArgumentError("labels and settings go to the Source, as it is opened")
+            raise ArgumentError("give labels and settings to the Source when you open it")
         # A source that was opened without the model leaves the ink to it.
         declared = AS_THEY_ARE if source._declares_ink else AS_THEY_ARE | {"ink": "auto"}
         return ((batch, self.answer(batch.frames, **declared)) for batch in source)

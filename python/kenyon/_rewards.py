@@ -46,7 +46,7 @@ def rewards_for(
 ) -> tuple[NDArray[Any], Labels | None]:
     """kn_reward records, in which a label's class_index is its place among the labels' names."""
     if not isinstance(answers, Answers):
-        raise TypeError(f"rewards are for what answer() gave, not for {type(answers).__name__}")
+        raise TypeError(f"a reward needs the Answers from answer(), not {type(answers).__name__}")
     if (right is None) == (labels is None):
         raise ArgumentError("give either right= or labels=")
     if len(answers) % whole_number("group", group, 1, _abi.KN_MAX_RECORDS):

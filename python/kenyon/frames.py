@@ -59,7 +59,7 @@ def guess_shape(array: NDArray[Any]) -> Shape:
     if len(sides) == 1 and math.isqrt(sides[0]) ** 2 == sides[0]:
         return math.isqrt(sides[0]), math.isqrt(sides[0])
     raise ArgumentError(
-        f"an array of shape {array.shape} does not tell a frame's size: "
+        f"an array of shape {array.shape} does not determine a frame's size: "
         "give it the shape (count, height, width)"
     )
 

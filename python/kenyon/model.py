@@ -58,7 +58,7 @@ class Model(Reader):
 
     def __init__(self, handle: Handle, options: dict[str, Any]) -> None:
         if unknown := [name for name in options if name not in OPTIONS]:
-            raise TypeError(f"{unknown[0]!r} is none of the options: {', '.join(OPTIONS)}")
+            raise TypeError(f"{unknown[0]!r} is not one of the options: {', '.join(OPTIONS)}")
         pipeline_settings(options)
         self._handle: Handle | None = handle
         self._options = options

@@ -109,7 +109,7 @@ def test_checkpoints_are_bounded_and_thin_out_with_age(model):
         ("edit --model m --remove-class 1 --remove-class x", "no class 'x'"),
         ("edit --model m --trust a", "--connect"),
         ("rollback yesterday --model m", "written like"),
-        ("learn pen --model m --default-reward right", "from outside"),
+        ("learn pen --model m --default-reward right", "external rewards"),
         ("learn pen --model m --until 2026-03-01T14:30", "recording"),
         ("serve --model m --reward-wait 1", "--default-reward"),
         ("serve --model m --exact --judge-guard act", "live mode"),

@@ -100,7 +100,7 @@ def test_a_pattern_that_nothing_matches_gives_nothing():
 @pytest.mark.parametrize(
     ("pattern", "words"),
     [
-        ("kg", "no place for a digit"),
+        ("kg", "no placeholder for a digit"),
         ("*?", "not clear"),
         ("#\\", "lone backslash"),
         ("#" * 33, "at most 32 digits"),

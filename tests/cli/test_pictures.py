@@ -174,7 +174,7 @@ def test_what_is_broken_in_a_folder_is_named_and_the_rest_is_read():
     done = kenyon("read", "f/", "--quiet", "--summary", "summary.json", status=1)
     assert done.out == "f/2/a9.png\t2\nf/2/a10.png\t22\nf/z.png\t5\n"
     causes = {name: cause for name, (_, cause) in faults.items()}
-    causes |= {"f/fifo": "neither", "f/2/loop": "leads back", "f/dangling.png": "No such"}
+    causes |= {"f/fifo": "neither", "f/2/loop": "makes a loop", "f/dangling.png": "No such"}
     for name, cause in causes.items():
         assert any(f"{name}: " in line and cause in line for line in done.err.splitlines()), name
     assert "DS_Store" not in done.err
@@ -290,7 +290,7 @@ def test_a_stream_without_a_header_is_frames_of_the_models_size(tmp_path):
     frames = np.array(digits)
     wanted = kenyon("read", "-", input=idx(frames)).out
     piped = kenyon("read", "-", input=frames.tobytes())
-    assert piped.out == wanted and "taken for raw grey frames of 28x28" in piped.err
+    assert piped.out == wanted and "read as raw grey frames of 28x28" in piped.err
     (tmp_path / "frames").write_bytes(frames.tobytes())
     with (tmp_path / "frames").open("rb") as file:
         assert kenyon("read", "-", stdin=file).out == wanted

@@ -41,5 +41,5 @@ def test_a_trace_that_cannot_be_written_is_refused_before_the_run(train, model):
 
 def test_info_gives_the_measured_costs_behind_auto():
     out = kenyon("info").out
-    for words in ("For reading", "For learning", "us a batch", "us a frame", "  schedule "):
+    for words in ("For reading", "For learning", "us per batch", "us per frame", "  schedule "):
         assert words in out

@@ -59,7 +59,7 @@ def test_the_manual_has_every_option():
         (LEARN + "--frames 99999999999999999999", "whole number"),
         (LEARN + "--min-confidence nan", "from 0 to 1"),
         (LEARN + "--raw-size 640x", "WIDTHxHEIGHT"),
-        ("read pen --annotate out --skip 1", "does not go with"),
+        ("read pen --annotate out --skip 1", "cannot be combined with"),
         (LEARN + "--net deep", "local|paper"),
         (LEARN + "--format xml", "text|csv|jsonl"),
         (LEARN + "--backend tpu", "tpu"),

@@ -55,7 +55,7 @@ def test_only_what_is_asked_for_changes(options, mode):
         ),
         ("--camera-format h264", 1, "no format 'h264'; it offers yuyv422, mjpeg"),
         ("--camera-rate 60", 1, "60 pictures a second at 400x240 as mjpeg; it offers 30, 15"),
-        ("--camera-rate fast", 2, "'fast' is no rate"),
+        ("--camera-rate fast", 2, "'fast' is not a rate"),
     ],
 )
 def test_a_refusal_lists_the_choices_and_leaves_the_mode(options, status, words):

@@ -116,7 +116,7 @@ void frames_are_read_after_the_stream_that_makes_them(void **) {
         buffer.tags[i] = i;
     memset(buffer.frames, 7, given.bytes());
     assert_refused(kn_pipeline_submit_device(pipeline, buffer.frames, 1, stream, &test_error),
-                   KN_ERR_ARGUMENT, "do not lie in a GPU's memory");
+                   KN_ERR_ARGUMENT, "are not in a GPU's memory");
     assert_ok(kn_pipeline_submit_device(pipeline, given.on_card, frame_count, stream, &test_error));
     assert_ok(kn_pipeline_poll(pipeline, got.data(), frame_count, &count, KN_FOREVER, &test_error));
     rig_assert_same_answers(got.data(), wanted.data(), frame_count);

@@ -146,7 +146,7 @@ static void a_client_outlives_a_refusal_and_hears_of_a_loss(void **state) {
     assert_refused(kn_client_receive(client, &event, sizeof event, PATIENCE_MS, &test_error),
                    KN_ERR_ARGUMENT, "control");
     assert_refused(kn_client_ask(client, "save", &reply, PATIENCE_MS, &test_error), KN_ERR_ARGUMENT,
-                   "saves no model");
+                   "no model file");
     assert_refused(kn_client_send(client, NULL, NULL, KN_MAX_RECORDS + 1, &test_error),
                    KN_ERR_LIMIT, "65536");
     assert_ok(kn_client_reward(client, &reward, 1, (const char *[]){"new"}, 1, &test_error));

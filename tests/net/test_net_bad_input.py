@@ -75,7 +75,7 @@ def bad_messages(open_id, run):
         ([described([LIMIT + 1]), bytes(LIMIT + 1)], f"{LIMIT} bytes"),
         ([described([4097, 4097]), bytes(4097 * 4097)], "4097x4097"),
         ([b"{}", huge], "60000x4000"),
-        ([text(msg="camera"), BYTES], "no JPEG"),
+        ([text(msg="camera"), BYTES], "not a JPEG"),
         ([text(msg="camera"), b"\xff\xd8\xff\xe0" + BYTES], "the picture"),
         ([text(op="train")], "unknown op 'train'"),
         ([text(op=3)], "unknown op"),
@@ -90,7 +90,7 @@ def bad_messages(open_id, run):
         (reward(label=""), "class"),
         (reward(label="x" * 64), "63"),
         (reward(label="a\nb"), "control"),
-        ([b"KNY2" + bytes(20), b""], "another version"),
+        ([b"KNY2" + bytes(20), b""], "version is not"),
         ([b"KNY1\1", b""], "24 bytes"),
         ([header(9, 0), b""], "kind"),
         ([header(wire.PIXELS, 1, flags=2), bytes(792)], "flags"),
@@ -99,8 +99,8 @@ def bad_messages(open_id, run):
         ([header(wire.PIXELS, 1, side=8), bytes(72)], "8x8"),
         ([header(wire.PACKED, 1), bytes(232)], "another run"),
         ([header(wire.PIXELS, 2**32 - 1, flags=wire.LZ4), bomb], "65536"),
-        ([header(wire.PIXELS, 65536, flags=wire.LZ4), bomb], "unpacks to more"),
-        ([header(wire.REWARDS, 1, flags=wire.LZ4), bomb], "unpacks to more"),
+        ([header(wire.PIXELS, 65536, flags=wire.LZ4), bomb], "decompresses to more"),
+        ([header(wire.REWARDS, 1, flags=wire.LZ4), bomb], "decompresses to more"),
         (rewards(4, 0, b""), "unknown verdict"),
         (rewards(wire.LABEL, 1, b"a\0"), "1 names"),
         (rewards(wire.LABEL, 0, b"a"), "zero byte"),
@@ -183,14 +183,14 @@ def test_exact_mode_bounds_the_frames_that_wait(rig, model):
         ("serve --listen 0 --publish 192.0.2.1:5555", "--insecure"),
         ("learn pen --listen 192.0.2.1:5555", "--insecure"),
         ("serve --listen 70000", "65535"),
-        ("serve --listen localhost", "no endpoint"),
+        ("serve --listen localhost", "not an endpoint"),
         ("serve --listen udp://127.0.0.1:5555", "neither tcp:// nor ipc://"),
         ("serve --listen ipc://" + "x" * 200, "107 bytes"),
         ("serve --listen 0 --subscribe *:5555", "name a host"),
-        ("serve --listen 0 --key k", "go together"),
-        ("serve --listen 0 --allow k", "go together"),
-        ("serve --listen 0 --live --lag 8", "does not go with --live"),
-        ("serve --listen 0 --exact --keep 8", "for live mode"),
+        ("serve --listen 0 --key k", "given together"),
+        ("serve --listen 0 --allow k", "given together"),
+        ("serve --listen 0 --live --lag 8", "cannot be combined with --live"),
+        ("serve --listen 0 --exact --keep 8", "only to live mode"),
         ("serve --listen 0 --read-only --exact", "--read-only"),
         ("serve --listen 0 --link ring", "not ring"),
         ("serve --listen 0 pen", "takes no source"),
@@ -248,9 +248,9 @@ def test_only_listed_keys_get_in(rig, model, lesson):
         return kenyon(*line, status=status).err
 
     send("--key", "friend.key_secret", "--server-key", "server.key", status=0)
-    assert "wants keys" in send(status=1)
+    assert "requires keys" in send(status=1)
     assert "list" in send("--key", "stranger.key_secret", "--server-key", "server.key", status=1)
-    assert "server key" in send(
+    assert "--server-key is not" in send(
         "--key", "friend.key_secret", "--server-key", "friend.key", status=1
     )
     assert "no secret-key" in send("--key", "friend.key", "--server-key", "server.key", status=1)

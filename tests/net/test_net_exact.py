@@ -125,7 +125,7 @@ def test_the_judge_pairs_label_files_with_sources(rig, server, lesson):
     kenyon("send", lesson[0], "second", "--connect", server.endpoint)
     judged = judge.end()
     assert judged["labelled"] == 3004 and 2950 < judged["correct"] <= 3000
-    assert "6 answers had a tag that finds no label" in judge.err
+    assert "6 answers got no verdict, because no label matches" in judge.err
 
 
 def teach_unreliably(rig, server, frames, labels, step):

@@ -131,7 +131,7 @@ def test_readers_are_told_once_the_server_is_gone_and_learn_saves_the_lessons(ri
     server.kill()
     saved = Path("model.kenyon").read_bytes()
     for line in (reading, ("info", "model.kenyon")):
-        assert "left lessons in model.kenyon.journal" in kenyon(*line).err
+        assert "unsaved lessons in the journal model.kenyon.journal" in kenyon(*line).err
     assert state()[0] == 3060
     assert Path("model.kenyon").read_bytes() == saved and JOURNAL.exists()
     kenyon("learn", "pen", "--frames", 1, "--model", "model.kenyon")
@@ -163,7 +163,7 @@ def test_a_journal_that_cannot_be_written_gives_way_to_checkpoints(rig, model):
     JOURNAL.write_text("a note of the user's")
     server = rig.serve("--model", model, "--checkpoint", 0)
     teach(rig.client(server))
-    server.said("the journal has stopped")
+    server.said("the journal cannot be written")
     eventually(lambda: state()[0] == 3060)
     server.stop()
     assert JOURNAL.read_text() == "a note of the user's"

@@ -54,8 +54,8 @@ def test_a_reading_server_answers_as_read_does(rig, model, lesson):
     assert [[a["answer"], f"{a['confidence']:.3f}"] for a in answers] == [
         line.split("\t")[2:] for line in lines
     ]
-    assert "only reads" in client.ask("reward", id=answers[0]["id"], reward=1)["error"]
-    assert "saves no model" in client.ask("save")["error"]
+    assert "read-only" in client.ask("reward", id=answers[0]["id"], reward=1)["error"]
+    assert "no model file" in client.ask("save")["error"]
     assert server.stop()["frames"] == 500
     assert model.read_bytes() == before
 

@@ -47,7 +47,7 @@ def test_a_small_crop_is_a_number_as_in_read(client):
 def test_a_pattern_stays_text(client):
     (reading,) = show(client, paper("2035"), pattern='##"<##')["readings"]
     assert (reading["text"], reading["value"]) == ('20"<35', None)
-    assert "no place for a digit" in show(client, paper("2"), pattern="kg")["error"]
+    assert "no placeholder for a digit" in show(client, paper("2"), pattern="kg")["error"]
     assert "must be a string" in show(client, paper("2"), pattern=5)["error"]
 
 

@@ -225,7 +225,7 @@ def test_a_rollback_outlasts_a_kill_and_can_be_rolled_back(rig, server, model):
     (start,) = client.ask("checkpoints")["checkpoints"]
     teach(client, 0, 600, 1)
     assert share_right(client) < 0.5
-    assert "no checkpoint so early" in client.ask("rollback", to="2001-01-01T00:00Z")["error"]
+    assert "no checkpoint that early" in client.ask("rollback", to="2001-01-01T00:00Z")["error"]
     assert start in kenyon("rollback", start, "--connect", server.endpoint).err
     assert share_right(client) > 0.95
     eventually(lambda: client.ask("stats")["unsaved"] == 0)

@@ -116,12 +116,12 @@ static void a_tightly_packed_file_is_checked(void **state) {
     (void)state;
     enum { PACKING = 3, BODY_BYTES = 4, IN_THE_STREAM = 40 };
     assert_ok(read_altered(PACKING, 0));
-    assert_refused(read_altered(PACKING, 1), KN_ERR_FORMAT, "header makes no sense");
-    assert_refused(read_altered(PACKING, UINT32_MAX), KN_ERR_FORMAT, "does not unpack");
-    assert_refused(read_altered(BODY_BYTES, 1), KN_ERR_FORMAT, "does not unpack");
-    assert_refused(read_altered(BODY_BYTES, UINT32_MAX), KN_ERR_FORMAT, "does not unpack");
-    assert_refused(read_altered(BODY_BYTES, 100000000), KN_ERR_FORMAT, "header makes no sense");
-    assert_refused(read_altered(IN_THE_STREAM, 1), KN_ERR_FORMAT, "does not unpack");
+    assert_refused(read_altered(PACKING, 1), KN_ERR_FORMAT, "header is invalid");
+    assert_refused(read_altered(PACKING, UINT32_MAX), KN_ERR_FORMAT, "does not decompress");
+    assert_refused(read_altered(BODY_BYTES, 1), KN_ERR_FORMAT, "does not decompress");
+    assert_refused(read_altered(BODY_BYTES, UINT32_MAX), KN_ERR_FORMAT, "does not decompress");
+    assert_refused(read_altered(BODY_BYTES, 100000000), KN_ERR_FORMAT, "header is invalid");
+    assert_refused(read_altered(IN_THE_STREAM, 1), KN_ERR_FORMAT, "does not decompress");
 }
 
 static void confidence_rises_with_the_lead_from_a_tie_to_one(void **state) {

@@ -71,7 +71,7 @@ static void every_cut_and_every_changed_byte_is_refused(void **state) {
         bytes[at] ^= 0x10;
     }
     write_bytes(path, bytes, size + 1);
-    assert_refused(kn_model_load(path, &loaded, &test_error), KN_ERR_FORMAT, "bytes follow");
+    assert_refused(kn_model_load(path, &loaded, &test_error), KN_ERR_FORMAT, "trailing bytes");
     bytes[8] = KN_MODEL_FORMAT + 1;
     write_bytes(path, bytes, size);
     assert_refused(kn_model_load(path, &loaded, &test_error), KN_ERR_FORMAT, "a newer version");

@@ -210,7 +210,7 @@ static void auto_leaves_a_short_stream_on_the_cpu_and_says_why(void **state) {
     kn_pipeline_settings used;
     kn_pipeline_describe(open_pipeline(at), &used, sizeof used);
     assert_string_equal(used.backend, "cpu");
-    assert_non_null(strstr(kn_pipeline_reasoning(at->pipeline), "us a frame"));
+    assert_non_null(strstr(kn_pipeline_reasoning(at->pipeline), "us per frame"));
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)

@@ -150,7 +150,7 @@ static void test_misuse_is_refused(void **state) {
     settings.lag = 5;
     end_run(open_pipeline(start, settings), NULL);
     assert_refused(kn_replay(scratch_path("run.lz4"), start, NULL, NULL, 0, &test_error),
-                   KN_ERR_ARGUMENT, "another lag");
+                   KN_ERR_ARGUMENT, "a different lag");
     kn_model_free(start);
     kn_model_free(model);
 }

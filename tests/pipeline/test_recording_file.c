@@ -171,7 +171,7 @@ static void test_a_cut_or_a_flipped_bit_at_any_byte_is_told(void **state) {
         bytes[at] ^= (uint8_t)(1 << at % 8);
     }
     store(size + 1);
-    assert_refused(describe(), KN_ERR_FORMAT, "more follows");
+    assert_refused(describe(), KN_ERR_FORMAT, "data after");
 }
 
 static size_t load_content(void) {

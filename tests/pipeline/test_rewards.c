@@ -94,7 +94,7 @@ static void test_a_group_needs_one_verdict_and_all_its_answers(void **state) {
     (void)state;
     learner self = start(live());
     uint8_t outcomes[GROUP];
-    assert_refused(offer_group(self, KN_LABEL, outcomes), KN_ERR_ARGUMENT, "no label");
+    assert_refused(offer_group(self, KN_LABEL, outcomes), KN_ERR_ARGUMENT, "cannot be a label");
     assert_refused(offer_group(self, KN_RIGHT | KN_JOINED, outcomes), KN_ERR_ARGUMENT, "a first");
     answers[1].sequence = UINT64_MAX;
     assert_ok(offer_group(self, KN_WRONG, outcomes));

@@ -116,7 +116,7 @@ static void each_fault_at_open_has_its_words(void **state) {
     camera.fault = ENOENT;
     assert_refused(open_reader(), KN_ERR_DEVICE, "cam: there is no such camera");
     camera.fault = EACCES;
-    assert_refused(open_reader(), KN_ERR_DEVICE, "may not use the camera");
+    assert_refused(open_reader(), KN_ERR_DEVICE, "no permission to use the camera");
     camera.fault = EIO;
     assert_refused(open_reader(), KN_ERR_DEVICE, "cannot read the camera (a made-up fault)");
 }

@@ -191,7 +191,7 @@ def test_creation_takes_the_size_the_classes_and_the_settings(frames):
         ({"net": "deep"}, "'local', 'paper' or 'edge'"),
         ({"classes": []}, "one or more"),
         ({"classes": "aa"}, "'a'"),
-        ({"frames": np.zeros((5, 30))}, "does not tell a frame's size"),
+        ({"frames": np.zeros((5, 30))}, "does not determine a frame's size"),
         ({"threads": -1}, "threads must be from 0"),
         ({"batch": 2**32 + 1}, "batch must be from 0"),
         ({"backend": "tpu"}, "not 'tpu'"),
@@ -222,7 +222,7 @@ def test_bad_files_are_named(model, taught):
         model.save("model.kenyon\0.old")
     with pytest.raises(kenyon.FormatError, match="cut off"):
         kenyon.Model.from_bytes(taught[:-1])
-    with pytest.raises(TypeError, match="'cells' is none of the options"):
+    with pytest.raises(TypeError, match="'cells' is not one of the options"):
         kenyon.load("model.kenyon", cells=5)
 
 
@@ -262,7 +262,7 @@ def test_each_reward_is_told_its_outcome(model, frames):
         assert (model.sequence, model.classes[-1]) == (1505, "x")
         with pytest.raises(TypeError, match="labels="):
             learner.reward(answers[:2], [None, "7"])
-        with pytest.raises(TypeError, match="what answer"):
+        with pytest.raises(TypeError, match="needs the Answers"):
             learner.reward(answers.names, True)
         with pytest.raises(ValueError, match="either"):
             learner.reward(answers)

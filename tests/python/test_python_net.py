@@ -30,7 +30,7 @@ def test_a_client_gets_the_models_answers(options, rig, model, frames):
         assert np.array_equal(theirs.names, ours.names)
         assert client.read(paper("12")).text == model.read(paper("12")).text
         assert client.predict([]).shape == (0,)
-        with pytest.raises(ValueError, match="only reads"):
+        with pytest.raises(ValueError, match="read-only"):
             client.reward(theirs, True)
         with pytest.raises(ValueError, match="a tag must be from 0"):
             client.answer(frames[0], tags=[-1])
@@ -122,5 +122,5 @@ def test_keys_let_in_only_those_who_have_them(rig, model, frames):
     server = rig.serve("--model", "model.kenyon", "--key", "server.key_secret", "--allow", "us.key")
     client = kenyon.Client(server.endpoint, key="us.key_secret", server_key="server.key")
     assert len(client.predict(frames[:3])) == 3
-    with pytest.raises(kenyon.UnavailableError, match="wants keys"):
+    with pytest.raises(kenyon.UnavailableError, match="requires keys"):
         kenyon.Client(server.endpoint)

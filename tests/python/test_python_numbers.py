@@ -22,7 +22,7 @@ def test_a_pattern():
     model = kenyon.load()
     assert model.read(paper("2035", "4"), pattern="##:##").text == "20:35"
     assert model.read(paper("2035"), pattern="##:##").numbers[0].value is None
-    with pytest.raises(kenyon.ArgumentError, match="no place for a digit"):
+    with pytest.raises(kenyon.ArgumentError, match="no placeholder for a digit"):
         model.read(paper("2"), pattern="kg")
     with pytest.raises(kenyon.ArgumentError, match="needs a model with a detector"):
         kenyon.load("bundled-0.1").read(paper("2"), pattern="#")

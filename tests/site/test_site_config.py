@@ -20,7 +20,7 @@ BOXED = FIELD + "        box: [0, 0, 50, 50]\n"
         (CAMERA + "  b: [\n", 5, "not valid YAML"),
         (CAMERA + "\ttimeout: 3\n", 4, "not valid YAML"),
         (CAMERA + "  a:\n    source: x\n", 4, "'a' twice"),
-        (CAMERA + "    timeout: soon\n", 4, "'timeout' is a number"),
+        (CAMERA + "    timeout: soon\n", 4, "'timeout' must be a number"),
         (CAMERA + "    reference: missing.png\n", 4, "missing.png"),
         (CAMERA + "mqtt:\n  host: mqtt://x\n", 5, "a name or an address alone"),
         (CAMERA + "mqtt:\n  host: x\n  topic: a/+\n", 5, "without +"),
@@ -97,7 +97,7 @@ def test_an_edit_changes_nothing_else(site, line_end):
         ({"camera": "bare", "field": "f", "box": [0, 0, 2, 2]}, "8 pixels"),
         ({"camera": "bare", "field": "f\nlog: x", "box": BOX}, "control"),
         ({"camera": "bare", "field": "f", "box": BOX, "pattern": "kg"}, "pattern"),
-        ({}, "names a camera"),
+        ({}, "must name a camera"),
     ):
         assert cause in running.call("edit", status=400, **keys)["error"]
     assert path.read_bytes().decode() == EDITED.replace("\n", line_end)

@@ -122,7 +122,7 @@ static void a_digit_is_drawn_again_from_its_edges(void **state) {
 static void settings_that_do_not_go_together_are_refused(void **state) {
     (void)state;
     static const char *const refusals[][2] = {
-        {"levels=2", "10 gives as many grey ones"},
+        {"levels=2", "use 10 for that many grey levels"},
         {"levels=9 height=57", "at most 512"},
         {"cell-kind=paper", "cell-kind local"},
         {"edges=0 levels=9", "1 to 8"},

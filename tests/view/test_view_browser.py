@@ -131,7 +131,7 @@ def test_a_dropped_photo_gives_the_frames_and_boxes_of_read(view, visit):
         drop(page, "other", encoded(printed(text), kind))
         expect_reading(page, "Read: " + text.replace(" ", ""))
     drop(page, "notes.txt", b"no picture")
-    expect(page.locator("#fault")).to_contain_text("no picture that this browser knows")
+    expect(page.locator("#fault")).to_contain_text("not a picture that this browser can read")
 
 
 def test_the_camera_is_read_and_holds_still_for_a_name(view, visit):

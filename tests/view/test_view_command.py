@@ -77,7 +77,7 @@ def test_bad_calls_are_told_their_cause(view, small):
     for body in (b"[]", b"{", b'{"label": "\xff"}'):
         assert "JSON object" in viewer.call("reward", body, status=400)["error"]
     for body in (b"", b"no picture"):
-        assert "no JPEG, PNG" in viewer.call("picture", body)["error"]
+        assert "not a JPEG, PNG" in viewer.call("picture", body)["error"]
     assert "error" in viewer.call("picture", SEVEN[:100])
     assert "1 to 63 bytes" in viewer.teach(SEVEN, "x" * 64)["error"]
     for path, limit in (("/api/picture", 1 << 26), ("/api/reward", 16384)):
@@ -176,7 +176,7 @@ def test_misuse_and_failures(view, small):
     for arguments, status, cause in [
         (("photo.jpg",), 2, "takes no source"),
         (("--connect", "ipc://socket", "--model", "m"), 2, "are the server's"),
-        (("--key", "k"), 2, "for --connect"),
+        (("--key", "k"), 2, "need --connect"),
         (("--from", "bundled", "--model", small), 2, "would replace"),
         (("--model", "nowhere/m"), 1, "nowhere/m"),
         (("--from", small, "--port", port), 1, f"port {port}: Address already in use"),

@@ -56,7 +56,7 @@ static void read_file(const char *folder, const char *file, kn_log *log, json_t 
     snprintf(name, sizeof name, "%.*s", (int)(suffix - file), file);
     if (json_object_set_new(found, name, json_load_file(path, 0, NULL)) == 0)
         return;
-    snprintf(text, sizeof text, "%s: is damaged or unreadable, and is passed over", path);
+    snprintf(text, sizeof text, "%s: is damaged or unreadable, and is ignored", path);
     kn_log_say(log, text);
 }
 
@@ -119,6 +119,6 @@ void kn_state_store_check(kn_state_store *self, kn_log *log) {
     pthread_mutex_unlock(&self->mutex);
     if (fault.status != KN_OK)
         kn_log_trouble(log, KN_TROUBLE_STATE,
-                       "the review queue and the stored values will not outlast a restart",
+                       "the review queue and the stored values will not survive a restart",
                        fault.message);
 }

@@ -8,7 +8,7 @@
 kn_status kn_field_lesson_create(const json_t *reading, const char *text, kn_field_lesson **made,
                                  kn_error *error) {
     if (strlen(text) > KN_MAX_READING)
-        return KN_FAIL(error, KN_ERR_LIMIT, "a reading may have %d bytes", KN_MAX_READING);
+        return KN_FAIL(error, KN_ERR_LIMIT, "a reading may have at most %d bytes", KN_MAX_READING);
     kn_field_lesson *lesson = calloc(1, sizeof *lesson);
     if (!lesson || !(lesson->reading = json_deep_copy(reading))) {
         free(lesson);

@@ -15,10 +15,10 @@ static uint64_t weight_of(const kn_job *job) {
  * it. One alone may be larger than the queue. */
 kn_status kn_intake_add(kn_intake *intake, kn_job *job, kn_error *error) {
     if (intake->waiting && intake->held_bytes + weight_of(job) > intake->queue_bytes)
-        return KN_FAIL(error, KN_ERR_LIMIT,
-                       "the frames that wait fill the queue's %llu MiB: wait for answers before "
-                       "sending more",
-                       (unsigned long long)intake->queue_bytes >> 20);
+        return KN_FAIL(
+            error, KN_ERR_LIMIT,
+            "the waiting frames fill the queue's %llu MiB: wait for answers before sending more",
+            (unsigned long long)intake->queue_bytes >> 20);
     kn_log_warning(intake->replies->log, job->warning);
     job->first = kn_intake_next_sequence(intake);
     if (job->annotation)

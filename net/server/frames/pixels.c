@@ -67,7 +67,8 @@ static kn_status convert_picture(kn_pixel_reader *reader, const json_t *header,
 static kn_status decode_picture(kn_pixel_reader *reader, kn_view payload, kn_error *error) {
     if (!kn_picture_kind(payload.data, payload.size))
         return KN_FAIL(error, KN_ERR_FORMAT,
-                       "the header has no shape, and the payload is no " KN_PICTURE_KINDS " file");
+                       "the header has no shape, and the payload is not a " KN_PICTURE_KINDS
+                       " file");
     uint64_t entered_at = kn_workers_enter(reader->clock, KN_WORK_DECODE);
     kn_status status =
         kn_picture_decode(&reader->picture, payload.data, payload.size, "the picture", error);

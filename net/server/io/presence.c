@@ -25,7 +25,7 @@ static void tell(const kn_presence *self, const kn_log *log, const char *before,
 
 static void take_arrival(kn_presence *self, const kn_log *log) {
     if (self->was_missed)
-        tell(self, log, "a publisher has come at", "");
+        tell(self, log, "a publisher has connected at", "");
     self->is_there = true;
     self->was_missed = self->has_met_other = false;
     self->tell_at = KN_NEVER;
@@ -37,7 +37,7 @@ static void take_departure(kn_presence *self, const kn_log *log) {
         tell(self, log, "the publisher at", " has gone; waiting for it");
     } else if (!self->has_met_other) {
         tell(self, log, "no publisher at",
-             ": what listens there hangs up, so it is no PUB socket, or it wants keys");
+             ": the peer closes the connection, so it is not a PUB socket, or it requires keys");
         self->has_met_other = true;
     }
     self->is_there = false;

@@ -48,8 +48,9 @@ void kn_publisher_send(kn_publisher *publisher, const kn_bytes *text) {
         !kn_charge_message(&part, &(kn_view){text->data, text->size}, 1, &publisher->unread,
                            NULL)) {
         publisher->log->counts.dropped_replies++;
-        kn_log_trouble(publisher->log, KN_TROUBLE_UNPUBLISHED, "answers are not published",
-                       "those that subscribers have not read fill the memory (--queue-memory)");
+        kn_log_trouble(
+            publisher->log, KN_TROUBLE_UNPUBLISHED, "answers are not published",
+            "the subscribers' unread answers have reached the memory limit (--queue-memory)");
         return;
     }
     KN_BEFORE_SENDING();

@@ -31,7 +31,7 @@ async function refreshList(list, counts, fetchReadings) {
 
 function describe({ state, cause, pictures, dropped, unmatched }) {
   const counts = `${counted(pictures, "picture")}, ${dropped} dropped`;
-  return [state, cause, unmatched && "unlike the reference", counts].filter(Boolean).join(" · ");
+  return [state, cause, unmatched && "does not match the reference", counts].filter(Boolean).join(" · ");
 }
 
 function showCamera(cameras, camera, field) {

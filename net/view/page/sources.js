@@ -100,7 +100,7 @@ async function readPhoto() {
   let sent = file, image;
   if (!(await isReadByServer(file))) {
     image = await createImageBitmap(file).catch(() => {
-      throw new Error("that file is no picture that this browser knows");
+      throw new Error("that file is not a picture that this browser can read");
     });
     sent = await fileOf(copyOf(image, image.width, image.height));
   }
@@ -182,7 +182,7 @@ function startWatching() {
   showNothing(
     server.about.server
       ? "Waiting for the server's next frame…"
-      : "This pipeline has no source but the page. To watch one that has, use kenyon view --connect.",
+      : "This page is the only source of frames. To watch a server, use kenyon view --connect.",
   );
   readOnAndOn(async () => {
     const seen = await call("watch");

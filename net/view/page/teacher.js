@@ -5,7 +5,7 @@ import { choose, chosenAnswer, refresh, scene } from "./scene.js";
 const MOST_LOGGED = 200;
 const OUTCOMES = {
   learned: "learned",
-  duplicate: "duplicate: it has had its reward",
+  duplicate: "duplicate: it was already rewarded",
   expired: "expired: too many frames have come since",
   unknown: "unknown: the server has restarted",
 };

@@ -162,7 +162,8 @@ static int open_in_mode(int device, AVFormatContext **format, const kn_decoder_i
     AVRational rate = {0, 1};
     if (asked->camera_rate && av_parse_video_rate(&rate, asked->camera_rate) < 0)
         return KN_REFUSE(fault, KN_ERR_ARGUMENT,
-                         "'%.40s' is no rate, such as 30, 7.5 or 30000/1001", asked->camera_rate);
+                         "'%.40s' is not a rate, such as 30, 7.5 or 30000/1001",
+                         asked->camera_rate);
     kn_camera_mode before = get_mode(device);
     /* Without a mode it is no camera, and FFmpeg's error tells that. */
     int code = before.fourcc && asked->camera_format

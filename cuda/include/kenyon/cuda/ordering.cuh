@@ -5,7 +5,7 @@
 #include "kenyon/cuda/device.cuh"
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
-#error "Kenyon needs a newer card than nvcc is compiling for: add -arch=sm_75, or a later one"
+#error "Kenyon needs a newer GPU than nvcc is compiling for: add -arch=sm_75, or a later one"
 #endif
 
 namespace kn {
