@@ -124,3 +124,9 @@ cortex_purity cortex_purity_of(const uint8_t *answers, const uint8_t *labels, si
     }
     return (cortex_purity){agreeing / (double)count, (uint32_t)__builtin_popcount(digits), units};
 }
+
+double cortex_processors_for(double neurons, double rate) {
+    const double neurons_in_minicolumn = 100, synapses_in_minicolumn = 10000,
+                 firings_a_second = 100;
+    return neurons / neurons_in_minicolumn * synapses_in_minicolumn * firings_a_second / rate;
+}

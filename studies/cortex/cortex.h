@@ -61,6 +61,13 @@ typedef struct cortex_purity {
 /* Labels are 0 to 9. */
 cortex_purity cortex_purity_of(const uint8_t *answers, const uint8_t *labels, size_t count);
 
+/* The paper's Tesla C1060 at its peak: one multiply-add a cycle on 240 cores at 1.3 GHz. */
+#define CORTEX_TESLA_RATE (240 * 1.3e9)
+
+/* The paper's equation 3: the processors that a neocortex needs to run in real time, if each does
+ * `rate` multiply-adds a second. */
+double cortex_processors_for(double neurons, double rate);
+
 /* One hypercolumn's turn. Both return the nearest minicolumn; the second needs HAS_AVX2. */
 uint32_t cortex_fire(const cortex_site *site);
 uint32_t cortex_fire_avx2(const cortex_site *site);

@@ -61,9 +61,8 @@ static kn_status try_size(study_run *run, uint64_t size, layers_experiment exper
 
 static const report_view views[] = LAYERS_VIEWS(
     "cortex",
-    "A size counts the lowest level's hypercolumns; the tree has twice as many, less one. A step "
-    "learns from one image, and GB/s counts the weights read. Launch is the host's time in the "
-    "driver, and kernel the time in which any item ran.",
+    "The size is the number of hypercolumns in the lowest level, and a step trains on one image.\n"
+    "GB/s counts the weights read.",
     "gigabytes_per_second");
 
 static const layers_study experiments = {
@@ -93,27 +92,37 @@ static void find_best_when_small(study_run *run) {
                gain.least, gain.most);
 }
 
-/* The paper's equation 3, with the measured rate for its cores times their clock. The largest size
- * gives the rate, since a cortex would not fit a cache. */
+static int decimals_for(double count) {
+    return count < 1 ? 2 : count < 100 ? 1 : 0;
+}
+
+/* Both sides come from the paper's equation 3, ours with the measured rate in place of cores times
+ * clock. Its table 1 is 6.7 times what that equation gives, so the table is only quoted. The
+ * largest size gives the rate, since a cortex would not fit a cache. */
 static void find_animals(study_run *run, const char *backend, const char *machines) {
     static const struct {
-        const char *name, *paper;
+        const char *name, *in_table;
         double neurons;
-    } animals[] = {{"rat", "4 Tesla C1060", 15e6},
+    } animals[] = {{"rat", "4", 15e6},
                    {"cat", "64", 300e6},
                    {"chimpanzee", "1,325", 6200e6},
                    {"human", "2,458", 11500e6}};
-    const double neurons_in_minicolumn = 100, synapses = 10000, firings_a_second = 100;
     const double size = ROW_RANGE(run, size, "schedules", backend, .size = 0).most;
     const double rate = ROW_RANGE(run, rate, "schedules", backend, .size = size).most;
-    char what[sizeof run->findings->what];
+    const double gain = rate / CORTEX_TESLA_RATE;
+    char what[sizeof run->findings->what], paper[sizeof run->findings->paper];
     snprintf(what, sizeof what, "synapses a second at size %.0f, %s", size, backend);
-    study_find(run, what, "312 G (cores × clock)", rate, "%.1f G", rate / 1e9);
+    snprintf(paper, sizeof paper, "%.0f G (a Tesla C1060's cores × clock)",
+             CORTEX_TESLA_RATE / 1e9);
+    study_find(run, what, paper, rate, "%.1f G", rate / 1e9);
+    study_find(run, "that rate over a Tesla C1060's peak", "", gain, "%.2g×", gain);
     for (size_t i = 0; i < KN_COUNT(animals); i++) {
-        const double count =
-            animals[i].neurons / neurons_in_minicolumn * synapses * firings_a_second / rate;
+        const double ours = cortex_processors_for(animals[i].neurons, rate);
+        const double theirs = cortex_processors_for(animals[i].neurons, CORTEX_TESLA_RATE);
         snprintf(what, sizeof what, "%s for a %s's cortex in real time", machines, animals[i].name);
-        study_find(run, what, animals[i].paper, count, count < 100 ? "%.2f" : "%.0f", count);
+        snprintf(paper, sizeof paper, "%.*f by its equation 3 (its table says %s)",
+                 decimals_for(theirs), theirs, animals[i].in_table);
+        study_find(run, what, paper, ours, "%.*f", decimals_for(ours), ours);
     }
 }
 
@@ -135,9 +144,9 @@ static kn_status run_timed_experiments(study_run *run, kn_error *error) {
 /* The purity of the top units, on digits that they never learned from. */
 static const report_view learning_view = {
     "learning",
-    "cortex: learning without labels",
-    "The size is the digits seen. Accuracy is purity: the share of held-out digits whose top unit "
-    "answers to that digit more than to any other.",
+    "cortex: unsupervised learning",
+    "The size is the number of digits trained on. Accuracy is purity: the share of test digits\n"
+    "that belong to the most common class of their top-level unit.",
     "size backend schedule accuracy check",
     .plots = {{"size", "accuracy"}},
     .series = "backend"};
@@ -267,7 +276,7 @@ static kn_status run_study(study_run *run, kn_error *error) {
     KN_TRY(run_timed_experiments(run, error));
     find_launch_shares(run);
     find_best_when_small(run);
-    find_forms(run, NULL, "wins only when small", "up to 3.5×");
+    find_forms(run, NULL, "wins up to size 2,048 at 1 block/SM; smallest only at 8", "up to 3.5×");
     find_animals(run, run->has_gpu ? "cuda" : "cpu", run->has_gpu ? "GPUs" : "machines like this");
     return KN_OK;
 }

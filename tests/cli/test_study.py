@@ -30,6 +30,21 @@ def test_every_report_has_the_same_checked_rows():
     assert "<svg" in Path("s.html").read_text()
 
 
+def test_the_cortex_is_compared_with_the_papers_equation_and_not_its_table():
+    line = ("study", "cortex", "--part", "schedules", "--size", 16, "--backend", "cpu")
+    kenyon(*line, "--schedule", "queue", "--seconds", 0.001, "--summary", "s.json")
+    report = json.loads(Path("s.json").read_text())
+    (row,) = report["rows"]
+    rate = 31 * 32 * 64 / row["step_us"] * 1e6  # hypercolumns, minicolumns, inputs
+    animals = [each for each in report["findings"] if "in real time" in each["what"]]
+    assert [each["paper"].split()[0] for each in animals] == ["0.48", "9.6", "199", "369"]
+    assert [each["value"] for each in animals] == pytest.approx(
+        [neurons * 1e4 / rate for neurons in (15e6, 300e6, 6200e6, 11500e6)]
+    )
+    (gain,) = (each for each in report["findings"] if "C1060's peak" in each["what"])
+    assert gain["value"] == pytest.approx(rate / 312e9)
+
+
 def test_lists_choose_the_rows():
     done = kenyon(*QUICK, "--backend", "cpu", "--schedule", "queue", "--format", "jsonl")
     rows = [json.loads(line) for line in done.out.splitlines()]

@@ -108,6 +108,36 @@ static void purity_counts_each_units_favourite(void **state) {
     assert_int_equal(found.digits, 2);
 }
 
+/* The paper's table 1 has 4, 64, 1,325 and 2,458, which its own equation does not give. */
+static void equation_3_gives_the_counts_worked_by_hand(void **state) {
+    (void)state;
+    const double neurons[] = {15e6, 300e6, 6200e6, 11500e6},
+                 teslas[] = {0.4808, 9.615, 198.7, 368.6};
+    for (size_t i = 0; i < KN_COUNT(neurons); i++)
+        assert_true(fabs(cortex_processors_for(neurons[i], CORTEX_TESLA_RATE) / teslas[i] - 1) <
+                    2e-4);
+}
+
+/* With a threshold of half its squared weights, the minicolumn whose dot product exceeds it most is
+ * the nearest one. */
+static void the_winner_has_the_largest_dot_product_less_its_threshold(void **state) {
+    (void)state;
+    for (uint64_t trial = 0; trial < 100; trial++) {
+        hypercolumn column;
+        uint8_t input[FIELD_INPUTS], output[MINICOLUMNS];
+        fill_at_random((uint8_t *)&column, sizeof column, kn_mix(trial), false);
+        fill_at_random(input, sizeof input, kn_mix(~trial), false);
+        double margins[MINICOLUMNS] = {0};
+        uint32_t best = 0;
+        for (uint32_t m = 0; m < MINICOLUMNS; m++) {
+            for (uint32_t i = 0; i < FIELD_INPUTS; i++)
+                margins[m] += column.weights[m][i] * (input[i] - column.weights[m][i] / 2.0);
+            best = margins[m] > margins[best] ? m : best;
+        }
+        assert_int_equal(cortex_fire(&(cortex_site){&column, input, output, 0, false}), best);
+    }
+}
+
 static cortex_purity held_out_purity(cortex *net) {
     cortex_state seen;
     net->next_image = TRAINING;
@@ -192,6 +222,8 @@ int main(int count, char **arguments) {
         cmocka_unit_test(silence_teaches_nothing),
         cmocka_unit_test(vectors_give_the_rules_bits),
         cmocka_unit_test(purity_counts_each_units_favourite),
+        cmocka_unit_test(equation_3_gives_the_counts_worked_by_hand),
+        cmocka_unit_test(the_winner_has_the_largest_dot_product_less_its_threshold),
         cmocka_unit_test(top_units_come_to_answer_to_distinct_digits),
         cmocka_unit_test(cpu_schedules_equal_the_reference),
         cmocka_unit_test(gpu_schedules_equal_the_reference),
