@@ -6,6 +6,7 @@ target_sources(kenyon_studies PRIVATE
   mlp.c
   portable.c
   problem.c
+  published.c
   reference.c
   shape.c
   stream.c

@@ -1,9 +1,11 @@
 /* The paper's three tables: the time of a step over sizes of picture and of layer. */
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "studies/mlp/published.h"
 #include "studies/mlp/study.h"
 
 enum { PATTERNS = 8, USUAL_WIDTH = 32, LARGER_SIDE = 128, CHECKED_STEPS = 2 };
@@ -14,42 +16,40 @@ enum { PATTERNS = 8, USUAL_WIDTH = 32, LARGER_SIDE = 128, CHECKED_STEPS = 2 };
 typedef struct paper_table {
     report_view view;
     uint32_t side; /* or 0, if the sizes are sides */
-    uint64_t sizes[8];
+    const mlp_published_table *published;
     double (*bytes_for)(uint64_t size);
-    const char *crossing, *paper_crossing;
-    const char *gain, *paper_gain;
+    const char *crossing, *gain; /* the findings' names */
 } paper_table;
 
-static const paper_table by_side = {{"inputs", "One example a step, by the picture's side",
-                                     "The paper's table 1.", SHOWN, .plots = {{"size", "step_us"}},
-                                     .series = "backend schedule"},
-                                    0,
-                                    {16, 32, 64, 128, 256, 512, 1024},
-                                    mlp_bytes_for_side,
-                                    "the GPU wins from this side of picture",
-                                    "above 128",
-                                    "GPU over CPU at the largest picture",
-                                    "12.2× at 1024"};
+static const paper_table by_side = {
+    {"inputs", "mlp: training time by image size",
+     "As the paper's table 1. A step trains on one square image, and the size is its side.", SHOWN,
+     .plots = {{"size", "step_us"}}, .series = "backend schedule"},
+    0,
+    &mlp_published[0],
+    mlp_bytes_for_side,
+    "the GPU wins from this side of picture",
+    "GPU over CPU at the largest picture"};
 
 static const paper_table by_width[] = {
-    {{"layers", "One example a step on 16×16, by the first layer's neurons", "The paper's table 2.",
+    {{"layers", "mlp: training time by layer width, on 16×16 images",
+      "As the paper's table 2. A step trains on one image, and the size is the first layer's "
+      "width.",
       SHOWN, .plots = {{"size", "step_us"}}, .series = "backend schedule"},
      16,
-     {32, 64, 128, 256, 512, 1024, 2048},
+     &mlp_published[1],
      mlp_bytes_for_width,
      "on 16×16, the GPU wins from this many neurons",
-     "1024",
-     "on 16×16, GPU over CPU at the largest net",
-     "2.8× at 2048"},
-    {{"layers", "One example a step on 128×128, by the first layer's neurons",
-      "The paper's table 3.", SHOWN, .plots = {{"size", "step_us"}}, .series = "backend schedule"},
+     "on 16×16, GPU over CPU at the largest net"},
+    {{"layers", "mlp: training time by layer width, on 128×128 images",
+      "As the paper's table 3. A step trains on one image, and the size is the first layer's "
+      "width.",
+      SHOWN, .plots = {{"size", "step_us"}}, .series = "backend schedule"},
      LARGER_SIDE,
-     {32, 64, 128, 256, 512},
+     &mlp_published[2],
      mlp_bytes_for_width,
      "on 128×128, the GPU wins from this many neurons",
-     "64",
-     "on 128×128, GPU over CPU at the largest net",
-     "5.4× at 512"}};
+     "on 128×128, GPU over CPU at the largest net"}};
 
 static kn_status shape_for(mlp_shape *shape, uint64_t side, uint64_t width, kn_error *error) {
     const uint32_t neurons[] = {(uint32_t)width, (uint32_t)width / 2, PATTERNS};
@@ -105,28 +105,27 @@ static kn_status find_gain(study_run *run, const paper_table *which, uint64_t si
     return KN_OK;
 }
 
-/* The GPU wins from the smallest size that lies above all its losses. */
 static void find_crossing(study_run *run, const paper_table *which, const study_numbers *sizes,
                           const double *gains) {
-    uint64_t lost = 0, won = UINT64_MAX, largest = 0;
-    double gain = NAN;
-    for (size_t i = 0; i < sizes->count; i++)
-        lost = gains[i] <= 1 ? KN_MAX(lost, sizes->values[i]) : lost;
-    for (size_t i = 0; i < sizes->count; i++) {
-        won = gains[i] > 1 && sizes->values[i] > lost ? KN_MIN(won, sizes->values[i]) : won;
-        if (!isnan(gains[i]) && sizes->values[i] > largest)
-            largest = sizes->values[i], gain = gains[i];
-    }
-    if (won != UINT64_MAX)
-        study_find(run, which->crossing, which->paper_crossing, (double)won, "%" PRIu64 "%s", won,
-                   lost ? "" : ", the least tried");
-    else if (lost)
-        study_find(run, which->crossing, which->paper_crossing, 0, "none up to %" PRIu64, lost);
-    study_find(run, which->gain, which->paper_gain, gain, "%.1f× at %" PRIu64, gain, largest);
+    const mlp_published_table *published = which->published;
+    const mlp_crossing ours = mlp_crossing_of(sizes->values, gains, sizes->count);
+    const mlp_crossing openmp = mlp_published_crossing(published, published->openmp);
+    const mlp_crossing opencl = mlp_published_crossing(published, published->cpu_opencl);
+    char paper[sizeof run->findings->paper];
+    snprintf(paper, sizeof paper, "%" PRIu64 "; it loses at %" PRIu64, openmp.first_win,
+             openmp.last_loss);
+    if (ours.first_win)
+        study_find(run, which->crossing, paper, (double)ours.first_win, "%" PRIu64 "%s",
+                   ours.first_win, ours.last_loss ? "" : ", the smallest tried");
+    else if (ours.last_loss)
+        study_find(run, which->crossing, paper, 0, "none up to %" PRIu64, ours.last_loss);
+    snprintf(paper, sizeof paper, "%.1f× OpenMP, %.1f× CPU OpenCL at %" PRIu64, openmp.gain,
+             opencl.gain, openmp.largest);
+    study_find(run, which->gain, paper, ours.gain, "%.1f× at %" PRIu64, ours.gain, ours.largest);
 }
 
 static kn_status run_table(study_run *run, const paper_table *which, kn_error *error) {
-    const study_numbers sizes = study_numbers_or(&run->asked.sizes, which->sizes);
+    const study_numbers sizes = study_numbers_or(&run->asked.sizes, which->published->sizes);
     double gains[STUDY_MOST_VALUES];
     KN_TRY(report_begin(&run->results, &which->view, error));
     for (size_t i = 0; i < sizes.count; i++) {

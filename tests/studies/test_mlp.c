@@ -4,6 +4,7 @@
 
 #include "studies/common/gpu_kernels.h"
 #include "studies/mlp/problem.h"
+#include "studies/mlp/published.h"
 #include "studies/mlp/stream.h"
 #include "studies/mlp/train.h"
 #include "tests/support/check.h"
@@ -316,16 +317,82 @@ static void what_does_not_fit_the_net_is_refused(void **state) {
     mlp_close(&net);
 }
 
+/* Two inputs, two hidden neurons, two classes, and one example of class 1 at the paper's rate.
+ * Worked in double precision: the hidden outputs are 0.586618 and 0.450166, the outputs 0.526447
+ * and 0.541610. */
+static void a_step_gives_the_weights_worked_by_hand(void **state) {
+    static const float before[2][3][2] = {{{0.1f, -0.2f}, {0.4f, 0.2f}, {0.05f, -0.1f}},
+                                          {{0.3f, -0.5f}, {-0.6f, 0.8f}, {0.2f, 0.1f}}};
+    static const double after[2][3][2] = {
+        {{0.081224, -0.16621}, {0.390612, 0.216895}, {0.031224, -0.06621}},
+        {{0.238235, -0.44622}, {-0.647398, 0.84127}, {0.094711, 0.191678}}};
+    const kn_graph_settings settings = settings_for(*state, 0);
+    mlp_problem problem = problem_of((sizes){2, 2, {2, 2}, 1, 1});
+    problem.rate = 0.2f;
+    problem.examples.rows[0] = 1;
+    problem.examples.rows[1] = 0.5f;
+    problem.examples.labels[0] = 1;
+    size_t places[2][3];
+    for (size_t i = 0; i < 6; i++) {
+        places[i / 3][i % 3] = problem.shape.layers[i / 3].first_weight + i % 3 * MLP_WIDTH_STEP;
+        memcpy(problem.weights + places[i / 3][i % 3], before[i / 3][i % 3], sizeof **before);
+    }
+    float *stepped[] = {reference_steps(&problem, 1), graph_steps(&problem, 1, "auto", settings)};
+    for (size_t way = 0; way < KN_COUNT(stepped); way++) {
+        for (size_t i = 0; i < 6; i++)
+            for (size_t neuron = 0; neuron < 2; neuron++)
+                assert_true(fabs(stepped[way][places[i / 3][i % 3] + neuron] -
+                                 after[i / 3][i % 3][neuron]) < 2e-6);
+        free(stepped[way]);
+    }
+    mlp_problem_free(&problem);
+}
+
+/* At 128×128 the paper's GPU takes 69 s and its OpenMP 23 s. At 256×256 they take 45 and 96. */
+static void the_papers_gpu_wins_above_128_and_not_at_it(void **state) {
+    (void)state;
+    static const mlp_crossing expected[] = {
+        {128, 256, 1024, 12.2}, {512, 1024, 2048, 2.8}, {32, 64, 512, 5.4}};
+    static const double over_opencl[] = {6.4, 6.2, 5.9};
+    for (size_t i = 0; i < KN_COUNT(expected); i++) {
+        const mlp_published_table *paper = &mlp_published[i];
+        const mlp_crossing openmp = mlp_published_crossing(paper, paper->openmp);
+        const mlp_crossing opencl = mlp_published_crossing(paper, paper->cpu_opencl);
+        assert_int_equal(openmp.last_loss, expected[i].last_loss);
+        assert_int_equal(openmp.first_win, expected[i].first_win);
+        assert_int_equal(opencl.first_win, expected[i].first_win);
+        assert_int_equal(openmp.largest, expected[i].largest);
+        assert_true(fabs(openmp.gain - expected[i].gain) < 0.05);
+        assert_true(fabs(opencl.gain - over_opencl[i]) < 0.05);
+    }
+}
+
+static void a_win_counts_only_above_every_loss_and_tie(void **state) {
+    (void)state;
+    const uint64_t sides[] = {64, 8, 128, 16, 32};
+    mlp_crossing found = mlp_crossing_of(sides, (double[]){3, 2, NAN, 1, 1.5}, 5);
+    assert_int_equal(found.last_loss, 16);
+    assert_int_equal(found.first_win, 32);
+    assert_int_equal(found.largest, 64);
+    assert_true(found.gain == 3);
+    assert_int_equal(mlp_crossing_of(sides, (double[]){0.9, 2}, 2).first_win, 0);
+    found = mlp_crossing_of(sides, (double[]){NAN, NAN}, 2);
+    assert_true(!found.first_win && !found.last_loss && isnan(found.gain));
+}
+
 int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         ON_CPU_AND_GPU(every_schedule_takes_the_references_steps),
         ON_CPU_AND_GPU(a_step_goes_down_the_numerical_gradient),
+        ON_CPU_AND_GPU(a_step_gives_the_weights_worked_by_hand),
         ON_CPU_AND_GPU(a_nan_is_not_hidden_by_the_sigmoid),
         ON_CPU_AND_GPU(training_keeps_the_epoch_that_validates_best),
         ON_CPU_AND_GPU(a_stream_gives_the_references_answers),
         cmocka_unit_test(every_set_of_kernels_takes_the_references_steps),
         cmocka_unit_test(the_gradient_check_sees_one_bias_left_out_or_nan),
         cmocka_unit_test(features_have_the_references_bits),
+        cmocka_unit_test(the_papers_gpu_wins_above_128_and_not_at_it),
+        cmocka_unit_test(a_win_counts_only_above_every_loss_and_tie),
         cmocka_unit_test(what_does_not_fit_the_net_is_refused),
     };
     if (count > 1)
