@@ -38,6 +38,10 @@ double dendrite_bytes_for(uint64_t neurons);
 double dendrite_crossing(const double *amounts, const double *usual, const double *rival,
                          size_t count);
 
+/* The passes over a million neurons from which the thesis's GPU beats its serial CPU, by its own
+ * inequality and its appendix E. Its text says "around 10". */
+double dendrite_thesis_passes(void);
+
 kn_status dendrite_find_crossings(study_run *run, kn_error *error);
 
 #endif

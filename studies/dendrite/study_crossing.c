@@ -97,9 +97,11 @@ static void compare_sizes(study_run *run, const double alone[CONFIGS],
         int usual, rival;
         const char *what, *thesis;
     } pairs[] = {{SERIAL, OPENMP, "Neurons from which OpenMP beats serial", ""},
-                 {SERIAL, COPIED, "Neurons from which the GPU with copies beats serial", "none"},
+                 {SERIAL, COPIED, "Neurons from which the GPU with copies beats serial",
+                  "none up to 25000000"},
                  {OPENMP, COPIED, "Neurons from which the GPU with copies beats OpenMP", ""},
-                 {SERIAL, RESIDENT, "Neurons from which resident data beats serial", "over 10000"},
+                 {SERIAL, RESIDENT, "Neurons from which resident data beats serial",
+                  "between 10000 and 100000"},
                  {OPENMP, RESIDENT, "Neurons from which resident data beats OpenMP", ""}};
     kn_pace paces[CONFIGS];
     for (int config = 0; config < CONFIGS; config++)
@@ -115,12 +117,16 @@ static void compare_sizes(study_run *run, const double alone[CONFIGS],
 #define COLUMNS "size variant backend schedule step_us interval check"
 
 static kn_status cross_by_size(study_run *run, kn_error *error) {
-    static const report_view fit = {"crossing", "What the break-even model is given",
-                                    "One small frame and one batch, as for --backend auto.",
-                                    .shown = COLUMNS};
+    static const report_view fit = {
+        "crossing", "dendrite: inputs to the break-even model",
+        "One small size and one large size are timed, as --backend auto does.", .shown = COLUMNS};
     static const report_view sizes = {
-        "crossing", "The crossing by size",         NULL,
-        COLUMNS,    .plots = {{"size", "step_us"}}, .series = "variant backend"};
+        "crossing",
+        "dendrite: break-even by size",
+        "These rows use divisive inhibition, which the thesis left out.",
+        COLUMNS,
+        .plots = {{"size", "step_us"}},
+        .series = "variant backend"};
     double alone[CONFIGS], together[CONFIGS], seconds[CONFIGS];
     curves steps;
     KN_TRY(report_begin(&run->results, &fit, error));
@@ -135,10 +141,17 @@ static kn_status cross_by_size(study_run *run, kn_error *error) {
     return KN_OK;
 }
 
+double dendrite_thesis_passes(void) {
+    const double cpu = 4.623071e-3, gpu_with_copies = 5.645345e-3, gpu = 0.468405e-3;
+    return kn_break_even((kn_pace){.a_frame = cpu},
+                         (kn_pace){.start = gpu_with_copies - gpu, .a_frame = gpu}, 0);
+}
+
 /* The thesis's own inequality: a frame is a pass, and the copies are the GPU's start. */
 static kn_status cross_by_passes(study_run *run, kn_error *error) {
-    static const report_view view = {"crossing", "The crossing by passes for one copy each way",
-                                     "The model is given the first three rows.", .shown = COLUMNS};
+    static const report_view view = {"crossing", "dendrite: break-even by passes between copies",
+                                     "The model is fitted to the first three rows.",
+                                     .shown = COLUMNS};
     static const uint32_t passes[POINTS] = {1, 2, 4, 6, 10, 16, 28, 48, 100};
     double once[CONFIGS], seconds[CONFIGS];
     curves steps;
@@ -152,8 +165,11 @@ static kn_status cross_by_passes(study_run *run, kn_error *error) {
     }
     const kn_pace on_cpu = {.a_frame = once[OPENMP]};
     const kn_pace on_gpu = {.start = once[COPIED] - once[RESIDENT], .a_frame = once[RESIDENT]};
+    char thesis[sizeof run->findings->paper];
+    snprintf(thesis, sizeof thesis, "%.2f against serial, by its inequality (it says about 10)",
+             dendrite_thesis_passes());
     if (!isnan(on_gpu.start))
-        compare(run, "Passes over 1000000 neurons from which the GPU beats OpenMP", "about 10",
+        compare(run, "Passes over 1000000 neurons from which the GPU beats OpenMP", thesis,
                 kn_break_even(on_cpu, on_gpu, 0), &steps, OPENMP, COPIED);
     return KN_OK;
 }

@@ -118,6 +118,12 @@ static void a_crossing_is_where_the_rival_stays_ahead(void **state) {
     assert_true(isnan(crossing_of(25, NAN, 25, 25)));
 }
 
+/* 5.177 ms of copies, and each pass saves 4.623 - 0.468 ms. */
+static void the_thesis_breaks_even_at_the_second_pass(void **state) {
+    (void)state;
+    assert_true(fabs(dendrite_thesis_passes() - 1.246) < 1e-3);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_reference_follows_the_thesis),
@@ -125,6 +131,7 @@ int main(void) {
         cmocka_unit_test(the_gpu_gives_the_references_bits),
         cmocka_unit_test(a_job_out_of_range_is_refused),
         cmocka_unit_test(a_crossing_is_where_the_rival_stays_ahead),
+        cmocka_unit_test(the_thesis_breaks_even_at_the_second_pass),
     };
     return run_all_tests(tests, NULL, NULL);
 }
