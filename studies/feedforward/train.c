@@ -53,23 +53,30 @@ ALWAYS_INLINE void add_window(const net_layer *layer, float *to, uint32_t to_ste
             *(floats *)(to + i) += scale * *(const floats *)(from + i);
 }
 
-/* Of the loss, by a sum. The activation's own is taken as tanh's. */
-ALWAYS_INLINE float slope_at(const learner *net, const net_layer *layer, uint32_t map,
-                             uint32_t position) {
-    const uint32_t at = layer->first_output + position * layer->maps + map;
-    const float output = layer->window > 1 ? net->outputs[at] : 0;
-    return net->slopes[at] * (1 - output * output);
+/* The activation's derivative, from its output y. Since (1 - y) / (1 + y) is the cube of
+ * r = (3 - x) / (3 + x), it is (r / (1 - r + r^2))^2. tanh's 1 - y^2 is too small by x^2 / 9 of it.
+ */
+ALWAYS_INLINE float activation_slope(const net_layer *layer, float output) {
+    if (layer->window == 1)
+        return 1;
+    const float size = fminf(fabsf(output), 1), r = cbrtf((1 - size) / (1 + size));
+    const float root = r / (1 - r + r * r);
+    return root * root;
 }
 
 ALWAYS_INLINE void update_map(learner *net, uint32_t level, uint32_t map, float rate) {
     const net_layer *layer = &net->plan.layers[level];
     const uint32_t step = net_row_step(layer), padded = layer->padded_row;
     float *weights = net->weights + net_first_weight(layer, map);
+    float *slopes = net->slopes + layer->first_output + map;
+    const float *outputs = net->outputs + layer->first_output + map;
+    for (uint32_t at = 0; at < layer->side * layer->side; at++)
+        slopes[at * layer->maps] *= activation_slope(layer, outputs[at * layer->maps]);
     for (uint32_t at = 0; level && at < layer->side * layer->side; at++)
         add_window(layer, net->slopes + layer[-1].first_output + net_window_start(layer, at), step,
-                   weights, padded, slope_at(net, layer, map, at));
+                   weights, padded, slopes[at * layer->maps]);
     for (uint32_t at = 0; at < layer->side * layer->side; at++) {
-        const float change = -rate * slope_at(net, layer, map, at);
+        const float change = -rate * slopes[at * layer->maps];
         add_window(layer, weights, padded, input_of(net, level) + net_window_start(layer, at), step,
                    change);
         net->weights[layer->first_bias + map] += change;

@@ -69,6 +69,73 @@ static void it_learns_to_read(void **state) {
     assert_true(trained > 0.7);
 }
 
+/* The net in double precision, written apart from the code under test. The values of a layer lie by
+ * row, column and map. Returns the cross-entropy of the scores' softmax. */
+static double loss_of(const float *net, const float *input, uint32_t label) {
+    const net_plan plan = net_plan_make();
+    double values[2][1250] = {{0}}, total = 0;
+    for (uint32_t i = 0; i < NET_SIDE * NET_SIDE; i++)
+        values[0][i] = input[i];
+    for (uint32_t level = 0; level < NET_LAYERS; level++) {
+        const net_layer *layer = &plan.layers[level];
+        for (uint32_t out = 0; out < layer->side * layer->side * layer->maps; out++) {
+            const uint32_t map = out % layer->maps, place = out / layer->maps;
+            const uint32_t top = place / layer->side * 2, left = place % layer->side * 2;
+            double sum = net[layer->first_bias + map];
+            for (uint32_t y = 0; y < layer->window; y++)
+                for (uint32_t i = 0; i < layer->window * layer->in_maps; i++)
+                    sum +=
+                        net[net_first_weight(layer, map) + y * layer->padded_row + i] *
+                        values[level % 2][((top + y) * layer->in_side + left) * layer->in_maps + i];
+            const double x = fmax(-3, fmin(sum, 3));
+            values[1 - level % 2][out] =
+                level + 1 == NET_LAYERS ? sum : x * (27 + x * x) / (27 + 9 * x * x);
+        }
+    }
+    for (uint32_t i = 0; i < NET_CLASSES; i++)
+        total += exp(values[0][i]);
+    return log(total) - values[0][label];
+}
+
+static double numerical_slope(float *net, size_t at, uint32_t label) {
+    const float middle = net[at], above = middle + 0x1p-12f, below = middle - 0x1p-12f;
+    net[at] = above;
+    const double upper = loss_of(net, inputs[0], label);
+    net[at] = below;
+    const double lower = loss_of(net, inputs[0], label);
+    net[at] = middle;
+    return (upper - lower) / ((double)above - below);
+}
+
+/* The label is a wrong one, so that the gradient is large. */
+static void a_step_goes_down_the_numerical_gradient(void **state) {
+    (void)state;
+    const net_plan plan = net_plan_make();
+    const uint8_t label = (labels[TRAINING] + 1) % NET_CLASSES;
+    float *stepped = malloc(plan.weights * sizeof *stepped);
+    assert_non_null(stepped);
+    memcpy(stepped, weights, plan.weights * sizeof *stepped);
+    double accuracy;
+    assert_ok(net_pass(stepped, frames[TRAINING], &label, 1, 1, &accuracy, &test_error));
+    for (const net_layer *layer = plan.layers; layer < plan.layers + NET_LAYERS; layer++) {
+        double errors = 0, slopes = 0;
+        for (uint32_t i = 0; i < 12; i++) {
+            const uint32_t map = i / 2 * 7 % layer->maps;
+            const size_t at = i % 2
+                                  ? layer->first_bias + map
+                                  : net_first_weight(layer, map) +
+                                        i % layer->window * layer->padded_row + i * 23 % layer->row;
+            const double slope = numerical_slope(weights, at, label);
+            errors += fabs((double)weights[at] - stepped[at] - slope);
+            slopes += fabs(slope);
+        }
+        if (!(errors < 1e-3 * slopes))
+            fail_msg("layer %d is off by %g of its gradient", (int)(layer - plan.layers),
+                     errors / slopes);
+    }
+    free(stepped);
+}
+
 static void portable_vectors_agree(void **state) {
     (void)state;
     const net_plan plan = net_plan_make();
@@ -137,6 +204,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(layers_have_their_sizes),
         cmocka_unit_test(a_pixel_reaches_the_window_that_holds_it),
         cmocka_unit_test(it_learns_to_read),
+        cmocka_unit_test(a_step_goes_down_the_numerical_gradient),
         cmocka_unit_test(portable_vectors_agree),
         cmocka_unit_test(cpu_schedules_agree_with_the_reference),
         cmocka_unit_test(gpu_schedules_agree_with_the_reference),
