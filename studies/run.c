@@ -54,7 +54,7 @@ static const table_column finding_columns[] = {
 };
 
 static const report_view findings_view = {
-    .title = "Beside the paper", .shown = "what here paper", .context = "study"};
+    .title = "Comparison with the paper", .shown = "what here paper", .context = "study"};
 
 bool study_is_asked(const study_request *asked, const study *which) {
     for (size_t i = 0; i < asked->name_count; i++)
@@ -103,7 +103,7 @@ static kn_status run_study(study_run *run, const study *which, kn_error *error) 
     return report_show_derived(&run->results, &findings_view, first_finding, error);
 }
 
-/* The user's digits are read first, so that bad ones are refused before any output. */
+/* The user's digits are read first, so that bad ones are rejected before any output. */
 kn_status studies_measure(study_run *run, kn_error *error) {
     if (run->asked.data)
         KN_TRY(study_load_digits(run, error));

@@ -121,12 +121,12 @@ static outcome run_studies(const options *given) {
 const command study_command = {
     .name = "study",
     .usage = "NAME... [OPTION...]",
-    .brief = "run other papers' systems on the same schedules",
+    .brief = "run workloads from other papers, and compare the results with theirs",
     .description =
-        "NAME is cortex, reduce, feedforward, mlp, hunters, dendrite or all. Each runs serially, "
-        "on all cores and on the GPU, and its figures are set beside its paper's. A row that "
-        "differs from the serial reference fails the run. A LIST has commas between its values. "
-        "docs/reference/studies.md has the systems and their parts.",
+        "NAME is cortex, reduce, feedforward, mlp, hunters, dendrite or all. A study times its "
+        "workload serially, on all CPU cores and on the GPU, and prints the results next to those "
+        "in its paper. The command fails if any result differs from the serial reference. A LIST "
+        "is comma-separated. docs/reference/studies.md describes each study and its parts.",
     .groups = GROUP_STUDY | GROUP_TABLES | GROUP_REPORT,
     .run = run_studies,
 };

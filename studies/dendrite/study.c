@@ -76,7 +76,7 @@ static kn_status measure_repeated(study_run *run, dendrite_case *used, kn_error 
     return KN_OK;
 }
 
-/* Smaller arrays fit a card's cache, and say nothing of its memory. */
+/* Smaller arrays fit a GPU's cache, and say nothing of its memory. */
 static kn_status measure_resident(study_run *run, dendrite_case *used, kn_error *error) {
     study_rows rows;
     char what[96];
@@ -113,26 +113,29 @@ static kn_status measure_items(study_run *run, dendrite_case *used, kn_error *er
     "check"
 
 static const experiment experiments[] = {
-    {{"once", "One pass",
-      "On the GPU the sums are copied in and the excitation out, whole or in pieces that overlap, "
-      "or both stay resident. The thesis spent 63 to 96% of its GPU's time on copies.",
+    {{"once", "dendrite: one pass",
+      "\"copied\" copies the input to the GPU and the output back, \"overlapped\" does so in "
+      "pieces\n"
+      "while the kernel runs, and \"resident\" keeps both in device memory. \"divided\" adds "
+      "divisive\n"
+      "inhibition, which the thesis left out.",
       TRANSFER_COLUMNS, .plots = {{"size", "step_us"}}, .series = "variant backend"},
      thesis_sizes,
      DENDRITE_COPIED,
      .measure = measure_once},
-    {{"repeated", "Many passes for one copy each way", "A step is all of the passes.",
-      .shown = TRANSFER_COLUMNS},
+    {{"repeated", "dendrite: many passes between copies",
+      "A step is one copy in, all the passes, and one copy out.", .shown = TRANSFER_COLUMNS},
      thesis_sizes,
      DENDRITE_COPIED,
      .repeats = true,
      .measure = measure_repeated},
-    {{"resident", "Resident data under each schedule",
-      "Each pass waits for the last, and reads and writes four bytes for each neuron.",
+    {{"resident", "dendrite: resident data on every schedule",
+      "Each pass waits for the previous one. It reads four bytes per neuron and writes four.",
       .shown = BANDWIDTH_COLUMNS},
      (const uint64_t[]){10000, MILLION, 25000000, 0},
      DENDRITE_RESIDENT,
      .measure = measure_resident},
-    {{"items", "Items of a pass for each block, on resident data", .shown = BANDWIDTH_COLUMNS},
+    {{"items", "dendrite: items per thread block, on resident data", .shown = BANDWIDTH_COLUMNS},
      (const uint64_t[]){25000000, 0},
      DENDRITE_RESIDENT,
      .needs_gpu = true,

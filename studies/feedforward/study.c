@@ -44,13 +44,13 @@ static double bytes_for(uint64_t size) {
 }
 
 static const report_view views[] = LAYERS_VIEWS(
-    "feedforward", "A step reads as many digits as the size; the paper's reads one.", "per_second");
+    "feedforward", "The size is the number of digits classified in a step.", "per_second");
 
 static const layers_study experiments = {views, (const uint64_t[]){1, 32, 0}, bytes_for, try_size};
 
 static const report_view training_view = {
     "learning", "feedforward: training on one core",
-    "The size is the digits learned from, and accuracy is on held-out digits.",
+    "The size is the number of digits trained on. Accuracy is on the test set.",
     .shown = "size accuracy"};
 
 static kn_status add_accuracy(study_run *run, float *weights, size_t seen, kn_error *error) {
@@ -90,7 +90,7 @@ static kn_status run_on(study_run *run, float *weights, float *inputs, kn_error 
     if (study_wants_experiment(run, training_view.name))
         KN_TRY(train(run, weights, error));
     KN_TRY(layers_run_experiments(run, &experiments, &problem, error));
-    find_forms(run, NULL, "about 0.33×", "1.10 to 1.16×");
+    find_forms(run, NULL, "about 0.33× (nearly 3 times slower)", "1.10 to 1.16×");
     return KN_OK;
 }
 

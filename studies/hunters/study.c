@@ -198,15 +198,18 @@ static kn_status run_experiment(study_run *run, const report_view *view, map_use
 static kn_status run_study(study_run *run, kn_error *error) {
     static const report_view alone = {
         .name = "kernels",
-        .title = "Each kernel alone",
-        .remark = "A step is one kernel and the wait for it. The paper's GPU took 5% of its serial "
-                  "time for A1 and under 35% for A2, and over 330% for A3 and A4.",
+        .title = "hunters: each kernel alone",
+        .remark = "A step launches one kernel and waits for it. For A3 and A4 the paper says that "
+                  "the CPU wins\n"
+                  "\"by over 70%\". Read as time saved, that puts its GPU at over 330% of the "
+                  "serial time.",
         .shown = "size variant backend schedule step_us interval over_serial kernel_share check"};
     static const report_view together = {
         .name = "hunt",
-        .title = "Until every target is reached",
-        .remark = "A step is a whole hunt among 8,192 mines: A1 and A2, then A3 and A4 until all "
-                  "have arrived. Fused, it is one task.",
+        .title = "hunters: the whole simulation",
+        .remark = "A step is a whole hunt among 8,192 mines: A1 and A2 once, then A3 and A4 until "
+                  "every hunter\n"
+                  "has arrived. \"fused\" runs all of that as one task.",
         .shown = "size variant backend schedule step_us interval speedup over_serial launches "
                  "launch_share kernel_share check"};
     if (run->asked.picture)

@@ -36,21 +36,24 @@ typedef enum layers_experiment {
 #define LAYERS_VIEWS(name, sizes, rate)                                                            \
     {                                                                                              \
         {"schedules",                                                                              \
-         name ": the schedules",                                                                   \
-         sizes,                                                                                    \
+         name ": every schedule",                                                                  \
+         sizes "\n\"launch\" is the share of the time that the host spends in launch calls, and "  \
+               "\"kernel\" the share\n"                                                            \
+               "in which any item runs.",                                                          \
          LAYERS_COLUMNS "over_serial " rate " launch_share kernel_share check",                    \
          .plots = {{"size", "step_us"}},                                                           \
          .series = "variant backend schedule"},                                                    \
             {"forms",                                                                              \
-             name ": the paper's queue and pipelining",                                            \
-             "In turn, an input waits until the last has left the top, as in the paper's queue. "  \
-             "Fused, one task holds all levels, each on another input, as in its pipelining.",     \
+             name ": the paper's work queue and pipelining",                                       \
+             "\"in turn\" is the paper's work queue: each input finishes before the next one "     \
+             "starts.\n"                                                                           \
+             "\"fused\" is its pipelining: one task runs all levels, each on a different input.",  \
              LAYERS_COLUMNS "check",                                                               \
              .plots = {{"size", "speedup"}},                                                       \
              .series = "variant backend schedule"},                                                \
             {"blocks",                                                                             \
-             name ": blocks for each SM",                                                          \
-             "Lock-step has as many blocks as the row.",                                           \
+             name ": thread blocks per SM",                                                        \
+             "Speed-ups are over lock-step with the same number of blocks.",                       \
              LAYERS_COLUMNS "blocks_per_sm launch_share kernel_share check",                       \
              .plots = {{"size", "step_us"}},                                                       \
              .series = "variant schedule blocks_per_sm"},                                          \

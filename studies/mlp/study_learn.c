@@ -202,8 +202,8 @@ static kn_status select_net(study_run *run, selection *all, kn_error *error) {
 kn_status mlp_run_learn(study_run *run, kn_error *error) {
     static const report_view view = {
         "learn",
-        "Learning digits",
-        "Accuracy is on a sixth of the training set, held out, and read while the next epoch runs.",
+        "mlp: training on digits",
+        "Accuracy is on the validation set: one sixth of the training set, held out.",
         "variant backend schedule epoch accuracy seconds per_second",
         .plots = {{"epoch", "accuracy"}},
         .series = "variant"};
@@ -242,7 +242,8 @@ static kn_status time_steps(study_run *run, uint64_t hidden, kn_error *error) {
 kn_status mlp_run_steps(study_run *run, kn_error *error) {
     static const report_view view = {
         .name = "steps",
-        .title = "Two layers learn 64 digits a step, by the hidden layer's neurons",
+        .title = "mlp: training time for a batch of 64 digits",
+        .remark = "The net has two layers, and the size is the number of hidden neurons.",
         .shown = "size backend schedule step_us interval per_second speedup launch_share "
                  "difference check"};
     const study_numbers sizes = study_numbers_or(&run->asked.sizes, usual_hidden);

@@ -124,8 +124,8 @@ static kn_status try_configs(study_run *run, study_case *which, kn_error *error)
     KN_TRY(try_backend(run, which, "cpu", &gain, error));
     study_find(run, "overlapped over in turn, all on the CPU", "", gain, "%.2f×", gain);
     KN_TRY(try_backend(run, which, "cuda", &gain, error));
-    study_find(run, "overlapped over in turn, classifying on the GPU", "proposed", gain, "%.2f×",
-               gain);
+    study_find(run, "overlapped over in turn, classifying on the GPU", "proposed, not measured",
+               gain, "%.2f×", gain);
     return KN_OK;
 }
 
@@ -150,9 +150,9 @@ static kn_status time_reading(study_run *run, const mlp_problem *net, kn_error *
 kn_status mlp_run_pipeline(study_run *run, kn_error *error) {
     static const report_view view = {
         .name = "pipeline",
-        .title = "The CPU preprocesses, and two layers classify",
-        .remark =
-            "A step is a batch of `size` frames, from pixels to answers in the host's memory.",
+        .title = "mlp: preprocessing on the CPU, then inference",
+        .remark = "The size is the number of frames in a step, which runs from pixels to answers "
+                  "in host memory.",
         .shown = "size variant backend schedule step_us interval per_second difference check"};
     const study_config trainer = {.backend = "cpu", .schedule = "queue"};
     KN_TRY(report_begin(&run->results, &view, error));

@@ -136,11 +136,11 @@ static kn_status check_backends(study_run *run, mlp_problem *problem, kn_error *
 }
 
 kn_status mlp_run_gradient(study_run *run, kn_error *error) {
-    static const report_view view = {.name = "gradient",
-                                     .title = "A step against numerical gradients",
-                                     .remark =
-                                         "The worst layer's error, as a share of its gradient.",
-                                     .shown = "variant backend difference check"};
+    static const report_view view = {
+        .name = "gradient",
+        .title = "mlp: gradient check",
+        .remark = "The difference is the worst layer's relative error against numerical gradients.",
+        .shown = "variant backend difference check"};
     static const uint32_t neurons[MLP_MOST_LAYERS] = {40, 24, 10};
     KN_TRY(report_begin(&run->results, &view, error));
     for (uint32_t layers = 1; layers <= MLP_MOST_LAYERS; layers++) {

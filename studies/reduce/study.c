@@ -12,7 +12,8 @@
 
 enum { BLOCKS_PER_SM = 4 };
 
-/* The paper's lie from 64 to 1,024. The second leaves a block enough loads to fill the bus. */
+/* The paper's fan-ins range from 64 to 1,024. The larger one here gives a block enough loads to
+ * saturate the memory bus. */
 static const struct {
     const char *variant;
     uint16_t fan_in;
@@ -89,7 +90,8 @@ static double bytes_for(uint64_t size) {
 }
 
 static const report_view views[] = LAYERS_VIEWS(
-    "reduce", "A step sums as many 32-bit values as the size. The smaller sizes stay in a cache.",
+    "reduce",
+    "The size is the number of 32-bit values summed in a step. Small sizes fit in the cache.",
     "gigabytes_per_second");
 
 static const layers_study experiments = {views, (const uint64_t[]){1 << 17, 1 << 21, 1 << 25, 0},
