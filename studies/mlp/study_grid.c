@@ -91,7 +91,7 @@ static kn_status time_problem(study_run *run, mlp_problem *problem, uint64_t siz
     return status;
 }
 
-/* The best CPU schedule's time over the best GPU schedule's, or NAN. */
+/* The best time on the CPU, serial or not, over the best on the GPU, or NAN. */
 static kn_status find_gain(study_run *run, const paper_table *which, uint64_t size, double *gain,
                            kn_error *error) {
     mlp_problem problem = {.examples.count = PATTERNS, .batch = 1, .rate = PAPER_RATE};
@@ -101,7 +101,8 @@ static kn_status find_gain(study_run *run, const paper_table *which, uint64_t si
     kn_status status = time_problem(run, &problem, size, &rows, error);
     mlp_problem_free(&problem);
     KN_TRY(status);
-    *gain = study_best(rows.cpu)->step_us / study_best(rows.gpu)->step_us;
+    *gain =
+        fmin(rows.serial.step_us, study_best(rows.cpu)->step_us) / study_best(rows.gpu)->step_us;
     return KN_OK;
 }
 
