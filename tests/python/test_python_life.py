@@ -90,7 +90,7 @@ def test_closing_amid_a_call_lets_it_finish(model, frames, labels, monkeypatch):
 
 
 def test_a_signal_handler_that_uses_the_model_gets_an_error(model, frames, monkeypatch):
-    with amid_the_work(monkeypatch, model.to_bytes), pytest.raises(kenyon.Error, match="amid"):
+    with amid_the_work(monkeypatch, model.to_bytes), pytest.raises(kenyon.Error, match="in use"):
         model.predict(frames)
 
 
