@@ -247,18 +247,13 @@ void kn_client_keep_class(kn_client *client, uint32_t index, const char *name) {
     client->class_count = index + 1;
 }
 
-static const char *text_at(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 static kn_status read_network(kn_client *client, const json_t *settings, kn_error *error) {
     const kn_setting *setting;
     kn_network_defaults(&client->network, sizeof client->network, KN_NET_LOCAL);
     for (size_t i = 0; (setting = kn_network_setting(i)); i++)
-        if (*text_at(settings, setting->name))
-            KN_TRY(kn_network_set(&client->network, setting->name, text_at(settings, setting->name),
-                                  error));
+        if (*kn_text_in(settings, setting->name))
+            KN_TRY(kn_network_set(&client->network, setting->name,
+                                  kn_text_in(settings, setting->name), error));
     kn_packer_close(client->packer);
     client->packer = NULL;
     return kn_packer_open(&client->network, &client->packer, error);
@@ -272,12 +267,12 @@ static kn_status read_hello(kn_client *client, kn_error *error) {
                        client->endpoint.text, KN_PROTOCOL);
     client->may_ask_warnings = json_is_true(json_object_get(hello, "warnings"));
     client->info = (kn_server_info){
-        .run = strtoull(text_at(hello, "run"), NULL, 16),
+        .run = strtoull(kn_text_in(hello, "run"), NULL, 16),
         .sequence = (uint64_t)json_integer_value(json_object_get(hello, "sequence")),
         .lag = (uint32_t)json_integer_value(json_object_get(hello, "lag"))};
-    client->info.ink = strcmp(text_at(hello, "ink"), "light") == 0 ? KN_INK_LIGHT : KN_INK_AUTO;
+    client->info.ink = strcmp(kn_text_in(hello, "ink"), "light") == 0 ? KN_INK_LIGHT : KN_INK_AUTO;
     for (uint32_t mode = 0; mode < KN_COUNT(kn_mode_names); mode++)
-        if (strcmp(text_at(hello, "mode"), kn_mode_names[mode]) == 0)
+        if (strcmp(kn_text_in(hello, "mode"), kn_mode_names[mode]) == 0)
             client->info.mode = mode;
     for (uint32_t i = 0; i < KN_MAX_CLASSES && json_is_string(json_array_get(classes, i)); i++)
         kn_client_keep_class(client, i, json_string_value(json_array_get(classes, i)));

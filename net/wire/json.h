@@ -13,6 +13,12 @@
 /* KN_ERR_MEMORY, or KN_ERR_FORMAT with a message that starts with `what`. */
 kn_status kn_json_parse(kn_view text, const char *what, json_t **json, kn_error *error);
 
+/* An object's member, or "" if that is no string. */
+static inline const char *kn_text_in(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
 /* These two take the object over. One that is NULL makes the text fail. The second writes a comma
  * and the members, into an object that is open. */
 void kn_json_add(kn_bytes *text, json_t *object);

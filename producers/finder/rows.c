@@ -19,7 +19,7 @@ static int by_row_and_column(const void *first, const void *second) {
     return order ? order : a->first - b->first;
 }
 
-static int by_value(const void *first, const void *second) {
+int kn_compare_floats(const void *first, const void *second) {
     float a = *(const float *)first, b = *(const float *)second;
     return (a > b) - (a < b);
 }
@@ -48,7 +48,7 @@ static float find_slope(const kn_placed *digits, size_t digit_count, float *slop
     }
     if (count < 2)
         return 0;
-    qsort(slopes, count, sizeof *slopes, by_value);
+    qsort(slopes, count, sizeof *slopes, kn_compare_floats);
     float median = (slopes[(count - 1) / 2] + slopes[count / 2]) / 2;
     for (size_t i = 0; i < count; i++)
         agreeing += fabsf(slopes[i] - median) < 0.1f + 0.4f * fabsf(median);

@@ -17,4 +17,7 @@ typedef struct kn_placed {
 kn_status kn_assign_rows(kn_placed *digits, size_t count, float least_likeness, float *slope,
                          kn_error *error);
 
+/* For qsort. */
+int kn_compare_floats(const void *first, const void *second);
+
 #endif

@@ -30,7 +30,7 @@ typedef struct section {
 } section;
 
 typedef struct rule {
-    int32_t seed_along, seed_across;
+    int32_t seed_along;
     int32_t first, last;
     int32_t hits, holes;   /* pixels at which it was seen, and at which there was no ink at all */
     float thickness, mass; /* the usual ones */
@@ -108,7 +108,7 @@ static int32_t follow(const view *on, rule *line, int32_t step) {
 
 static rule trace(const view *on, int32_t along, int32_t across) {
     section seed = cut_across(on, along, (float)across);
-    rule line = {along, across, along, along, 0, 0, (float)(seed.to - seed.from), seed.mass};
+    rule line = {along, along, along, 0, 0, (float)(seed.to - seed.from), seed.mass};
     if (seed.to == seed.from || seed.to - seed.from > THICKEST)
         return line;
     on->path[along] = seed.centre;

@@ -103,7 +103,8 @@ kn_status kn_align(kn_scene *scene, float least, kn_glyphs *glyphs, kn_error *er
     return KN_OK;
 }
 
-float kn_glyph_odds(const kn_glyph *glyph, uint32_t digit) {
+/* The log-odds of one digit against all that is no digit. */
+static float odds_of_digit(const kn_glyph *glyph, uint32_t digit) {
     const float *outputs = glyph->outputs;
     float other = KN_MAX(KN_MAX(outputs[KN_NOTHING], outputs[KN_LETTER] - LETTER_DISCOUNT),
                          KN_MAX(outputs[KN_POINT], outputs[KN_MINUS]));
@@ -111,7 +112,7 @@ float kn_glyph_odds(const kn_glyph *glyph, uint32_t digit) {
 }
 
 float kn_glyph_spelling_odds(const kn_glyph *glyph, uint32_t digit) {
-    return (glyph->odds + kn_glyph_odds(glyph, digit)) / 2;
+    return (glyph->odds + odds_of_digit(glyph, digit)) / 2;
 }
 
 void kn_glyph_decide(kn_glyph *glyph) {
@@ -127,7 +128,7 @@ void kn_glyph_decide(kn_glyph *glyph) {
     for (uint8_t digit = 1; digit < 10; digit++)
         if (outputs[KN_ZERO + digit] > outputs[KN_ZERO + glyph->digit])
             glyph->digit = digit;
-    glyph->odds = kn_glyph_odds(glyph, glyph->digit);
+    glyph->odds = odds_of_digit(glyph, glyph->digit);
 }
 
 void kn_glyph_take_scores(kn_glyph *glyph, const kn_scores *scores) {

@@ -58,9 +58,6 @@ float kn_upright_evidence(const kn_glyph *glyph);
 /* Sets `digit` and `odds` from the outputs. */
 void kn_glyph_decide(kn_glyph *glyph);
 
-/* The log-odds of one digit against all that is no digit. */
-float kn_glyph_odds(const kn_glyph *glyph, uint32_t digit);
-
 /* For a chain that must spell a text: the odds of any digit, less how unlikely this one is. */
 float kn_glyph_spelling_odds(const kn_glyph *glyph, uint32_t digit);
 

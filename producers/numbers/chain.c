@@ -83,14 +83,15 @@ static float overlap_across(const kn_glyph_box *a, const kn_glyph_box *b) {
     return shared / fminf(room_of(a), room_of(b));
 }
 
-bool kn_boxes_clash(const kn_glyph_box *a, const kn_glyph_box *b) {
+/* Whether both cannot be digits. */
+static bool boxes_clash(const kn_glyph_box *a, const kn_glyph_box *b) {
     float shared = (a->height + b->height) / 2 - fabsf(a->y - b->y);
     return shared > CLASH_DOWN * fminf(a->height, b->height) && overlap_across(a, b) > CLASH_ACROSS;
 }
 
 bool kn_clashes_with_any(const kn_glyph_box *box, const kn_glyphs *digits) {
     for (size_t i = 0; i < digits->count; i++)
-        if (kn_boxes_clash(box, &digits->at[i].box))
+        if (boxes_clash(box, &digits->at[i].box))
             return true;
     return false;
 }
@@ -216,7 +217,7 @@ static void close_around(kn_chains *chains) {
         }
         for (kn_glyph *glyph = chains->open.at; glyph < chains->open.at + chains->open.count;
              glyph++)
-            if (kn_boxes_clash(&digits[i].box, &glyph->box) || kn_boxes_clash(&gap, &glyph->box))
+            if (boxes_clash(&digits[i].box, &glyph->box) || boxes_clash(&gap, &glyph->box))
                 glyph->odds = -INFINITY;
     }
 }

@@ -47,8 +47,7 @@ float kn_gap_between(const kn_glyph_box *left, const kn_glyph_box *right);
 /* The mean width, weighted by width, so that 1s count for little. */
 float kn_usual_width(const kn_glyph *digits, size_t count);
 
-/* Whether both cannot be digits. */
-bool kn_boxes_clash(const kn_glyph_box *a, const kn_glyph_box *b);
+/* Whether the box overlaps one of the digits too much to be a digit too. */
 bool kn_clashes_with_any(const kn_glyph_box *box, const kn_glyphs *digits);
 
 /* The weaker ink over the stronger. A shadow lowers the contrast, and glare the relative contrast,

@@ -72,11 +72,6 @@ static float leeway_before(const kn_glyph *digit, float width) {
     return 0.4F * width * (float)(is_narrow - follows_narrow);
 }
 
-static int by_value(const void *first, const void *second) {
-    float a = *(const float *)first, b = *(const float *)second;
-    return (a > b) - (a < b);
-}
-
 static spacing spacing_of(const kn_glyph *row, size_t count) {
     float gaps[KN_MAX_FOUND], heights = 0, unevenness = 0;
     for (size_t i = 0; i < count; i++)
@@ -88,7 +83,7 @@ static spacing spacing_of(const kn_glyph *row, size_t count) {
             gap_before(&row[i], usual.width) - fminf(leeway_before(&row[i], usual.width), 0);
         unevenness += fabsf(row[i].box.height - row[i - 1].box.height) / usual.height;
     }
-    qsort(gaps, count - 1, sizeof *gaps, by_value);
+    qsort(gaps, count - 1, sizeof *gaps, kn_compare_floats);
     usual.gap = fminf(fmaxf(gaps[(count - 2) / 3], 0), 1.5F * fmaxf(usual.height, usual.width));
     usual.is_even = unevenness < 0.05F * (float)(count - 1);
     return usual;

@@ -1,6 +1,5 @@
 """Frames, rewards and operations, as a pyzmq client meets them."""
 
-import io
 import json
 
 import imagezmq
@@ -12,6 +11,7 @@ from PIL import Image
 
 import rig as wire
 from driver import SMALL, kenyon, shapes, summarize
+from papers import encoded
 from rig import eventually
 
 FRAMES, LABELS = shapes(200, seed=5)
@@ -20,12 +20,6 @@ FRAMES = FRAMES.astype(np.uint8)
 
 def names(answers):
     return [answer["answer"] for answer in answers]
-
-
-def encoded(array, kind):
-    file = io.BytesIO()
-    Image.fromarray(array).save(file, kind)
-    return file.getvalue()
 
 
 def page():
@@ -170,7 +164,9 @@ def test_pictures_are_searched_for_digits(rig, server):
     client, (paper, columns) = rig.client(server), page()
     colour = np.dstack([paper] * 3)
     found = [client.show(paper), client.show(colour), client.show(colour, channels="rgb")]
-    found.append(json.loads(client.exchange([b"{}", encoded(paper, "PNG")])[0])["answers"])
+    found.append(
+        json.loads(client.exchange([b"{}", encoded(Image.fromarray(paper))])[0])["answers"]
+    )
     for answers in found:
         boxes = np.array([a["box"] for a in answers])
         assert np.abs(boxes - [[x, 35, 6, 50] for x in columns]).max() <= 3
@@ -186,7 +182,7 @@ def test_imagezmq_as_a_client(server):
         sender.zmq_socket.rcvtimeo = 60_000
         (answer,) = json.loads(sender.send_image("router", FRAMES[2]))["answers"]
         assert (answer["tag"], answer["answer"]) == ("router", str(LABELS[2]))
-        reply = json.loads(sender.send_jpg("yard", encoded(page()[0], "JPEG")))
+        reply = json.loads(sender.send_jpg("yard", encoded(Image.fromarray(page()[0]), "JPEG")))
         assert [a["tag"] for a in reply["answers"]] == ["yard"] * 3
 
 
@@ -201,7 +197,7 @@ def test_imagezmq_as_publishers(rig, model):
 
         def both_came():
             one.send_image("one", FRAMES[3])
-            two.send_jpg("two", encoded(page()[0], "JPEG"))
+            two.send_jpg("two", encoded(Image.fromarray(page()[0]), "JPEG"))
             while subscriber.poll(20):
                 seen.update({a["tag"]: a for a in subscriber.recv_json()["answers"]})
             return len(seen) == 2

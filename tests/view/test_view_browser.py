@@ -10,9 +10,10 @@ import pytest
 from playwright.sync_api import expect
 
 from driver import shapes, summarize
+from papers import encoded
 from rig import eventually
 from symbols import strokes
-from viewer import HOSTILE, encoded, frames_of, printed, read_by_command, sideways
+from viewer import HOSTILE, frames_of, printed, read_by_command, sideways
 
 pytestmark = pytest.mark.slow
 

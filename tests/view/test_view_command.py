@@ -11,9 +11,10 @@ import numpy as np
 import pytest
 
 from driver import PROGRAM, kenyon, summarize
+from papers import encoded
 from rig import eventually
 from symbols import UNSEEN, drawing
-from viewer import encoded, frames_of, printed, read_by_command, sideways
+from viewer import frames_of, printed, read_by_command, sideways
 
 SOURCES = Path(__file__).parents[2] / "net/view/page"
 SEVEN = encoded(printed("7"))

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from driver import shapes
+from papers import encoded
 from rig import eventually
-from viewer import encoded, frames_of, printed, unpacked
+from viewer import frames_of, printed, unpacked
 
 FRAMES = shapes(600)[0].astype(np.uint8)
 

@@ -7,8 +7,9 @@ import resource
 import socket
 
 from driver import PATIENCE
+from papers import encoded
 from rig import eventually
-from viewer import encoded, printed
+from viewer import printed
 
 
 def test_idle_connections_leave_descriptors_for_saves(view, small):

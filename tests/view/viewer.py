@@ -2,7 +2,6 @@
 
 import base64
 import http.client
-import io
 import json
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from driver import PATIENCE, kenyon
+from papers import encoded
 
 HOSTILE = '<img src=x onerror="document.title=1">&amp;'
 
@@ -50,12 +50,6 @@ def printed(text, size=(640, 480), height=120):
     middle, font = (size[0] / 2, size[1] / 2), ImageFont.load_default(height)
     ImageDraw.Draw(picture).text(middle, text, 30, font, anchor="mm")
     return picture
-
-
-def encoded(picture, kind="PNG", **options):
-    file = io.BytesIO()
-    picture.save(file, kind, **options)
-    return file.getvalue()
 
 
 def sideways(picture):

@@ -4,18 +4,13 @@
 #define KN_NET_SERVER_CAMERAS_REVIEW_H
 
 #include "net/server/cameras/store.h"
+#include "net/wire/json.h"
 
 typedef struct kn_review {
     kn_state_store *store;
     size_t most;
     json_t *readings;
 } kn_review;
-
-/* An object's member, or "" if that is no string. */
-static inline const char *kn_text_in(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
 
 /* The place of the reading with this id in an array, or else the array's size. */
 size_t kn_place_of_id(const json_t *readings, const char *id);
