@@ -102,7 +102,8 @@ kn_status gpu_schedule::load_task_kernels(kn_error *error) {
 
 kn_status gpu_schedule::start_copy(uint32_t lane, const kn_task &task, cudaStream_t stream,
                                    kn_error *error) {
-    KN_TRY(tracer_.begin_copy(lane, task.arguments[2], stream, error));
+    KN_TRY(tracer_.begin_copy(kn_traced_lane(lane, posted_[lane] - 1), task.arguments[2], stream,
+                              error));
     KN_CUDA_TRY(cudaMemcpyAsync((void *)task.arguments[0], (const void *)task.arguments[1],
                                 task.arguments[2], cudaMemcpyDefault, stream),
                 "copying");
@@ -118,6 +119,8 @@ kn_status gpu_schedule::post_task(uint32_t lane, const kn_task &task, kn_ticket 
         KN_TRY(await(task.after[0], KN_NEVER, error));
     posted_[lane] = number;
     *ticket = kn_ticket_for(lane, number);
+    kn_trace_task(workload_.trace, is_copy(lane) ? KN_TRACED_COPY : KN_TRACED_GPU_ITEM, *ticket,
+                  task.items);
     nvtxRangePushA(workload_.lane_names[lane]);
     const kn_status status = start(lane, number, task, error);
     nvtxRangePop();

@@ -70,13 +70,14 @@ kn_status tracer::collect_copy(kn_error *error) {
     return KN_OK;
 }
 
-kn_status tracer::begin_copy(uint32_t lane, size_t bytes, cudaStream_t stream, kn_error *error) {
+kn_status tracer::begin_copy(uint8_t traced_lane, size_t bytes, cudaStream_t stream,
+                             kn_error *error) {
     if (!trace_)
         return KN_OK;
     if (copies_begun_ - copies_collected_ == KN_COUNT(copies_))
         KN_TRY(collect_copy(error));
     timed_copy &copy = copies_[copies_begun_ % KN_COUNT(copies_)];
-    copy.event = {0, 0, uint32_t(bytes), 0, uint8_t(lane), KN_TRACED_COPY};
+    copy.event = {0, 0, uint32_t(bytes), 0, traced_lane, KN_TRACED_COPY};
     return checked(cudaEventRecord(copy.began, stream), "timing a copy", error);
 }
 

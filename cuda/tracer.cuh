@@ -10,7 +10,7 @@ class tracer {
   public:
     kn_status open(kn_trace *trace, card_memory &memory, host_words *host, card_words *device,
                    kn_error *error);
-    kn_status begin_copy(uint32_t lane, size_t bytes, cudaStream_t stream, kn_error *error);
+    kn_status begin_copy(uint8_t traced_lane, size_t bytes, cudaStream_t stream, kn_error *error);
     kn_status end_copy(cudaStream_t stream, kn_error *error);
     // Waits for the copies under way; an item that is running comes with a later call.
     kn_status collect(card_memory &memory, kn_error *error);

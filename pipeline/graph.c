@@ -242,7 +242,8 @@ static kn_status find_stretch(kn_graph *graph, uint64_t from, kn_stretch *stretc
     *stretch = (kn_stretch){.trace = graph->trace,
                             .from = from ? from : now,
                             .to = now,
-                            .is_on_gpu = graph->runner->info.backend == kn_backend_names[KN_CUDA],
+                            .backend = graph->runner->info.backend,
+                            .schedule = graph->runner->info.schedule,
                             .lane_names = graph->workload.lane_names};
     kn_schedule *schedule = graph->runner->schedule;
     return schedule->collect ? schedule->collect(schedule, error) : KN_OK;

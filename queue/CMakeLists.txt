@@ -5,4 +5,5 @@ target_sources(kenyon_core PRIVATE
   task_table.c
   timeline.c
   trace.c
+  trace_file.c
   workers.c)

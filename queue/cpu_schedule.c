@@ -59,9 +59,10 @@ static void run_item(const worker *self, uint32_t member, kn_claim claim, uint32
                                                  self->scratch + member * workload->scratch_bytes);
     if (failure)
         self->schedule->failure = failure;
+    size_t place = (size_t)(claim.task - self->schedule->table.lanes[claim.lane].tasks);
     kn_trace_end(workload->trace,
                  (kn_trace_event){start, 0, item, (uint16_t)(self->number + member),
-                                  (uint8_t)claim.lane, KN_TRACED_CPU_ITEM});
+                                  kn_traced_lane(claim.lane, place), KN_TRACED_CPU_ITEM});
 }
 
 static void run_items(const worker *self, kn_claim claim) {
@@ -168,6 +169,7 @@ static kn_status post(kn_schedule *base, uint32_t lane, const kn_task *task, kn_
     wait_locked(schedule, kn_task_table_room(table, lane), KN_NEVER);
     bool lane_was_idle = table->done[lane] == table->lanes[lane].posted;
     *ticket = kn_task_table_post(table, lane, task);
+    kn_trace_task(schedule->workload.trace, KN_TRACED_CPU_ITEM, *ticket, task->items);
     if (schedule->kind == KN_LOCKSTEP ||
         (task->is_brief && lane_was_idle && kn_task_table_is_ready(table, lane)))
         serve_lane(&schedule->poster, lane);

@@ -10,9 +10,19 @@
 typedef struct kn_stretch {
     kn_trace *trace;
     uint64_t from, to;
-    bool is_on_gpu;
+    const char *backend, *schedule;
     const char *const *lane_names, *const *caller_names;
 } kn_stretch;
+
+/* The stretch's events, by start. */
+typedef struct kn_timeline {
+    kn_batch_event *all; /* for the caller to free */
+    const kn_batch_event *first, *end;
+    uint64_t from, to;
+    bool is_cut;
+} kn_timeline;
+
+kn_status kn_stretch_read(const kn_stretch *stretch, kn_timeline *line, kn_error *error);
 
 /* Fills in all but bytes_back. */
 kn_status kn_stretch_costs(const kn_stretch *stretch, kn_costs *costs, kn_error *error);

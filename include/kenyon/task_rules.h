@@ -41,10 +41,10 @@ KN_ARITH uint32_t kn_follower_inputs(uint32_t fan_in, uint32_t item, uint32_t le
 typedef enum kn_trace_kind {
     KN_TRACED_CPU_ITEM,
     KN_TRACED_GPU_ITEM,
-    KN_TRACED_COPY,   /* by the card's copy engines; `amount` is in bytes */
+    KN_TRACED_COPY,   /* by the GPU's copy engines; `amount` is in bytes */
     KN_TRACED_LAUNCH, /* the host's time in the driver, to start a kernel or a graph */
     KN_TRACED_WAIT,   /* the host's time waiting for a task */
-    KN_TRACED_CALLER, /* work outside the schedule; `lane` is the caller's own number */
+    KN_TRACED_CALLER, /* work outside the schedule; `lane` is its stage, and `amount` its batch */
     KN_TRACED_WORKER  /* `lane` is a kn_worker_stage */
 } kn_trace_kind;
 
@@ -52,7 +52,12 @@ typedef struct kn_trace_event {
     uint64_t start, end; /* monotonic nanoseconds */
     uint32_t amount;     /* for items, the first one's index */
     uint16_t worker;
-    uint8_t lane, kind;
+    uint8_t lane, kind; /* for items and copies, `lane` comes from kn_traced_lane */
 } kn_trace_event;
+
+/* A lane together with a task's place in its ring, which tells apart the tasks in flight. */
+KN_ARITH uint8_t kn_traced_lane(uint32_t lane, uint64_t place) {
+    return (uint8_t)(place % KN_LANE_TASKS * KN_LANES + lane);
+}
 
 #endif

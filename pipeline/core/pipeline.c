@@ -130,8 +130,9 @@ void kn_stopwatch_stop(kn_pipeline *pipeline, kn_stage stage) {
         return;
     watch->total += kn_now() - watch->since;
     kn_trace_end(pipeline->backend.trace,
-                 (kn_trace_event){watch->since, .lane = (uint8_t)stage, .kind = KN_TRACED_CALLER});
-    watch->since = 0;
+                 (kn_trace_event){watch->since, .amount = watch->batch, .lane = (uint8_t)stage,
+                                  .kind = KN_TRACED_CALLER});
+    watch->since = watch->batch = 0;
 }
 
 static void discount(kn_stopwatch *watch, uint64_t waited) {

@@ -15,6 +15,7 @@
 typedef struct kn_stopwatch {
     uint64_t since, total; /* `since` is 0 while it stands still */
     pthread_t thread;
+    uint32_t batch; /* that the work is on, for the trace */
 } kn_stopwatch;
 
 struct kn_pipeline {
@@ -40,6 +41,7 @@ struct kn_pipeline {
     kn_statistics counts;
     uint64_t started_at, ended_at;
     kn_stopwatch producing, judging;
+    uint32_t traced_batches;
 };
 
 /* A public call's first and last step. Entering fails once the pipeline has. */

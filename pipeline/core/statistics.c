@@ -112,7 +112,8 @@ static kn_status find_stretch(kn_pipeline *pipeline, kn_stretch *stretch, uint64
     *stretch = (kn_stretch){.trace = pipeline->backend.trace,
                             .from = pipeline->started_at ? pipeline->started_at : to,
                             .to = to,
-                            .is_on_gpu = strcmp(pipeline->backend.settings.backend, "cuda") == 0,
+                            .backend = pipeline->backend.settings.backend,
+                            .schedule = pipeline->backend.settings.schedule,
                             .lane_names = kn_lane_names,
                             .caller_names = caller_names};
     *bytes = bytes_back(pipeline);

@@ -95,7 +95,8 @@ static kn_status encode_batch(kn_pipeline *pipeline, uint32_t slot, kn_error *er
         kn_clear_stray_bits(&flow->model->plan, frames, span.count);
     if (pipeline->mode->before_encoding)
         KN_TRY(pipeline->mode->before_encoding(flow, error));
-    KN_TRY(flow->engine->encode(flow->engine, span, batch->last_use, 0, &batch->encoded, error));
+    KN_TRY(
+        kn_flow_post(flow, flow->engine->encode, span, batch->last_use, 0, &batch->encoded, error));
     KN_TELL(flow->taps, frames, frames, batch->is_packed, batch->tags,
             batch->has_hints ? batch->hints : NULL, span.count);
     return KN_OK;
@@ -140,9 +141,10 @@ static kn_status submit(kn_pipeline *pipeline, size_t count, contents held, kn_e
     KN_TRY(check_hints(flow, held.hints, count, &has_hints, error));
     uint32_t slot = kn_flow_slot(flow, flow->submitted_batches++);
     flow->engine->slots[slot].device_frames = held.device_frames;
+    kn_batch *batch = &flow->batches[slot];
+    batch->traced_number = pipeline->producing.batch = count ? ++pipeline->traced_batches : 0;
     if (flow->submitted_batches == flow->acquired_batches)
         kn_stopwatch_stop(pipeline, KN_STAGE_PRODUCER);
-    kn_batch *batch = &flow->batches[slot];
     batch->first = flow->submitted;
     batch->end = flow->submitted += count;
     batch->is_packed = held.is_packed;
@@ -307,6 +309,7 @@ static kn_status poll_span(kn_pipeline *pipeline, kn_answer *answers, size_t cap
     kn_asked_span taken = *kn_flow_next_span(&pipeline->flow);
     taken.span.count = (uint32_t)KN_MIN(taken.span.count, capacity);
     KN_TRY(fetch(pipeline, taken, answers, deadline, error));
+    pipeline->judging.batch = pipeline->flow.batches[taken.span.slot].traced_number;
     kn_flow_mark_polled(&pipeline->flow, taken.span.count);
     pipeline->counts.answered += *count = taken.span.count;
     uint64_t wait = pipeline->backend.settings.reward_wait_ms * KN_MILLISECOND;

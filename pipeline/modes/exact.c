@@ -104,8 +104,8 @@ static kn_status teach_span(kn_flow *flow, bool in_part, kn_error *error) {
     span.classes = flow->learner_classes;
     span.table = end == window_end ? table_of_window(flow, exact->taught_window) : KN_TABLE_NOW;
     note_lessons(flow, span);
-    KN_TRY(flow->engine->learn(flow->engine, span, flow->last_learning, 0, &flow->last_learning,
-                               error));
+    KN_TRY(kn_flow_post(flow, flow->engine->learn, span, flow->last_learning, 0,
+                        &flow->last_learning, error));
     batch->last_use = flow->last_learning;
     flow->taught = end;
     if (end == window_end) {

@@ -10,6 +10,7 @@ kn_status kn_flow_open(kn_flow *flow, kn_model *model, const kn_backend *backend
     flow->model = model;
     flow->engine = backend->engine;
     flow->settings = &backend->settings;
+    flow->trace = backend->trace;
     flow->early_flag = kn_backend_early_flag(backend);
     for (kn_batch *batch = flow->batches; batch < flow->batches + flow->settings->depth; batch++) {
         size_t frames = flow->settings->batch;
@@ -54,6 +55,14 @@ kn_span kn_flow_span(kn_flow *flow, uint64_t batch_number, uint64_t sequence, ui
                      .count = (uint32_t)(end - sequence)};
 }
 
+kn_status kn_flow_post(kn_flow *flow, kn_step *step, kn_span span, kn_ticket after,
+                       kn_ticket also_after, kn_ticket *ticket, kn_error *error) {
+    kn_trace_set_batch(flow->trace, flow->batches[span.slot].traced_number);
+    kn_status status = step(flow->engine, span, after, also_after, ticket, error);
+    kn_trace_set_batch(flow->trace, 0);
+    return status;
+}
+
 void kn_flow_free_batches(kn_flow *flow, uint64_t spent) {
     while (flow->freed_batches < flow->submitted_batches &&
            kn_flow_batch(flow, flow->freed_batches)->end <= spent)
@@ -78,8 +87,8 @@ kn_status kn_flow_ask(kn_flow *flow, uint64_t end, kn_array table, uint32_t flag
     span.table = table;
     span.classes = flow->tables[table].classes;
     span.flags = flags | flow->early_flag;
-    KN_TRY(flow->engine->answer(flow->engine, span, batch->encoded, flow->tables[table].ready,
-                                &flow->last_output, error));
+    KN_TRY(kn_flow_post(flow, flow->engine->answer, span, batch->encoded, flow->tables[table].ready,
+                        &flow->last_output, error));
     flow->spans[flow->asked_spans++ % KN_COUNT(flow->spans)] =
         (kn_asked_span){span, flow->last_output, *exploration_of(flow, table)};
     flow->asked += span.count;

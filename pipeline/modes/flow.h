@@ -22,6 +22,7 @@ typedef struct kn_batch {
     kn_hint *hints;     /* these two only for a model with a detector */
     uint8_t *answerers; /* kn_answerer, once the frame is polled */
     bool is_packed, has_hints;
+    uint32_t traced_number; /* counts the pipeline's batches that have frames, from 1 */
     kn_ticket encoded;
     kn_ticket last_use; /* the slot's next batch starts after this */
 } kn_batch;
@@ -55,6 +56,7 @@ typedef struct kn_flow {
     kn_engine *engine;
     const kn_pipeline_settings *settings;
     kn_workers *workers;
+    kn_trace *trace;     /* may be NULL */
     uint32_t early_flag; /* for the spans of buffers */
 
     kn_batch batches[KN_MAX_DEPTH];
@@ -132,6 +134,10 @@ static inline uint64_t kn_flow_oldest_kept(const kn_flow *flow) {
 
 /* The frames of one batch from `sequence` to `end`. */
 kn_span kn_flow_span(kn_flow *flow, uint64_t batch_number, uint64_t sequence, uint64_t end);
+
+/* Posts one of the engine's steps for such a span, and tells the trace whose tasks they are. */
+kn_status kn_flow_post(kn_flow *flow, kn_step *step, kn_span span, kn_ticket after,
+                       kn_ticket also_after, kn_ticket *ticket, kn_error *error);
 
 /* Frees the buffers whose frames all lie before `spent`. */
 void kn_flow_free_batches(kn_flow *flow, uint64_t spent);

@@ -44,21 +44,21 @@ KN_DEVICE uint64_t follow(card_words &card, uint64_t entry, uint32_t leader_item
 }
 
 KN_DEVICE void trace_item(const card_trace &trace, card_words &card, uint64_t start, uint32_t lane,
-                          uint32_t item) {
+                          uint64_t place, uint32_t item) {
     if (!trace.capacity)
         return;
     uint32_t sm;
     asm("mov.u32 %0, %%smid;" : "=r"(sm));
     if (const uint64_t index = take_number(&card.events_begun); index < trace.capacity)
-        trace.events[index] = {start,        card_nanoseconds(), item,
-                               uint16_t(sm), uint8_t(lane),      KN_TRACED_GPU_ITEM};
+        trace.events[index] = {start,        card_nanoseconds(),          item,
+                               uint16_t(sm), kn_traced_lane(lane, place), KN_TRACED_GPU_ITEM};
 }
 
 // Thread 0's part between two items: returns the next entry.
 KN_DEVICE uint64_t finish_item(const queue_launch &launch, uint64_t entry, uint32_t items,
                                uint64_t start) {
     card_words &card = *launch.card;
-    trace_item(launch.trace, card, start, entry_lane(entry), uint32_t(entry));
+    trace_item(launch.trace, card, start, entry_lane(entry), entry_task(entry), uint32_t(entry));
     const uint64_t next = launch.follows ? follow(card, entry, items) : 0;
     jitter(launch.jitter_ns);
     count_on_card(&card.finished_items[entry_lane(entry)][entry_task(entry)]);
@@ -107,7 +107,7 @@ __global__ void __launch_bounds__(threads, blocks_per_sm)
     __syncthreads();
     if (threadIdx.x != 0)
         return;
-    trace_item(launch.trace, card, start, launch.lane, blockIdx.x);
+    trace_item(launch.trace, card, start, launch.lane, launch.number - 1, blockIdx.x);
     jitter(launch.jitter_ns);
     uint64_t *finished = &card.finished_items[launch.lane][0];
     fence_on_card();
