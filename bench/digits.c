@@ -78,10 +78,14 @@ static kn_status adopt(scratch *file, const char *name, kn_error *error) {
     return status;
 }
 
-static kn_status write_idx(scratch *file, const digits *data, bool of_frames, kn_error *error) {
+kn_status scratch_open(scratch *file, kn_error *error) {
     char name[PATH_MAX];
     KN_TRY(make_temporary(name, error));
-    KN_TRY(adopt(file, name, error));
+    return adopt(file, name, error);
+}
+
+static kn_status write_idx(scratch *file, const digits *data, bool of_frames, kn_error *error) {
+    KN_TRY(scratch_open(file, error));
     uint32_t header[] = {htonl(of_frames ? 0x803 : 0x801), htonl((uint32_t)data->count),
                          htonl(data->height), htonl(data->width)};
     fwrite(header, sizeof *header, of_frames ? 4 : 2, file->file);

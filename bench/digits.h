@@ -42,6 +42,7 @@ kn_status digits_open_source(const digits *data, uint64_t count, kn_workers *wor
 kn_status digits_fresh_model(const digits *data, const kn_network *network, scratch *saved,
                              kn_error *error);
 
+kn_status scratch_open(scratch *file, kn_error *error);
 kn_status scratch_save_model(const kn_model *model, scratch *saved, kn_error *error);
 void scratch_close(scratch *file);
 

@@ -6,6 +6,7 @@
 
 #define BENCH_MOST_FRAMES 1000000
 #define BENCH_MOST_ROWS 10000
+#define BENCH_MOST_ROUNDS 1000
 
 enum { MOST_VALUES = 64, VALUE_SIZE = 200 }; /* in an axis's list */
 
@@ -38,8 +39,11 @@ typedef struct bench_request {
     double seconds;   /* for a row */
     uint32_t frames;  /* in a pass */
     uint32_t checked; /* frames that `scalar` answers too */
+    uint32_t rounds;  /* in which the rows take turns */
     uint32_t no_latency, costs;
-    uint64_t device; /* as in kn_pipeline_settings */
+    uint32_t timelines; /* trace the schedules for the HTML report */
+    uint32_t compare;   /* two saved reports, in place of a run */
+    uint64_t device;    /* as in kn_pipeline_settings */
 } bench_request;
 
 #endif

@@ -1,6 +1,5 @@
 #include "bench/rig.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -11,16 +10,11 @@
 #include "bench/stage_times.h"
 #include "kenyon/server.h"
 
-enum { SAMPLES_IN_BUDGET = 30 };
-
 typedef struct stream {
     rig *rig;
     const flow *plan;
     flow_result *result;
     double started_at; /* written before the first submit, and read after the first poll */
-    double sampled_at;
-    uint64_t sampled_frames;
-    atomic_bool enough;
     uint64_t sent;
 } stream;
 
@@ -112,7 +106,11 @@ static size_t frames_due(const stream *s, uint64_t sent, size_t most) {
 static void start_producing(stream *s) {
     /* Linux may otherwise wake a sleeper 50 microseconds late, which would count as latency. */
     prctl(PR_SET_TIMERSLACK, 1UL);
-    s->started_at = s->sampled_at = timing_now();
+    s->started_at = timing_now();
+}
+
+static bool is_time_up(const stream *s) {
+    return s->sent > 0 && s->plan->seconds > 0 && timing_now() - s->started_at >= s->plan->seconds;
 }
 
 static kn_status produce(void *context, kn_filler *filler, kn_error *error) {
@@ -121,7 +119,7 @@ static kn_status produce(void *context, kn_filler *filler, kn_error *error) {
     const flow *plan = s->plan;
     if (s->sent == 0)
         start_producing(s);
-    if (s->sent == plan->frames || atomic_load(&s->enough))
+    if (s->sent == plan->frames || is_time_up(s))
         return KN_ENDED;
     if (plan->rate > 0)
         timing_wait_until(due_time(s, s->sent), plan->spin);
@@ -158,26 +156,6 @@ static kn_status reward(rig *self, const kn_answer *answers, size_t count, flow_
     return KN_OK;
 }
 
-static void take_sample(stream *s, double time) {
-    sampler_add(s->plan->samples, (double)(s->result->frames - s->sampled_frames),
-                time - s->sampled_at);
-    s->sampled_at = time;
-    s->sampled_frames = s->result->frames;
-    if (sampler_is_done(s->plan->samples, s->plan->budget))
-        atomic_store(&s->enough, true);
-}
-
-/* Buffers may end in bursts, so a sample spans a whole round of them. The last takes the drain. */
-static void sample_if_due(stream *s) {
-    const kn_pipeline_settings *settings = &s->rig->settings;
-    if (s->result->frames % ((uint64_t)settings->batch * settings->depth) ||
-        atomic_load(&s->enough))
-        return;
-    double time = timing_now();
-    if (time - s->sampled_at >= s->plan->budget.most / SAMPLES_IN_BUDGET)
-        take_sample(s, time);
-}
-
 static void note_latencies(const stream *s, size_t count) {
     double time = timing_now();
     for (uint64_t frame = s->result->frames; count > 0; frame++, count--)
@@ -188,10 +166,7 @@ static kn_status judge(void *context, const kn_answer *answers, size_t count, kn
     stream *s = context;
     if (s->plan->latencies)
         note_latencies(s, count);
-    KN_TRY(reward(s->rig, answers, count, s->result, error));
-    if (s->plan->samples)
-        sample_if_due(s);
-    return KN_OK;
+    return reward(s->rig, answers, count, s->result, error);
 }
 
 static double pipeline_seconds(const rig *self) {
@@ -204,8 +179,6 @@ static double pipeline_seconds(const rig *self) {
 static kn_status conclude(stream *s, kn_error *error) {
     double time = (double)s->rig->driver.ended_at / KN_SECOND, answered = pipeline_seconds(s->rig);
     s->result->seconds = time - s->started_at;
-    if (s->plan->samples && s->result->frames > s->sampled_frames)
-        take_sample(s, time);
     if (s->plan->keep)
         KN_TRY(kn_pipeline_sync(s->rig->pipeline, error));
     s->result->tail = pipeline_seconds(s->rig) - answered;

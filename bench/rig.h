@@ -35,9 +35,7 @@ typedef struct flow {
     uint64_t frames; /* at most */
     bool in_place;   /* frames that a buffer already has are not copied again */
     bool keep;       /* sync at the end; otherwise the pipeline reverts */
-    /* With `samples` the stream ends once they satisfy the budget. */
-    sampler *samples;
-    time_budget budget;
+    double seconds;  /* if not 0, nothing more is sent after this long */
     /* With a rate each frame is due at its own time, and `latencies` has room for all. */
     double rate;
     bool spin;

@@ -66,6 +66,9 @@ void row_note_answers(report_row *figures, const rig *used) {
 }
 
 void row_compare(report_row *figures, const report_row *baseline) {
-    if (!islessgreater(figures->frames, baseline->frames))
-        figures->speedup = figures->rate / baseline->rate;
+    if (islessgreater(figures->frames, baseline->frames))
+        return;
+    figures->speedup = figures->rate / baseline->rate;
+    if (figures != baseline)
+        figures->speedup_noise = report_ratio_noise(figures, baseline, 0.95);
 }

@@ -18,7 +18,7 @@ void row_note_model(report_row *figures, const rig *used, const kn_model *model,
 /* Last, since it says "ok" if nothing has differed. */
 void row_note_answers(report_row *figures, const rig *used);
 
-/* Sets the speed-up, unless the two had passes of different lengths. */
+/* Sets the speed-up and its interval, unless the two had passes of different lengths. */
 void row_compare(report_row *figures, const report_row *baseline);
 
 #endif

@@ -5,18 +5,20 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/address.h"
 #include "base/arith.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "bench/conclusions.h"
+#include "bench/rounds.h"
 #include "bench/view.h"
 
-enum { USUAL_FRAMES = 60000 };
+enum { USUAL_FRAMES = 60000, USUAL_ROUNDS = 10 };
 
-/* The plain run's last row starts by then, which leaves it room to end within a minute. */
-#define PLAIN_RUN_SECONDS 45.0
+/* The plain run's last round starts by then, which leaves it room to end within a minute. */
+#define PLAIN_RUN_SECONDS 35.0
 
-/* A row takes about this many times its budget, with warming up and latency. */
-#define ROW_OVERHEAD 2.0
+#define ROW_SECONDS 1.0
 #define PAPER_SECONDS 8.0
 
 static void choose_once(bench_run *run, const sweep *which) {
@@ -62,9 +64,11 @@ static kn_status choose_sweeps(bench_run *run, kn_error *error) {
 
 static void choose_method(bench_run *run) {
     const bench_request *asked = &run->asked;
-    bool plain = !asked->sweeps && !asked->seconds && !asked->frames && !has_own_lists(asked);
+    bool plain = !asked->sweeps && !asked->seconds && !asked->frames && !asked->rounds &&
+                 !has_own_lists(asked);
     run->deadline = plain ? timing_now() + PLAIN_RUN_SECONDS : INFINITY;
-    run->how = (method){.budget = budget_or(asked->seconds, (time_budget){0.3, 1}),
+    run->how = (method){.seconds = asked->seconds ? asked->seconds : ROW_SECONDS,
+                        .rounds = asked->rounds ? asked->rounds : USUAL_ROUNDS,
                         .whole_passes = asked->frames > 0,
                         .latency = !asked->no_latency,
                         .costs = asked->costs,
@@ -128,13 +132,16 @@ kn_status bench_load(bench_run *run, const kn_source_part *parts, size_t count, 
     kn_workers_close(workers);
     KN_TRY(status);
     run->nets = (fixture_cache){.data = data, .checked = run->asked.checked};
-    report_fact(&run->results, "source", "%s%s: %s of %ux%u", name, count > 1 ? " and more" : "",
+    char *shown = kn_address_without_password(name);
+    if (!shown)
+        return KN_FAIL_MEMORY(error, "the benchmark");
+    report_fact(&run->results, "source", "%s%s: %s of %ux%u", shown, count > 1 ? " and more" : "",
                 counted(data->count, "frame").text, data->width, data->height);
+    free(shown);
     return KN_OK;
 }
 
-/* What this machine cannot run is left out. */
-static kn_status skip_unavailable(bench_run *run, kn_status status, const kn_error *error) {
+kn_status bench_skip_unavailable(bench_run *run, kn_status status, const kn_error *error) {
     if (status != KN_ERR_UNAVAILABLE)
         return status;
     report_skip(&run->results, error->message);
@@ -149,47 +156,22 @@ static method method_for(const bench_run *run, const sweep *which) {
     return how;
 }
 
-/* Under a deadline the rows share the time that is left. */
-static double seconds_for_row(const bench_run *run, size_t rows_left) {
-    return fmin(run->how.budget.most,
-                (run->deadline - timing_now()) / (double)rows_left / ROW_OVERHEAD);
-}
-
 static void choose_device(const bench_run *run, bench_config *asked) {
     const char *backend = asked->pipeline.backend;
     if (strcmp(backend, "cuda") == 0 || strcmp(backend, "auto") == 0)
         asked->pipeline.device = run->asked.device;
 }
 
-static kn_status add_row(bench_run *run, bench_config asked, const method *how,
-                         report_row *baseline, kn_error *error) {
-    report_row figures;
+bench_config bench_row_config(const bench_run *run, size_t index) {
+    bench_config asked = grid_config(&run->axes, index);
     choose_device(run, &asked);
-    KN_TRY(measure_row(&run->nets, &asked, how, &figures, error));
-    if (strcmp(asked.pipeline.schedule, "lockstep") == 0)
-        *baseline = figures;
-    row_compare(&figures, baseline);
-    return report_add(&run->results, &figures, error);
+    return asked;
 }
 
 static kn_status run_grid(bench_run *run, const sweep *which, kn_error *error) {
     method how = method_for(run, which);
     KN_TRY(view_begin_grid(&run->results, which, &run->axes, &how, error));
-    report_row baseline = report_blank_row();
-    for (size_t i = 0, count = grid_rows(&run->axes); i < count; i++) {
-        how.budget.most = seconds_for_row(run, count - i);
-        if (how.budget.most <= 0) {
-            run->results.console.note(
-                "skipped the last %s to end within a minute; --seconds lifts that limit",
-                counted(count - i, "row").text);
-            break;
-        }
-        if (i % run->axes.counts[AXIS_SCHEDULE] == 0)
-            baseline.rate = NAN;
-        kn_status status = add_row(run, grid_config(&run->axes, i), &how, &baseline, error);
-        KN_TRY(skip_unavailable(run, status, error));
-    }
-    return KN_OK;
+    return rounds_measure(run, &how, error);
 }
 
 /* Of the user's lists, the first values hold for what the experiment leaves open. */
@@ -219,7 +201,7 @@ static kn_status run_program(bench_run *run, const program *which, kn_error *err
     double scale, seconds = run->asked.seconds ? run->asked.seconds : PAPER_SECONDS;
     kn_status status = paper_choose_scale(&run->nets, &asked, seconds, &scale, error);
     if (status != KN_OK)
-        return skip_unavailable(run, status, error);
+        return bench_skip_unavailable(run, status, error);
     report_row points[PAPER_POINTS];
     for (size_t i = 0; i < PAPER_POINTS; i++) {
         KN_TRY(paper_measure(&run->nets, &asked, scale, i, &points[i], error));
@@ -248,7 +230,7 @@ static kn_status run_sweep(bench_run *run, const sweep *which, kn_error *error) 
 }
 
 kn_status bench_measure(bench_run *run, kn_error *error) {
-    const report *results = &run->results;
+    report *results = &run->results;
     report_show_facts(results);
     kn_status status = KN_OK;
     for (size_t i = 0; i < run->chosen_count && status == KN_OK; i++)
@@ -256,6 +238,9 @@ kn_status bench_measure(bench_run *run, kn_error *error) {
     if (status == KN_OK && results->rows.count == 0)
         return KN_FAIL(error, KN_ERR_UNAVAILABLE, "no row could run%s%.900s",
                        results->skip_count ? ": " : "", results->skips[0].message);
+    conclusions_draw(results);
+    if (status == KN_OK)
+        report_show_conclusions(results);
     return status;
 }
 

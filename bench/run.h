@@ -17,7 +17,7 @@ typedef struct bench_run {
     char tuning[1024]; /* the environment's, before the rows change it */
     method how;
     bool needs_labels; /* some row learns, or has a model to train */
-    double deadline;   /* no row starts after it */
+    double deadline;   /* after it, no row starts, and the next round is the last */
     digits data;
     fixture_cache nets;
     grid axes;
@@ -36,5 +36,12 @@ kn_status bench_load(bench_run *run, const kn_source_part *parts, size_t count, 
 kn_status bench_measure(bench_run *run, kn_error *error);
 
 void bench_close(bench_run *run);
+
+/* --- For the parts of a run --- */
+
+bench_config bench_row_config(const bench_run *run, size_t index);
+
+/* What this machine cannot run is left out, with a note. Other failures pass through. */
+kn_status bench_skip_unavailable(bench_run *run, kn_status status, const kn_error *error);
 
 #endif

@@ -32,13 +32,6 @@ void sampler_add(sampler *samples, double work, double seconds) {
     samples->products += work * seconds;
 }
 
-void sampler_lengthen(sampler *samples, double seconds) {
-    double count = (double)samples->count;
-    samples->second_squares += (2 * samples->seconds + count * seconds) * seconds;
-    samples->products += samples->work * seconds;
-    samples->seconds += count * seconds;
-}
-
 bool sampler_is_done(const sampler *samples, time_budget budget) {
     return samples->seconds >= budget.most ||
            (samples->seconds >= budget.least && samples->count >= FEWEST_SAMPLES &&
@@ -58,6 +51,20 @@ double sampler_noise(const sampler *samples) {
                      rate * rate * samples->second_squares;
     double error = sqrt(fmax(scatter, 0) * count / (count - 1)) / samples->work;
     return student_t(0.95, samples->count - 1) * error;
+}
+
+static double variance_of(estimate figure) {
+    return pow(figure.noise / student_t(0.95, figure.samples - 1), 2);
+}
+
+double ratio_noise(estimate first, estimate second, double confidence) {
+    if (first.samples < 2 || second.samples < 2 || isnan(first.noise + second.noise))
+        return NAN;
+    double a = variance_of(first), b = variance_of(second);
+    double degrees = pow(a + b, 2) /
+                     (a * a / (double)(first.samples - 1) + b * b / (double)(second.samples - 1));
+    /* Without any scatter the degrees are not a number, and do not matter. */
+    return student_t(confidence, (size_t)fmin(fmax(degrees + 1e-6, 1), 1e6)) * sqrt(a + b);
 }
 
 /* With t = sqrt(degrees) tan(angle), the density is a power of the angle's cosine. */

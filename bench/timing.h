@@ -29,14 +29,21 @@ typedef struct sampler {
 void sampler_add(sampler *samples, double work, double seconds);
 bool sampler_is_done(const sampler *samples, time_budget budget);
 
-/* Adds the same time to every sample. */
-void sampler_lengthen(sampler *samples, double seconds);
-
 /* All the work over all the time. */
 double sampler_rate(const sampler *samples);
 
 /* Half the width of the rate's 95% interval, as a share of the rate. NAN for one sample. */
 double sampler_noise(const sampler *samples);
+
+/* A figure's `noise`, as sampler_noise gives it, from this many samples. */
+typedef struct estimate {
+    double noise;
+    size_t samples;
+} estimate;
+
+/* Half the width of the interval of the logarithm of two figures' ratio, by Welch's method. NAN if
+ * either has no noise. */
+double ratio_noise(estimate first, estimate second, double confidence);
 
 /* The t for which Student's distribution has `confidence` between -t and t. */
 double student_t(double confidence, size_t degrees);

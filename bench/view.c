@@ -2,61 +2,9 @@
 
 #include <string.h>
 
-#define AT(field) offsetof(report_row, field)
-#define FIT(field) offsetof(paper_fit, field)
+#include "bench/columns.h"
 
-static const table_column row_columns[] = {
-    {"sweep", "sweep", CELL_TEXT, 9, AT(experiment)},
-    {"net", "net", CELL_TEXT, 7, AT(net)},
-    {"cells", "cells", CELL_WHOLE, 7, AT(cells)},
-    {"task", "task", CELL_TEXT, 5, AT(task)},
-    {"lag", "lag", CELL_WHOLE, 6, AT(lag)},
-    {"backend", "backend", CELL_TEXT, 6, AT(backend)},
-    {"kernels", "kernels", CELL_TEXT, 8, AT(kernels)},
-    {"output", "output", CELL_TEXT, 3, AT(output)},
-    {"threads", "threads", CELL_WHOLE, 3, AT(threads)},
-    {"memory", "memory", CELL_TEXT, 8, AT(memory)},
-    {"input", "input", CELL_TEXT, 6, AT(input)},
-    {"link", "link", CELL_TEXT, 4, AT(link)},
-    {"tuning", "tuning", CELL_TEXT, 18, AT(tuning)},
-    {"depth", "depth", CELL_WHOLE, 2, AT(depth)},
-    {"offered_per_second", "offered/s", CELL_WHOLE, 10, AT(offered)},
-    {"batch", "batch", CELL_WHOLE, 6, AT(batch)},
-    {"schedule", "schedule", CELL_TEXT, 12, AT(schedule)},
-    {"frames", "frames", CELL_WHOLE, 7, AT(frames)},
-    {"samples", "samples", CELL_WHOLE, 4, AT(samples)},
-    {"seconds", "seconds", CELL_FIGURE, 4, AT(seconds)},
-    {"frames_per_second", "frames/s", CELL_WHOLE, 10, AT(rate)},
-    {"interval", "±", CELL_PERCENT, 6, AT(noise)},
-    {"speedup", "speed-up", CELL_FIGURE, 5, AT(speedup)},
-    {"p50_us", "p50 µs", CELL_FIGURE, 7, AT(latency.p50)},
-    {"p99_us", "p99 µs", CELL_FIGURE, 7, AT(latency.p99)},
-    {"one_frame_p50_us", "one p50", CELL_FIGURE, 6, AT(single.p50)},
-    {"one_frame_p99_us", "one p99", CELL_FIGURE, 6, AT(single.p99)},
-    {"producer_share", "prod", CELL_SHARE, 4, AT(shares[KN_STAGE_PRODUCER])},
-    {"binarize_share", "bin", CELL_SHARE, 4, AT(shares[KN_STAGE_BINARIZE])},
-    {"cells_share", "cell", CELL_SHARE, 4, AT(shares[KN_STAGE_CELLS])},
-    {"output_share", "out", CELL_SHARE, 4, AT(shares[KN_STAGE_OUTPUT])},
-    {"reward_share", "rew", CELL_SHARE, 4, AT(shares[KN_STAGE_REWARD])},
-    {"learn_share", "lrn", CELL_SHARE, 4, AT(shares[KN_STAGE_LEARN])},
-    {"traced_frames", "traced", CELL_WHOLE, 9, AT(traced_frames)},
-    {"launches", "launches", CELL_WHOLE, 6, AT(launches)},
-    {"copies", "copies", CELL_WHOLE, 6, AT(copies)},
-    {"launch_share", "launch", CELL_SHARE, 4, AT(launch_share)},
-    {"copy_share", "copy", CELL_SHARE, 4, AT(copy_share)},
-    {"hidden_copy_share", "hidden", CELL_SHARE, 4, AT(hidden_share)},
-    {"kernel_share", "kernel", CELL_SHARE, 4, AT(kernel_share)},
-    {"wait_share", "wait", CELL_SHARE, 4, AT(wait_share)},
-    {"bytes_in", "B in", CELL_WHOLE, 5, AT(bytes_in)},
-    {"bytes_back", "B back", CELL_WHOLE, 5, AT(bytes_back)},
-    {"limit", "limit", CELL_TEXT, 8, AT(limit)},
-    {"accuracy", "accuracy", CELL_PERCENT, 6, AT(accuracy)},
-    {"model_hash", "model_hash", CELL_TEXT, 16, AT(hash)},
-    {"check", "check", CELL_TEXT, 2, AT(check)},
-    {"early", "early", CELL_TEXT, 3, AT(early)},
-    {"early_share", "answered early", CELL_PERCENT, 6, AT(early_share)},
-    {0},
-};
+#define FIT(field) offsetof(paper_fit, field)
 
 static const table_column fit_columns[] = {
     {"program", "program", CELL_TEXT, 7, FIT(program)},
@@ -86,7 +34,7 @@ static const char *const axis_keys[AXES] = {
 };
 
 void view_open_report(report *results, const paper_fit *fits) {
-    report_open(results, "kenyon bench", row_columns, "paper_fits",
+    report_open(results, "kenyon bench", bench_columns, "paper_fits",
                 (table){.columns = fit_columns, .rows = fits, .row_size = sizeof *fits});
 }
 
@@ -110,14 +58,14 @@ static key_list axes_with(const grid *axes, size_t fewest_values) {
 }
 
 static void add_figures(key_list *list, const grid *axes, const method *how) {
-    add_keys(list, "frames_per_second interval limit check");
+    add_keys(list, "frames_per_second interval limit check contention");
     if (how->costs)
         add_keys(list, "traced_frames launches copies launch_share copy_share hidden_copy_share "
                        "kernel_share wait_share bytes_in bytes_back");
     else
         add_keys(list, "producer_share binarize_share cells_share output_share reward_share");
     if (grid_has(axes, AXIS_SCHEDULE, "lockstep"))
-        add_keys(list, "speedup");
+        add_keys(list, "speedup speedup_interval");
     if (grid_has(axes, AXIS_NET, "bundled"))
         add_keys(list, "early_share");
     if (grid_has(axes, AXIS_TASK, "learn"))

@@ -52,6 +52,14 @@ static json_t *table_value(const table *rows) {
     return unless_failed(array, failed);
 }
 
+static json_t *conclusions_value(const report *whole) {
+    json_t *array = json_array();
+    int failed = 0;
+    for (size_t i = 0; i < whole->conclusion_count; i++)
+        failed |= json_array_append_new(array, text_value(whole->conclusions[i]));
+    return unless_failed(array, failed);
+}
+
 /* Takes the value. */
 static bool dump(FILE *out, json_t *value, size_t flags) {
     bool is_written = json_dumpf(value, out, flags) == 0;
@@ -70,7 +78,9 @@ bool report_json(FILE *out, const report *whole) {
     for (size_t i = 0; i < whole->fact_count; i++)
         failed |=
             json_object_set_new(object, whole->facts[i].key, text_value(whole->facts[i].text));
+    failed |= json_object_set_new(object, "conclusions", conclusions_value(whole));
     failed |= json_object_set_new(object, "rows", table_value(&whole->rows));
-    failed |= json_object_set_new(object, whole->derived_key, table_value(&whole->derived));
+    if (whole->derived_key)
+        failed |= json_object_set_new(object, whole->derived_key, table_value(&whole->derived));
     return dump(out, unless_failed(object, failed), DUMP_FLAGS | JSON_INDENT(2));
 }

@@ -11,6 +11,10 @@ static const char *const colours[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7"
 static const char *const dashes[] = {"none", "7 4", "2 3", "9 3 2 3"};
 enum { COLOURS = sizeof colours / sizeof *colours, DASHES = sizeof dashes / sizeof *dashes };
 
+const char *plot_colour(size_t index) {
+    return colours[index % COLOURS];
+}
+
 typedef struct range {
     double low, high;
 } range;
@@ -48,6 +52,11 @@ static double y_of(const canvas *c, size_t index) {
 
 static bool is_point(const canvas *c, size_t index) {
     return isfinite(x_of(c, index)) && isfinite(scale_y(c, y_of(c, index)));
+}
+
+/* Half the height of a point's error bar, as a share of its y. NAN for none. */
+static double interval_of(const canvas *c, size_t index) {
+    return c->shape->interval ? cell_number(c->rows, index, c->shape->interval) : NAN;
 }
 
 static range including(range span, double value) {
@@ -156,7 +165,27 @@ static void draw_axes(const canvas *c) {
 static void open_stroke(FILE *out, size_t line) {
     fprintf(out,
             "<path fill=\"none\" stroke=\"%s\" stroke-width=\"2\" stroke-dasharray=\"%s\" d=\"",
-            colours[line % COLOURS], dashes[line / COLOURS % DASHES]);
+            plot_colour(line), dashes[line / COLOURS % DASHES]);
+}
+
+/* A bar that leaves the plot ends at its edge. */
+static void draw_error_bar(const canvas *c, size_t index, size_t line) {
+    double value = y_of(c, index), share = interval_of(c, index), x = place_x(c, x_of(c, index));
+    if (!isfinite(share))
+        return;
+    double top = fmax(place_y(c, value * (1 + share)), TOP);
+    double bottom = share < 1 ? fmin(place_y(c, value * (1 - share)), BOTTOM) : BOTTOM;
+    fprintf(c->out,
+            "<path class=\"interval\" stroke=\"%s\" d=\"M%.1f %.1fh10m-5 0V%.1fm-5 0h10\"/>\n",
+            plot_colour(line), x - 5, top, bottom);
+}
+
+static void draw_point(const canvas *c, size_t index, size_t line) {
+    draw_error_bar(c, index, line);
+    fprintf(c->out,
+            "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"2.5\" fill=\"%s\"><title>%s</title></circle>\n",
+            place_x(c, x_of(c, index)), place_y(c, y_of(c, index)), plot_colour(line),
+            number_text(y_of(c, index), c->shape->y->kind).text);
 }
 
 static void draw_line(const canvas *c, size_t member, size_t line) {
@@ -169,18 +198,15 @@ static void draw_line(const canvas *c, size_t member, size_t line) {
     fputs("\"/>\n", c->out);
     for (size_t i = 0; i < c->rows->count; i++)
         if (is_point(c, i) && !table_differences(c->rows, i, member, series))
-            fprintf(
-                c->out,
-                "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"3\" fill=\"%s\"><title>%s</title></circle>\n",
-                place_x(c, x_of(c, i)), place_y(c, y_of(c, i)), colours[line % COLOURS],
-                number_text(y_of(c, i), c->shape->y->kind).text);
+            draw_point(c, i, line);
 }
 
 static void draw_legend(const canvas *c, size_t member, size_t line) {
     fputs("<li><svg viewBox=\"0 0 28 10\">", c->out);
     open_stroke(c->out, line);
     fputs("M0 5H26\"/></svg> ", c->out);
-    table_describe(c->out, c->rows, member, c->shape->series & table_varying(c->rows), html_text);
+    column_set varying = c->shape->series & table_varying(c->rows);
+    html_text(c->out, table_description(c->rows, member, varying).text);
     fputs("</li>\n", c->out);
 }
 
@@ -206,6 +232,7 @@ void plot_svg(FILE *out, const table *rows, const plot *shape) {
     html_text(out, shape->y->title);
     fputs(" against ", out);
     html_text(out, shape->x->title);
+    fputs(shape->interval ? ", with 95% intervals" : "", out);
     fprintf(out, "</figcaption>\n<svg viewBox=\"0 0 %d %d\" role=\"img\">\n", WIDTH, HEIGHT);
     draw_axes(&c);
     for_each_line(&c, draw_line);

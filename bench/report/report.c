@@ -17,6 +17,14 @@ report_row report_blank_row(void) {
     return row;
 }
 
+static estimate estimate_of(const report_row *row) {
+    return (estimate){row->noise, row->samples >= 2 ? (size_t)row->samples : 0};
+}
+
+double report_ratio_noise(const report_row *first, const report_row *second, double confidence) {
+    return ratio_noise(estimate_of(first), estimate_of(second), confidence);
+}
+
 void report_open(report *whole, const char *title, const table_column *columns,
                  const char *derived_key, table derived) {
     whole->title = title;
@@ -36,10 +44,13 @@ void report_fact(report *whole, const char *key, const char *format, ...) {
     va_end(values);
 }
 
-void report_machine(report *whole, const kn_machine *machine) {
-    report_fact(whole, "version", "%s", kn_version());
-    report_fact(whole, "cpu", "%s, %s", counted(machine->cores, "core").text, machine->cpu_kernels);
-    report_fact(whole, "gpu", "%s", machine->gpu);
+void report_conclude(report *whole, const char *format, ...) {
+    if (whole->conclusion_count == MOST_CONCLUSIONS)
+        return;
+    va_list values;
+    va_start(values, format);
+    vsnprintf(whole->conclusions[whole->conclusion_count++], SENTENCE_SIZE, format, values);
+    va_end(values);
 }
 
 static bool shows_text(const report *whole) {
@@ -48,8 +59,16 @@ static bool shows_text(const report *whole) {
 
 void report_show_facts(const report *whole) {
     for (size_t i = 0; shows_text(whole) && i < whole->fact_count; i++) {
-        printf("%-8s ", whole->facts[i].key);
+        printf("%-10s ", whole->facts[i].key);
         text_print(stdout, whole->facts[i].text, QUOTE_PLAIN);
+        putchar('\n');
+    }
+}
+
+void report_show_conclusions(const report *whole) {
+    for (size_t i = 0; shows_text(whole) && i < whole->conclusion_count; i++) {
+        fputs(i ? "- " : "\nWhat this run found\n- ", stdout);
+        text_print(stdout, whole->conclusions[i], QUOTE_PLAIN);
         putchar('\n');
     }
 }
@@ -65,10 +84,22 @@ static void show_remark(const section *ended) {
         printf("%s\n", ended->remark);
 }
 
-static plot plot_of(const table *rows, const char *x, const char *y, const char *series) {
-    const table_column *across = column_named(rows, x), *up = column_named(rows, y);
-    return (plot){across, up, up->kind == CELL_PERCENT || up->kind == CELL_SHARE,
-                  columns_named(rows, series) & ~column_bit(rows, across)};
+/* A rate, and the time that is its inverse, share one interval. */
+static const table_column *interval_of(const table *rows, const char *key) {
+    bool is_rate = strstr(key, "per_second") || strcmp(key, "step_us") == 0;
+    const table_column *found =
+        column_named(rows, is_rate                       ? "interval"
+                           : strcmp(key, "speedup") == 0 ? "speedup_interval"
+                                                         : "");
+    return found->key ? found : NULL;
+}
+
+static plot plot_of(const section *within, plot_axes keys) {
+    const table *rows = &within->rows;
+    const table_column *across = column_named(rows, keys.x), *up = column_named(rows, keys.y);
+    return (plot){across, up, interval_of(rows, keys.y),
+                  up->kind == CELL_PERCENT || up->kind == CELL_SHARE,
+                  within->series & ~column_bit(rows, across)};
 }
 
 static section section_of(const report_view *view, const table *all, size_t first) {
@@ -76,9 +107,9 @@ static section section_of(const report_view *view, const table *all, size_t firs
     table *rows = &made.rows;
     rows->shown = columns_named(rows, view->shown);
     rows->context = columns_named(rows, view->context) & ~rows->shown;
-    for (size_t i = 0; i < MOST_PLOTS && view->plots[i].x; i++)
-        made.plots[made.plot_count++] =
-            plot_of(rows, view->plots[i].x, view->plots[i].y, view->series);
+    made.series = columns_named(rows, view->series);
+    for (; made.plot_count < MOST_PLOTS && view->plots[made.plot_count].x; made.plot_count++)
+        made.plots[made.plot_count] = plot_of(&made, view->plots[made.plot_count]);
     return made;
 }
 
@@ -131,7 +162,8 @@ kn_status report_add(report *whole, const report_row *row, kn_error *error) {
                        counted(BENCH_MOST_ROWS, "row").text);
     report_row *added = &whole->storage[whole->rows.count++];
     *added = *row;
-    KN_SET_TEXT(added->experiment, whole->open_section->name);
+    if (whole->open_section->name)
+        KN_SET_TEXT(added->experiment, whole->open_section->name);
     whole->open_section->rows.count++;
     whole->differing += *row->check && strcmp(row->check, "ok") != 0;
     return show_last_row(whole, error);

@@ -107,21 +107,17 @@ column_set table_varying(const table *rows) {
     return set;
 }
 
-void table_describe(FILE *out, const table *rows, size_t index, column_set which,
-                    void (*print)(FILE *, const char *)) {
-    const char *joint = "";
+description table_description(const table *rows, size_t index, column_set which) {
+    description result = {""};
+    which &= table_filled(rows, index);
     for (const table_column *field = rows->columns; field->key; field++) {
         phrase room;
-        if (!(which & column_bit(rows, field)) || !cell_is_filled(rows, index, field))
-            continue;
-        fprintf(out, "%s%s ", joint, field->title);
-        print(out, cell_text(rows, index, field, &room));
-        joint = ", ";
+        size_t used = strlen(result.text);
+        if (which & column_bit(rows, field))
+            snprintf(result.text + used, sizeof result.text - used, "%s%s %s", used ? ", " : "",
+                     field->title, cell_text(rows, index, field, &room));
     }
-}
-
-static void print_plain(FILE *out, const char *text) {
-    text_print(out, text, QUOTE_PLAIN);
+    return result;
 }
 
 /* Spaces wait until something follows them. */
@@ -143,7 +139,7 @@ static void text_line(FILE *out, const table *rows, size_t index) {
 
 void table_text_row(FILE *out, const table *rows, size_t index) {
     if (index == 0 || table_differences(rows, index - 1, index, rows->context)) {
-        table_describe(out, rows, index, rows->context, print_plain);
+        text_print(out, table_description(rows, index, rows->context).text, QUOTE_PLAIN);
         if (rows->context)
             fputc('\n', out);
         text_line(out, rows, TITLES);

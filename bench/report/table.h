@@ -60,8 +60,11 @@ column_set table_varying(const table *rows);
 column_set table_filled(const table *rows, size_t index);
 
 /* As "net local, cells 16,384". */
-void table_describe(FILE *out, const table *rows, size_t index, column_set which,
-                    void (*print)(FILE *, const char *));
+typedef struct description {
+    char text[1024]; /* has room for every setting */
+} description;
+
+description table_description(const table *rows, size_t index, column_set which);
 
 /* These two put the heads before a row that needs them. */
 void table_text_row(FILE *out, const table *rows, size_t index);

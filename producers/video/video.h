@@ -2,6 +2,7 @@
 #ifndef KN_PRODUCERS_VIDEO_VIDEO_H
 #define KN_PRODUCERS_VIDEO_VIDEO_H
 
+#include "base/address.h"
 #include "producers/source/reader.h"
 #include "producers/video/decoder.h"
 
@@ -20,14 +21,7 @@ kn_status kn_video_file_open(kn_input *input, kn_context *context, kn_reader **r
 kn_status kn_video_address_open(const char *address, const kn_video_module *module,
                                 kn_context *context, kn_reader **reader, kn_error *error);
 
-/* --- Names that stand for a network stream or a camera --- */
-
-bool kn_is_url(const char *name);
-
 /* A V4L2 device, or a missing path where one would be. */
 bool kn_is_camera(const char *name);
-
-/* A copy that may be shown and stored. NULL when out of memory. */
-char *kn_address_without_password(const char *name);
 
 #endif

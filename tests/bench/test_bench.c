@@ -31,16 +31,14 @@ static void the_interval_is_students(void **state) {
     assert_near(sampler_noise(&samples), 0.19632, 1e-3);
 }
 
-static void lengthening_equals_longer_samples(void **state) {
+/* Standard errors of 0.03 and 0.04 from 10 and 5 samples have 8.56 degrees of freedom together. */
+static void two_figures_combine_by_welchs_method(void **state) {
     (void)state;
-    sampler lengthened = {0}, longer = {0};
-    for (int i = 1; i <= 4; i++) {
-        sampler_add(&lengthened, 100 + i, i);
-        sampler_add(&longer, 100 + i, i + 0.5);
-    }
-    sampler_lengthen(&lengthened, 0.5);
-    assert_near(sampler_rate(&lengthened), sampler_rate(&longer), 1e-12);
-    assert_near(sampler_noise(&lengthened), sampler_noise(&longer), 1e-9);
+    estimate first = {0.03 * 2.262, 10}, second = {0.04 * 2.776, 5};
+    assert_near(ratio_noise(first, second, 0.95), 0.05 * 2.306, 2e-3);
+    assert_near(ratio_noise(first, first, 0.99), 0.03 * sqrt(2) * 2.878, 2e-3);
+    assert_true(ratio_noise((estimate){0, 10}, (estimate){0, 10}, 0.95) == 0);
+    assert_true(isnan(ratio_noise(first, (estimate){NAN, 1}, 0.95)));
 }
 
 static size_t samples_needed(double wobble, time_budget budget) {
@@ -97,7 +95,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(student_t_matches_the_tables),
         cmocka_unit_test(the_interval_is_students),
-        cmocka_unit_test(lengthening_equals_longer_samples),
+        cmocka_unit_test(two_figures_combine_by_welchs_method),
         cmocka_unit_test(sampling_stops_at_small_noise_or_at_the_cap),
         cmocka_unit_test(a_line_is_fitted_with_its_intervals),
         cmocka_unit_test(percentiles_are_by_nearest_rank),

@@ -5,8 +5,11 @@ import gzip
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -15,7 +18,7 @@ import pytest
 from driver import idx, kenyon, shapes, summarize, write_set
 
 ROOT = Path(__file__).parents[2]
-QUICK = ("--cells", 256, "--frames", 300, "--seconds", 0.01, "--backend", "cpu")
+QUICK = ("--cells", 256, "--frames", 300, "--seconds", 0.01, "--rounds", 3, "--backend", "cpu")
 
 # Spoils what the library tells the command, on the pipelined schedule alone.
 SPOILER = """
@@ -41,6 +44,24 @@ uint64_t kn_model_hash(const kn_model *model) {
 }
 """
 
+# Tells of each pipeline that is opened with a batch of 7, and fails the FAILING-th.
+WATCHER = """
+#include <dlfcn.h>
+#include <stdio.h>
+#include "kenyon/pipeline.h"
+kn_status kn_pipeline_open(kn_model *model, const kn_pipeline_settings *settings,
+                           kn_pipeline **opened, kn_error *error) {
+    static int count;
+    __typeof__(kn_pipeline_open) *real = dlsym(RTLD_NEXT, "kn_pipeline_open");
+    if (settings->batch == 7)
+        fprintf(stderr, "opened %s\\n", settings->schedule);
+    if (settings->batch != 7 || ++count != FAILING)
+        return real(model, settings, opened, error);
+    *error = (kn_error){KN_ERR_SYSTEM, "the disk is on fire"};
+    return KN_ERR_SYSTEM;
+}
+"""
+
 
 def bench(*arguments, **options):
     return summarize("bench", *QUICK, *arguments, **options)
@@ -50,15 +71,20 @@ def column(report, *keys):
     return [tuple(row[key] for key in keys) if keys[1:] else row[keys[0]] for row in report["rows"]]
 
 
-def spoiling(frame):
-    """An environment in which one frame's answer, or with -1 the hash, is wrong."""
+def preloading(code, *flags):
+    """An environment in which this code stands between the command and the library."""
     if not shutil.which("cc"):
         pytest.skip("no C compiler")
-    Path("spoil.c").write_text(SPOILER)
-    flags = ["-shared", "-fPIC", "-D_GNU_SOURCE", f"-DFRAME={frame}", f"-I{ROOT}/include"]
+    Path("spoil.c").write_text(code)
+    flags = ["-shared", "-fPIC", "-D_GNU_SOURCE", *flags, f"-I{ROOT}/include"]
     subprocess.run(["cc", *flags, "spoil.c", "-o", "spoil.so", "-ldl"], check=True)
     sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
     return os.environ | {"LD_PRELOAD": str(Path("spoil.so").resolve()), "ASAN_OPTIONS": sanitizer}
+
+
+def spoiling(frame):
+    """An environment in which one frame's answer, or with -1 the hash, is wrong."""
+    return preloading(SPOILER, f"-DFRAME={frame}")
 
 
 def test_rows_are_the_cross_product_with_the_baseline_first():
@@ -73,6 +99,82 @@ def test_rows_are_the_cross_product_with_the_baseline_first():
         assert (row["one_frame_p50_us"] is None) == (row["batch"] > 1)
         if row["frames_per_second"] > 200:
             assert 0 < row["p50_us"] <= row["p99_us"]
+
+
+def test_rows_take_their_samples_in_turns():
+    options = ("--schedule", "lockstep,queue", "--batch", 7, "--no-latency", "--summary", "r.json")
+    done = kenyon("bench", *QUICK, *options, env=preloading(WATCHER, "-DFAILING=0"))
+    assert re.findall(r"opened (.*)", done.err) == ["lockstep", "queue"] * 3
+    baseline, row = json.loads(Path("r.json").read_text())["rows"]
+    assert (baseline["samples"], row["samples"], baseline["speedup_interval"]) == (3, 3, None)
+    assert row["speedup_interval"] > 0.5 * max(row["interval"], baseline["interval"]) > 0
+
+
+def test_a_failure_keeps_the_samples_so_far():
+    options = ("--schedule", "lockstep,queue", "--batch", 7)
+    report = bench(*options, env=preloading(WATCHER, "-DFAILING=4"), status=1)
+    assert column(report, "schedule", "samples") == [("lockstep", 2), ("queue", 1)]
+
+
+def test_more_rows_than_take_turns_are_all_measured():
+    batches = range(1, 45)
+    lists = ("--schedule", "lockstep,pipelined,queue", "--batch", ",".join(map(str, batches)))
+    report = bench(*lists, "--seconds", 0.001, "--rounds", 2, "--no-latency", "--threads", 1)
+    assert column(report, "batch") == [batch for batch in batches for _ in range(3)]
+    assert None not in column(report, "speedup")
+
+
+def test_a_report_says_how_it_was_made():
+    arguments = [*write_set("it's a set", *shapes(300)), *QUICK, "--schedule", "queue"]
+    arguments = ["bench", *map(str, arguments), "--summary", "-"]
+    report = json.loads(kenyon(*arguments).out)
+    assert shlex.split(report["command"]) == ["kenyon", *arguments]
+    assert abs(datetime.fromisoformat(report["date"]) - datetime.now(UTC)) < timedelta(minutes=10)
+    assert re.fullmatch(r"[0-9a-f]{12,}(-dirty)?|unknown", report["commit"])
+    assert report["processor"] in Path("/proc/cpuinfo").read_text() + os.uname().machine
+    assert os.uname().release in report["system"] and re.match(r"\d+\.\d\d, ", report["load"])
+    assert re.fullmatch(r"none|NVIDIA [\d.]+, CUDA \d+\.\d+", report["driver"])
+
+
+def test_a_report_leaves_out_a_password():
+    report = bench("--schedule", "queue", "--csv", "r.csv", "--tuning", "rtsp://me:secret@camera/1")
+    assert "rtsp://me@camera/1" in report["command"] and "secret" not in report["command"]
+
+
+def test_a_busy_machine_is_noticed():
+    if not any(map(int, Path("/proc/stat").read_text().split()[1:8])):
+        pytest.skip("this kernel does not count the cores' time")
+    core = {min(os.sched_getaffinity(0))}
+    pinned = {"preexec_fn": lambda: os.sched_setaffinity(0, core)}
+    options = ("--schedule", "queue", "--seconds", 0.5, "--no-latency", "--summary", "-")
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"], **pinned) as rival:
+        try:
+            done = kenyon("bench", *QUICK, *options, **pinned)
+        finally:
+            rival.kill()
+    report = json.loads(done.out)
+    assert 0.1 < report["rows"][0]["contention"] <= 1 and "programs took" in report["contention"]
+    assert "machine was busy" in report["conclusions"][0] and "machine was busy" in done.err
+
+
+@pytest.mark.parametrize("backend", ["cpu", "cuda"])
+def test_the_page_opens_with_findings_and_has_timelines(backend, require_gpu):
+    if backend == "cuda":
+        require_gpu()
+    report = bench("--backend", backend, "--batch", "16,64", "--html", "r.html")
+    text = Path("r.html").read_text()
+    page = Page(text)
+    first = page.texts.index(report["conclusions"][0])
+    assert first < page.texts.index("version") and set(report["conclusions"]) <= set(page.texts)
+    for words in ("Overlap ", "The queue ", "The highest throughput "):
+        assert any(sentence.startswith(words) for sentence in report["conclusions"])
+    panels = re.split(r'font-weight="600">', text.split("</figure>")[0])[1:]
+    assert [panel.split(":")[0] for panel in panels] == ["lockstep", "pipelined", "queue"]
+    assert all("<rect" in panel and ">producer<" in panel for panel in panels)
+    assert text.count('class="interval"') == len(report["rows"])
+    assert re.findall(r"<th(?: [^>]*)?>(.*?)</th>", text) == re.findall(
+        r"<dt>(.*?)</dt>", text.split("<details")[1]
+    )
 
 
 def test_a_row_that_cannot_keep_up_has_no_latency():
@@ -247,6 +349,7 @@ def test_leaves_no_temporary_file():
         ("--net local,deep", 2, "edge or bundled, not 'deep'"),
         ("--memory disk", 2, "pinned, pageable, file or source"),
         ("--backend tpu", 2, "'tpu'"),
+        ("--rounds 1", 2, "2 to 1000"),
         ("--seconds nan", 2, "0.001 to 3600"),
         ("--sweep depth,wide", 2, "no sweep 'wide'"),
         ("--lag N --batch N --depth N", 2, "over 10000 rows"),
