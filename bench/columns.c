@@ -2,7 +2,6 @@
 
 #define AT(field) offsetof(report_row, field)
 
-/* Programs read the CSV by position, so new columns go last. */
 const table_column bench_columns[] = {
     {"sweep", "sweep", CELL_TEXT, 9, AT(experiment)},
     {"net", "net", CELL_TEXT, 7, AT(net)},
@@ -27,6 +26,7 @@ const table_column bench_columns[] = {
     {"frames_per_second", "frames/s", CELL_WHOLE, 10, AT(rate)},
     {"interval", "±", CELL_PERCENT, 6, AT(noise)},
     {"speedup", "speed-up", CELL_FIGURE, 5, AT(speedup)},
+    {"speedup_interval", "its ±", CELL_SHARE, 4, AT(speedup_noise)},
     {"p50_us", "p50 µs", CELL_FIGURE, 7, AT(latency.p50)},
     {"p99_us", "p99 µs", CELL_FIGURE, 7, AT(latency.p99)},
     {"one_frame_p50_us", "one p50", CELL_FIGURE, 6, AT(single.p50)},
@@ -47,13 +47,12 @@ const table_column bench_columns[] = {
     {"wait_share", "wait", CELL_SHARE, 4, AT(wait_share)},
     {"bytes_in", "B in", CELL_WHOLE, 5, AT(bytes_in)},
     {"bytes_back", "B back", CELL_WHOLE, 5, AT(bytes_back)},
+    {"contention", "others", CELL_SHARE, 4, AT(contention)},
     {"limit", "limit", CELL_TEXT, 8, AT(limit)},
     {"accuracy", "accuracy", CELL_PERCENT, 6, AT(accuracy)},
     {"model_hash", "model_hash", CELL_TEXT, 16, AT(hash)},
     {"check", "check", CELL_TEXT, 2, AT(check)},
     {"early", "early", CELL_TEXT, 3, AT(early)},
     {"early_share", "answered early", CELL_PERCENT, 6, AT(early_share)},
-    {"speedup_interval", "speed-up ±", CELL_SHARE, 4, AT(speedup_noise)},
-    {"contention", "others", CELL_SHARE, 4, AT(contention)},
     {0},
 };

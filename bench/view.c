@@ -36,6 +36,7 @@ static const char *const axis_keys[AXES] = {
 void view_open_report(report *results, const paper_fit *fits) {
     report_open(results, "kenyon bench", bench_columns, "paper_fits",
                 (table){.columns = fit_columns, .rows = fits, .row_size = sizeof *fits});
+    results->rows.last_in_csv = columns_named(&results->rows, "speedup_interval contention");
 }
 
 /* Has room for every column's key. */
@@ -117,7 +118,8 @@ kn_status view_begin_paper(report *results, const sweep *which, kn_error *error)
 
 const report_view paper_fits_view = {
     .title = "The lines through those times, with 99% intervals",
-    .remark = "Speed-ups are over serial. The paper's CUDA had 7.7 a digit, and 21 for the cells.\n"
+    .remark = "Speed-ups are over serial, which has vector kernels. Over plain C, like scalar, the "
+              "paper's CUDA had 7.7 a digit, and 21 for the cells.\n"
               "A range that ends below 191,000 was scaled down to fit the time.",
     .shown = "program fewest_frames most_frames tested_frames slope_us slope_interval_us offset_ms "
              "offset_interval_ms cells_us speedup cells_speedup"};

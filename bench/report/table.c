@@ -156,11 +156,26 @@ static void print_csv_cell(FILE *out, const table *rows, size_t index, const tab
         fprintf(out, "%.9g", cell_number(rows, index, field));
 }
 
+/* With TITLES, the keys. */
+static void csv_line(FILE *out, const table *rows, size_t index) {
+    const column_set parts[] = {~rows->last_in_csv, rows->last_in_csv};
+    const char *joint = "";
+    for (int part = 0; part < 2; part++)
+        for (const table_column *field = rows->columns; field->key; field++) {
+            if (!(parts[part] & column_bit(rows, field)))
+                continue;
+            fputs(joint, out);
+            joint = ",";
+            if (index == TITLES)
+                fputs(field->key, out);
+            else
+                print_csv_cell(out, rows, index, field);
+        }
+    fputc('\n', out);
+}
+
 void table_csv_row(FILE *out, const table *rows, size_t index) {
-    for (const table_column *field = rows->columns; index == 0 && field->key; field++)
-        fprintf(out, "%s%c", field->key, field[1].key ? ',' : '\n');
-    for (const table_column *field = rows->columns; field->key; field++) {
-        print_csv_cell(out, rows, index, field);
-        fputc(field[1].key ? ',' : '\n', out);
-    }
+    if (index == 0)
+        csv_line(out, rows, TITLES);
+    csv_line(out, rows, index);
 }

@@ -37,6 +37,7 @@ typedef struct table {
     column_set shown, context;
     const void *rows;
     size_t row_size, count;
+    column_set last_in_csv; /* added since a release, whose columns keep their places */
 } table;
 
 /* The rows from `first` on. */

@@ -80,7 +80,7 @@ const command bench_command = {
     .usage = "[SOURCE... [--labels FILE]...] [OPTION...]",
     .brief = "measure the schedules against each other on this machine",
     .description =
-        "Measures throughput and latency on drawn digits, or on a SOURCE. A LIST is values "
+        "Measures throughput and latency on synthetic digits, or on a SOURCE. A LIST is values "
         "separated by commas, and there is a row for each combination of values. The run fails if "
         "a row's answers differ from the scalar back end's or from another row's. With --compare, "
         "it shows what changed between two saved reports. For the sweeps and the method, see "

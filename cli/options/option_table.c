@@ -183,7 +183,8 @@ const option option_table[] = {
     {"threads", "N", GROUP_STUDY, NUMBER(study.threads, 1, KN_MAX_THREADS),
      "threads that compute on the CPU (default: all cores)"},
     {"data", "FOLDER", GROUP_STUDY, TEXT(study.data),
-     "MNIST's four files, for cortex and mlp to learn from (default: synthetic digits)"},
+     "MNIST's four files, for cortex, feedforward and mlp to learn from (default: synthetic "
+     "digits)"},
     {"epochs", "N", GROUP_STUDY, NUMBER(study.epochs, 1, 1000), "passes over the training data"},
     {"seed", "N", GROUP_STUDY, NUMBER(study.seed, 0, UINT64_MAX),
      "the random seed for weights and maps (default 0)"},

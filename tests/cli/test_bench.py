@@ -5,6 +5,7 @@ import gzip
 import json
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ import sys
 from datetime import UTC, datetime, timedelta
 from html.parser import HTMLParser
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -177,6 +179,21 @@ def test_the_page_opens_with_findings_and_has_timelines(backend, require_gpu):
     )
 
 
+def test_a_pages_figures_can_be_exported():
+    bench("--batch", "16,64", "--no-latency", "--html", "r.html")
+    subprocess.run([sys.executable, ROOT / "bench/export_figures.py", "r.html", "out"], check=True)
+    timelines, plot = (ElementTree.parse(path) for path in sorted(Path("out").iterdir()))
+    assert "producer" in timelines.getroot().itertext()
+    assert "schedule queue" in plot.getroot().itertext()
+
+
+def test_coverage_counts_intervals_that_hold_the_other_runs_mean():
+    coverage = runpy.run_path(ROOT / "bench/interval_coverage.py")
+    runs = [[{"frames_per_second": rate, "interval": 0.1}] for rate in (100, 104, 96, 125)]
+    assert list(coverage["covers"](runs)) == [True, True, False, False]
+    assert list(coverage["disjoint"](runs)) == [False, False, True]
+
+
 def test_a_row_that_cannot_keep_up_has_no_latency():
     assert column(bench("--schedule", "queue", "--rate", 10**9), "p50_us") == [None]
 
@@ -312,6 +329,7 @@ def test_every_output_has_the_rows_and_keeps_text_as_text():
     assert column(report, "tuning")[::2] == tunings and name in report["source"]
     assert "\x1b" not in done.out and done.out.count(" ok\n") == 4
     rows = list(csv.DictReader(Path("r.csv").read_text().splitlines()))
+    assert list(rows[0])[-3:] == ["early_share", "speedup_interval", "contention"]
     assert [row["tuning"] for row in rows[::2]] == ["'=1+2,<img>", "\\x1b[2J"]
     assert [float(row["frames_per_second"]) for row in rows] == column(report, "frames_per_second")
     page = Page(Path("r.html").read_text())
@@ -349,7 +367,7 @@ def test_leaves_no_temporary_file():
         ("--net local,deep", 2, "edge or bundled, not 'deep'"),
         ("--memory disk", 2, "pinned, pageable, file or source"),
         ("--backend tpu", 2, "'tpu'"),
-        ("--rounds 1", 2, "2 to 1000"),
+        ("--rounds 1", 2, "2 to 1,000"),
         ("--seconds nan", 2, "0.001 to 3600"),
         ("--sweep depth,wide", 2, "no sweep 'wide'"),
         ("--lag N --batch N --depth N", 2, "over 10000 rows"),

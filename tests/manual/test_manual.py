@@ -7,6 +7,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,7 @@ RUNS_KENYON = re.compile(r"(?:^|\| )(?:build/)?kenyon ")
 STAND_INS = {
     "build/kenyon": "kenyon",
     "/dev/video0": "clip.webm",
+    "examples/display.png": str(ROOT / "examples/display.png"),
     "HOST:5555": "5555",
     "'*:5555'": "5555",
     "~/": "",
@@ -33,7 +35,7 @@ STAND_INS = {
 
 # The last of a repeated option holds, so these shorten what the page asks for.
 SHORTER = {
-    "bench": "--seconds 0.001 --frames 100 --check 10 --cells 512",
+    "bench": "--seconds 0.001 --rounds 2 --frames 100 --check 10 --cells 512",
     "study": "--seconds 0.001 --epochs 1",
     "send": "--frames 200",
 }
@@ -119,6 +121,8 @@ class Reader:
             self.waiting.append(self.rig.start(*words, "--connect", self.endpoint))
         elif words[0] == "send":
             self.run(f"{line} {SHORTER['send']} --connect {self.endpoint}")
+        elif "--compare" in words:
+            self.run(line)
         elif "paths" in words:  # the bundled model has its own cells
             self.run(f"{line} --seconds 0.001")
         else:
@@ -173,3 +177,12 @@ def test_what_a_page_points_to_exists(page):
         rf"(?:`|^| )((?:{folders})/[\w./-]*[\w/])(?=[` \n])", text, re.MULTILINE
     ):
         assert (ROOT / path).exists(), path
+
+
+def test_the_demos_display_reads_as_the_readme_says():
+    assert kenyon("read", ROOT / "examples/display.png").out == "1274.58\n"
+    assert "1274.58" in (ROOT / "README.md").read_text()
+    subprocess.run(
+        [sys.executable, ROOT / "examples/draw_display.py", "903.6", "d.png"], check=True
+    )
+    assert kenyon("read", "d.png").out == "903.6\n"

@@ -101,12 +101,14 @@ def test_a_package_that_cannot_be_installed_is_named(system, change, message):
 def test_demo_learns_from_the_pen_into_a_fresh_model(system):
     model = system.root / "build/demo.kenyon"
     model.write_text("an earlier demo")
-    assert system.run("demo").returncode == 0
-    assert not model.exists()
+    result = system.run("demo")
+    assert result.returncode == 0 and not model.exists()
     assert system.calls("kenyon") == [
         ["learn", "pen", "--frames", "100000", "--net", "edge", "--model", str(model)],
         ["read", "pen", "--frames", "10000", "--model", str(model), "--format", "none"],
+        ["read", str(system.root / "examples/display.png"), "--quiet"],
     ]
+    assert result.stderr.endswith("\n  my\\ checkout/build/kenyon view\n")
 
 
 def make_mnist(system, pattern):
@@ -134,7 +136,7 @@ def make_mnist(system, pattern):
 def test_demo_finds_mnist_under_its_usual_names(system, pattern):
     names = make_mnist(system, pattern)
     assert system.run("demo", "my digits").returncode == 0
-    learn, read = system.calls("kenyon")
+    learn, read, _ = system.calls("kenyon")
     assert learn[:4] == ["learn", names[0], "--labels", names[1]]
     assert read[:4] == ["read", names[2], "--labels", names[3]]
 
