@@ -7,7 +7,8 @@ from pathlib import Path
 
 FIGURE = re.compile(
     r"<figure[^>]*>(?:<figcaption>(?P<caption>.*?)</figcaption>)?\s*"
-    r'<svg viewBox="0 0 (?P<width>\d+) (?P<height>\d+)"[^>]*>(?P<body>.*?)</svg>(?P<rest>.*?)</figure>',
+    r'<svg viewBox="0 0 (?P<width>\d+) (?P<height>\d+)"[^>]*>(?P<body>.*?)</svg>'
+    r"(?P<rest>.*?)</figure>",
     re.DOTALL,
 )
 LEGEND_ENTRY = re.compile(r"<li><svg[^>]*>(.*?)</svg> (.*?)</li>")

@@ -7,7 +7,7 @@
 #include "cuda/backend.h"
 #include "stages/model.h"
 
-/* "auto" takes the CPU: docs/reference/numbers.md has the measurements. */
+/* "auto" takes the CPU: docs/reference/performance.md has the measurements. */
 kn_status kn_detector_as_chosen(kn_detector *detector, const kn_choices *chosen,
                                 kn_detector **placed, kn_error *error) {
     const char *kernels = chosen->backend == KN_SCALAR   ? "scalar"

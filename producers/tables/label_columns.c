@@ -55,7 +55,7 @@ static kn_status read_rows(survey *self, kn_error *error) {
     return status == KN_ENDED ? KN_OK : status;
 }
 
-/* Beside an "x", a "y" is a coordinate. */
+/* Beside an "x", a "y" is a coordinate, unless no other column can be the label. */
 static size_t find_named_label(const kn_label_text *text) {
     size_t first = KN_NO_COLUMN;
     for (size_t i = 0; i < text->heading_count; i++) {
@@ -64,7 +64,7 @@ static size_t find_named_label(const kn_label_text *text) {
             return i;
         first = kn_names_label(text->headings[i]) ? KN_MIN(first, i) : first;
     }
-    for (size_t i = 0; first == KN_NO_COLUMN && i < text->heading_count; i++)
+    for (size_t i = 0; i < text->heading_count; i++)
         if (kn_names_reading(text->headings[i]))
             return i;
     return first;

@@ -132,6 +132,13 @@ def test_whole_readings_teach_a_displays_own_form_of_a_digit():
     assert read(unseen, "--model", "taught") == "5904"
 
 
+def test_printed_readings_can_be_taught_as_they_are():
+    write_shots((display(text), text) for text in ("13.5", "734"))
+    Path("readings.csv").write_text(kenyon("read", "shots", "--readings").out)
+    summary = summarize(*TEACH, "--model", "taught")
+    assert (summary["readings"], summary["unaligned_readings"]) == (2, 0)
+
+
 def test_teaching_is_the_same_on_any_threads_and_from_its_recording():
     write_shots((display(text), text.replace("3", "9")) for text in ("13.5", "-320", "734"))
     first = summarize(*TEACH, "--model", "a", "--threads", 1, "--record", "run.lz4")["model_hash"]
