@@ -278,7 +278,7 @@ def write_journals(folder, rig):
     return hashes
 
 
-# A site and a form
+# A site, a form and a benchmark
 
 
 def write_pictures(folder):
@@ -315,6 +315,14 @@ def mqtt_facts(folder, rig):
         broker.stop()
 
 
+def write_benchmark(folder):
+    options = "--net local --task read --backend cpu --schedule queue --batch 8,64 --cells 256"
+    options += " --frames 300 --seconds 0.01 --rounds 2 --no-latency"
+    summarize("bench", *options.split())
+    shutil.copy("summary.json", folder / "bench.json")
+    return {"options": options}
+
+
 def apart(step, folder, with_rig=False):
     """Runs a step in an empty working folder."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -342,6 +350,7 @@ def write_release(folder):
         },
         "python": promised.python_interface() | {"output": apart(promised.python_output, folder)},
         "flags": {name: " ".join(names) for name, names in promised.flags().items()},
+        "bench": apart(write_benchmark, folder),
         "form": apart(promised_site.form_facts, folder),
         "site": apart(site_facts, folder, with_rig=True),
         "mqtt": apart(mqtt_facts, folder, with_rig=True),

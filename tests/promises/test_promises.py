@@ -13,7 +13,7 @@ import zmq
 
 import promised
 import promised_site
-from driver import kenyon
+from driver import kenyon, summarize
 from promised import ROOT, built_and_run, cut_to, learned_hash, starting_from
 from rig import is_sanitized
 
@@ -122,6 +122,20 @@ def test_an_old_form_is_read_and_its_table_is_learned(release, expected):
     assert "not taught" not in kenyon("learn", *lesson, "--from", "bundled", "--model", "m").err
     table = kenyon("read", *lesson[:3], "--model", "m", "--format", "csv", "--min-confidence", 0)
     assert table.out.splitlines() == expected["table"]
+
+
+@pytest.mark.slow
+@each_release_with("bench")
+def test_an_old_benchmark_is_compared_with_a_new_one(release, expected):
+    old = json.loads((release / "bench.json").read_text())
+    new = summarize("bench", *expected["options"].split())
+    assert old.keys() <= new.keys() and old["rows"][0].keys() <= new["rows"][0].keys()
+    Path("summary.json").rename("new.json")
+    compared = summarize("bench", "--compare", release / "bench.json", "new.json")["rows"]
+    assert len(compared) == len(old["rows"]) > 0
+    for row, earlier, later in zip(compared, old["rows"], new["rows"], strict=True):
+        assert row["earlier_frames_per_second"] == earlier["frames_per_second"]
+        assert row["frames_per_second"] == later["frames_per_second"]
 
 
 @each_release
