@@ -6,9 +6,11 @@ status is 1 if a part could not be measured.
 """
 
 import argparse
+import gzip
 import json
 import os
 import random
+import statistics
 import struct
 import subprocess
 import sys
@@ -83,6 +85,17 @@ def write_noise(folder: Path, count: int = 10000) -> tuple[Path, Path]:
     return images, labels
 
 
+def write_repeated(images: Path, path: Path, least: int) -> None:
+    """A plain IDX file of these frames, as many times over as it takes."""
+    content = images.read_bytes()
+    pixels = (gzip.decompress(content) if content[0] else content)[16:]
+    count = len(pixels) // (28 * 28)
+    times = -(-least // count)
+    with path.open("wb") as file:
+        file.write(struct.pack(">4I", 0x803, times * count, 28, 28))
+        file.writelines([pixels] * times)
+
+
 class Comparison:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options, self.on_gpu = options, options.device == "cuda"
@@ -150,14 +163,26 @@ class Comparison:
         targets = (3, 6, 10) if self.on_gpu else (15, 25, 50)
         yield self.ratio_line(f"paper, reading, over {peer['peer']}", "--net paper", peer, *targets)
 
+    def file_rate(self, path: Path) -> float:
+        command = [self.options.kenyon, "read", path, "--backend", self.options.device, "--quiet"]
+        command += ["--format", "none", "--summary", "-"]
+        return statistics.median(rate(json.loads("".join(output_of(command)))) for _ in range(5))
+
     def cnn(self) -> Iterator[Line]:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "frames.idx")
+            write_repeated(self.options.test[0], path, 12_000_000 if self.on_gpu else 2_000_000)
+            yield from self.cnn_with(path)
+
+    def cnn_with(self, path: Path) -> Iterator[Line]:
         given, test = self.options, tuple(self.options.test)
         cores = sorted({1, len(os.sched_getaffinity(0))})
         command = [sys.executable, BENCH / "peers/cnn.py", *test, "--device", given.device]
         command += ["--train", given.images, given.labels, "--seconds", given.seconds]
         command += ["--weights", given.cnn_weights] if given.cnn_weights else []
-        command += [] if self.on_gpu else ["--threads", ",".join(map(str, cores))]
-        for peer in json.loads(output_of(command)[-1])["results"]:
+        command += ["--file", path] if self.on_gpu else ["--threads", ",".join(map(str, cores))]
+        report = json.loads(output_of(command)[-1])
+        for peer in report["results"]:
             threads = f" --threads {peer['threads']}" if peer["threads"] else ""
             ours = self.best(f"--net bundled{threads}", test)
             basis = f"{described(ours)} over {short(rate(peer))}/s {peer['best']}"
@@ -165,6 +190,10 @@ class Comparison:
             targets = (2,) if self.on_gpu else (5, 10)
             what = f"bundled, reading{threads}, over the CNN"
             yield Line(what, rate(ours) / rate(peer), "times", basis, targets)
+        # A CPU's peer has its frames in memory, which can only favour it.
+        peer, from_file = report["file"] or report["results"][-1], self.file_rate(path)
+        basis = f"{short(from_file)}/s over {short(rate(peer))}/s {peer['best']}"
+        yield Line("bundled, from a file, over the CNN", from_file / rate(peer), "times", basis)
 
     def bundled(self) -> Iterator[Line]:
         test = tuple(self.options.test)

@@ -28,6 +28,11 @@ def parse_arguments() -> argparse.Namespace:
     add("--train", type=Path, nargs=2, required=True, metavar=pair, help="to learn and calibrate")
     add("--weights", type=Path, metavar="FILE", help="loaded if it exists, and otherwise written")
     add("--device", choices=("cpu", "cuda"), default="cpu", help="default: cpu")
+    add(
+        "--file",
+        type=Path,
+        help="on a GPU, also time a plain IDX file of the test digits, repeated",
+    )
     counts = sorted({1, len(os.sched_getaffinity(0))})
     add("--threads", type=thread_counts, default=counts, help="a list (default: 1 and all cores)")
     add("--seconds", type=float, default=2.0, help="the least time for a figure (default: 2)")
@@ -45,6 +50,7 @@ def run(options: argparse.Namespace) -> None:
 
     import cnn_network
     from cnn_cpu import CpuTrials
+    from cnn_file import time_file
     from cnn_gpu import time_gpu
     from cnn_onnx import write_models
     from cnn_readers import FORMS
@@ -66,14 +72,17 @@ def run(options: argparse.Namespace) -> None:
             cnn_network.save(network, options.weights)
     accuracy = test.accuracy(cnn_network.answers(network, test.frames))
     print(f"accuracy in fp32: {accuracy:.2%}", flush=True)
+    from_file = None
     if options.device == "cuda":
         results = [time_gpu(network, test, accuracy, options.seconds)]
+        if options.file:
+            from_file = time_file(network, test, accuracy, options.seconds, options.file)
     else:
         with tempfile.TemporaryDirectory() as folder:
             write_models(network, training.frames, Path(folder))
             trials = CpuTrials(Path(folder), list(FORMS), test, accuracy, options.seconds)
             results = [trials.best(threads) for threads in options.threads]
-    print(json.dumps({"peer": "cnn", "accuracy": accuracy, "results": results}))
+    print(json.dumps({"peer": "cnn", "accuracy": accuracy, "results": results, "file": from_file}))
 
 
 if __name__ == "__main__":

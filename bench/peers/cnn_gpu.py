@@ -14,6 +14,15 @@ FIRST_BATCH, OTHER_BATCHES = 32768, (8192, 65536)
 BURST = 8  # replays between waits, so that the card is not left idle
 COMPILING_SECONDS = 25  # after this, no further batch size is compiled
 
+Reader = Callable[[torch.Tensor], torch.Tensor]
+
+
+def compiled_reader(network: torch.nn.Sequential, form: str, device: str) -> Reader:
+    reader = FORMS[form](network, pool_first=True).eval()
+    reader = reader.to(device, torch.float16, memory_format=torch.channels_last)
+    read: Reader = torch.compile(reader, dynamic=False, fullgraph=True)
+    return read
+
 
 class Graphs:
     """On a CPU the same code runs without graphs, which lets it be tested anywhere."""
@@ -34,9 +43,7 @@ class Graphs:
         """A replay that reads every digit, the tensors that it answers into, and its source."""
         if variant.batch != FIRST_BATCH and time.perf_counter() > self.deadline:
             raise TimeoutError("compiling has taken too long")
-        reader = FORMS[variant.form](self.network, pool_first=True).eval()
-        reader = reader.to(self.device, torch.float16, memory_format=torch.channels_last)
-        read = torch.compile(reader, dynamic=False, fullgraph=True)
+        read = compiled_reader(self.network, variant.form, self.device)
         batches = [torch.tensor(b, device=self.device) for b in self.digits.batches(variant.batch)]
         answers: list[torch.Tensor] = []
 

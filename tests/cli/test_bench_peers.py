@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -174,6 +175,18 @@ def test_the_cnns_gpu_code_answers_every_digit(torch, cnn, unseen, monkeypatch):
     graphs = Graphs(cnn, unseen, "cpu")
     for form, batch in (("plain", 64), ("blocked", 160)):
         assert graphs.measure(Variant("pytorch", "fp16", form, batch), 0)["accuracy"] == 0.8
+
+
+@pytest.mark.slow
+@pytest.mark.peers
+def test_the_cnn_answers_every_digit_of_a_file(torch, cnn, unseen, monkeypatch):
+    from cnn_file import FileStream, measure
+
+    monkeypatch.setattr(torch, "compile", lambda reader, **_: reader)
+    images = write_set("a", unseen.frames.reshape(-1, 28, 28), unseen.labels)[0]
+    runpy.run_path(COMPARE)["write_repeated"](Path(images), Path("long"), 400)
+    stream = FileStream(cnn, Variant("pytorch", "fp16", "blocked", 7), Path("long"), "cpu")
+    assert (stream.count, measure(stream, unseen, 0)["accuracy"]) == (450, 0.8)
 
 
 @pytest.mark.slow
