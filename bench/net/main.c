@@ -159,10 +159,11 @@ static kn_status report_round_trips(const workload *work, kn_error *error) {
 }
 
 static bool parse_options(workload *work, int count, char **arguments) {
-    static const struct option options[] = {
-        {"backend", 1, NULL, 'b'}, {"schedule", 1, NULL, 's'}, {"threads", 1, NULL, 't'},
-        {"clients", 1, NULL, 'c'}, {"seconds", 1, NULL, 'd'},  {"rounds", 1, NULL, 'r'},
-        {"journal", 0, NULL, 'j'}, {"bundled", 0, NULL, 'm'},  {0}};
+    static const struct option options[] = {{"backend", 1, NULL, 'b'},  {"schedule", 1, NULL, 's'},
+                                            {"threads", 1, NULL, 't'},  {"clients", 1, NULL, 'c'},
+                                            {"seconds", 1, NULL, 'd'},  {"rounds", 1, NULL, 'r'},
+                                            {"journal", 0, NULL, 'j'},  {"bundled", 0, NULL, 'm'},
+                                            {"no-guard", 0, NULL, 'g'}, {0}};
     for (int option; (option = getopt_long(count, arguments, "", options, NULL)) != -1;) {
         if (option == 'b')
             work->pipeline.backend = optarg;
@@ -180,6 +181,8 @@ static bool parse_options(workload *work, int count, char **arguments) {
             work->times_journal = true;
         else if (option == 'm')
             work->uses_bundled = true;
+        else if (option == 'g')
+            work->pipeline.guard = KN_GUARD_OFF;
         else
             return false;
     }
@@ -216,7 +219,7 @@ int main(int count, char **arguments) {
     if (!parse_options(&work, count, arguments)) {
         fputs("Usage: bench_net [--backend NAME] [--schedule NAME] [--threads N] [--clients 1-16]\n"
               "                 [--seconds A_SAMPLE] [--rounds 1-99] [--journal] [--bundled]\n"
-              "                 IMAGES LABELS\n",
+              "                 [--no-guard] IMAGES LABELS\n",
               stderr);
         return 2;
     }
