@@ -13,6 +13,9 @@
 #define KN_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define KN_COUNT(array) (sizeof(array) / sizeof *(array))
 
+/* The end of an array that may be NULL while it is empty: C11 does not define NULL + 0. */
+#define KN_END(items, count) ((count) ? (items) + (count) : (items))
+
 KN_ARITH uint32_t kn_ceil_div(uint32_t value, uint32_t step) {
     return (value + step - 1) / step;
 }

@@ -45,7 +45,7 @@ static kn_status gather_free(aligning *self, kn_error *error) {
     kn_scan *scan = &self->search->scan;
     const kn_glyphs *all = &scan->candidates.classified;
     scan->probes.count = 0;
-    for (const kn_glyph *glyph = all->at; glyph < all->at + all->count; glyph++)
+    for (const kn_glyph *glyph = all->at; glyph < KN_END(all->at, all->count); glyph++)
         if (glyph->odds > NO_DIGIT && is_near(self, &glyph->box) &&
             !kn_clashes_with_any(&glyph->box, &self->search->aligned))
             KN_TRY(kn_glyphs_add(&scan->probes, glyph, error));
@@ -55,7 +55,7 @@ static kn_status gather_free(aligning *self, kn_error *error) {
 /* A sure digit within the chain or close beside it, that the text leaves out. */
 static bool leaves_out_a_digit(const kn_glyphs *others, const kn_glyphs *chain, bool is_alone) {
     const kn_glyph *first = chain->at, *last = first + chain->count - 1;
-    for (const kn_glyph *other = others->at; other < others->at + others->count; other++) {
+    for (const kn_glyph *other = others->at; other < KN_END(others->at, others->count); other++) {
         const kn_glyph *end = other->box.x < first->box.x ? first : last;
         bool is_within = other->box.x > first->box.x && other->box.x < last->box.x;
         float gap = end == first ? kn_gap_between(&other->box, &end->box)

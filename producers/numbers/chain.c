@@ -215,7 +215,7 @@ static void close_around(kn_chains *chains) {
             gap.width = fmaxf(kn_gap_between(&gap, &digits[i + 1].box), 0);
             gap.x += (digits[i].box.width + gap.width) / 2;
         }
-        for (kn_glyph *glyph = chains->open.at; glyph < chains->open.at + chains->open.count;
+        for (kn_glyph *glyph = chains->open.at; glyph < KN_END(chains->open.at, chains->open.count);
              glyph++)
             if (boxes_clash(&digits[i].box, &glyph->box) || boxes_clash(&gap, &glyph->box))
                 glyph->odds = -INFINITY;

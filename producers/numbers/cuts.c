@@ -100,7 +100,8 @@ kn_glyph_box kn_upright_box(const kn_glyph_box *box) {
 
 const kn_glyph *kn_cut_at(const kn_cuts *cuts, const kn_glyph_box *box) {
     kn_glyph_box own = kn_upright_box(box);
-    for (const kn_glyph *cut = cuts->glyphs.at; cut < cuts->glyphs.at + cuts->glyphs.count; cut++) {
+    for (const kn_glyph *cut = cuts->glyphs.at; cut < KN_END(cuts->glyphs.at, cuts->glyphs.count);
+         cut++) {
         float size = fmaxf(own.height, own.width);
         if (fabsf(cut->box.x - own.x) < 0.2F * size && fabsf(cut->box.y - own.y) < 0.2F * size &&
             fabsf(cut->box.height - own.height) < 0.3F * size &&

@@ -84,14 +84,14 @@ static kn_status add_proposal(kn_scan *scan, const kn_glyph_box *box, kn_lessons
 
 /* Near enough to a true digit to show it, or to be unclear. */
 static bool shows_a_digit(const kn_glyph_box *box, const kn_glyphs *digits) {
-    for (const kn_glyph *digit = digits->at; digit < digits->at + digits->count; digit++)
+    for (const kn_glyph *digit = digits->at; digit < KN_END(digits->at, digits->count); digit++)
         if (kn_boxes_agree(&digit->box, box, SAME_DIGIT))
             return true;
     return false;
 }
 
 static bool is_in_line(const kn_glyph_box *box, const kn_glyphs *digits) {
-    for (const kn_glyph *digit = digits->at; digit < digits->at + digits->count; digit++)
+    for (const kn_glyph *digit = digits->at; digit < KN_END(digits->at, digits->count); digit++)
         if (fabsf(digit->box.y - box->y) < 0.6F * digit->box.height &&
             fabsf(kn_offset_across(&digit->box, box)) <
                 2.5F * fmaxf(digit->box.height, digit->box.width))
@@ -144,7 +144,7 @@ static kn_status add_mark(const kn_scan *scan, const kn_glyph *digit, uint32_t o
     const kn_glyphs *probes = &scan->probes;
     const kn_glyph *best = NULL;
     bool is_there = digit->marks & (output == KN_MINUS ? KN_HINT_AFTER_MINUS : KN_HINT_AFTER_POINT);
-    for (const kn_glyph *probe = probes->at; probe < probes->at + probes->count; probe++)
+    for (const kn_glyph *probe = probes->at; probe < KN_END(probes->at, probes->count); probe++)
         if (kn_has_ink_of_mark(probe, output, digit) &&
             kn_mark_odds(probe, output) > (best ? kn_mark_odds(best, output) : UNLIKE_A_MARK))
             best = probe;
@@ -194,7 +194,8 @@ kn_status kn_make_lessons(kn_scan *scan, const kn_glyphs *digits, bool knows_mar
     for (size_t i = 0; lessons->denies_sides && i < digits->count; i++)
         KN_TRY(add_sides(scan, &digits->at[i], lessons, error));
     KN_TRY(add_false_finds(scan, digits, lessons, error));
-    shuffle(lessons->at + first, lessons->count - first);
+    if (lessons->count > first)
+        shuffle(lessons->at + first, lessons->count - first);
     /* A display's digits are so alike that each lesson moves them all, so they share one step. */
     for (size_t i = 0; i < lessons->count; i++)
         lessons->at[i].step =

@@ -167,7 +167,7 @@ static const kn_glyph *read_chain(kn_chain *chain, kn_glyph *digits, const kn_gl
 
 kn_status kn_read_marks(kn_scene *scene, kn_chains *chains, kn_glyphs *probes, kn_error *error) {
     probes->count = 0;
-    for (const kn_chain *chain = chains->at; chain < chains->at + chains->count; chain++) {
+    for (const kn_chain *chain = chains->at; chain < KN_END(chains->at, chains->count); chain++) {
         const kn_glyph *digits = chains->digits.at + chain->first;
         for (size_t i = 0; i <= chain->count; i++)
             KN_TRY(kn_add_probes(i ? &digits[i - 1] : NULL, i < chain->count ? &digits[i] : NULL,
@@ -175,7 +175,7 @@ kn_status kn_read_marks(kn_scene *scene, kn_chains *chains, kn_glyphs *probes, k
     }
     KN_TRY(kn_classify(scene, probes->at, probes->count, error));
     const kn_glyph *next = probes->at;
-    for (kn_chain *chain = chains->at; chain < chains->at + chains->count; chain++)
+    for (kn_chain *chain = chains->at; chain < KN_END(chains->at, chains->count); chain++)
         next = read_chain(chain, chains->digits.at + chain->first, next);
     return KN_OK;
 }

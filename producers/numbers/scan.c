@@ -40,7 +40,7 @@ static kn_status start(kn_scan *scan, const kn_grey *picture, kn_error *error) {
     candidates->pending.count = candidates->classified.count = scan->unlit.count = 0;
     KN_TRY(kn_pyramid_build(&scan->scene.pyramid, picture, error));
     KN_TRY(kn_take_cuts(&scan->cuts, &scan->scene, picture, error));
-    for (const kn_glyph *cut = cuts->at; cut < cuts->at + cuts->count; cut++)
+    for (const kn_glyph *cut = cuts->at; cut < KN_END(cuts->at, cuts->count); cut++)
         if (cut->odds > LEAST_CUT)
             KN_TRY(kn_glyphs_add(&candidates->pending, &(kn_glyph){.box = cut->box}, error));
     return KN_OK;
@@ -146,7 +146,7 @@ static kn_status grow_chains(kn_scan *scan, bool is_eager, kn_error *error) {
         if (round == MOST_EXTENSIONS || chains->digits.count <= before)
             return KN_OK;
         before = chains->digits.count;
-        for (const kn_chain *chain = chains->at; chain < chains->at + chains->count; chain++)
+        for (const kn_chain *chain = chains->at; chain < KN_END(chains->at, chains->count); chain++)
             if (chain->score > GROWING_CHAIN && (chain->count > 1 || chains->count < 8))
                 KN_TRY(guess_along(scan, chain, error));
         KN_TRY(kn_settle_pending(&scan->scene, true, candidates, error));
@@ -187,7 +187,7 @@ static bool is_like(const kn_glyph *a, const kn_glyph *b) {
 static float support_for(const kn_chains *chains, const kn_chain *own) {
     const kn_glyph *first = &chains->digits.at[own->first];
     float alike = 0, bolder = 0, best = 0;
-    for (const kn_chain *chain = chains->at; chain < chains->at + chains->count; chain++) {
+    for (const kn_chain *chain = chains->at; chain < KN_END(chains->at, chains->count); chain++) {
         const kn_glyph *other = &chains->digits.at[chain->first];
         best = fmaxf(best, chain->score);
         if (chain == own || chain->score < SURE_CHAIN)
@@ -218,7 +218,7 @@ static float backing_for(const kn_scan *scan, const kn_chain *chain, kn_sheet ki
 static void drop_chance_finds(kn_scan *scan) {
     kn_chains *chains = &scan->chains;
     kn_sheet kind = kn_sheet_of(&scan->cuts);
-    for (kn_chain *chain = chains->at; chain < chains->at + chains->count; chain++) {
+    for (kn_chain *chain = chains->at; chain < KN_END(chains->at, chains->count); chain++) {
         float needed = score_needed(picture_of(scan), &chains->digits.at[chain->first]);
         if (chain->score - NEEDED_A_DIGIT * (float)(chain->count - 1) + support_for(chains, chain) +
                 backing_for(scan, chain, kind) <

@@ -76,7 +76,7 @@ kn_status kn_search_with_finder(kn_search *search, const kn_grey *picture, kn_se
     size_t count = result->found.count;
     KN_TRY(kn_reserve(&search->hints, &search->hint_capacity, count + 1, sizeof(kn_hint), error));
     digits->count = 0;
-    for (const kn_box *box = result->found.boxes; box < result->found.boxes + count; box++)
+    for (const kn_box *box = result->found.boxes; box < KN_END(result->found.boxes, count); box++)
         KN_TRY(kn_glyphs_add(
             digits, &(kn_glyph){.box = kn_glyph_box_of(box, false), .row = box->row}, error));
     kn_part_numbers(digits->at, count);

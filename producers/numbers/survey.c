@@ -83,7 +83,7 @@ static void skip_under(kn_grid *grid, const kn_glyph_box *box) {
 }
 
 static void skip_under_digits(kn_grid *grid, const kn_glyphs *classified, float least_odds) {
-    for (const kn_glyph *glyph = classified->at; glyph < classified->at + classified->count;
+    for (const kn_glyph *glyph = classified->at; glyph < KN_END(classified->at, classified->count);
          glyph++)
         if (glyph->odds > least_odds && glyph->box.height > 2.6F * KN_GRID_GLYPH * grid->scale)
             skip_under(grid, &glyph->box);

@@ -64,7 +64,7 @@ static row judge(const kn_grey *picture, const kn_glyph *digits, size_t count) {
 
 kn_status kn_drop_unlit(const kn_grey *picture, const kn_chains *chains, kn_glyphs *candidates,
                         kn_glyphs *unlit, kn_error *error) {
-    for (const kn_chain *chain = chains->at; chain < chains->at + chains->count; chain++) {
+    for (const kn_chain *chain = chains->at; chain < KN_END(chains->at, chains->count); chain++) {
         const kn_glyph *digits = chains->digits.at + chain->first;
         size_t eight = 0, kept = 0;
         while (eight < chain->count && digits[eight].digit != 8)
@@ -72,8 +72,8 @@ kn_status kn_drop_unlit(const kn_grey *picture, const kn_chains *chains, kn_glyp
         row seen = eight < chain->count ? judge(picture, digits, chain->count) : (row){0};
         if (!seen.has_unlit && !seen.is_all_unlit)
             continue;
-        for (const kn_glyph *each = candidates->at; each < candidates->at + candidates->count;
-             each++) {
+        for (const kn_glyph *each = candidates->at;
+             each < KN_END(candidates->at, candidates->count); each++) {
             bool is_near = shares_row(each, &seen.boldest);
             kn_glyph own = is_near ? with_own_ink(picture, *each) : *each;
             if (is_near &&

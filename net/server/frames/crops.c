@@ -10,7 +10,7 @@ enum { ENOUGH_SIZE = 32 };
 
 kn_crop *kn_crop_create(const kn_grey *picture, const kn_found *found) {
     uint32_t left = UINT32_MAX, top = UINT32_MAX, right = 0, bottom = 0, least = UINT32_MAX;
-    for (const kn_box *box = found->boxes; box < found->boxes + found->count; box++) {
+    for (const kn_box *box = found->boxes; box < KN_END(found->boxes, found->count); box++) {
         uint32_t size = KN_MAX(box->width, box->height);
         /* The picture may lie on its side. */
         uint32_t down = size * (box->width > box->height ? MARGIN_ALONG : MARGIN_ASIDE);

@@ -130,7 +130,7 @@ void kn_subscriptions_drain(kn_subscriptions *all) {
 bool kn_subscriptions_serve(kn_subscriptions *all,
                             void (*handle)(void *context, kn_message *message), void *context) {
     bool has_more = false;
-    for (kn_subscription *self = all->items; self < all->items + all->count; self++) {
+    for (kn_subscription *self = all->items; self < KN_END(all->items, all->count); self++) {
         if (self->oldest == self->end)
             continue;
         drop_excess(self, all->log, kn_now());
