@@ -4,6 +4,7 @@ target_sources(kenyon_command PRIVATE
   config_edit.c
   site.c
   topics.c
+  yaml_compare.c
   yaml_edit.c
   yaml_file.c)
 target_include_directories(kenyon_command PRIVATE ${YAML_INCLUDE_DIR})

@@ -2,6 +2,8 @@
 
 #include <jansson.h>
 
+#include "cli/site/yaml_compare.h"
+
 enum { INDENT = 2 };
 
 /* Where the keys lead, as far as they are there. */
@@ -49,6 +51,17 @@ static bool is_alias(const yaml_node_t *node, const yaml_node_t *before) {
     return node->start_mark.index < before->end_mark.index;
 }
 
+/* A scalar that starts with | or > has its end mark behind its last line break. */
+static size_t end_of_node(const yaml_file *file, const yaml_node_t *node) {
+    size_t end = offset_of(file, node->end_mark);
+    bool is_block =
+        node->type == YAML_SCALAR_NODE && (node->data.scalar.style == YAML_LITERAL_SCALAR_STYLE ||
+                                           node->data.scalar.style == YAML_FOLDED_SCALAR_STYLE);
+    while (is_block && end && strchr(" \r\n", file->text[end - 1]))
+        end--;
+    return end;
+}
+
 /* A block's own end mark lies behind the comments that follow it, so this takes its last scalar's.
  * After an alias, whose place is not known, it takes the end of its key's line. */
 static size_t end_of(const yaml_file *file, const yaml_node_pair_t *pair) {
@@ -59,9 +72,9 @@ static size_t end_of(const yaml_file *file, const yaml_node_pair_t *pair) {
             return key_end + strcspn(file->text + key_end, ",}\r\n");
         if (node->type == YAML_SEQUENCE_NODE &&
             node->data.sequence.style == YAML_BLOCK_SEQUENCE_STYLE)
-            return offset_of(file, yaml_node(file, node->data.sequence.items.top[-1])->end_mark);
+            return end_of_node(file, yaml_node(file, node->data.sequence.items.top[-1]));
         if (!is_block_mapping(node))
-            return offset_of(file, node->end_mark);
+            return end_of_node(file, node);
         pair = node->data.mapping.pairs.top - 1;
     }
 }
@@ -137,7 +150,7 @@ static void remove_pair(const place *at, splice *change) {
     change->start = offset_of(file, key->start_mark);
     change->end = end_of(file, at->pair);
     if (is_block_mapping(at->mapping)) {
-        change->start -= key->start_mark.column;
+        change->start = offset_of(file, (yaml_mark_t){.line = key->start_mark.line});
         change->end += strcspn(file->text + change->end, "\n");
         change->end += file->text[change->end] == '\n';
     } else if (at->pair + 1 < at->mapping->data.mapping.pairs.top) {
@@ -176,17 +189,40 @@ static kn_status rewrite(const yaml_file *file, const char *const *keys, const c
     free(middle);
     if (!is_made)
         return KN_FAIL_MEMORY(error, file->path);
-    free(*text);
     *text = whole;
     return KN_OK;
+}
+
+/* YAML has more ways to write a mapping than a splice can follow, so its result is parsed and
+ * compared with the original. */
+static kn_status check_result(const yaml_file *before, const char *text, const char *const *keys,
+                              const char *value, kn_error *error) {
+    yaml_file after, wanted = {0};
+    kn_status status = yaml_open(&after, before->path, text, error);
+    if (status == KN_OK && value)
+        status = yaml_open(&wanted, before->path, value, error);
+    if (status == KN_OK && !yaml_is_edit_of(&after, before, keys, value ? &wanted : NULL))
+        status = KN_FAIL(error, KN_ERR_ARGUMENT,
+                         "%s: this edit would change other values too, because of an alias or "
+                         "unusual YAML, so change it in the file",
+                         before->path);
+    yaml_close(&after);
+    yaml_close(&wanted);
+    return status;
 }
 
 kn_status yaml_set(const char *path, char **text, const char *const *keys, const char *value,
                    kn_error *error) {
     yaml_file file;
+    char *edited = NULL;
     kn_status status = yaml_open(&file, path, *text, error);
     if (status == KN_OK)
-        status = rewrite(&file, keys, value, text, error);
+        status = rewrite(&file, keys, value, &edited, error);
+    if (status == KN_OK)
+        status = check_result(&file, edited, keys, value, error);
     yaml_close(&file);
+    free(status == KN_OK ? *text : edited);
+    if (status == KN_OK)
+        *text = edited;
     return status;
 }

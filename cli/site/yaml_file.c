@@ -5,6 +5,10 @@
 #include <stdarg.h>
 #include <strings.h>
 
+#include "base/arith.h"
+
+enum { MOST_DEPTH = 32, MOST_ANCHORS = 1000 };
+
 typedef struct yaml_path {
     struct yaml_path *next;
     char text[];
@@ -39,9 +43,43 @@ static kn_status refuse_syntax(const yaml_file *file, const yaml_parser_t *parse
                    parser->problem, context);
 }
 
+static int nesting_of(yaml_token_type_t type) {
+    switch (type) {
+    case YAML_BLOCK_SEQUENCE_START_TOKEN:
+    case YAML_BLOCK_MAPPING_START_TOKEN:
+    case YAML_FLOW_SEQUENCE_START_TOKEN:
+    case YAML_FLOW_MAPPING_START_TOKEN:
+        return 1;
+    case YAML_BLOCK_END_TOKEN:
+    case YAML_FLOW_SEQUENCE_END_TOKEN:
+    case YAML_FLOW_MAPPING_END_TOKEN:
+        return -1;
+    default:
+        return 0;
+    }
+}
+
+/* libyaml's time grows with the square of the depth, of the anchors and of the %TAG directives, to
+ * minutes for a file of 1 MiB. Bad syntax is left for `parse` to report. */
+static kn_status check_tokens(yaml_file *file, yaml_parser_t *parser, kn_error *error) {
+    int depth = 0, anchors = 0;
+    for (yaml_token_t token; yaml_parser_scan(parser, &token) && token.type != YAML_NO_TOKEN;) {
+        yaml_token_type_t type = token.type;
+        yaml_node_t place = {.start_mark = token.start_mark};
+        yaml_token_delete(&token);
+        if ((depth = KN_MAX(depth + nesting_of(type), 0)) > MOST_DEPTH)
+            return YAML_MISTAKE(file, &place, error, "is nested more than %d levels deep",
+                                MOST_DEPTH);
+        if (type == YAML_ANCHOR_TOKEN && ++anchors > MOST_ANCHORS)
+            return YAML_MISTAKE(file, &place, error, "has more than %d anchors", MOST_ANCHORS);
+        if (type == YAML_TAG_DIRECTIVE_TOKEN)
+            return YAML_MISTAKE(file, &place, error, "%%TAG directives are not supported");
+    }
+    return parser->error == YAML_MEMORY_ERROR ? KN_FAIL_MEMORY(error, file->path) : KN_OK;
+}
+
 static kn_status parse(yaml_file *file, yaml_parser_t *parser, kn_error *error) {
     yaml_document_t further;
-    yaml_parser_set_input_string(parser, (const unsigned char *)file->text, file->size);
     if (!(file->is_parsed = yaml_parser_load(parser, &file->document)) ||
         !yaml_parser_load(parser, &further))
         return refuse_syntax(file, parser, error);
@@ -53,19 +91,27 @@ static kn_status parse(yaml_file *file, yaml_parser_t *parser, kn_error *error) 
     return status;
 }
 
-kn_status yaml_open(yaml_file *file, const char *path, const char *text, kn_error *error) {
+static kn_status run_pass(yaml_file *file,
+                          kn_status (*pass)(yaml_file *, yaml_parser_t *, kn_error *),
+                          kn_error *error) {
     yaml_parser_t parser;
+    if (!file->text || !yaml_parser_initialize(&parser))
+        return KN_FAIL_MEMORY(error, file->path);
+    yaml_parser_set_input_string(&parser, (const unsigned char *)file->text, file->size);
+    kn_status status = pass(file, &parser, error);
+    yaml_parser_delete(&parser);
+    return status;
+}
+
+kn_status yaml_open(yaml_file *file, const char *path, const char *text, kn_error *error) {
     *file = (yaml_file){path, text ? strdup(text) : NULL, .size = text ? strlen(text) : 0};
     if (!text)
         KN_TRY(read_text(file, error));
     if (file->size > YAML_MOST_BYTES)
         return KN_FAIL(error, KN_ERR_ARGUMENT, "%s: is larger than the limit of %d bytes", path,
                        YAML_MOST_BYTES);
-    if (!file->text || !yaml_parser_initialize(&parser))
-        return KN_FAIL_MEMORY(error, path);
-    kn_status status = parse(file, &parser, error);
-    yaml_parser_delete(&parser);
-    return status;
+    KN_TRY(run_pass(file, check_tokens, error));
+    return run_pass(file, parse, error);
 }
 
 void yaml_close(yaml_file *file) {

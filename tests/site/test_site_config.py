@@ -16,6 +16,7 @@ BOXED = FIELD + "        box: [0, 0, 50, 50]\n"
 @pytest.mark.parametrize(
     ("text", "line", "words"),
     [
+        ("%TAG ! a\n---\n" + CAMERA, 1, "%TAG"),
         ("", 1, "at least one camera"),
         (CAMERA + "  b: [\n", 5, "not valid YAML"),
         (CAMERA + "\ttimeout: 3\n", 4, "not valid YAML"),
@@ -119,5 +120,22 @@ def test_a_reference_goes_beside_the_file_and_replaces_none(site):
 def test_shared_fields_are_left_to_the_user(site):
     text = BOXED.replace("fields:", "fields: &all") + "  b:\n    source: sender\n    fields: *all\n"
     Path("site.yaml").write_text(text)
-    assert "is an alias" in site().call("edit", camera="b", field="g", box=BOX, status=400)["error"]
+    running = site()
+    for camera in "ab":
+        assert (
+            "alias" in running.call("edit", camera=camera, field="g", box=BOX, status=400)["error"]
+        )
     assert Path("site.yaml").read_text() == text
+
+
+def test_an_edit_leaves_the_next_field_alone(site):
+    path, following = Path("site.yaml"), "      g: {box: [0, 0, 9, 9]}\n"
+    path.write_text(BOXED + "        unit: >\n          kg\n" + following)
+    running = site()
+    running.call("edit", camera="a", field="f", remove=True)
+    assert path.read_text() == CAMERA + "    fields:\n" + following
+    # YAML counts U+2028 as a line break, and editors do not.
+    text = "#\u2028\n" + CAMERA + "    fields:\n" + following.replace("g", "f") + following
+    path.write_text(text)
+    running.call("edit", camera="a", field="f", remove=True, status=400)
+    assert path.read_text() == text
