@@ -1,5 +1,10 @@
 /* Requests to a new server in this process. Each must get one reply, in valid JSON or the binary
- * form, and none may make the server fail. */
+ * form, and none may make the server fail. With a camera, the input starts with the files of the
+ * server's state folder. */
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "net/server/cameras/events.h"
 #include "net/server/requests.h"
 #include "net/server/server.h"
 #include "net/server/turns.h"
@@ -7,7 +12,7 @@
 #include "pipeline/core/pipeline.h"
 #include "tests/fuzz/support/fuzz.h"
 
-enum { PACKS = 4, PUBLISHED = 8, PAPER = 16, LAGGED = 32 };
+enum { PACKS = 4, PUBLISHED = 8, PAPER = 16, LAGGED = 32, DETECTS = 64, HAS_CAMERA = 128 };
 enum { RUN = 7, MOST_MESSAGES = 24, MOST_PIXELS = 96 * 96 };
 
 static void check_reply(kn_message *reply) {
@@ -68,6 +73,23 @@ static void take_request(kn_server *server, bool is_published) {
     kn_message_close(&request.message);
 }
 
+/* As if the camera's last picture had been shown for long enough to settle. */
+static void settle_readings(kn_server *server) {
+    kn_cameras *cameras = &server->cameras;
+    for (size_t i = 0; i < cameras->count; i++)
+        kn_report_settled(cameras, &cameras->at[i], kn_seconds_now() + 10);
+}
+
+static void add_camera(kn_server *server) {
+    kn_camera camera;
+    kn_camera_defaults(&camera, sizeof camera);
+    camera.name = "c";
+    camera.fields = tiny_fields();
+    camera.unsure_below = 1;
+    REQUIRE(kn_server_set_cameras(server, &camera, 1, NULL) == KN_OK);
+    kn_fields_close(camera.fields);
+}
+
 static void converse(kn_server *server, kn_view input, uint8_t options) {
     void *client;
     REQUIRE(kn_socket_open(server->host.context, ZMQ_DEALER, &client, NULL) == KN_OK);
@@ -80,9 +102,11 @@ static void converse(kn_server *server, kn_view input, uint8_t options) {
         take_request(server, is_published);
         settle(server);
         while (server->pending.queues) { /* a picture is with a worker */
+            usleep(200);
             REQUIRE(kn_server_take_turns(server, &(bool){false}, NULL) == KN_OK);
             settle(server);
         }
+        settle_readings(server);
         requests += !is_published;
         replies += take_replies(client);
     }
@@ -96,8 +120,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     kn_view input = {data, size};
     uint8_t options = take_options(&input);
     kn_net net = options & PAPER ? KN_NET_PAPER : KN_NET_LOCAL;
-    kn_model *model = tiny_model(net, net);
-    kn_pipeline_settings shape = tiny_pipeline((kn_mode)((options & 3) % 3));
+    kn_mode mode = (kn_mode)((options & 3) % 3);
+    bool has_camera = options & HAS_CAMERA && mode != KN_MODE_EXACT;
+    kn_model *model =
+        options & DETECTS || has_camera ? tiny_detecting_model() : tiny_model(net, net);
+    kn_pipeline_settings shape = tiny_pipeline(mode);
+    shape.backend = model->detector ? "cpu" : shape.backend; /* a search takes many windows */
     shape.lag = options & LAGGED ? 4 : 0;
     kn_pipeline *pipeline;
     REQUIRE(kn_pipeline_open(model, &shape, &pipeline, NULL) == KN_OK);
@@ -106,10 +134,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     kn_server_defaults(&settings, sizeof settings);
     settings.max_pixels = MOST_PIXELS;
     settings.latency_us = 0;
+    settings.review = 2;
+    if (has_camera) {
+        enter_folder(take_until(&input, "\xFE\xFB"));
+        settings.state = ".";
+    }
     kn_server *server;
     REQUIRE(kn_server_open(model, pipeline, &settings, &server, NULL) == KN_OK);
+    if (has_camera)
+        add_camera(server);
     converse(server, input, options);
     kn_server_close(server);
+    if (has_camera)
+        leave_folder();
     REQUIRE(kn_pipeline_sync(pipeline, NULL) == KN_OK);
     kn_pipeline_close(pipeline);
     kn_model_free(model);

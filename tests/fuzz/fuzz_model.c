@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "pipeline/model/format.h"
+#include "stages/detector.h"
 #include "tests/fuzz/support/fuzz.h"
 
 enum { PLANES = 1, OWN_HEADER = 2, OWN_CHECKSUM = 4, MODE_SHIFT = 3, FORMAT_2 = 128 };
@@ -43,6 +44,14 @@ static void check_sound(const kn_model *model) {
     kn_bytes_free(&body);
 }
 
+/* What a lesson changes depends on the window's scores, so the hash covers those too. */
+static void teach_detector(kn_pipeline *pipeline) {
+    kn_window_lesson lesson = {.output = 1, .step = KN_STEP_UNIT};
+    memcpy(lesson.window, tiny_frames(), sizeof lesson.window);
+    for (; lesson.network < KN_ROLES; lesson.network++)
+        REQUIRE(kn_pipeline_teach_detector(pipeline, &lesson, 1, NULL) == KN_OK);
+}
+
 /* Gives the model's hash afterwards, and frees it. */
 static uint64_t run(kn_model *model, const char *backend, kn_mode mode, uint32_t *answers) {
     kn_pipeline_settings settings = tiny_pipeline(mode);
@@ -51,6 +60,8 @@ static uint64_t run(kn_model *model, const char *backend, kn_mode mode, uint32_t
     kn_error error = {0};
     if (is_accepted(kn_pipeline_open(model, &settings, &pipeline, &error), &error)) {
         run_tiny(pipeline, tiny_frames(), answers);
+        if (model->detector && settings.learn)
+            teach_detector(pipeline);
         REQUIRE(kn_pipeline_sync(pipeline, NULL) == KN_OK);
         kn_pipeline_close(pipeline);
     }

@@ -1,4 +1,5 @@
-/* Short texts: endpoints, URLs, settings, key files, patterns and readings. Nothing is opened. */
+/* Short texts: endpoints, URLs, settings, key files, patterns, readings and times. Nothing is
+ * opened. */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -34,7 +35,8 @@ static void try_number(const char *text, uint8_t options) {
     kn_truth truth;
     size_t count = 1 + options / 2 % KN_COUNT(digits);
     for (size_t i = 0; i < count; i++)
-        digits[i] = (kn_answered_digit){"7", {.flags = i ? 0 : options & KN_HINT_AFTER_MINUS}};
+        digits[i] =
+            (kn_answered_digit){"7", .hint = {.flags = i ? 0 : options & KN_HINT_AFTER_MINUS}};
     if (is_accepted(kn_next_reading(digits, count, text, &reading, &error), &error))
         REQUIRE(strlen(reading.text) >= count);
     kn_reading_clear(&reading);
@@ -52,6 +54,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     free(kn_address_without_password(text));
     try_setting(kn_network_setting(options >> 1), text);
     try_number(text, options);
+    double time;
+    is_accepted(kn_parse_time(text, &time, &error), &error);
     try_keys(input);
     free(text);
     return 0;

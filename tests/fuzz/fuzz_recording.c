@@ -6,7 +6,7 @@
 #include "producers/recording/recording.h"
 #include "tests/fuzz/support/fuzz.h"
 
-enum { AS_SOURCE = 4, CUT = 8, AS_SOURCE_OPTIONS = 0x33, MOST_HELD = 4096 };
+enum { AS_SOURCE = 4, CUT = 8, AS_SOURCE_OPTIONS = 0x33, DETECTS = 64 };
 
 static void pack(kn_bytes *file, kn_view content) {
     LZ4F_preferences_t checked = {.frameInfo = {.contentChecksumFlag = LZ4F_contentChecksumEnabled,
@@ -17,27 +17,13 @@ static void pack(kn_bytes *file, kn_view content) {
     REQUIRE(!LZ4F_isError(file->size));
 }
 
-/* A header may ask for gigabytes of buffers, and get them; the sanitizer then takes seconds. */
-static bool is_modest(const char *path) {
-    kn_stop stop;
-    kn_input *input = NULL;
-    kn_recording recording = {0};
-    REQUIRE(kn_stop_open(&stop, NULL) == KN_OK);
-    if (kn_input_open(path, &stop, &input, NULL) == KN_OK)
-        kn_recording_open(&recording, input, NULL);
-    kn_recording_close(&recording);
-    kn_input_close(input);
-    kn_stop_close(&stop);
-    return KN_MAX(recording.header.in_flight, recording.header.keep) <= MOST_HELD;
-}
-
-static void try_replay(const char *path) {
+static void try_replay(const char *path, bool detects) {
     kn_recording_info whole, played;
     kn_error error = {0};
     bool is_sound = is_accepted(kn_recording_describe(path, &whole, sizeof whole, &error), &error);
     if (!is_modest(path))
         return;
-    kn_model *model = tiny_model(KN_NET_LOCAL, KN_NET_LOCAL);
+    kn_model *model = detects ? tiny_detecting_model() : tiny_model(KN_NET_LOCAL, KN_NET_LOCAL);
     kn_pipeline_settings settings = tiny_pipeline(KN_MODE_READING);
     if (is_accepted(kn_replay(path, model, &settings, &played, sizeof played, &error), &error))
         REQUIRE(is_sound && memcmp(&whole, &played, sizeof whole) == 0);
@@ -56,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         try_source(input, options & AS_SOURCE_OPTIONS);
     } else {
         held_file file = hold_file(input);
-        try_replay(file.path);
+        try_replay(file.path, options & DETECTS);
         close(file.descriptor);
     }
     kn_bytes_free(&packed);

@@ -2,6 +2,7 @@
 #include <zlib.h>
 
 #include "net/wire/socket.h"
+#include "net/wire/warnings.h"
 #include "tests/fuzz/support/fuzz.h"
 
 enum { PACKS = 1, MOST_MESSAGES = 16 };
@@ -30,6 +31,7 @@ static void use_event(const kn_client *client, const kn_event *event) {
         REQUIRE(event->outcomes[i] <= KN_UNKNOWN);
     for (size_t i = 0; event->pictures && i < event->count * network.width * network.height; i++)
         sum += event->pictures[i];
+    REQUIRE(!event->warning || strlen(event->warning) < KN_WARNING_BYTES);
     REQUIRE(!event->answers || sum >= event->count);
 }
 

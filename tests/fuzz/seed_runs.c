@@ -50,7 +50,32 @@ static void run_going_back(void) {
     kn_model_free(model);
 }
 
+/* With a hint, and a lesson for the detector. */
+static void run_detecting(void) {
+    kn_model *model = tiny_detecting_model();
+    kn_pipeline_settings settings = tiny_pipeline(KN_MODE_LIVE);
+    kn_pipeline *pipeline;
+    kn_recorder *recorder;
+    kn_buffer buffer;
+    kn_answer answer;
+    REQUIRE(kn_pipeline_open(model, &settings, &pipeline, NULL) == KN_OK);
+    REQUIRE(kn_recorder_attach(pipeline, "detecting.lz4", &recorder, NULL) == KN_OK);
+    REQUIRE(kn_pipeline_acquire(pipeline, &buffer, KN_FOREVER, NULL) == KN_OK);
+    memcpy(buffer.frames, tiny_frames(), KN_WINDOW_BYTES);
+    kn_hint hint = {0.5F, KN_HINT_READ, .digit = 7};
+    REQUIRE(kn_pipeline_submit_hinted(pipeline, &hint, 1, NULL) == KN_OK);
+    REQUIRE(kn_pipeline_poll(pipeline, &answer, 1, &(size_t){0}, KN_FOREVER, NULL) == KN_OK);
+    REQUIRE(kn_pipeline_reward(pipeline, &(kn_reward){0, KN_LABEL, 1}, 1, NULL) == KN_OK);
+    REQUIRE(kn_pipeline_teach_detector(pipeline, &(kn_window_lesson){.step = 1}, 1, NULL) == KN_OK);
+    REQUIRE(kn_pipeline_sync(pipeline, NULL) == KN_OK);
+    REQUIRE(kn_recorder_close(recorder, NULL) == KN_OK);
+    kn_pipeline_close(pipeline);
+    REQUIRE(kn_model_save(model, "detecting.kenyon", NULL) == KN_OK);
+    kn_model_free(model);
+}
+
 int main(void) {
+    run_detecting();
     run_going_back();
     for (int nets = 0; nets < 4; nets++) {
         run(nets / 2, nets % 2, KN_MODE_EXACT, 0);

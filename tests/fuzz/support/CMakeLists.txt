@@ -1,5 +1,6 @@
 add_library(kenyon_fuzz_support STATIC EXCLUDE_FROM_ALL
   bytes.c
+  folder.c
   messages.c
   sources.c
   tiny.c)

@@ -1,8 +1,4 @@
-/* In an input, marks that neither JSON nor UTF-8 can hold end the parts and the messages. */
 #include "tests/fuzz/support/fuzz.h"
-
-#define MESSAGE_END "\xFE\xFD"
-#define PART_END "\xFE\xFC"
 
 static bool claims_lz4(kn_view part) {
     kn_wire_header header;

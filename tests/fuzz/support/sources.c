@@ -2,13 +2,11 @@
 #include <zlib.h>
 
 #include "net/client/label_files.h"
+#include "producers/recording/recording.h"
 #include "tests/fuzz/support/fuzz.h"
 
 enum { GZIPPED = 1, PIPED = 2, AS_LABELS = 4, TRAINING = 8, SHUFFLED = 16, INSPECTED = 32 };
-enum { COLUMN_SHIFT = 6, MOST_FRAMES = 64, AT_ONCE = 3 };
-
-/* A checksum of what a source gave, or this. */
-#define REFUSED UINT64_MAX
+enum { COLUMN_SHIFT = 6, MOST_FRAMES = 64, AT_ONCE = 3, MOST_HELD = 4096 };
 
 static uint64_t read_all(kn_source *source) {
     uint8_t frames[AT_ONCE * KN_MAX_SIDE * KN_MAX_SIDE];
@@ -33,6 +31,16 @@ static uint64_t read_all(kn_source *source) {
     return status == KN_ENDED && !info.has_pictures ? sum : REFUSED;
 }
 
+uint64_t read_source(kn_source_part part, const kn_source_settings *settings) {
+    kn_source *source;
+    kn_error error = {0};
+    if (!is_accepted(kn_source_open(&part, 1, settings, &source, &error), &error))
+        return REFUSED;
+    uint64_t sum = read_all(source);
+    kn_source_close(source);
+    return sum;
+}
+
 static uint64_t read_frames(const char *path, uint8_t options) {
     static kn_inspection inspection;
     kn_source_part part = {.name = path};
@@ -50,12 +58,7 @@ static uint64_t read_frames(const char *path, uint8_t options) {
     settings.shuffle = options & SHUFFLED ? KN_SHUFFLE_ALWAYS : KN_SHUFFLE_NEVER;
     settings.passes = 2;
     settings.limit = MOST_FRAMES;
-    kn_source *source;
-    if (!is_accepted(kn_source_open(&part, 1, &settings, &source, &error), &error))
-        return REFUSED;
-    uint64_t sum = read_all(source);
-    kn_source_close(source);
-    return sum;
+    return read_source(part, &settings);
 }
 
 static uint64_t read_labels(const char *path) {
@@ -92,4 +95,17 @@ void try_source(kn_view content, uint8_t options) {
     uint64_t other = read_file(options & PIPED ? hold_pipe(content) : hold_file(content), options);
     REQUIRE(plain == REFUSED || other == REFUSED || plain == other);
     kn_bytes_free(&zipped);
+}
+
+bool is_modest(const char *path) {
+    kn_stop stop;
+    kn_input *input = NULL;
+    kn_recording recording = {0};
+    REQUIRE(kn_stop_open(&stop, NULL) == KN_OK);
+    if (kn_input_open(path, &stop, &input, NULL) == KN_OK)
+        kn_recording_open(&recording, input, NULL);
+    kn_recording_close(&recording);
+    kn_input_close(input);
+    kn_stop_close(&stop);
+    return KN_MAX(recording.header.in_flight, recording.header.keep) <= MOST_HELD;
 }

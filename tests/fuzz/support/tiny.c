@@ -1,5 +1,6 @@
 #include "pipeline/core/internal.h"
 #include "pipeline/model/format.h"
+#include "stages/detector.h"
 #include "tests/fuzz/support/fuzz.h"
 
 enum { SAMPLE = 256 };
@@ -37,6 +38,58 @@ kn_model *tiny_model(kn_net cell_kind, kn_net rule) {
     kn_model *model;
     REQUIRE(kn_model_decode(1, body->data, body->size, &model, NULL) == KN_OK);
     return model;
+}
+
+static void add_detector(kn_model *model) {
+    static const uint32_t favoured[KN_ROLES] = {KN_NOTHING, KN_ANY_DIGIT, KN_ZERO + 7};
+    REQUIRE(kn_detector_create(&model->detector, NULL) == KN_OK);
+    for (kn_window_role role = 0; role < KN_ROLES; role++) {
+        kn_window_network *network = &model->detector->networks[role];
+        kn_network settings;
+        kn_window_defaults(&settings, role);
+        settings.cells = 4;
+        settings.on = settings.off = 1;
+        REQUIRE(kn_window_network_create(network, &settings, NULL) == KN_OK);
+        for (size_t i = 0; i < 2 * (size_t)settings.cells; i++)
+            network->cells.taps[i] = (uint16_t)(kn_mix(i) % network->plan.inputs);
+        network->bias.of[favoured[role]] = 8 * KN_SCORE_UNIT;
+    }
+}
+
+static void condition_detecting(kn_bytes *body) {
+    static const char *const digits[] = {"0", "1", "2", "3", "4", "5", "6", "7", "8", "9"};
+    kn_network network;
+    kn_network_defaults(&network, sizeof network, KN_NET_EDGE);
+    network.cells = 4;
+    network.on = network.off = 1;
+    kn_model *model;
+    REQUIRE(kn_model_create(&network, tiny_frames(), SAMPLE * TINY_PIXELS / KN_WINDOW_PIXELS,
+                            digits, KN_COUNT(digits), &model, NULL) == KN_OK);
+    add_detector(model);
+    kn_model_encode(model, kn_bytes_extend(body, kn_model_encode(model, NULL)));
+    kn_model_free(model);
+}
+
+kn_model *tiny_detecting_model(void) {
+    static kn_bytes body;
+    if (!body.size)
+        condition_detecting(&body);
+    kn_model *model;
+    REQUIRE(kn_model_decode(2, body.data, body.size, &model, NULL) == KN_OK);
+    return model;
+}
+
+kn_fields *tiny_fields(void) {
+    kn_settling settling;
+    kn_settling_defaults(&settling, sizeof settling);
+    settling.never_falls = 1;
+    kn_field list[] = {{sizeof *list, "a", .settling = &settling},
+                       {sizeof *list, "b", .pattern = "?#"}};
+    for (size_t i = 0; i < KN_COUNT(list); i++)
+        REQUIRE(kn_field_place(&list[i], (double[]){24.0 * i, 0, 24, 40}, 4, NULL) == KN_OK);
+    kn_fields *fields;
+    REQUIRE(kn_fields_open(list, KN_COUNT(list), NULL, &fields, NULL) == KN_OK);
+    return fields;
 }
 
 kn_pipeline_settings tiny_pipeline(kn_mode mode) {
