@@ -243,8 +243,12 @@ static kn_status take_detector(walk *body, kn_model *model, kn_error *error) {
         kn_network settings;
         kn_window_defaults(&settings, role);
         visit_window_settings(body, &settings);
-        if (body->at > body->size || settings.cells > KN_MOST_WINDOW_CELLS)
-            return KN_FAIL(error, KN_ERR_FORMAT, "its detector is cut off, or has too many cells");
+        if (body->at > body->size)
+            return KN_FAIL(error, KN_ERR_FORMAT, "its detector is cut off");
+        if (settings.cells > KN_MOST_WINDOW_CELLS)
+            return KN_FAIL(error, KN_ERR_FORMAT,
+                           "a network of its detector has %u cells, and the limit is %d",
+                           settings.cells, KN_MOST_WINDOW_CELLS);
         KN_TRY(kn_window_network_create(network, &settings, error));
         visit_window_arrays(body, network);
         if (!is_window_network_sound(network))

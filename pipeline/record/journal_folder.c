@@ -45,8 +45,10 @@ kn_status kn_journal_list(const kn_path *folder, kn_journal_files *files, kn_err
     }
     closedir(listing);
     if (files->last - files->first >= MOST_FILES)
-        return KN_FAIL(error, KN_ERR_FORMAT,
-                       "%s: its files' numbers are too far apart for a journal", folder->text);
+        return KN_FAIL(
+            error, KN_ERR_FORMAT,
+            "%s: its files' numbers are too far apart for a journal, which spans at most %d",
+            folder->text, MOST_FILES);
     return KN_OK;
 }
 
