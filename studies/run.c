@@ -79,12 +79,12 @@ kn_status studies_open(study_run *run, kn_error *error) {
     const table findings = {
         .columns = finding_columns, .rows = run->findings, .row_size = sizeof *run->findings};
     report_open(&run->results, "kenyon study", row_columns, "findings", findings);
-    KN_TRY(find_backends(run, error));
     kn_machine machine;
     kn_machine_describe(&machine, sizeof machine);
     report_machine(&run->results, &machine);
     report_fact(&run->results, "digits", "%s", run->asked.data ? run->asked.data : "pen");
-    return KN_OK;
+    /* Last, since looking for a GPU loads its driver, which takes memory too. */
+    return find_backends(run, error);
 }
 
 kn_status studies_check(study_run *run, kn_error *error) {

@@ -46,6 +46,8 @@ static void note_driver(report *whole, bool has_gpu) {
             get_cuda(&cuda);
         stop();
     }
+    if (nvml)
+        dlclose(nvml);
     if (cuda)
         report_fact(whole, "driver", "NVIDIA %s, CUDA %d.%d", driver, cuda / 1000,
                     cuda % 1000 / 10);

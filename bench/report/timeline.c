@@ -6,7 +6,8 @@
 #include "base/arith.h"
 #include "bench/report/report.h"
 
-enum { WIDTH = 960, LEFT = 76, RIGHT = 940, TITLE_HEIGHT = 30, ROW_HEIGHT = 15, AXIS_HEIGHT = 36 };
+enum { WIDTH = 960, LEFT = 76, RIGHT = 940, TITLE_HEIGHT = 30, ROW_HEIGHT = 20, AXIS_HEIGHT = 36 };
+enum { BAR_HEIGHT = 16, MOST_LEVELS = 8 };
 
 /* In the order that a batch passes them. */
 static const char *const stages[] = {"producer", "launch", "upload", "binarize", "cells",
@@ -50,31 +51,51 @@ static double place_x(const timeline *line, double time) {
     return LEFT + time / line->length * (RIGHT - LEFT);
 }
 
-static void draw_bar(FILE *out, const timeline *line, const timeline_bar *bar, int y) {
+static void draw_bar(FILE *out, const timeline *line, const timeline_bar *bar, double y,
+                     double height) {
     enum { BATCH_COLOURS = 6 }; /* all but black */
     uint32_t colour =
         (bar->batch + BATCH_COLOURS - line->first_batch % BATCH_COLOURS) % BATCH_COLOURS;
     double x = place_x(line, bar->start);
-    fprintf(out, "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" fill=\"%s\"/>\n", x, y,
-            fmax(place_x(line, bar->end) - x, 1), ROW_HEIGHT - 3,
+    fprintf(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" fill=\"%s\"/>\n", x, y,
+            fmax(place_x(line, bar->end) - x, 1), height,
             bar->batch ? plot_colour(colour) : "#57606a");
+}
+
+/* Batches that a stage works on at once share its row's height, each on the first free level. */
+static void draw_bars(FILE *out, const timeline *line, uint32_t stage, int y) {
+    double free_from[MOST_LEVELS] = {0};
+    uint8_t level_of[MOST_BARS] = {0}, levels = 1;
+    for (size_t i = 0; i < line->count; i++) {
+        if (line->bars[i].stage != stage)
+            continue;
+        uint8_t level = 0;
+        while (level + 1 < MOST_LEVELS && free_from[level] > line->bars[i].start)
+            level++;
+        free_from[level] = line->bars[i].end;
+        level_of[i] = level;
+        levels = KN_MAX(levels, level + 1);
+    }
+    double height = (double)BAR_HEIGHT / levels;
+    for (size_t i = 0; i < line->count; i++)
+        if (line->bars[i].stage == stage)
+            draw_bar(out, line, &line->bars[i], y + level_of[i] * height, height);
 }
 
 static void draw_panel(FILE *out, const timeline *line, const stage_rows *rows, int top) {
     fprintf(out, "<text x=\"%d\" y=\"%d\" font-size=\"14\" font-weight=\"600\">", LEFT, top - 7);
     html_text(out, line->title);
     fputs("</text>\n", out);
-    for (size_t stage = 0; stage < KN_COUNT(stages); stage++) {
+    for (uint32_t stage = 0; stage < KN_COUNT(stages); stage++) {
+        if (rows->of[stage] < 0)
+            continue;
         int y = top + rows->of[stage] * ROW_HEIGHT;
-        if (rows->of[stage] >= 0)
-            fprintf(out,
-                    "<path d=\"M%d %dH%d\" stroke=\"#f0f2f4\" stroke-width=\"%d\"/>"
-                    "<text x=\"%d\" y=\"%d\" text-anchor=\"end\">%s</text>\n",
-                    LEFT, y + (ROW_HEIGHT - 3) / 2, RIGHT, ROW_HEIGHT - 3, LEFT - 8, y + 10,
-                    stages[stage]);
+        fprintf(out,
+                "<path d=\"M%d %dH%d\" stroke=\"#f0f2f4\" stroke-width=\"%d\"/>"
+                "<text x=\"%d\" y=\"%d\" text-anchor=\"end\">%s</text>\n",
+                LEFT, y + BAR_HEIGHT / 2, RIGHT, BAR_HEIGHT, LEFT - 8, y + 12, stages[stage]);
+        draw_bars(out, line, stage, y);
     }
-    for (const timeline_bar *bar = line->bars; bar < line->bars + line->count; bar++)
-        draw_bar(out, line, bar, top + rows->of[bar->stage] * ROW_HEIGHT);
 }
 
 static void draw_axis(FILE *out, const timeline *line, int y) {

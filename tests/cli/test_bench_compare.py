@@ -92,7 +92,6 @@ def test_a_real_report_is_unchanged_against_itself():
         (json.dumps({"rows": [row(1, 5), row("many", 5)]}), "row 2 has no valid batch"),
         (json.dumps({"rows": [row(1, 5, -1)]}), "row 1 has no valid interval"),
         (json.dumps({"rows": [row(2, 5)]}), "no row in common"),
-        (json.dumps({"rows": [{}] * 10_001}), "over 10,000 rows"),
     ],
     ids=lambda value: value[:20],
 )
@@ -100,11 +99,6 @@ def test_a_bad_report_is_an_error(text, cause):
     Path("b.json").write_text(text)
     done = kenyon("bench", "--compare", save("a.json", [row(1, 5)]), "b.json", status=1)
     assert cause in done.err and "b.json" in done.err and done.out == ""
-
-
-def test_a_report_has_a_largest_size():
-    Path("b.json").write_text(" " * (32 * 2**20 + 1))
-    assert "over 32 MiB" in kenyon("bench", "--compare", "b.json", "b.json", status=1).err
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ target_link_libraries(seed_runs PRIVATE kenyon_fuzz_support kenyon_core)
 set_target_properties(seed_runs PROPERTIES LINKER_LANGUAGE C)
 add_custom_target(fuzz_targets DEPENDS seed_runs)
 
-foreach(parser folders idx messages model names numpy page pictures recording replies site text)
+foreach(parser folders idx messages model names numpy page pictures recording replies report site text)
   set(name fuzz_${parser})
   add_executable(${name} EXCLUDE_FROM_ALL ${name}.c)
   target_link_libraries(${name} PRIVATE kenyon_fuzz_support kenyon_core)
@@ -40,6 +40,11 @@ function(kenyon_fuzz_command name)
   # Or clang-tidy would check those files twice.
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
+
+kenyon_fuzz_command(fuzz_report
+  SOURCES bench/changes.c bench/columns.c bench/report/html.c bench/report/json.c
+          bench/report/meanings.c bench/report/plot.c bench/report/report.c bench/report/table.c
+          bench/report/timeline.c bench/saved_report.c bench/timing.c display/text.c)
 
 kenyon_fuzz_command(fuzz_site
   SOURCES cli/options/field_options.c cli/site/config.c cli/site/config_edit.c

@@ -402,13 +402,22 @@ def names(_):
         yield time, (0,)
 
 
+def report(_):
+    row = {"net": "local", "batch": 1, "schedule": "queue", "threads": 2, "tuning": "<script>\x1b"}
+    row |= {"frames": 300, "samples": 10, "frames_per_second": 1e4, "interval": 0.02}
+    other = row | {"threads": 4, "frames_per_second": 2e4, "contention": 0.5, "check": "bad"}
+    first = message({"version": "0.1.0", "rows": [row, row | {"batch": 2, "interval": None}]})
+    yield first, (0,)
+    yield first + PART_END + message({"date": "2026", "rows": [other, row | {"batch": 2}]}), (0,)
+
+
 def main():
     folder = Path(sys.argv[1])
     made = folder / "made"
     made.mkdir(parents=True)
     subprocess.run([Path(sys.argv[2]).resolve()], cwd=made, check=True)
     of_files = idx, numpy, text, model, recording, pictures, folders, site
-    for target in *of_files, messages, replies, page, names:
+    for target in *of_files, messages, replies, page, names, report:
         (folder / target.__name__).mkdir()
         for number, (content, options) in enumerate(target(made)):
             for option in options:

@@ -267,6 +267,13 @@ COMMANDS = {
         over(("bench",), name, 10**6) for name in ("--frames", "--check")
     ],
     "`bench --rounds`": [over(("bench",), "--rounds", 1000)],
+    "A report for `bench --compare`": [
+        (("bench", "--compare", file_of(lambda: " " * (2**25 + 1)), "input"), "32 MiB"),
+        (
+            ("bench", "--compare", file_of(lambda: json.dumps({"rows": [{}] * 10_001})), "input"),
+            "10000 rows",
+        ),
+    ],
     "`--seconds`": [over(line, "--seconds", 3600) for line in (("bench",), ("study", "reduce"))],
     "`study --epochs`": [over(("study", "mlp"), "--epochs", 1000)],
     "A study's sizes": [
