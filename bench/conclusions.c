@@ -7,6 +7,7 @@
 #include "bench/contention.h"
 
 #define WIDE_INTERVAL 0.1
+#define SATURATED 0.8 /* a stage that works for this share of the time is the limit */
 enum { MOST_LISTED = 6 };
 
 static const report_row *row_at(const table *rows, size_t index) {
@@ -136,12 +137,17 @@ static void name_limit(report *results, const section *within, const char *lead,
     double busiest = 0;
     for (int stage = 0; stage <= KN_STAGE_LEARN; stage++)
         busiest = fmax(busiest, row->shares[stage]);
-    char limit[160];
-    if (strcmp(row->limit, "waiting") == 0)
-        KN_SET_TEXT(limit, "The stages mostly wait, so the limit is handing batches between them");
-    else
+    char limit[256];
+    if (busiest >= SATURATED)
         snprintf(limit, sizeof limit, "The limit is the %s stage, busy for %.0f%% of the time",
                  row->limit, 100 * busiest);
+    else
+        snprintf(limit, sizeof limit,
+                 "No stage is busy for over %.0f%% of the time, so the limit is what lies between "
+                 "them: %s",
+                 ceil(100 * busiest),
+                 strcmp(row->backend, "cuda") == 0 ? "waiting, launches or copies (see --costs)"
+                                                   : "waiting for each other, or for a core");
     report_conclude(results, "%sThe %s is %s frames/s, with %s. %s.", lead, which,
                     number_text(row->rate, CELL_WHOLE).text, settings.text, limit);
 }
@@ -157,6 +163,30 @@ static void name_limits(report *results, const section *within, const char *lead
                fastest);
     if (slowest != fastest)
         name_limit(results, within, lead, "lowest", slowest);
+}
+
+/* Where the offered rate varies, the throughput does not, and latency is the question. */
+static void name_latencies(report *results, const section *within, const char *lead) {
+    const table *rows = &within->rows;
+    column_set settings = within->series & ~columns_named(rows, "schedule");
+    for (size_t first = 0, end, told = 0; first < rows->count && told < MOST_LISTED; first = end) {
+        const report_row *best = row_at(rows, first), *worst = best;
+        for (end = first; end < rows->count && !table_differences(rows, first, end, settings);
+             end++) {
+            const report_row *row = row_at(rows, end);
+            best = isnan(best->latency.p50) || row->latency.p50 < best->latency.p50 ? row : best;
+            worst =
+                isnan(worst->latency.p50) || row->latency.p50 > worst->latency.p50 ? row : worst;
+        }
+        if (best == worst)
+            continue;
+        report_conclude(results,
+                        "%sAt %s, the median latency runs from %s µs with %s to %s µs with %s.",
+                        lead, table_description(rows, first, settings).text,
+                        number_text(best->latency.p50, CELL_FIGURE).text, best->schedule,
+                        number_text(worst->latency.p50, CELL_FIGURE).text, worst->schedule);
+        told++;
+    }
 }
 
 /* The paper's experiment has its own summary. */
@@ -177,6 +207,10 @@ void conclusions_draw(report *results) {
         char lead[NAME_SIZE + 16] = "";
         if (results->section_count > 1)
             snprintf(lead, sizeof lead, "[%s] ", each->name);
+        if (each->series & columns_named(&each->rows, "offered_per_second")) {
+            name_latencies(results, each, lead);
+            continue;
+        }
         judge_rivalry(results, each, lead, (rivalry){"Overlap", "pipelined", "lockstep"});
         judge_rivalry(results, each, lead, (rivalry){"The queue", "queue", "pipelined"});
         name_limits(results, each, lead);

@@ -56,6 +56,18 @@ def covers(runs: list[list[Row]]) -> Iterator[bool]:
             yield low <= (total - row["frames_per_second"]) / (len(repeats) - 1) <= high
 
 
+def speedups(runs: list[list[Row]]) -> list[list[Row]]:
+    """The same runs, with each speed-up in the place of its throughput."""
+    return [
+        [
+            {"frames_per_second": row["speedup"], "interval": row["speedup_interval"]}
+            for row in rows
+            if row["speedup_interval"] is not None
+        ]
+        for rows in runs
+    ]
+
+
 def disjoint(runs: list[list[Row]]) -> Iterator[bool]:
     for earlier, later in itertools.pairwise(runs):
         for first, second in zip(map(bounds, earlier), map(bounds, later), strict=True):
@@ -64,7 +76,7 @@ def disjoint(runs: list[list[Row]]) -> Iterator[bool]:
 
 def count(outcomes: Iterator[bool]) -> str:
     each = list(outcomes)
-    return f"{sum(each)} of {len(each)} ({statistics.mean(each):.0%})"
+    return f"{sum(each)} of {len(each)} ({statistics.mean(each):.0%})" if each else "none"
 
 
 def report_of(kenyon: str, *arguments: str | Path) -> str:
@@ -86,6 +98,7 @@ def show(kenyon: str, paths: list[Path]) -> None:
         f"  median interval                  ±{statistics.median(r['interval'] for r in rows):.1%}"
     )
     print(f"  intervals that cover the others  {count(covers(runs))}")
+    print(f"  speed-ups' intervals that do     {count(covers(speedups(runs)))}")
     print(f"  disjoint from the run before     {count(disjoint(runs))}")
     print(f"  changes that --compare reports   {count(changes(kenyon, paths))}")
     print(f"  rows marked as busy              {count(busy)}", flush=True)

@@ -140,7 +140,7 @@ static kn_status warm_up_stream(measurement *m, kn_error *error) {
 }
 
 static kn_status open_warm(measurement *m, kn_error *error) {
-    KN_TRY(m->samples.count ? measure_open(m, &m->settings, error) : open_first(m, error));
+    KN_TRY(m->samples.each.count ? measure_open(m, &m->settings, error) : open_first(m, error));
     return has_passes(m) ? warm_up_passes(m, error) : warm_up_stream(m, error);
 }
 
@@ -154,7 +154,8 @@ static void add_work(measurement *m, const flow_result *result) {
  * last pass syncs, and its tail is charged to every pass. Setting a pass up takes time too, which
  * must not make a sample of short passes endless. */
 static kn_status time_passes(measurement *m, kn_error *error) {
-    double frames = 0, seconds = 0, passes = 0, end = timing_now() + 3 * sample_seconds(m);
+    size_t passes = 0;
+    double frames = 0, seconds = 0, end = timing_now() + 3 * sample_seconds(m);
     flow_result result;
     for (bool is_last = false; !is_last; passes++) {
         is_last = seconds + m->pass_seconds >= sample_seconds(m) || timing_now() >= end;
@@ -163,7 +164,8 @@ static kn_status time_passes(measurement *m, kn_error *error) {
         frames += (double)result.frames;
         seconds += m->pass_seconds = result.seconds;
     }
-    sampler_add(&m->samples, frames, seconds + passes * result.tail);
+    series_add(&m->samples, m->round, m->how->rounds, frames,
+               seconds + (double)passes * result.tail);
     m->figures.frames = (double)result.frames;
     if (m->settings.learn)
         row_note_model(&m->figures, m->rig, m->learner, &result);
@@ -176,7 +178,7 @@ static kn_status time_stream(measurement *m, kn_error *error) {
     flow_result result;
     KN_TRY(rig_stream(m->rig, &plan, &result, error));
     add_work(m, &result);
-    sampler_add(&m->samples, (double)result.frames, result.seconds);
+    series_add(&m->samples, m->round, m->how->rounds, (double)result.frames, result.seconds);
     return KN_OK;
 }
 
@@ -184,12 +186,12 @@ static void note_figures(measurement *m) {
     report_row *figures = &m->figures;
     if (m->asked.memory == MEMORY_PINNED && !measure_is_in_place(m))
         KN_SET_TEXT(figures->memory, grid_choice(AXIS_MEMORY, MEMORY_PAGEABLE));
-    figures->rate = sampler_rate(&m->samples);
-    figures->noise = sampler_noise(&m->samples);
-    figures->samples = (double)m->samples.count;
-    figures->seconds = m->samples.seconds;
+    figures->rate = sampler_rate(&m->samples.each);
+    figures->noise = series_noise(&m->samples);
+    figures->samples = (double)m->samples.each.count;
+    figures->seconds = m->samples.each.seconds;
     figures->contention = contention_share(&m->others, m->how->cores);
-    row_note_work(figures, m->working, m->samples.seconds);
+    row_note_work(figures, m->working, m->samples.each.seconds);
     if (m->asked.memory == MEMORY_SOURCE && m->busiest_worker_stage &&
         strcmp(figures->limit, "producer") == 0)
         KN_SET_TEXT(figures->limit, m->busiest_worker_stage);
@@ -206,7 +208,8 @@ static kn_status take_sample(measurement *m, kn_error *error) {
     return status;
 }
 
-kn_status measure_sample(measurement *m, kn_error *error) {
+kn_status measure_sample(measurement *m, uint32_t round, kn_error *error) {
+    m->round = round;
     kn_status status = take_sample(m, error);
     measure_close(m);
     return status;

@@ -23,7 +23,8 @@ typedef struct measurement {
     kn_pipeline_settings settings; /* to open pipelines with */
     size_t frames;                 /* in a pass */
     double pass_seconds;
-    sampler samples;
+    time_series samples;
+    uint32_t round; /* of the sample being taken */
     double working[STAGES];
     const char *busiest_worker_stage;
     contention others;
@@ -36,7 +37,7 @@ typedef struct measurement {
 /* These two give KN_ERR_UNAVAILABLE if the library refuses the row's settings on this machine. */
 kn_status measure_plan(measurement *m, fixture_cache *all, const bench_config *asked,
                        const method *how, kn_error *error);
-kn_status measure_sample(measurement *m, kn_error *error);
+kn_status measure_sample(measurement *m, uint32_t round, kn_error *error);
 
 /* After the last sample: latency and costs, if the method asks for them. */
 kn_status measure_extras(measurement *m, kn_error *error);

@@ -20,7 +20,7 @@ typedef struct block {
 } block;
 
 static bool is_sampled(const measurement *row) {
-    return row->samples.count > 0;
+    return row->samples.each.count > 0;
 }
 
 static kn_status sample_first(block *self, size_t first_row, kn_error *error) {
@@ -35,7 +35,7 @@ static kn_status sample_first(block *self, size_t first_row, kn_error *error) {
         bench_config asked = bench_row_config(run, first_row + i);
         kn_status status = measure_plan(&self->rows[i], &run->nets, &asked, self->how, error);
         if (status == KN_OK)
-            status = measure_sample(&self->rows[i], error);
+            status = measure_sample(&self->rows[i], 0, error);
         KN_TRY(bench_skip_unavailable(run, status, error));
     }
     return KN_OK;
@@ -45,8 +45,9 @@ static kn_status sample_first(block *self, size_t first_row, kn_error *error) {
  * one or the last. */
 static bool has_turn(const measurement *row, uint32_t round) {
     const method *how = row->how;
-    return is_sampled(row) && (round == how->rounds / 2 ||
-                               row->samples.seconds < how->seconds * (round + 1) / how->rounds);
+    return is_sampled(row) &&
+           (round == how->rounds / 2 ||
+            row->samples.each.seconds < how->seconds * (round + 1) / how->rounds);
 }
 
 static kn_status sample_between(block *self, kn_error *error) {
@@ -54,7 +55,7 @@ static kn_status sample_between(block *self, kn_error *error) {
          round++)
         for (measurement *row = self->rows; row < self->rows + self->count; row++)
             if (has_turn(row, round))
-                KN_TRY(measure_sample(row, error));
+                KN_TRY(measure_sample(row, round, error));
     return KN_OK;
 }
 
@@ -81,7 +82,7 @@ static kn_status sample_last(block *self, kn_error *error) {
     while (self->reported < self->count) {
         measurement *row = &self->rows[self->reported];
         if (is_sampled(row)) {
-            KN_TRY(measure_sample(row, error));
+            KN_TRY(measure_sample(row, self->how->rounds - 1, error));
             KN_TRY(measure_extras(row, error));
         }
         KN_TRY(report_next(self, error));

@@ -53,6 +53,20 @@ double sampler_noise(const sampler *samples) {
     return student_t(0.95, samples->count - 1) * error;
 }
 
+void series_add(time_series *samples, size_t round, size_t rounds, double work, double seconds) {
+    sampler_add(&samples->each, work, seconds);
+    samples->work[round * SERIES_STRETCHES / rounds] += work;
+    samples->seconds[round * SERIES_STRETCHES / rounds] += seconds;
+}
+
+double series_noise(const time_series *samples) {
+    sampler stretches = {0};
+    for (int i = 0; i < SERIES_STRETCHES; i++)
+        if (samples->seconds[i] > 0)
+            sampler_add(&stretches, samples->work[i], samples->seconds[i]);
+    return fmax(sampler_noise(&samples->each), sampler_noise(&stretches));
+}
+
 static double variance_of(estimate figure) {
     return pow(figure.noise / student_t(0.95, figure.samples - 1), 2);
 }

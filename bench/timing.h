@@ -35,7 +35,20 @@ double sampler_rate(const sampler *samples);
 /* Half the width of the rate's 95% interval, as a share of the rate. NAN for one sample. */
 double sampler_noise(const sampler *samples);
 
-/* A figure's `noise`, as sampler_noise gives it, from this many samples. */
+/* Samples that are spread over a run, and their sums over each of its few stretches. Neighbours
+ * share a spell of load, so their scatter alone would give too narrow an interval. */
+enum { SERIES_STRETCHES = 5 };
+typedef struct time_series {
+    sampler each;
+    double work[SERIES_STRETCHES], seconds[SERIES_STRETCHES];
+} time_series;
+
+void series_add(time_series *samples, size_t round, size_t rounds, double work, double seconds);
+
+/* The larger of the samples' noise and the stretches': the method of batch means. */
+double series_noise(const time_series *samples);
+
+/* A figure's `noise`, from this many independent samples. */
 typedef struct estimate {
     double noise;
     size_t samples;

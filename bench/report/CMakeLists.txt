@@ -14,4 +14,4 @@ set(write_commit ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}
 execute_process(COMMAND ${write_commit})
 add_custom_target(kenyon_commit COMMAND ${write_commit} BYPRODUCTS commit.h VERBATIM)
 add_dependencies(kenyon_bench kenyon_commit)
-target_include_directories(kenyon_bench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(kenyon_bench PRIVATE ${PROJECT_BINARY_DIR})

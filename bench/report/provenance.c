@@ -8,8 +8,8 @@
 
 #include "base/address.h"
 #include "base/text.h"
+#include "bench/report/commit.h" /* made by the build */
 #include "bench/report/report.h"
-#include "commit.h"
 
 #ifdef __clang__
 #define COMPILER __VERSION__
@@ -21,15 +21,19 @@
 
 /* Linux gives no model name on most ARM machines. */
 static void note_processor(report *whole, const char *architecture) {
-    char line[512], name[256];
+    char name[256], *line = NULL;
+    size_t room = 0;
+    bool is_virtual = false;
     KN_SET_TEXT(name, architecture);
     FILE *file = fopen("/proc/cpuinfo", "re");
-    while (file && fgets(line, sizeof line, file) &&
-           sscanf(line, "model name : %255[^\n]", name) != 1)
-        continue;
+    /* A blank line ends the first core's part. */
+    while (file && getline(&line, &room, file) > 1)
+        if (sscanf(line, "model name : %255[^\n]", name) != 1)
+            is_virtual |= strstr(line, " hypervisor") != NULL;
+    free(line);
     if (file)
         fclose(file);
-    report_fact(whole, "processor", "%s", name);
+    report_fact(whole, "processor", "%s%s", name, is_virtual ? ", in a virtual machine" : "");
 }
 
 /* NVML comes with NVIDIA's driver. Its calls give 0 on success. */

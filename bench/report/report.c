@@ -18,7 +18,8 @@ report_row report_blank_row(void) {
 }
 
 static estimate estimate_of(const report_row *row) {
-    return (estimate){row->noise, row->samples >= 2 ? (size_t)row->samples : 0};
+    return (estimate){row->noise,
+                      row->samples >= 2 ? (size_t)fmin(row->samples, SERIES_STRETCHES) : 0};
 }
 
 double report_ratio_noise(const report_row *first, const report_row *second, double confidence) {

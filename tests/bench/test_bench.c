@@ -31,6 +31,19 @@ static void the_interval_is_students(void **state) {
     assert_near(sampler_noise(&samples), 0.19632, 1e-3);
 }
 
+/* The same ten samples, first alternating and then in spells, where the means of the five
+ * stretches are 9, 9, 10, 11 and 11. */
+static void slow_drift_widens_the_interval(void **state) {
+    (void)state;
+    time_series alternating = {0}, drifting = {0};
+    for (size_t round = 0; round < 10; round++) {
+        series_add(&alternating, round, 10, round % 2 ? 9 : 11, 1);
+        series_add(&drifting, round, 10, round < 5 ? 9 : 11, 1);
+    }
+    assert_near(series_noise(&alternating), 2.262 / 3 / 10, 1e-3);
+    assert_near(series_noise(&drifting), 2.776 / sqrt(5) / 10, 1e-3);
+}
+
 /* Standard errors of 0.03 and 0.04 from 10 and 5 samples have 8.56 degrees of freedom together. */
 static void two_figures_combine_by_welchs_method(void **state) {
     (void)state;
@@ -95,6 +108,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(student_t_matches_the_tables),
         cmocka_unit_test(the_interval_is_students),
+        cmocka_unit_test(slow_drift_widens_the_interval),
         cmocka_unit_test(two_figures_combine_by_welchs_method),
         cmocka_unit_test(sampling_stops_at_small_noise_or_at_the_cap),
         cmocka_unit_test(a_line_is_fitted_with_its_intervals),

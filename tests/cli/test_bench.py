@@ -133,7 +133,10 @@ def test_a_report_says_how_it_was_made():
     assert shlex.split(report["command"]) == ["kenyon", *arguments]
     assert abs(datetime.fromisoformat(report["date"]) - datetime.now(UTC)) < timedelta(minutes=10)
     assert re.fullmatch(r"[0-9a-f]{12,}(-dirty)?|unknown", report["commit"])
-    assert report["processor"] in Path("/proc/cpuinfo").read_text() + os.uname().machine
+    assert (
+        report["processor"].split(", in")[0]
+        in Path("/proc/cpuinfo").read_text() + os.uname().machine
+    )
     assert os.uname().release in report["system"] and re.match(r"\d+\.\d\d, ", report["load"])
     assert re.fullmatch(r"none|NVIDIA [\d.]+, CUDA \d+\.\d+", report["driver"])
 
@@ -177,6 +180,13 @@ def test_the_page_opens_with_findings_and_has_timelines(backend, require_gpu):
     assert re.findall(r"<th(?: [^>]*)?>(.*?)</th>", text) == re.findall(
         r"<dt>(.*?)</dt>", text.split("<details")[1]
     )
+
+
+def test_a_sweep_of_rates_is_summed_up_by_latency():
+    report = bench("--schedule", "lockstep,queue", "--rate", "20,1000000000", "--batch", 50)
+    (sentence,) = [each for each in report["conclusions"] if "latency" in each]
+    quickest = min(report["rows"][:2], key=lambda row: row["p50_us"])["schedule"]
+    assert re.match(rf"At offered/s 20, .* from \S+ µs with {quickest} to", sentence)
 
 
 def test_a_pages_figures_can_be_exported():

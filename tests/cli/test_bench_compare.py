@@ -37,10 +37,10 @@ def test_only_changes_beyond_noise_count():
 
 
 def test_many_rows_need_a_larger_change():
-    # Alone, the noise is 2.101 * sqrt(2) * 0.02 / 2.262 in the logarithm.
+    # Alone, the noise is 2.306 * sqrt(2) * 0.02 / 2.776 in the logarithm, from five stretches.
     alone = compare([row(1, 1000)], [row(1, 1035)])
     assert verdicts(alone) == ["faster"]
-    assert alone["rows"][0]["change_noise"] == pytest.approx(0.02662, rel=0.01)
+    assert alone["rows"][0]["change_noise"] == pytest.approx(0.02377, rel=0.01)
     rest = [row(batch, 1000) for batch in range(2, 21)]
     assert set(verdicts(compare([row(1, 1000), *rest], [row(1, 1035), *rest]))) == {"within noise"}
 
