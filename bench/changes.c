@@ -182,6 +182,10 @@ static void conclude(comparison *self) {
                         "of the second.",
                         counted(self->earlier.rows.count - self->pairs, "row").text,
                         counted(self->later.rows.count - self->pairs, "row").text);
+    if (faster + slower > 0 && report_is_virtual(results))
+        report_conclude(results,
+                        "On a virtual machine, the host's load can move every row at once. "
+                        "Repeat both runs before trusting such a change.");
     warn_of(results, &self->earlier, "first");
     warn_of(results, &self->later, "second");
 }

@@ -215,4 +215,8 @@ void conclusions_draw(report *results) {
         judge_rivalry(results, each, lead, (rivalry){"The queue", "queue", "pipelined"});
         name_limits(results, each, lead);
     }
+    if (report_is_virtual(results))
+        report_conclude(
+            results, "This is a virtual machine. From run to run, its host's load can move every "
+                     "throughput by more than its interval. Speed-ups move far less.");
 }

@@ -9,6 +9,11 @@
 #include "base/text.h"
 
 #define WARM_UP_SHARE 0.2
+
+/* Even a GPU's steadiest rows differ by up to this share between processes, whose samples cannot
+ * show it. It is added to every interval, in quadrature. */
+#define BETWEEN_RUNS 0.01
+
 enum { SHORTEST_PASS = 200 };
 
 void measure_close(measurement *m) {
@@ -187,7 +192,7 @@ static void note_figures(measurement *m) {
     if (m->asked.memory == MEMORY_PINNED && !measure_is_in_place(m))
         KN_SET_TEXT(figures->memory, grid_choice(AXIS_MEMORY, MEMORY_PAGEABLE));
     figures->rate = sampler_rate(&m->samples.each);
-    figures->noise = series_noise(&m->samples);
+    figures->noise = hypot(series_noise(&m->samples), BETWEEN_RUNS);
     figures->samples = (double)m->samples.each.count;
     figures->seconds = m->samples.each.seconds;
     figures->contention = contention_share(&m->others, m->how->cores);

@@ -33,7 +33,7 @@ static void note_processor(report *whole, const char *architecture) {
     free(line);
     if (file)
         fclose(file);
-    report_fact(whole, "processor", "%s%s", name, is_virtual ? ", in a virtual machine" : "");
+    report_fact(whole, "processor", "%s%s", name, is_virtual ? IN_VIRTUAL_MACHINE : "");
 }
 
 /* NVML comes with NVIDIA's driver. Its calls give 0 on success. */

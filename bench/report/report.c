@@ -45,6 +45,13 @@ void report_fact(report *whole, const char *key, const char *format, ...) {
     va_end(values);
 }
 
+bool report_is_virtual(const report *whole) {
+    for (size_t i = 0; i < whole->fact_count; i++)
+        if (strcmp(whole->facts[i].key, "processor") == 0)
+            return strstr(whole->facts[i].text, IN_VIRTUAL_MACHINE) != NULL;
+    return false;
+}
+
 void report_conclude(report *whole, const char *format, ...) {
     if (whole->conclusion_count == MOST_CONCLUSIONS)
         return;

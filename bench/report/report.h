@@ -123,6 +123,9 @@ void report_open(report *whole, const char *title, const table_column *columns,
 __attribute__((format(printf, 3, 4))) void report_fact(report *whole, const char *key,
                                                        const char *format, ...);
 
+#define IN_VIRTUAL_MACHINE ", in a virtual machine" /* ends the fact "processor" */
+bool report_is_virtual(const report *whole);
+
 /* The facts that say where, when and how the run was made. */
 void report_machine(report *whole, const kn_machine *machine);
 void report_show_facts(const report *whole);

@@ -109,7 +109,7 @@ def test_rows_take_their_samples_in_turns():
     assert re.findall(r"opened (.*)", done.err) == ["lockstep", "queue"] * 3
     baseline, row = json.loads(Path("r.json").read_text())["rows"]
     assert (baseline["samples"], row["samples"], baseline["speedup_interval"]) == (3, 3, None)
-    assert row["speedup_interval"] > 0.5 * max(row["interval"], baseline["interval"]) > 0
+    assert row["speedup_interval"] > 0.5 * max(row["interval"], baseline["interval"]) >= 0.005
 
 
 def test_a_failure_keeps_the_samples_so_far():

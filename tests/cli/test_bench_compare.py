@@ -66,10 +66,16 @@ def test_rows_that_cannot_be_judged_say_so():
 
 def test_doubts_about_a_report_are_passed_on():
     Path("old.json").write_text(json.dumps({"version": "0.1.0", "rows": [row(1, 100)]}))
-    save("b.json", [row(1, 50, contention=0.5, check="answers differ")], version="\x1b[2J")
+    save(
+        "b.json",
+        [row(1, 50, contention=0.5, check="answers differ")],
+        version="\x1b[2J",
+        processor="Z80, in a virtual machine",
+    )
     out = kenyon("bench", "--compare", "old.json", "b.json", "--html", "r.html").out
     assert "0.1.0 → \\x1b[2J" in out and "first report is from release 0.1" in out
     assert "busy during 1 row of the second" in out and "gave other results" in out
+    assert "the host's load can move every row" in out
     assert "slower" in Path("r.html").read_text()
 
 
