@@ -270,9 +270,9 @@ KN_API kn_status kn_pipeline_stage_time(kn_pipeline *pipeline, uint32_t stage, k
 typedef struct kn_costs {
     double seconds; /* that the trace covers: from the first acquire, until it ended or was full */
     double launch_seconds;      /* the host in the driver, starting kernels and graphs */
-    double copy_seconds;        /* the copy engine, to the card */
+    double copy_seconds;        /* the copy engine, to the GPU */
     double hidden_copy_seconds; /* the part of that in which items ran too */
-    double kernel_seconds;      /* items running, on the card or the CPU */
+    double kernel_seconds;      /* items running, on the GPU or the CPU */
     double wait_seconds;        /* the host waiting for them */
     uint64_t launches, copies, bytes_copied;
     uint64_t bytes_back; /* over the whole run; kernels write these straight to host memory */
