@@ -34,7 +34,7 @@ def test_a_c_program_skips_or_fails(program, need):
 
 @pytest.mark.parametrize(
     ("test", "need"),
-    [("cli/test_timing.py -k cuda", "gpu"), ("cli/test_accuracy.py -k three", "data")],
+    [("cli/test_timing.py -k two_places[cuda]", "gpu"), ("cli/test_accuracy.py -k three", "data")],
 )
 def test_a_python_test_skips_or_fails(test, need):
     path, *selection = test.split()
