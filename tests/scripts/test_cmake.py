@@ -1,6 +1,7 @@
 """What the build makes of architectures and versions, with stand-ins for the tools that it asks."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -27,6 +28,8 @@ def cmake(*arguments, **variables):
     """Gives the exit status, and what it said on one line."""
     path = f"{Path.cwd()}:{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "CUDAARCHS": ""} | variables
+    if shutil.which("ninja"):  # scripts/test installs that, and not make
+        environment["CMAKE_GENERATOR"] = "Ninja"
     done = subprocess.run(["cmake", *arguments], env=environment, capture_output=True, text=True)
     return done.returncode, " ".join(done.stderr.split())
 
