@@ -149,7 +149,7 @@ static void warn_of(report *results, const saved_report *saved, const char *whic
     size_t contended = 0, wrong = 0;
     for (const report_row *row = saved->storage; row < saved->storage + saved->rows.count; row++) {
         contended += row->contention >= NOTABLE_CONTENTION;
-        wrong += *row->check && strcmp(row->check, "ok") != 0;
+        wrong += report_row_differs(row);
     }
     if (wrong)
         report_conclude(results, "In the %s report, %s gave other results than the reference.",

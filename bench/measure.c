@@ -135,13 +135,15 @@ static kn_status warm_up_passes(measurement *m, kn_error *error) {
     return run_pass(m, (size_t)ceil(share * (double)m->frames), false, &result, error);
 }
 
+static kn_status run_stream(measurement *m, double seconds, flow_result *result, kn_error *error) {
+    flow plan = {.frames = UINT64_MAX, .in_place = measure_is_in_place(m), .seconds = seconds};
+    return rig_stream(m->rig, &plan, result, error);
+}
+
 static kn_status warm_up_stream(measurement *m, kn_error *error) {
-    flow plan = {.frames = UINT64_MAX,
-                 .in_place = measure_is_in_place(m),
-                 .seconds = WARM_UP_SHARE * sample_seconds(m)};
     flow_result result;
     KN_TRY(rig_fill(m->rig, error));
-    return rig_stream(m->rig, &plan, &result, error);
+    return run_stream(m, WARM_UP_SHARE * sample_seconds(m), &result, error);
 }
 
 static kn_status open_warm(measurement *m, kn_error *error) {
@@ -158,7 +160,7 @@ static void add_work(measurement *m, const flow_result *result) {
 /* Only a sync shows when learning ends, and after it there is no way back to fresh weights. So the
  * last pass syncs, and its tail is charged to every pass. Setting a pass up takes time too, which
  * must not make a sample of short passes endless. */
-static kn_status time_passes(measurement *m, kn_error *error) {
+static kn_status time_passes(measurement *m, uint32_t round, kn_error *error) {
     size_t passes = 0;
     double frames = 0, seconds = 0, end = timing_now() + 3 * sample_seconds(m);
     flow_result result;
@@ -169,21 +171,18 @@ static kn_status time_passes(measurement *m, kn_error *error) {
         frames += (double)result.frames;
         seconds += m->pass_seconds = result.seconds;
     }
-    series_add(&m->samples, m->round, m->how->rounds, frames,
-               seconds + (double)passes * result.tail);
+    series_add(&m->samples, round, m->how->rounds, frames, seconds + (double)passes * result.tail);
     m->figures.frames = (double)result.frames;
     if (m->settings.learn)
         row_note_model(&m->figures, m->rig, m->learner, &result);
     return KN_OK;
 }
 
-static kn_status time_stream(measurement *m, kn_error *error) {
-    flow plan = {
-        .frames = UINT64_MAX, .in_place = measure_is_in_place(m), .seconds = sample_seconds(m)};
+static kn_status time_stream(measurement *m, uint32_t round, kn_error *error) {
     flow_result result;
-    KN_TRY(rig_stream(m->rig, &plan, &result, error));
+    KN_TRY(run_stream(m, sample_seconds(m), &result, error));
     add_work(m, &result);
-    series_add(&m->samples, m->round, m->how->rounds, (double)result.frames, result.seconds);
+    series_add(&m->samples, round, m->how->rounds, (double)result.frames, result.seconds);
     return KN_OK;
 }
 
@@ -203,10 +202,10 @@ static void note_figures(measurement *m) {
     row_note_answers(figures, m->rig);
 }
 
-static kn_status take_sample(measurement *m, kn_error *error) {
+static kn_status take_sample(measurement *m, uint32_t round, kn_error *error) {
     KN_TRY(open_warm(m, error));
     contention_start(&m->others);
-    kn_status status = has_passes(m) ? time_passes(m, error) : time_stream(m, error);
+    kn_status status = has_passes(m) ? time_passes(m, round, error) : time_stream(m, round, error);
     contention_stop(&m->others);
     if (status == KN_OK)
         note_figures(m);
@@ -214,8 +213,7 @@ static kn_status take_sample(measurement *m, kn_error *error) {
 }
 
 kn_status measure_sample(measurement *m, uint32_t round, kn_error *error) {
-    m->round = round;
-    kn_status status = take_sample(m, error);
+    kn_status status = take_sample(m, round, error);
     measure_close(m);
     return status;
 }

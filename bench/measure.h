@@ -24,7 +24,6 @@ typedef struct measurement {
     size_t frames;                 /* in a pass */
     double pass_seconds;
     time_series samples;
-    uint32_t round; /* of the sample being taken */
     double working[STAGES];
     const char *busiest_worker_stage;
     contention others;

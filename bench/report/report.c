@@ -17,6 +17,10 @@ report_row report_blank_row(void) {
     return row;
 }
 
+bool report_row_differs(const report_row *row) {
+    return *row->check && strcmp(row->check, "ok") != 0;
+}
+
 static estimate estimate_of(const report_row *row) {
     return (estimate){row->noise,
                       row->samples >= 2 ? (size_t)fmin(row->samples, SERIES_STRETCHES) : 0};
@@ -173,7 +177,7 @@ kn_status report_add(report *whole, const report_row *row, kn_error *error) {
     if (whole->open_section->name)
         KN_SET_TEXT(added->experiment, whole->open_section->name);
     whole->open_section->rows.count++;
-    whole->differing += *row->check && strcmp(row->check, "ok") != 0;
+    whole->differing += report_row_differs(row);
     return show_last_row(whole, error);
 }
 

@@ -46,6 +46,9 @@ typedef struct report_row {
 
 report_row report_blank_row(void);
 
+/* Whether its check failed. */
+bool report_row_differs(const report_row *row);
+
 /* As ratio_noise, for two rows' rates. */
 double report_ratio_noise(const report_row *first, const report_row *second, double confidence);
 

@@ -15,10 +15,8 @@
 #include "stages/answering.h"
 
 enum { TRIED_DIGITS = 32 };
-enum {
-    ROUNDS = 32,
-    DIGITS_PER_ROUND = 15
-}; /* docs/reference/rewards.md tells how they were chosen */
+/* docs/reference/rewards.md has the results with these. */
+enum { ROUNDS = 32, DIGITS_PER_ROUND = 15 };
 enum { DRAW_EXAMPLE, DRAW_CLASS };
 enum { MOST_LESSONS = ROUNDS * (2 + DIGITS_PER_ROUND), MADE_AT_ONCE = 16 };
 
